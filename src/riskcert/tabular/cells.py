@@ -1,0 +1,189 @@
+"""What one cell means, as a number, a date or text.
+
+Every reading here is a function of the cell alone. One stray word turns a whole pandas
+column from numbers into text, and if that changed how the other cells were read, a
+certifying row could influence the model that it certifies.
+"""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from riskcert.tabular.frames import as_series
+
+# Among numbers these mean "no value". Among words they are words: NA is also Namibia.
+MISSING_MARKS = frozenset(
+    {"", "?", "-", "--", ".", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "\\n"}
+    | {"\N{EN DASH}", "\N{EM DASH}", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#null!"}
+)
+
+_DIGITS = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_PLAIN = re.compile(rf"[+-]?{_DIGITS}")
+_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
+_PADDED_CODE = re.compile(r"0[0-9]+")
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_TRUTH_VALUES = {"true": "True", "false": "False"}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECONDS_A_DAY = 86_400e6
+
+# How spreadsheets dress a number, as (pattern, plain form), applied in this order.
+_UNDRESS = (
+    ("\N{MINUS SIGN}", "-"),
+    (r"[\s\p{Zs}]*\p{Sc}[\s\p{Zs}]*", ""),
+    (r"^\(([0-9.]+)\)$", r"-\1"),
+    (r"^([0-9.]+)-$", r"-\1"),
+    (r"^([+-]?[0-9.]+)[\s\p{Zs}]*%$", r"\1e-2"),
+    (r"(?i)^true$", "1"),
+    (r"(?i)^false$", "0"),
+)
+
+
+def as_numbers(values: Any) -> NDArray[np.float64]:
+    """Read each cell as a number, or NaN if it is missing or something else.
+
+    True and false are 1 and 0, ``45%`` is 0.45, and a currency sign is ignored.
+    The result may be a read-only view of the input.
+    """
+    series = as_series(values)
+    if series.dtype.kind in "biuf":
+        return series.to_numpy(dtype=np.float64, na_value=np.nan)
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return np.append(as_numbers(series.cat.categories), np.nan)[series.cat.codes.to_numpy()]
+    text = _arrow_text(series)
+    try:
+        return _to_floats(text, pc.not_equal(text, ""))
+    except pa.ArrowInvalid:
+        encoded = text.dictionary_encode()
+        return _parse_numbers(encoded.dictionary)[encoded.indices.to_numpy()]
+
+
+def as_text(values: Any) -> NDArray[np.object_]:
+    """Read each cell as canonical text, or "" if it is blank.
+
+    Outer spaces are dropped, and ``1``, ``1.0`` and ``"1"`` all give ``"1"``.
+    A zero-padded code such as ``007`` keeps its zeros.
+    """
+    codes, levels = factorize(values)
+    return np.array(levels, dtype=object)[codes]
+
+
+def factorize(values: Any) -> tuple[NDArray[np.intp], list[str]]:
+    """Give `as_text` as codes into its distinct texts, which are in no promised order."""
+    codes, spelled = spellings(values)
+    numbering: dict[str, int] = {}
+    merged = [numbering.setdefault(canonical(text), len(numbering)) for text in spelled]
+    if len(numbering) < len(spelled):
+        codes = np.array(merged, dtype=np.intp)[codes]
+    return codes, list(numbering)
+
+
+def spellings(values: Any) -> tuple[NDArray[np.intp], list[str]]:
+    """Give the cells exactly as written, as codes into the spellings that occur."""
+    series = as_series(values)
+    if series.dtype == object:
+        # Hashing would merge True with 1, under whichever of them came first.
+        encoded = _arrow_text(series).dictionary_encode()
+        return encoded.indices.to_numpy().astype(np.intp), encoded.dictionary.to_pylist()
+    codes, distinct = pd.factorize(series, use_na_sentinel=False)
+    return codes, [spell(cell) for cell in distinct.tolist()]
+
+
+def as_days(values: Any, layout: str | None = None) -> NDArray[np.float64]:
+    """Read each cell as days since 1970, or NaN if it is not a date.
+
+    ISO 8601 is always understood; `layout` adds one ``strptime`` format.
+    A time without a zone is taken as UTC.
+    """
+    series = as_series(values)
+    if series.dtype.kind == "M":
+        moments = series.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT"))
+        return np.where(np.isnat(moments), np.nan, moments.view(np.int64) / _MICROSECONDS_A_DAY)
+    codes, spelled = spellings(series)
+    return np.array([_days(text.strip(), layout) for text in spelled], dtype=np.float64)[codes]
+
+
+def spell(cell: Any) -> str:
+    """Write one cell of any type as a text file would hold it."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else repr(float(cell))
+    if isinstance(cell, np.datetime64):
+        return spell(pd.Timestamp(cell))
+    if isinstance(cell, date):
+        return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, timedelta):
+        return repr(cell.total_seconds())
+    if isinstance(cell, bytes):
+        return cell.decode("utf-8", "backslashreplace")
+    return str(cell)
+
+
+def canonical(text: str) -> str:
+    """Give the one spelling that `as_text` uses for this text."""
+    text = text.strip()
+    if not _PLAIN.fullmatch(text):
+        return _TRUTH_VALUES.get(text.lower(), text)
+    if _INTEGER.fullmatch(text):
+        # Not through float, which would merge long ids.
+        return text if _PADDED_CODE.fullmatch(text) else str(int(text))
+    number = float(text)
+    if number.is_integer() and abs(number) < 2**63:
+        return str(int(number))
+    return repr(number) if np.isfinite(number) else text
+
+
+def is_missing_mark(text: str) -> bool:
+    """Tell whether this text would stand for "no value" among numbers."""
+    return text.strip().lower() in MISSING_MARKS
+
+
+def _arrow_text(series: pd.Series) -> pa.Array:
+    if pd.api.types.infer_dtype(series, skipna=True) == "string":
+        text = pa.array(series, type=pa.large_string(), from_pandas=True)
+    else:
+        text = pa.array([spell(cell) for cell in series.tolist()], type=pa.large_string())
+    if isinstance(text, pa.ChunkedArray):
+        text = text.combine_chunks()
+    return text.fill_null("")
+
+
+def _to_floats(text: pa.Array, readable: pa.Array) -> NDArray[np.float64]:
+    return pc.if_else(readable, text, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _parse_numbers(text: pa.Array) -> NDArray[np.float64]:
+    text = pc.utf8_trim_whitespace(text)
+    numbers = _plain_numbers(text).copy()
+    others = np.isnan(numbers)
+    dressed = text.filter(others)
+    for pattern, plain in _UNDRESS:
+        dressed = pc.replace_substring_regex(dressed, pattern, plain)
+    numbers[others] = _plain_numbers(dressed)
+    return numbers
+
+
+def _plain_numbers(text: pa.Array) -> NDArray[np.float64]:
+    return _to_floats(text, pc.match_substring_regex(text, rf"^[+-]?({_DIGITS}|(?i:inf(inity)?))$"))
+
+
+def _days(text: str, layout: str | None) -> float:
+    try:
+        if _ISO_DATE.match(text):
+            moment = datetime.fromisoformat(text)
+        elif layout:
+            moment = datetime.strptime(text, layout)
+        else:
+            return np.nan
+    except ValueError:
+        return np.nan
+    elapsed = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
+    return elapsed // timedelta(microseconds=1) / _MICROSECONDS_A_DAY

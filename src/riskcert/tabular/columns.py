@@ -1,0 +1,256 @@
+"""Which columns are numbers, dates, categories or ids, judged on training rows alone."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from riskcert.tabular.cells import as_days, as_numbers, factorize, is_missing_mark
+from riskcert.tabular.frames import as_frame, select_columns
+
+# Trees work in single precision, which ends at 3e38.
+_LARGEST = 1e37
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uid|uuid|mrn)($|[\W_])|^(index|idx|row|key|#|no\.?|unnamed\W+\d+)$)"
+    r"|[a-z](Id|ID)$"
+)
+_DATE_LAYOUTS = (
+    *("%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%d.%m.%y", "%d/%m/%y", "%m/%d/%y", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y"),
+    *("%b %d, %Y", "%B %d, %Y"),
+)
+_DATE_START = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d|[A-Za-z]{3,9} \d{1,2}, \d{4}")
+_SCREENING_ROWS = 64
+
+
+@dataclass
+class ColumnTypes:
+    """How to turn a table into a matrix of numbers.
+
+    The same training rows give the same result whatever dtype other rows forced on a column.
+    A pandas Categorical is taken as a category, but its list of categories is not read.
+
+    Attributes
+    ----------
+    names : list of str
+        The usable columns, in the order of the matrix.
+    levels : dict
+        The sorted levels of each categorical column. A level's code is its position.
+    dates : dict
+        For each date column, its layout beside ISO 8601, or None. Dates become days.
+    infinities : dict
+        For each numeric or date column, the finite stand-ins for minus and plus infinity.
+    ids, constants : list of str
+        The columns left out, because they name rows or never vary.
+    stray : dict
+        How many cells of a numeric or date column held other text, and were read as missing.
+    """
+
+    names: list[str] = field(default_factory=list)
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    dates: dict[str, str | None] = field(default_factory=dict)
+    infinities: dict[str, list[float]] = field(default_factory=dict)
+    ids: list[str] = field(default_factory=list)
+    constants: list[str] = field(default_factory=list)
+    stray: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def infer(cls, frame: Any) -> Self:
+        """Judge each column from the given rows, which must be training rows."""
+        frame = as_frame(frame)
+        types = cls()
+        counters = [name for name, column in frame.items() if types._add(name, column)]
+        # With nothing else to learn from, evenly spaced integers are a grid, not a row number.
+        if len(counters) < len(types.names):
+            for name in counters:
+                types.names.remove(name)
+                types.ids.append(name)
+                del types.infinities[name]
+        return types
+
+    @property
+    def categorical(self) -> NDArray[np.bool_]:
+        """Which columns of the matrix hold level codes."""
+        return np.array([name in self.levels for name in self.names], dtype=bool)
+
+    def encode(self, frame: Any) -> NDArray[np.float64]:
+        """Give finite numbers and level codes, with NaN for missing cells and unseen levels."""
+        frame = select_columns(as_frame(frame), self.names)
+        matrix = np.empty(frame.shape, dtype=np.float64)
+        ready = _has_number_dtype(frame) & ~self.categorical
+        ready &= np.array([name not in self.dates for name in self.names], dtype=bool)
+        if ready.all():
+            matrix[:] = frame.to_numpy(dtype=np.float64, na_value=np.nan)
+        else:
+            matrix[:, ready] = frame.loc[:, ready].to_numpy(dtype=np.float64, na_value=np.nan)
+        for index in np.flatnonzero(~ready):
+            name = self.names[index]
+            matrix[:, index] = self._read(name, frame[name])
+        for index in np.flatnonzero(np.isinf(matrix).any(axis=0)):
+            low, high = self.infinities[self.names[index]]
+            matrix[:, index] = np.nan_to_num(matrix[:, index], nan=np.nan, neginf=low, posinf=high)
+        return np.clip(matrix, -_LARGEST, _LARGEST, out=matrix)
+
+    def _read(self, name: str, column: pd.Series) -> NDArray[np.float64]:
+        if name in self.dates:
+            return as_days(column, self.dates[name])
+        if name not in self.levels:
+            return as_numbers(column)
+        codes, texts = factorize(column)
+        numbering = {level: code for code, level in enumerate(self.levels[name])}
+        return np.array([numbering.get(text, np.nan) for text in texts], dtype=np.float64)[codes]
+
+    def _add(self, name: str, column: pd.Series) -> bool:
+        """Record one column, and tell whether it looks like a row counter."""
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            self._add_levels(name, *factorize(column))
+            return False
+        if column.dtype.kind == "M":
+            self._add_measure(name, as_days(column), dates={name: None})
+            return False
+        numbers = as_numbers(column)
+        words = 0 if column.dtype.kind in "biuf" else _count_words(column, numbers)
+        if _is_measure(numbers, words):
+            return self._add_numbers(name, numbers, words)
+        codes, texts = factorize(column)
+        for layout in _date_layouts(texts):
+            days = as_days(column, layout)
+            if _is_measure(days, words := _count_words(column, days)):
+                self._add_measure(name, days, words, dates={name: layout})
+                return False
+        self._add_levels(name, codes, texts)
+        return False
+
+    def _add_numbers(self, name: str, numbers: NDArray[np.float64], words: int) -> bool:
+        present = numbers[np.isfinite(numbers)]
+        whole = len(present) > 1 and bool((present == np.floor(present)).all())
+        if whole and _ID_NAME.search(name) and _mostly_distinct(len(np.unique(present)), present):
+            self.ids.append(name)
+            return False
+        self._add_measure(name, numbers, words)
+        return whole and len(present) == len(numbers) and _is_counter(present)
+
+    def _add_measure(
+        self,
+        name: str,
+        values: NDArray[np.float64],
+        words: int = 0,
+        dates: dict[str, str | None] | None = None,
+    ) -> None:
+        if np.isnan(values).all() or (values == values[0]).all():
+            self.constants.append(name)
+            return
+        finite = np.clip(values[np.isfinite(values)], -_LARGEST, _LARGEST)
+        low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+        margin = (high - low) or 1.0
+        self.names.append(name)
+        self.infinities[name] = [low - margin, high + margin]
+        self.dates.update(dates or {})
+        if words:
+            self.stray[name] = words
+
+    def _add_levels(self, name: str, codes: NDArray[np.intp], texts: list[str]) -> None:
+        levels = sorted(text for text in texts if text)
+        present = codes[codes != texts.index("")] if "" in texts else codes
+        if len(texts) < 2:
+            self.constants.append(name)
+        elif _mostly_distinct(len(levels), present) and (
+            len(levels) >= 10 or _ID_NAME.search(name)
+        ):
+            self.ids.append(name)
+        else:
+            self.names.append(name)
+            self.levels[name] = levels
+
+
+def leaks(frame: Any, y: Any) -> list[str]:
+    """Name the columns that repeat the target on these rows, perhaps under other names.
+
+    Such a column has one value for each label and one label for each value; it may also
+    have some blanks. With fewer than ten rows, or three a label, that proves nothing.
+    """
+    frame = as_frame(frame)
+    target, labels = factorize(y)
+    if len(labels) < 2 or len(frame) < max(10, 3 * len(labels)):
+        return []
+    suspects = frame.columns[~_varies_within_a_label(frame, target)]
+    return [name for name in suspects if _recodes(frame[name], target)]
+
+
+def _has_number_dtype(frame: pd.DataFrame) -> NDArray[np.bool_]:
+    return np.array([dtype.kind in "biuf" for dtype in frame.dtypes], dtype=bool)
+
+
+def _count_words(column: pd.Series, values: NDArray[np.float64]) -> int:
+    """Count the cells that gave no value and are not marks for a missing one."""
+    unread = np.isnan(values)
+    if not unread.any():
+        return 0
+    codes, texts = factorize(column[unread])
+    return int(np.array([not is_missing_mark(text) for text in texts])[codes].sum())
+
+
+def _is_measure(values: NDArray[np.float64], words: int) -> bool:
+    """Allow notes such as "<0.5" among many values, but take 1, 2, 3, "4+" as levels."""
+    if not words:
+        return True
+    present = values[~np.isnan(values)]
+    return len(present) >= words and len(np.unique(present)) > 10
+
+
+def _mostly_distinct(distinct: int, present: NDArray[Any]) -> bool:
+    return distinct > 0.9 * len(present)
+
+
+def _is_counter(integers: NDArray[np.float64]) -> bool:
+    """Tell whether integers are too crowded to be all different by chance.
+
+    Among m independent measurements over a span of s values, at least m (m - 1) / 2s pairs
+    are expected to be equal. With seven expected, none turns up once in a thousand times.
+    """
+    count, span = len(integers), float(integers.max()) - float(integers.min()) + 1
+    return count <= span <= count * (count - 1) / 14 and len(np.unique(integers)) == count
+
+
+def _date_layouts(texts: list[str]) -> list[str | None]:
+    """List the ways to read these texts as dates. If day and month could swap, none."""
+    dated = sorted(text for text in texts if _DATE_START.match(text))
+    if not dated:
+        return []
+    sample = dated[:: max(1, len(dated) // 200)]
+    layouts: list[str | None] = [None, *_DATE_LAYOUTS]
+    readings = {layout: as_days(sample, layout) for layout in layouts}
+    best = max(layouts, key=lambda layout: np.isfinite(readings[layout]).sum())
+    for days in readings.values():
+        rival = np.isfinite(days).sum() == np.isfinite(readings[best]).sum()
+        if rival and not np.array_equal(days, readings[best], equal_nan=True):
+            return []
+    return [best]
+
+
+def _varies_within_a_label(frame: pd.DataFrame, target: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Clear most numeric columns of a wide table at once, on its first rows."""
+    numeric = _has_number_dtype(frame)
+    head = frame.iloc[:_SCREENING_ROWS].loc[:, numeric].to_numpy(dtype=np.float64, na_value=np.nan)
+    _, first, label = np.unique(target[:_SCREENING_ROWS], return_index=True, return_inverse=True)
+    usual = head[first[label]]
+    varies = np.zeros(frame.shape[1], dtype=bool)
+    varies[numeric] = ((head < usual) | (head > usual)).any(axis=0)
+    return varies
+
+
+def _recodes(column: pd.Series, target: NDArray[np.intp]) -> bool:
+    label_count = target.max() + 1
+    if len(factorize(column.iloc[:_SCREENING_ROWS])[1]) > label_count + 1:
+        return False
+    codes, texts = factorize(column)
+    filled = np.array([bool(text) for text in texts])[codes]
+    for rows in (np.ones_like(filled), filled):
+        pairs = len(pd.unique(codes[rows] * label_count + target[rows]))
+        sizes = {pairs, len(pd.unique(codes[rows])), len(pd.unique(target[rows]))}
+        if sizes == {label_count} and rows.mean() >= 0.5:
+            return True
+    return False

@@ -1,0 +1,102 @@
+import io
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from riskcert.tabular.columns import ColumnTypes, leaks
+
+
+@pytest.fixture
+def patients():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "counter": rng.permutation(100)[:60] + 1000,
+            "name": [f"P{row}" for row in range(60)],
+            "visit_id": rng.choice(10**9, 60, replace=False),
+            "income": rng.choice(90_000, 60, replace=False),
+            "weight": np.where(rng.random(60) < 0.2, np.nan, rng.normal(70, 9, 60).round(1)),
+            "smoker": rng.random(60) < 0.5,
+            "site": rng.choice(["north", "south"], 60),
+            "seen": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 300, 60), "D"),
+            "clinic": 7,
+            "empty": np.nan,
+        }
+    )
+
+
+def test_each_kind_of_column_is_recognised(patients):
+    types = ColumnTypes.infer(patients)
+    assert types.names == ["income", "weight", "smoker", "site", "seen"]
+    assert types.categorical.tolist() == [False, False, False, True, False]
+    assert sorted(types.ids) == ["counter", "name", "visit_id"]
+    assert types.constants == ["clinic", "empty"]
+    assert ColumnTypes(**json.loads(json.dumps(asdict(types)))) == types
+
+
+@pytest.mark.parametrize("intruder", ["word", "", "0.5"])
+def test_other_rows_cannot_change_the_types_through_the_dtype(patients, intruder):
+    text = patients.to_csv(index=False) + ",".join([intruder] * patients.shape[1])
+    forced = pd.read_csv(io.StringIO(text)).iloc[:-1]
+    types = ColumnTypes.infer(patients)
+    for same_rows in (forced, patients.astype(object)):
+        assert ColumnTypes.infer(same_rows) == types
+        assert_array_equal(types.encode(same_rows), types.encode(patients))
+
+
+def test_a_declared_category_is_one_but_its_list_is_not_read():
+    column = pd.Categorical([3, 1, 3, 1], categories=[9, 3, 1])
+    assert ColumnTypes.infer({"ward": column}).levels == {"ward": ["1", "3"]}
+
+
+def test_na_is_a_level_among_words_and_missing_among_numbers():
+    frame = {"region": ["NA", "EU", "NA", "", "EU"], "dose": ["1", "NA", "?", "", "2"]}
+    expected = [[1, 1], [0, np.nan], [1, np.nan], [np.nan, np.nan], [0, 2]]
+    assert_array_equal(ColumnTypes.infer(frame).encode(frame), expected)
+
+
+def test_new_rows_match_by_name_and_may_hold_anything():
+    types = ColumnTypes.infer({"dose": [1.0, 3.0, np.inf], "site": ["a", "b", "a"]})
+    new = {"site": ["b", "z", "a", "a"], "extra": 0, "dose": ["oops", "inf", "-inf", "1e300"]}
+    assert_array_equal(types.encode(new), [[np.nan, 1], [5, np.nan], [-1, 0], [1e37, 0]])
+    with pytest.raises(ValueError, match="no column 'dose'"):
+        types.encode({"site": ["a"]})
+
+
+def test_notes_among_measurements_are_counted_but_a_short_scale_is_categorical():
+    frame = {"crp": [*np.linspace(1, 9, 18), "<0.5", "<0.5"], "children": ["0", "1", "2", "3+"] * 5}
+    types = ColumnTypes.infer(frame)
+    assert types.stray == {"crp": 2}
+    assert list(types.levels) == ["children"]
+
+
+def test_a_grid_is_kept_when_it_is_all_there_is():
+    assert ColumnTypes.infer(np.arange(100).reshape(-1, 1)).names == ["x0"]
+    assert ColumnTypes.infer({"id": np.arange(100)}).encode({"id": [1, 2]}).shape == (2, 0)
+
+
+@pytest.mark.parametrize("layout", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%b %d, %Y"])
+def test_local_dates_read_as_iso_ones(patients, layout):
+    iso, local = patients[["seen"]], {"seen": patients["seen"].dt.strftime(layout)}
+    assert_array_equal(ColumnTypes.infer(local).encode(local), ColumnTypes.infer(iso).encode(iso))
+
+
+def test_day_and_month_are_never_guessed():
+    assert ColumnTypes.infer({"seen": ["01/02/2024", "03/04/2024"] * 3}).dates == {}
+
+
+def test_no_rows_give_no_columns(patients):
+    assert ColumnTypes.infer(patients.iloc[:0]).names == []
+
+
+def test_copies_and_recodings_of_the_target_are_leaks(patients):
+    y = np.where(patients["smoker"], "yes", "no")
+    patients["copy"] = y
+    patients["patchy"] = np.where(np.arange(60) % 7 == 0, np.nan, 2.0 * patients["smoker"])
+    patients["only_if_yes"] = np.where(patients["smoker"], "x", "")
+    patients["near"] = np.append(y[:-1], "no" if y[-1] == "yes" else "yes")
+    assert leaks(patients, y) == ["smoker", "copy", "patchy", "only_if_yes"]
