@@ -1,0 +1,170 @@
+"""Claims that hold together, with their provenance."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Self
+
+from riskcert.certificate import json_format
+from riskcert.certificate.claim import Claim
+from riskcert.certificate.claims import Claims
+from riskcert.certificate.errors import CertificateError
+from riskcert.certificate.family import Family
+from riskcert.certificate.plain import plain
+from riskcert.certificate.provenance import software_versions
+from riskcert.certificate.shares import check_delta, delta_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_OVERALL_METRICS = ("error", "average_error")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Certificate:
+    """Claims that all hold at once, except with probability ``delta``.
+
+    Attributes
+    ----------
+    method
+        How the evidence was gathered, such as ``"holdout"`` or ``"audit"``.
+    upper
+        The bound on the overall error: of the best model if there are several, 1 if none is made.
+    attempts
+        How many runs the shares pay for, so that the best of them may be kept.
+    singles, families
+        The claims held one by one and as columns. ``claims`` gives all of them.
+    """
+
+    method: str
+    delta: float
+    upper: float
+    attempts: int = 1
+    singles: tuple[Claim, ...]
+    families: tuple[Family, ...]
+    provenance: Mapping[str, Any]
+
+    @classmethod
+    def issue(
+        cls,
+        method: str,
+        delta: float,
+        claims: Iterable[Claim],
+        families: Iterable[Family] = (),
+        provenance: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Gather claims that were proved for shares of this ``delta``."""
+        singles, given = tuple(claims), dict(provenance or {})
+        software = software_versions(with_learners="model" in given)
+        certificate = cls(
+            method=method,
+            delta=check_delta(delta),
+            upper=_overall_upper(singles),
+            singles=singles,
+            families=tuple(families),
+            provenance=plain({"software": software, **given}),
+        )
+        certificate._check_shares()
+        return certificate
+
+    @property
+    def claims(self) -> Claims:
+        return Claims(self.singles, self.families)
+
+    @property
+    def overall(self) -> Claim | None:
+        """The claim behind ``upper``."""
+        return _best_overall(self.singles)
+
+    def claim(self, metric: str = "error", model: str | None = None) -> Claim:
+        """The claim on all rows for a metric; name the model if there are several."""
+        found = [
+            claim
+            for claim in self.singles
+            if claim.metric == metric and not claim.slice and model in (None, claim.model)
+        ]
+        if len(found) != 1:
+            names = ", ".join(claim.name for claim in (found or self.singles)[:10])
+            raise ValueError(f"There are {len(found)} claims on {metric}; choose among: {names}.")
+        return found[0]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The claims as a table."""
+        return self.claims.to_frame()
+
+    def with_provenance(self, **entries: Any) -> Self:
+        """A copy with these entries of the provenance set."""
+        return replace(self, provenance={**self.provenance, **plain(entries)})
+
+    def as_one_of(self, attempts: int, delta: float) -> Self:
+        """Restate a run at ``delta / attempts`` as one of several that together spend ``delta``."""
+        singles = tuple(claim.proved_at(delta, claim.share / attempts) for claim in self.singles)
+        return replace(
+            self,
+            delta=delta,
+            upper=_overall_upper(singles),
+            attempts=self.attempts * attempts,
+            singles=singles,
+            families=tuple(f.proved_at(delta, f.share / attempts) for f in self.families),
+        )
+
+    def verify(self) -> None:
+        """Recompute every claim from its evidence, and check that the shares of delta add up.
+
+        Raises CertificateError, naming the claim. Where the evidence came from is another
+        question, which ``riskcert verify --data`` answers as far as files can.
+        """
+        for claim in self.singles:
+            claim.verify(self.delta)
+        for family in self.families:
+            family.verify(self.delta)
+        self._check_shares()
+        if self.upper != (claimed := _overall_upper(self.singles)):
+            raise CertificateError(
+                f"The certificate states upper = {self.upper}, but its claim on the overall "
+                f"error gives {claimed}."
+            )
+
+    def _check_shares(self) -> None:
+        spenders: list[Claim | Family] = [*self.singles, *self.families]
+        if any(spender.delta != delta_for(self.delta, spender.share) for spender in spenders):
+            raise CertificateError("A claim was proved for another delta than the certificate's.")
+        total = sum(spender.share for spender in spenders)
+        if total > (allowed := Fraction(1, self.attempts)):
+            raise CertificateError(f"The shares of delta add up to {total}, more than {allowed}.")
+
+    def to_json(self) -> str:
+        return json_format.dumps(vars(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        return json.loads(self.to_json())
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Read a stored certificate. This checks its form only: call ``verify`` to check it."""
+        return cls(**json_format.loads(text))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Certificate) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return (
+            f"Certificate(method={self.method!r}, upper={self.upper}, delta={self.delta}, "
+            f"claims={len(self.claims)})"
+        )
+
+    def _repr_html_(self) -> str:
+        from riskcert.report.notebook import notebook_view
+
+        return notebook_view(self)
+
+
+def _best_overall(claims: Iterable[Claim]) -> Claim | None:
+    overall = (claim for claim in claims if claim.metric in _OVERALL_METRICS and not claim.slice)
+    return min(overall, key=lambda claim: claim.upper, default=None)
+
+
+def _overall_upper(claims: Iterable[Claim]) -> float:
+    best = _best_overall(claims)
+    return 1.0 if best is None else best.upper

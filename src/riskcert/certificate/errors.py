@@ -1,0 +1,9 @@
+"""The two ways in which a certificate is turned down."""
+
+
+class CertificateError(ValueError):
+    """A certificate does not follow from its evidence, or does not match its files."""
+
+
+class FormatError(CertificateError):
+    """A certificate cannot be judged: it is malformed, newer, or cites an unknown theorem."""

@@ -1,0 +1,54 @@
+"""From a theorem's upper bound on a loss to an interval on a metric, for one claim or many."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from riskcert.certificate.metrics import SIDES, find_metric
+from riskcert.certificate.theorems.base import Evidence, Theorem
+
+# Platforms differ in the last digits. This stays inside the margin that every bound carries.
+PLATFORM_SLACK = 1e-10
+# A stored bound further than this on the safe side was not computed from its evidence.
+LOOSENESS = 1e-5
+
+
+def interval(
+    metric: str,
+    side: str,
+    theorem: Theorem,
+    arguments: Evidence,
+    delta: Any,
+    bound: Callable[..., Any],
+) -> tuple[Any, Any]:
+    """The claimed sides, each at an equal part of delta. A side not claimed is 0 or 1."""
+    if side not in SIDES:
+        raise ValueError(f"side must be one of {', '.join(SIDES)}, got {side!r}.")
+    theorem.check_metric(metric)
+    is_rate = find_metric(metric).is_rate
+    each = delta / 2 if side == "both" else delta
+
+    def highest(of_loss: bool) -> Any:
+        return bound(**(arguments if of_loss else theorem.mirrored(arguments)), delta=each)
+
+    upper = 1.0 if side == "lower" else highest(of_loss=not is_rate)
+    lower = 0.0 if side == "upper" else one_minus(highest(of_loss=is_rate))
+    return lower, upper
+
+
+def one_minus(value: Any) -> Any:
+    """``1 - value`` rounded down, for values from 0 to 1."""
+    rest = 1.0 - value
+    return np.where(1.0 - rest < value, np.nextafter(rest, 0.0), rest)
+
+
+def agrees(stored: tuple[Any, Any], proven: tuple[Any, Any], rounding: float = 0.0) -> Any:
+    """Whether a stored interval is the proven one, up to rounding outward."""
+
+    def covers(given: Any, needed: Any, spacing: float) -> Any:
+        not_too_low = given >= needed * (1 - PLATFORM_SLACK) - spacing
+        return not_too_low & (given <= needed * (1 + LOOSENESS) + rounding + spacing)
+
+    lower_agrees = covers(1 - stored[0], 1 - proven[0], spacing=float(np.spacing(1.0)))
+    return lower_agrees & covers(stored[1], proven[1], spacing=0.0)

@@ -1,0 +1,19 @@
+"""The fixed table of theorems: the only way from evidence to a claim."""
+
+from types import MappingProxyType
+
+from riskcert.certificate.errors import FormatError
+from riskcert.certificate.theorems import held_out, streams, surrogate
+from riskcert.certificate.theorems.base import Theorem
+
+_AREAS = (held_out, streams, surrogate)
+
+THEOREMS = MappingProxyType({theorem.name: theorem for area in _AREAS for theorem in area.THEOREMS})
+
+
+def find_theorem(name: str) -> Theorem:
+    if name not in THEOREMS:
+        raise FormatError(
+            f"Unknown theorem {name!r}. If a newer riskcert wrote this certificate, upgrade."
+        )
+    return THEOREMS[name]
