@@ -1,0 +1,60 @@
+"""A betting bound that reads only a sample's mean and variance, so row order cannot matter."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# The odds of each bet, in units of the best odds against a fair coin, and its prior weight.
+_ODDS = np.array([1.5, 4.0, 12.0, 48.0])
+_WEIGHTS = np.array([0.5, 0.25, 0.125, 0.125])
+_HIGHEST_ODDS = 16.0
+_NEWTON_STEPS = 4
+# Covers the floating-point error of the steps below, which is near 1e-15 / stake.
+_MARGIN = 1e-9
+
+
+def moment_betting(
+    emp: ArrayLike, n: ArrayLike, variance: ArrayLike, delta: ArrayLike, *, slack: float = 0.0
+) -> NDArray[np.float64]:
+    """Bound the true mean of ``n`` i.i.d. losses in [0, 1], for a fixed ``n``.
+
+    A stake ``b`` below 1 earns ``prod (1 - b x_i) / (1 - b m)``, which has mean 1 when ``m`` is the
+    true mean and rises with ``m``. The result is where a fixed mixture of four stakes earns
+    ``1 / delta`` on the worst sample with these moments. The betting view is that of Waudby-Smith
+    and Ramdas; the proof is in the manual's page on audits.
+
+    Parameters
+    ----------
+    emp
+        The sample mean, or up to ``slack`` more.
+    variance
+        At least the mean squared deviation from the sample mean.
+    """
+    mean, count, spread, level = (
+        np.asarray(value, dtype=np.float64)[..., None]
+        for value in np.broadcast_arrays(emp, n, variance, delta)
+    )
+    rows, budget = np.maximum(count, 1), -np.log(level)
+    odds = np.minimum(_ODDS * np.sqrt(8 * (1 + budget) / rows), _HIGHEST_ODDS)
+    stake = odds / (1 + odds)
+    start = np.log(_WEIGHTS) - budget + rows * _least_growth(stake, mean, spread, 1 + slack)
+
+    # Each stake alone gives a bound in closed form. The mixture's log-wealth is convex in m,
+    # so Newton's steps from the best of those stay on the safe side of its root.
+    bound = np.minimum((-np.expm1(start / rows) / stake).min(axis=-1, keepdims=True), 1.0)
+    for _ in range(_NEWTON_STEPS):
+        wealth = np.exp(np.maximum(start - rows * np.log1p(-stake * bound), -700))
+        total = wealth.sum(axis=-1, keepdims=True)
+        slope = (wealth * rows * stake / (1 - stake * bound)).sum(axis=-1, keepdims=True) / total
+        bound = bound - np.maximum(np.log(total), 0) / slope
+    return np.where(count > 0, np.minimum(bound + _MARGIN, 1.0), 1.0)[..., 0]
+
+
+def _least_growth(
+    stake: NDArray[np.float64], mean: NDArray[np.float64], variance: NDArray[np.float64], top: float
+) -> NDArray[np.float64]:
+    """The least mean of ``ln(1 - stake x)``: it is met by two values, one of them ``top``."""
+    gap = np.maximum(top - mean, 1e-15)
+    variance = np.clip(variance, 0, mean * gap)
+    at_top = variance / (variance + gap**2)
+    other = mean - variance / gap
+    return at_top * np.log1p(-stake * top) + (1 - at_top) * np.log1p(-stake * other)
