@@ -1,0 +1,1 @@
+"""Compression schemes for familiar models."""

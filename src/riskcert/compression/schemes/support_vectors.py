@@ -1,0 +1,64 @@
+"""A support vector machine, refitted on its own support vectors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.svm import SVC
+
+from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep
+from riskcert.compression.schemes._rows import Constant, as_points
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A fitted ``SVC`` that takes rows in the same forms as its scheme."""
+
+    svc: SVC
+
+    def predict(self, xs: ArrayLike) -> np.ndarray:
+        return self.svc.predict(as_points(xs))
+
+
+class SupportVectors(Scheme):
+    """Keep every support vector, those at the box constraint included, and refit on them.
+
+    The exact optimum would be stable, but a solver that stops at a tolerance is not, so this
+    scheme pays for which rows it keeps. ``PickToLearn(SVC(...))`` is stable and far tighter.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "linear"}
+    C : float
+    gamma : float or None
+        The RBF kernel's scale; ``None`` is one over the number of columns.
+    """
+
+    def __init__(self, kernel: str = "rbf", C: float = 1.0, gamma: float | None = None) -> None:
+        if kernel not in ("rbf", "linear"):
+            raise ValueError(f"kernel must be 'rbf' or 'linear', got {kernel!r}.")
+        if isinstance(gamma, str):
+            raise ValueError(
+                f"gamma must be a number fixed beforehand, got {gamma!r}. "
+                "Leave it out for one over the number of columns."
+            )
+        self.kernel = kernel
+        self.C = C
+        self.gamma = gamma
+
+    def compress(self, xs: ArrayLike, ys: ArrayLike) -> Kept:
+        xs, ys = as_sample(xs, ys)
+        if len(np.unique(ys)) < 2:
+            return keep(xs, ys, range(min(1, len(ys))))
+        return keep(xs, ys, self._fit(xs, ys).support_)
+
+    def reconstruct(self, kept: Kept) -> Predictor:
+        kept = Kept.of(kept)
+        if len(np.unique(kept.ys)) < 2:
+            return Constant(kept[0][1] if kept else None)
+        return Machine(self._fit(kept.xs, kept.ys))
+
+    def _fit(self, xs: Any, ys: np.ndarray) -> SVC:
+        gamma = "auto" if self.gamma is None else self.gamma
+        return SVC(kernel=self.kernel, C=self.C, gamma=gamma, random_state=0).fit(as_points(xs), ys)
