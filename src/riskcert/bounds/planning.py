@@ -99,13 +99,13 @@ def plan_sensitivity(
 ) -> SensitivityPlan:
     """Size a sample so that a sensitivity can be guaranteed with probability ``power``.
 
-    ``prevalence`` is the share of positive rows. ``expected_error`` is the share of them that the
-    threshold should be free to miss: with 0 it lies at the lowest positive score, which meets
-    the target on the fewest rows but at the greatest cost in specificity.
+    ``prevalence`` is the share of positive rows. With ``expected_error`` 0 the plan is for
+    `choose_threshold`, which can always miss no positive row, at a cost in specificity. Otherwise
+    it is for a fixed classifier that misses that share of the positives.
     """
     miss_rate = 1 - inside_unit("sensitivity", sensitivity)
     prevalence = inside_unit("prevalence", prevalence)
-    log_inverse(delta)
+    delta = inside_unit("delta", delta)
     # Two things must go right if misses are expected: enough positives, and few enough misses.
     each = math.sqrt(inside_unit("power", power)) if expected_error else power
     misses = plan_bound(miss_rate, expected_error, each, delta * TARGET_SHARE)
