@@ -1,0 +1,3 @@
+from riskcert.cli.main import run
+
+run()

@@ -1,0 +1,79 @@
+"""Options that several commands share."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from riskcert.tabular.options import ReadOptions
+
+Table = Annotated[
+    str,
+    Parameter(
+        allow_leading_hyphen=True,
+        help="A CSV, TSV, JSON Lines, xlsx or Parquet file, or - for standard input.",
+    ),
+]
+Delta = Annotated[
+    float, Parameter(help="The chance that a claim may fail; 0.05 is 95% confidence.")
+]
+Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
+Jobs = Annotated[int | None, Parameter(help="How many cores to use; the result stays the same.")]
+Json = Annotated[bool, Parameter(help="Print one JSON document in place of the summary.")]
+Force = Annotated[bool, Parameter(help="Replace the output if it exists.")]
+Out = Annotated[Path | None, Parameter(help="The run folder to write.")]
+Positive = Annotated[
+    str | None, Parameter(allow_leading_hyphen=True, help="The label that counts as positive.")
+]
+Claims = Annotated[
+    list[str] | None,
+    Parameter(
+        help="error (the default), sensitivity, specificity, precision, npv or per_class. "
+        "Repeat it for claims that hold together."
+    ),
+]
+Require = Annotated[
+    list[str] | None,
+    Parameter(
+        help="Exit with status 1 unless this is guaranteed: 0.1 for the error, or sensitivity=0.9."
+    ),
+]
+SkipUnlabelled = Annotated[
+    bool, Parameter(help="Leave out rows whose label is blank, in place of stopping.")
+]
+
+
+@Parameter(name="*", group="Reading the table")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read a table, where the file does not make it plain.
+
+    Parameters
+    ----------
+    sep
+        The character between cells.
+    encoding
+        The text encoding, such as utf-8 or cp1251.
+    sheet
+        The sheet of a workbook.
+    decimal
+        The decimal mark, a point or a comma.
+    header_line
+        The line that holds the column names, counted from 1.
+    """
+
+    sep: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    header_line: int | None = None
+
+    def options(self) -> "ReadOptions":
+        from riskcert.tabular.options import ReadOptions
+
+        return ReadOptions(**asdict(self))
+
+
+AS_FOUND = Reading()

@@ -1,0 +1,58 @@
+"""How a command hands over its result."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from riskcert.certificate import Certificate
+from riskcert.cli.gates import Gate
+from riskcert.cli.terminal import complain, say_sentences
+from riskcert.report.summary import summary
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=1, allow_nan=False))
+
+
+def check_destination(out: Path | None, force: bool) -> None:
+    """Refuse an occupied run folder before the work, not after it."""
+    if out is not None:
+        from riskcert.runs.folder import check_free
+
+        check_free(out, force=force)
+
+
+def deliver(
+    certificate: Certificate,
+    *,
+    out: Path | None,
+    force: bool = False,
+    as_json: bool = False,
+    gates: Sequence[Gate] = (),
+    model: Any = None,
+) -> int:
+    """Write the run folder if there is one, print the result, and give the exit status."""
+    if out is not None:
+        from riskcert._saving import write_run
+
+        certificate = write_run(certificate, model, out, force=force)
+    if as_json:
+        print(certificate.to_json(), end="")
+    else:
+        say_sentences([*summary(certificate), *_saved(certificate, out)])
+    missed = [shortfall for gate in gates if (shortfall := gate.shortfall(certificate))]
+    for shortfall in missed:
+        complain(shortfall)
+    return int(bool(missed))
+
+
+def _saved(certificate: Certificate, out: Path | None) -> list[str]:
+    if out is None:
+        return []
+    model = certificate.provenance.get("model", {})
+    sentence = f"Saved in {out}: certificate.json and report.html hold no rows and may be shared"
+    if "file" in model and model.get("holds_rows", True):
+        sentence += f"; {model['file']} can hold training rows, so only you may read it"
+    return ["", f"{sentence}.", f"Check it with: riskcert verify {shlex.quote(str(out))}"]

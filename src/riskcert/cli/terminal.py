@@ -1,0 +1,79 @@
+"""Writing to the terminal: users' text stays text, and progress shows only to a person."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+from riskcert import _progress
+
+_WIDEST = 100
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which could otherwise rewrite the screen."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def say(*lines: str, file: TextIO | None = None) -> None:
+    """Print lines as they are, but for control characters."""
+    stream = file or sys.stdout
+    encoding = stream.encoding or "utf-8"
+    for line in lines:
+        print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+
+
+def say_sentences(sentences: Iterable[str]) -> None:
+    """Print each sentence on its own line, wrapped if a person is reading."""
+    width = min(shutil.get_terminal_size().columns, _WIDEST)
+    for sentence in sentences:
+        wraps = sys.stdout.isatty() and len(sentence) > width and "\n" not in sentence
+        say(textwrap.fill(sentence, width, break_on_hyphens=False) if wraps else sentence)
+
+
+def complain(message: str) -> None:
+    say(f"riskcert: {message}", file=sys.stderr)
+
+
+@contextmanager
+def progress_display() -> Iterator[None]:
+    """Show the library's progress on standard error, if that is a terminal."""
+    bars = _Bars()
+    token = _progress.display.set(bars.track if sys.stderr.isatty() else None)
+    try:
+        yield
+    finally:
+        _progress.display.reset(token)
+        bars.close()
+
+
+class _Bars:
+    """Nested progress bars that leave the screen whenever none is running."""
+
+    def __init__(self) -> None:
+        self._progress: Any = None
+
+    def track(self, items: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        if self._progress is None:
+            console = Console(stderr=True)
+            self._progress = Progress(console=console, transient=True, redirect_stdout=False)
+            self._progress.start()
+        progress = self._progress
+        task = progress.add_task(escape(printable(description)), total=total)
+        try:
+            yield from progress.track(items, total=total, task_id=task)
+        finally:
+            progress.remove_task(task)
+            if not progress.tasks:
+                self.close()
+
+    def close(self) -> None:
+        if self._progress is not None:
+            self._progress.stop()
+            self._progress = None

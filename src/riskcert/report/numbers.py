@@ -1,0 +1,37 @@
+"""Numbers for people. A printed bound is rounded to the safe side, like any other."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
+
+
+def percent_up(bound: float) -> str:
+    return _percent(bound, ROUND_CEILING)
+
+
+def percent_down(bound: float) -> str:
+    return _percent(bound, ROUND_FLOOR)
+
+
+def percent(observed: float) -> str:
+    """A measured rate, to the nearest. Never use it for a bound."""
+    return _percent(observed, ROUND_HALF_EVEN)
+
+
+def confidence(delta: float) -> str:
+    """``1 - delta`` as a percentage, rounded down: 0.05 gives "95%"."""
+    chance = Decimal(repr(float(delta))) * 100
+    places = Decimal(1).scaleb(max(chance.adjusted() - 2, -20))
+    return f"{(100 - chance.quantize(places, ROUND_CEILING)).normalize():f}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _percent(value: float, rounding: str) -> str:
+    """One decimal, or as many as two digits of the distance from 0% or 100% need."""
+    share = Decimal(repr(float(value))) * 100
+    distance = min(share, 100 - share)
+    if distance <= 0:
+        return f"{share:.0f}%"
+    places = Decimal(1).scaleb(max(min(distance.adjusted() - 1, -1), -20))
+    return f"{share.quantize(places, rounding):f}%"
