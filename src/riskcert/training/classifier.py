@@ -1,0 +1,233 @@
+"""A classifier that comes with a proven bound on its own error."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from riskcert.certificate import Certificate, Claim
+from riskcert.tabular.frames import as_frame, select_columns
+from riskcert.training import compression, holdout, inputs, progressive, refit, remarks
+from riskcert.training.goal import Goal
+from riskcert.training.learner import DefaultLearner
+from riskcert.training.outcome import Outcome
+from riskcert.training.own_estimator import OwnEstimator, check_estimator
+from riskcert.training.sample import Sample
+
+METHODS = {
+    "holdout": holdout,
+    "compression": compression,
+    "refit": refit,
+    "progressive": progressive,
+}
+
+
+def _has_probabilities(model: "CertifiedClassifier") -> bool:
+    if hasattr(model, "predictor_"):
+        return hasattr(model.predictor_, "predict_proba")
+    return model.estimator is None or hasattr(model.estimator, "predict_proba")
+
+
+class CertifiedClassifier(ClassifierMixin, BaseEstimator):
+    """Train a classifier, and prove how wrong it can be on new rows from the same source.
+
+    The model that predicts is exactly the one that is certified. Nothing that is fitted sees a
+    certifying row without paying for it. Too little data gives a weak bound.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier or Pipeline, optional
+        It is cloned and fitted afresh. None is the default learner.
+    method : {"holdout", "compression", "refit", "progressive"}
+        ``"holdout"`` gives the smallest bound and supports every claim.
+    delta : float
+        The chance that any of the claims fails.
+    claims : sequence of str
+        Among "error", "sensitivity", "specificity", "precision", "npv" and "per_class".
+    positive : label, optional
+        Required by the claims that depend on it, and by a threshold.
+    sensitivity, specificity : float, optional
+        Set the decision threshold so that this rate is guaranteed.
+    random_state : int
+        Fix it beforehand: trying several seeds and keeping the best voids the bound.
+    n_jobs : int, optional
+        Workers for the default learner. The result does not depend on it.
+
+    Attributes
+    ----------
+    certificate_ : Certificate
+    predictor_ : object
+        The certified predictor, which takes frames with the training columns.
+    classes_ : ndarray
+        All labels in ``y``. The predictor may have met only some of them.
+    threshold_ : float
+        With a target rate: the score from which a row is called positive.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> model = CertifiedClassifier().fit(*load_iris(return_X_y=True))
+    >>> model.certificate_.upper < 0.25
+    True
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        method: str = "holdout",
+        delta: float = 0.05,
+        claims: tuple[str, ...] = ("error",),
+        positive: Any = None,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.method = method
+        self.delta = delta
+        self.claims = claims
+        self.positive = positive
+        self.sensitivity = sensitivity
+        self.specificity = specificity
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None, unlabelled: Any = None) -> Self:
+        """Train and certify.
+
+        Parameters
+        ----------
+        X : array, or pandas or polars frame
+            Text columns and missing values are welcome.
+        y : array of labels
+        groups : array, optional
+            Rows with one value here (one patient, say) stay together and count once.
+        unlabelled : like X, optional
+            Further rows from the same source, for ``method="refit"``.
+        """
+        if not isinstance(self.method, str) or self.method not in METHODS:
+            raise ValueError(f"method must be one of {', '.join(METHODS)}; got {self.method!r}.")
+        if unlabelled is not None and self.method != "refit":
+            raise ValueError('Unlabelled rows serve only the method "refit".')
+        sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(self.random_state))
+        classes = np.unique(sample.y)
+        goal = inputs.checked_goal(self.get_params(deep=False), classes)
+        outcome = METHODS[self.method].train(self._learner(sample), sample, goal)
+
+        self.certificate_ = Certificate.issue(
+            self.method,
+            goal.delta,
+            outcome.claims,
+            outcome.families,
+            _provenance(sample, goal, outcome),
+        )
+        self.predictor_ = outcome.predictor
+        self.classes_ = classes
+        self.n_features_in_ = sample.X.shape[1]
+        self._names = sample.X.columns.tolist()
+        vars(self).pop("feature_names_in_", None)
+        if sample.named:
+            self.feature_names_in_ = np.array(self._names, dtype=object)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The certified predictions. Named columns are matched by name."""
+        frame = self._as_trained(X)
+        predicted = self.predictor_.predict(frame) if len(frame) else []
+        return np.asarray(predicted, dtype=self.classes_.dtype)
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Estimated probabilities, a column for each of ``classes_``. They are not certified."""
+        frame = self._as_trained(X)
+        probabilities = np.zeros((len(frame), len(self.classes_)))
+        if len(frame):
+            known = np.searchsorted(self.classes_, self.predictor_.classes_)
+            probabilities[:, known] = self.predictor_.predict_proba(frame)
+        return probabilities
+
+    @property
+    def threshold_(self) -> float:
+        return self.predictor_.threshold
+
+    def replay(
+        self, X: Any, y: Any, certificate: Certificate, groups: Any = None, unlabelled: Any = None
+    ) -> list[Claim]:
+        """Gather the certificate's evidence again from the table that it was made from."""
+        request = certificate.provenance["request"]
+        sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(request["seed"]))
+        goal = inputs.checked_goal(request, np.unique(sample.y))
+        return METHODS[certificate.method].recount(
+            self.predictor_, self._learner(sample), sample, goal, certificate
+        )
+
+    def _learner(self, sample: Sample) -> Any:
+        if self.estimator is None:
+            return DefaultLearner(random_state=sample.seed, n_jobs=self.n_jobs)
+        if isinstance(self.estimator, DefaultLearner):
+            return clone(self.estimator)
+        check_estimator(self.estimator)
+        return OwnEstimator(self.estimator, random_state=sample.seed, named=sample.named)
+
+    def _as_trained(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        frame = as_frame(X)
+        if inputs.has_names(X) and hasattr(self, "feature_names_in_"):
+            return select_columns(frame, self._names)
+        if frame.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return frame.set_axis(self._names, axis="columns")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.non_deterministic = self.method == "progressive"
+        return tags
+
+
+def _sample(X: Any, y: Any, groups: Any, unlabelled: Any, seed: int) -> Sample:
+    frame, named = inputs.checked_frame(X), inputs.has_names(X)
+    if unlabelled is not None:
+        by_name = named and inputs.has_names(unlabelled)
+        unlabelled = inputs.checked_frame(unlabelled)
+        if by_name:
+            unlabelled = select_columns(unlabelled, frame.columns)
+        elif unlabelled.shape[1] != frame.shape[1]:
+            raise ValueError(f"The unlabelled rows need {frame.shape[1]} columns, as X has.")
+        unlabelled = unlabelled.set_axis(frame.columns, axis="columns")
+    labels = inputs.checked_labels(y, len(frame))
+    return Sample(frame, labels, seed, inputs.checked_groups(groups, len(frame)), unlabelled, named)
+
+
+def _provenance(sample: Sample, goal: Goal, outcome: Outcome) -> dict[str, Any]:
+    rates = {"sensitivity": None, "specificity": None} | dict([goal.target] if goal.target else [])
+    return {
+        "request": {
+            "claims": goal.claims,
+            "positive": goal.positive,
+            **rates,
+            "delta": goal.delta,
+            "seed": sample.seed,
+        },
+        "sample": {
+            "rows": len(sample.y),
+            "groups": None if sample.groups is None else sample.units,
+        },
+        "model": {"holds_rows": True, **outcome.model},
+        "trivial": remarks.trivial_guess(sample.y),
+        "notes": [
+            *outcome.notes,
+            *remarks.leak_notes(sample.X, sample.y),
+            *remarks.column_notes(getattr(outcome.predictor, "columns_", None)),
+        ],
+        "rows": {role: np.sort(positions) for role, positions in outcome.rows.items()},
+    }

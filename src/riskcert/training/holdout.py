@@ -1,0 +1,60 @@
+"""Learn from the front of the shuffled sample, then score the unread rest once."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.training.adaptive import train_adaptively
+from riskcert.training.goal import Goal
+from riskcert.training.outcome import Outcome
+from riskcert.training.own_estimator import OwnEstimator
+from riskcert.training.sample import Positions, Reader, Rows, Sample
+from riskcert.training.scoring import held_out_claims
+
+
+def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
+    model, training, certifying = fit_on_front(learner, sample, goal)
+    rows = {"training": training, "certifying": certifying}
+    claims = _claims(model, sample, sample.rows(certifying), goal)
+    return Outcome(
+        predictor=model, claims=claims, rows=rows, model={"description": model.describe()}
+    )
+
+
+def recount(
+    predictor: Any, learner: Any, sample: Sample, goal: Goal, certificate: Certificate
+) -> list[Claim]:
+    return _claims(predictor, sample, sample.rows(recorded_rest(sample, certificate)), goal)
+
+
+def fit_on_front(learner: Any, sample: Sample, goal: Goal) -> tuple[Any, Positions, Positions]:
+    """A frozen model, the rows that were read to make it, and the rows that were not."""
+    reader = Reader(sample)
+    model = train_adaptively(learner, reader, goal, sample.seed)
+    training = sample.positions(0, reader.units_read)
+    if isinstance(model, OwnEstimator):
+        model.check_row_by_row(sample.rows(training).X)
+    return model, training, sample.positions(reader.units_read)
+
+
+def recorded_rest(sample: Sample, certificate: Certificate, role: str = "certifying") -> Positions:
+    """The recorded certifying rows, which must be all that the seed's shuffle leaves unread."""
+    recorded = certificate.provenance["rows"]
+    units_read = sample.units_in(np.array(recorded["training"], dtype=np.intp))
+    front, rest = sample.positions(0, units_read), sample.positions(units_read)
+    if recorded["training"] != sorted(front.tolist()) or recorded[role] != sorted(rest.tolist()):
+        raise CertificateError(
+            f"The recorded rows are not a split of the table as shuffled by seed {sample.seed}."
+        )
+    return rest
+
+
+def predictions(model: Any, rows: Rows) -> NDArray[Any]:
+    return model.predict(rows.X) if len(rows.y) else rows.y
+
+
+def _claims(model: Any, sample: Sample, rows: Rows, goal: Goal) -> list[Claim]:
+    predicted, classes = predictions(model, rows), model.classes_.tolist()
+    return list(held_out_claims(rows, predicted, classes, goal, goal.shares, sample.seed))

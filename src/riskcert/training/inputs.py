@@ -1,0 +1,99 @@
+"""Checking what ``CertifiedClassifier`` is given. A look at all rows only ever refuses."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from riskcert.certificate.shares import check_delta
+from riskcert.tabular.cells import factorize
+from riskcert.tabular.frames import as_frame, as_series, listing
+from riskcert.tabular.labels import check_labels, find_positive
+from riskcert.training.goal import CLAIMS, CLAIMS_ON_POSITIVE, RATES, Goal
+
+MOST_CLASSES = 1_000
+
+
+def has_names(X: Any) -> bool:
+    return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
+
+
+def checked_frame(X: Any) -> pd.DataFrame:
+    frame = as_frame(X)
+    if not len(frame):
+        raise ValueError("The table has no rows.")
+    if not frame.shape[1]:
+        raise ValueError(
+            f"The table has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
+        )
+    return frame
+
+
+def checked_labels(y: Any, rows: int) -> NDArray[Any]:
+    if y is None:
+        raise ValueError("CertifiedClassifier requires y to be passed, but the target y is None.")
+    labels = column_or_1d(np.asarray(y), warn=True)
+    if len(labels) != rows:
+        raise ValueError(f"X has {rows:,} rows and y has {len(labels):,}; they must be as many.")
+    # A list is checked as given, since NumPy would turn a NaN among words into the word "nan".
+    check_labels(y if isinstance(y, list) else labels)
+    if labels.dtype == object and pd.api.types.infer_dtype(labels) != "string":
+        if any(isinstance(label, str) for label in labels):
+            raise ValueError("The labels mix text with other values; give them all one type.")
+        labels = np.array(labels.tolist())
+    if (classes := len(pd.unique(labels))) > MOST_CLASSES:
+        raise ValueError(
+            f"The target has {classes:,} different values, and the limit is {MOST_CLASSES:,} "
+            "classes. riskcert certifies classifiers: is the target continuous, or an id?"
+        )
+    check_classification_targets(labels)
+    return labels
+
+
+def checked_groups(groups: Any, rows: int) -> NDArray[np.intp] | None:
+    if groups is None:
+        return None
+    codes, names = factorize(as_series(groups))
+    if len(codes) != rows:
+        raise ValueError(f"X has {rows:,} rows and groups has {len(codes):,}.")
+    if "" in names:
+        blank = np.flatnonzero(codes == names.index(""))
+        raise ValueError(f"The group is blank at position {listing(blank)}; every row needs one.")
+    return pd.factorize(codes)[0]
+
+
+def checked_seed(random_state: Any) -> int:
+    """One whole number behind every random choice, so that the certificate can record it."""
+    if not isinstance(random_state, Integral):
+        return int(check_random_state(random_state).randint(2**31))
+    if not 0 <= int(random_state) < 2**32:
+        raise ValueError(f"The seed must be from 0 to 4294967295, got {random_state}.")
+    return int(random_state)
+
+
+def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
+    """The goal that these parameters of ``CertifiedClassifier`` describe."""
+    given = settings["claims"]
+    claims = tuple(dict.fromkeys([given] if isinstance(given, str) else given or ()))
+    if not claims or not set(claims) <= set(CLAIMS):
+        raise ValueError(f"The claims must be among {', '.join(CLAIMS)}; got {given!r}.")
+    targets = [(rate, settings[rate]) for rate in RATES if settings[rate] is not None]
+    if len(targets) > 1:
+        raise ValueError("One threshold can guarantee a sensitivity or a specificity, not both.")
+    for rate, value in targets:
+        if not isinstance(value, Real) or not 0 < float(value) < 1:
+            raise ValueError(f"The {rate} to guarantee must be between 0 and 1, got {value!r}.")
+    positive = settings["positive"]
+    if targets or positive is not None or set(claims) & set(CLAIMS_ON_POSITIVE):
+        positive = find_positive(classes.tolist(), positive)
+    return Goal(
+        delta=check_delta(settings["delta"]),
+        claims=claims,
+        positive=positive,
+        target=(targets[0][0], float(targets[0][1])) if targets else None,
+    )

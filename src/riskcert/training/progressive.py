@@ -1,0 +1,130 @@
+"""Predict each block of rows, then learn from it.
+
+What this certifies is a lottery over the models that were scored, never the last of them.
+"""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from riskcert import bounds
+from riskcert._progress import track
+from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.training.goal import Goal
+from riskcert.training.holdout import recorded_rest
+from riskcert.training.outcome import Outcome
+from riskcert.training.own_estimator import OwnEstimator
+from riskcert.training.sample import Sample
+from riskcert.training.scoring import differ, group_means
+
+_BURN_IN = 0.3
+_BLOCKS = 6
+# The bound mixes one rate for each of these errors, and is near its best at any in between.
+_PLANNED_ERRORS = (0.005, 0.05, 0.25)
+_DRAW_STREAM = 0xD4A3
+
+
+class Lottery:
+    """Answers each row with a model drawn afresh, in proportion to the size of its block."""
+
+    def __init__(self, models: list[Any], sizes: list[int], seed: int) -> None:
+        self.models, self.sizes = models, sizes
+        self.classes_ = np.unique(np.concatenate([model.classes_ for model in models]))
+        self._generator = np.random.default_rng([_DRAW_STREAM, seed])
+
+    @property
+    def columns_(self) -> Any:
+        return self.models[-1].columns_
+
+    def predict(self, X: pd.DataFrame) -> NDArray[Any]:
+        drawn = self._generator.choice(len(self.models), size=len(X), p=self._chances)
+        predicted = np.empty(len(X), dtype=self.classes_.dtype)
+        for index in np.unique(drawn):
+            rows = np.flatnonzero(drawn == index)
+            predicted[rows] = self.models[index].predict(X.take(rows))
+        return predicted
+
+    def predict_proba(self, X: pd.DataFrame) -> NDArray[np.float64]:
+        """The chance that ``predict`` gives each label."""
+        votes = [model.predict(X)[:, None] == self.classes_ for model in self.models]
+        return np.average(votes, axis=0, weights=self.sizes)
+
+    @property
+    def _chances(self) -> NDArray[np.float64]:
+        return np.divide(self.sizes, sum(self.sizes))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_generator"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A stored generator would repeat its draws in every process that loads the model. A
+        # service that answers one row per process would then use one model, which is not certified.
+        vars(self).update(state, _generator=np.random.default_rng())
+
+
+def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
+    goal.allow_only(("error",), "progressive")
+    edges = _block_edges(sample.units)
+    models = []
+    for start in track(edges[:-1], "Training on each block", len(edges) - 1):
+        rows = sample.rows(sample.positions(0, start))
+        models.append(clone(learner).fit(rows.X, rows.y, groups=rows.groups))
+    if isinstance(models[-1], OwnEstimator):
+        models[-1].check_row_by_row(rows.X)
+    lottery = Lottery(
+        models, [max(1, stop - start) for start, stop in pairwise(edges)], sample.seed
+    )
+    return Outcome(
+        predictor=lottery,
+        claims=[_claim(lottery, sample, edges, goal)],
+        rows={"training": sample.positions(0, edges[0]), "certifying": sample.positions(edges[0])},
+        model={
+            "description": f"a fresh draw for every row among {len(models)} models, the last of "
+            f"which is {models[-1].describe()}",
+            "blocks": edges,
+        },
+    )
+
+
+def recount(
+    predictor: Lottery, learner: Any, sample: Sample, goal: Goal, certificate: Certificate
+) -> list[Claim]:
+    edges = certificate.provenance["model"]["blocks"]
+    scored = sample.units_in(recorded_rest(sample, certificate))
+    sizes = [max(1, stop - start) for start, stop in pairwise(edges)]
+    if sizes != predictor.sizes or [edges[0], edges[-1]] != [sample.units - scored, sample.units]:
+        raise CertificateError("The recorded blocks are not those of the model and the table.")
+    return [_claim(predictor, sample, edges, goal)]
+
+
+def _block_edges(units: int) -> list[int]:
+    """Blocks that grow by a fixed factor, since a model changes less the more it has seen."""
+    first = max(1, round(_BURN_IN * units))
+    edges = np.unique(np.geomspace(first, units, _BLOCKS + 1).round()).astype(int).tolist()
+    return edges if len(edges) > 1 else [units, units]
+
+
+def _claim(lottery: Lottery, sample: Sample, edges: list[int], goal: Goal) -> Claim:
+    total = 0.0
+    for model, (start, stop) in zip(lottery.models, pairwise(edges), strict=True):
+        if start < stop:
+            rows = sample.rows(sample.positions(start, stop))
+            lost = differ(rows.y, model.predict(rows.X))
+            total += float((lost if rows.groups is None else group_means(lost, rows.groups)).sum())
+    n = edges[-1] - edges[0]
+    evidence = {"total": total, "n": n, "etas": _rates(n, goal.delta)}
+    return Claim.prove("error", "martingale-mixture/1", evidence, delta=goal.delta)
+
+
+def _rates(n: int, delta: float) -> list[float]:
+    """For each planned error, the rate that is best there. They depend on n and delta alone."""
+    rates = []
+    for error in _PLANNED_ERRORS:
+        bound = min(bounds.chernoff_kl(error, n, delta), 0.99)
+        rates.append(float(f"{math.log(bound * (1 - error) / (error * (1 - bound))):.3g}"))
+    return rates
