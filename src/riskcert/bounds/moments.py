@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# The odds of each bet, in units of the best odds against a fair coin, and its prior weight.
-_ODDS = np.array([1.5, 4.0, 12.0, 48.0])
-_WEIGHTS = np.array([0.5, 0.25, 0.125, 0.125])
-_HIGHEST_ODDS = 16.0
+# The odds of each stake, in units of the best odds against a fair coin.
+_ODDS = np.array([1.5, 3.75, 9.5, 32.0])
+_HIGHEST_ODDS = 32.0
 _NEWTON_STEPS = 4
 # Covers the floating-point error of the steps below, which is near 1e-15 / stake.
 _MARGIN = 1e-9
@@ -18,7 +17,7 @@ def moment_betting(
     """Bound the true mean of ``n`` i.i.d. losses in [0, 1], for a fixed ``n``.
 
     A stake ``b`` below 1 earns ``prod (1 - b x_i) / (1 - b m)``, which has mean 1 when ``m`` is the
-    true mean and rises with ``m``. The result is where a fixed mixture of four stakes earns
+    true mean and rises with ``m``. The result is where an even mixture of four stakes earns
     ``1 / delta`` on the worst sample with these moments. The betting view is that of Waudby-Smith
     and Ramdas; the proof is in the manual's page on audits.
 
@@ -36,7 +35,7 @@ def moment_betting(
     rows, budget = np.maximum(count, 1), -np.log(level)
     odds = np.minimum(_ODDS * np.sqrt(8 * (1 + budget) / rows), _HIGHEST_ODDS)
     stake = odds / (1 + odds)
-    start = np.log(_WEIGHTS) - budget + rows * _least_growth(stake, mean, spread, 1 + slack)
+    start = rows * _least_growth(stake, mean, spread, 1 + slack) - budget - np.log(len(_ODDS))
 
     # Each stake alone gives a bound in closed form. The mixture's log-wealth is convex in m,
     # so Newton's steps from the best of those stay on the safe side of its root.

@@ -1,0 +1,144 @@
+"""Bounds on given predictions that hold together, so that one may choose after looking."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskcert._progress import track
+from riskcert.auditing import cluster
+from riskcert.auditing.batch import Batch
+from riskcert.auditing.conclusion import conclude
+from riskcert.auditing.long_table import entries, widen
+from riskcert.auditing.question import Question, cut_points
+from riskcert.auditing.tally import tally
+from riskcert.certificate import Certificate
+from riskcert.tabular.frames import as_frame, as_series, check_present
+
+
+def audit(
+    y_true: Any = None,
+    predictions: Any = None,
+    *,
+    losses: Any = None,
+    correct: Any = None,
+    slices: Any = None,
+    depth: int = 1,
+    cuts: Mapping[str, Sequence[float]] | None = None,
+    groups: Any = None,
+    models: Any = None,
+    items: Any = None,
+    claims: str | Iterable[str] = ("error",),
+    positive: Any = None,
+    compare: bool = True,
+    exact: bool = False,
+    skip_unlabelled: bool = False,
+    delta: float = 0.05,
+) -> Certificate:
+    """Bound the error of every model, class and slice at once.
+
+    With probability at least ``1 - delta`` all the claims hold, so the best model or the worst
+    slice may be picked afterwards. This assumes that the rows (or groups) are independent draws
+    from the source of future ones, and that no model was built or tuned on them. Rows are matched
+    by position. Dask frames and series are counted partition by partition, with the same result.
+
+    Parameters
+    ----------
+    y_true, predictions
+        The labels, and one column of predictions or a frame with a column per model.
+        A blank prediction is wrong.
+    losses, correct
+        In place of both: numbers from 0 to 1, on which 1 is wrong or on which 1 is right.
+    slices, depth
+        A frame. Each level of a column is a slice, as is each combination of up to ``depth`` (at
+        most 3) columns' levels.
+    cuts
+        Cut points for numeric slice columns, chosen without looking at these rows.
+    groups
+        The patient, user or document of each row. Groups then count once each, whatever their size.
+    models, items
+        For a long table, with a row per model and item: the model and the item of each row.
+    claims, positive
+        Any of "error", "sensitivity", "specificity", "precision", "npv" and "per_class", and the
+        label that counts as positive.
+    compare
+        Whether to compare the models in pairs, which takes a quarter of ``delta``.
+    exact
+        Match labels by their exact spelling, so that ``1.0`` is not ``1`` nor ``yes`` ``Yes``.
+    skip_unlabelled
+        Leave out rows with no label, in place of refusing them.
+
+    Examples
+    --------
+    >>> round(audit(["cat"] * 25, ["cat"] * 25).upper, 4)
+    0.1129
+    """
+    answers = {"predictions": predictions, "losses": losses, "correct": correct}
+    given = [name for name, values in answers.items() if values is not None]
+    if len(given) != 1 or (y_true is None) != (predictions is None):
+        raise ValueError("Give y_true with predictions, or losses= alone, or correct= alone.")
+    if (models is None) != (items is None):
+        raise ValueError("A long table needs both models= and items=.")
+    question = Question(
+        given=given[0],
+        claims=(claims,) if isinstance(claims, str) else tuple(claims),
+        positive=positive,
+        depth=depth,
+        cuts={name: cut_points(name, points) for name, points in (cuts or {}).items()},
+        compare=compare,
+        exact=exact,
+        skip_unlabelled=skip_unlabelled,
+        delta=delta,
+    )
+    named = answers | {"y_true": y_true, "slices": slices, "groups": groups}
+    named |= {"models": models, "items": items}
+    inputs = {name: values for name, values in named.items() if values is not None}
+    if any(map(cluster.is_partitioned, inputs.values())):
+        counted = cluster.tally_partitions(inputs, _batch, question, is_long=items is not None)
+        return conclude(counted, question)
+    batch = _batch(inputs, question)
+    if items is not None:
+        batch = widen([entries(batch, question)])
+    return conclude(tally(track(list(batch.pieces()), "Counting"), question), question)
+
+
+def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
+    frames = {
+        name: _frame(values, "model" if name == question.given else "slice")
+        if name in (question.given, "slices")
+        else _column(values, name)
+        for name, values in inputs.items()
+    }
+    if len(set(lengths := [len(frame) for frame in frames.values()])) > 1:
+        sizes = ", ".join(f"{name} has {n:,}" for name, n in zip(frames, lengths, strict=True))
+        raise ValueError(f"All inputs need the same number of rows, but {sizes}.")
+    if not frames[question.given].shape[1]:
+        raise ValueError(f"{question.given} has no columns; give one for each model.")
+    nothing = pd.DataFrame(index=pd.RangeIndex(lengths[0]))
+    slices = frames.get("slices", nothing)
+    check_present(question.cuts, list(slices.columns), "The frame of slices")
+    return Batch(
+        models=frames[question.given],
+        truth=frames.get("y_true", nothing),
+        slices=slices,
+        group=frames.get("groups", nothing),
+        pairing=pd.concat([frames.get(name, nothing) for name in ("models", "items")], axis=1),
+    )
+
+
+def _frame(values: Any, name: str) -> pd.DataFrame:
+    """A frame as it is, or a single column under its own name if it has one."""
+    if isinstance(values, Mapping):
+        columns = {key: as_series(column).reset_index(drop=True) for key, column in values.items()}
+        if len(set(map(len, columns.values()))) > 1:
+            raise ValueError(f"Every {name} needs the same number of rows.")
+        return as_frame(columns)
+    if len(np.shape(values)) == 2:
+        return as_frame(values)
+    own = getattr(values, "name", None)
+    return _column(values, own if isinstance(own, str) and own else name)
+
+
+def _column(values: Any, name: str) -> pd.DataFrame:
+    return as_frame(as_series(values).to_frame(name))

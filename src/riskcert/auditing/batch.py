@@ -1,0 +1,75 @@
+"""Some rows of an audit, with their columns sorted by role."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from riskcert.tabular.cells import as_numbers, is_missing_mark, spell
+
+# Pieces of this many losses keep the working arrays to some tens of megabytes.
+_LOSSES_A_PIECE = 1 << 22
+_ROWS_A_PIECE = 1 << 18
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """Frames of one length. A role that is not used has no columns.
+
+    ``where`` turns an entry of the frames' index into words for a message. In a long table,
+    ``pairing`` holds the model's name and the item, and ``models`` the one column of values.
+    """
+
+    models: pd.DataFrame
+    truth: pd.DataFrame
+    slices: pd.DataFrame
+    group: pd.DataFrame
+    pairing: pd.DataFrame
+    where: Callable[[int], str] = "position {}".format
+
+    def __len__(self) -> int:
+        return len(self.models)
+
+    @property
+    def frames(self) -> dict[str, pd.DataFrame]:
+        return {role: frame for role, frame in vars(self).items() if role != "where"}
+
+    def place(self, row: Any) -> str:
+        return self.where(int(self.models.index[row]))
+
+    def take(self, rows: slice | NDArray[np.bool_]) -> "Batch":
+        taken: dict[str, Any] = {role: frame.iloc[rows] for role, frame in self.frames.items()}
+        return replace(self, **taken)
+
+    def pieces(self) -> Iterator["Batch"]:
+        step = min(_ROWS_A_PIECE, max(_LOSSES_A_PIECE // self.models.shape[1], 1 << 14))
+        for start in range(0, len(self), step):
+            yield self if len(self) <= step else self.take(slice(start, start + step))
+
+    def scores(self, allow_blank_rows: bool) -> NDArray[np.float64]:
+        """The models' columns as numbers from 0 to 1, a line per model. A blank row is NaN."""
+        scores = np.stack([as_numbers(column) for _, column in self.models.items()])
+        bad = ~((scores >= 0) & (scores <= 1))
+        if bad.any() and allow_blank_rows:
+            rows = np.flatnonzero(np.isnan(scores).all(axis=0))
+            blank = self.models.iloc[rows].map(lambda cell: is_missing_mark(spell(cell)))
+            bad[:, rows[blank.all(axis=1).to_numpy(dtype=bool)]] = False
+        if bad.any():
+            raise ValueError(self._bad_score(*np.argwhere(bad.T)[0]))
+        return scores
+
+    def _bad_score(self, row: int, model: int) -> str:
+        name, text = self.models.columns[model], spell(self.models.iat[row, model])
+        if is_missing_mark(text):
+            return (
+                f"Column {name!r} has no value (blank or NaN) at {self.place(row)}. Score a failed "
+                "answer as wrong. To leave out rows that were never scored for any model, pass "
+                "--skip-unlabelled (skip_unlabelled=True in Python)."
+            )
+        return (
+            f"Column {name!r} holds {text[:60]!r} at {self.place(row)}, which is not a number from "
+            "0 to 1. Divide scores by their highest possible value, never by the highest seen."
+        )

@@ -1,0 +1,121 @@
+"""Integer sums by the levels of a few columns. They merge exactly, in any order."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+# Each entry has one line per model, or a single line for all, and one column per cell.
+Sums = Mapping[str, NDArray[Any]]
+
+_ALWAYS_DENSE = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Coded:
+    """A column of text, as positions in its levels."""
+
+    codes: NDArray[np.uint32]
+    levels: NDArray[np.object_]
+
+    @classmethod
+    def of(cls, codes: NDArray[Any], texts: Sequence[str] | NDArray[np.object_]) -> Self:
+        """Take positions in texts that may repeat."""
+        merged, levels = pd.factorize(np.asarray(texts, dtype=object))
+        return cls(merged.astype(np.uint32)[codes], levels)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Coded"]) -> Self:
+        """Put columns end to end, each with levels of its own."""
+        starts = np.cumsum([0, *(len(part.levels) for part in parts)]).tolist()
+        codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
+        return cls.of(np.concatenate(codes), np.concatenate([part.levels for part in parts]))
+
+    def take(self, rows: NDArray[Any]) -> "Coded":
+        return Coded(self.codes[rows], self.levels)
+
+
+@dataclass(frozen=True, slots=True)
+class Cells:
+    """Rows, or sums of rows, with the level that each has in every key column.
+
+    ``sums["n"]`` counts the rows. A sum that is absent is zero throughout.
+    """
+
+    keys: Mapping[Any, Coded]
+    sums: Sums
+
+    def __len__(self) -> int:
+        return self.sums["n"].shape[1]
+
+    def by(self, *names: Any) -> "Cells":
+        """Add up the cells that agree on these keys, leaving out the cells with no rows."""
+        if not names:
+            totals = {
+                name: values.sum(axis=1, keepdims=True, dtype=np.int64)
+                for name, values in self.sums.items()
+            }
+            return Cells({}, totals)
+        columns = [self.keys[name] for name in names]
+        cell, codes = _number_cells(columns)
+        sums = {name: _added(cell, values, len(codes[0])) for name, values in self.sums.items()}
+        keys = [Coded(code, column.levels) for code, column in zip(codes, columns, strict=True)]
+        cells = Cells(dict(zip(names, keys, strict=True)), sums)
+        occurs = sums["n"].any(axis=0)
+        return cells if occurs.all() else cells.take(np.flatnonzero(occurs))
+
+    def take(self, cells: NDArray[np.intp]) -> "Cells":
+        return Cells(
+            {name: column.take(cells) for name, column in self.keys.items()},
+            {name: values.take(cells, axis=1) for name, values in self.sums.items()},
+        )
+
+    @classmethod
+    def merged(cls, parts: Sequence["Cells"]) -> "Cells":
+        keys = {name: Coded.joined([part.keys[name] for part in parts]) for name in parts[0].keys}
+        return cls(keys, side_by_side(parts)).by(*keys)
+
+
+def side_by_side(parts: Sequence[Cells]) -> Sums:
+    """The sums of several sets of cells, end to end."""
+    lines = {name: len(values) for part in parts for name, values in part.sums.items()}
+    return {
+        name: np.hstack(
+            [part.sums.get(name, np.zeros((count, len(part)), np.int64)) for part in parts]
+        )
+        for name, count in lines.items()
+    }
+
+
+def _number_cells(columns: Sequence[Coded]) -> tuple[NDArray[np.uint32], list[NDArray[np.uint32]]]:
+    """Give each row's cell, and each cell's code in every column."""
+    sizes = [max(len(column.levels), 1) for column in columns]
+    if math.prod(sizes) <= max(len(columns[0].codes), _ALWAYS_DENSE):
+        cell = columns[0].codes
+        for column, size in zip(columns[1:], sizes[1:], strict=True):
+            cell = cell * size
+            cell += column.codes
+        position, codes = np.arange(math.prod(sizes), dtype=np.uint32), []
+        for size in reversed(sizes):
+            position, code = np.divmod(position, size)
+            codes.append(code)
+        return cell, codes[::-1]
+    sparse = np.zeros(len(columns[0].codes), dtype=np.int64)
+    for column, size in zip(columns, sizes, strict=True):
+        sparse, distinct = pd.factorize(sparse * size + column.codes)
+    member = np.empty(len(distinct), dtype=np.intp)
+    member[sparse] = np.arange(len(sparse))
+    return sparse.astype(np.uint32), [column.codes[member] for column in columns]
+
+
+def _added(cell: NDArray[np.uint32], values: NDArray[Any], cells: int) -> NDArray[np.int64]:
+    # An audit with no slices, classes or groups never pays for loading the compiler.
+    from riskcert.auditing._adding import add_by_cell
+
+    sums = np.zeros((len(values), cells), dtype=np.int64)
+    add_by_cell(cell, np.ascontiguousarray(values), sums)
+    return sums

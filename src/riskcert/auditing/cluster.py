@@ -1,0 +1,59 @@
+"""Counting on Dask. Every task is a pure function, so a lost worker costs only time."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from riskcert.auditing.batch import Batch
+from riskcert.auditing.long_table import Entries, entries, widen
+from riskcert.auditing.question import Question
+from riskcert.auditing.tally import Tally, merge, tally
+
+BatchMaker = Callable[[Mapping[str, Any], Question], Batch]
+
+_MERGED_AT_ONCE = 8
+_ALIGN = "Take all the columns from one Dask frame."
+
+
+def is_partitioned(values: Any) -> bool:
+    """Whether this is a Dask frame or series. It never imports Dask."""
+    return hasattr(type(values), "to_delayed") and hasattr(type(values), "divisions")
+
+
+def tally_partitions(
+    inputs: Mapping[str, Any], to_batch: BatchMaker, question: Question, *, is_long: bool
+) -> Tally:
+    """Count each partition where it lies, on the current Dask scheduler, and merge the counts."""
+    from dask import delayed
+
+    if local := [name for name, values in inputs.items() if not is_partitioned(values)]:
+        raise ValueError(f"Some inputs are Dask collections, but {local[0]} is not. {_ALIGN}")
+    partitions = [values.to_delayed() for values in inputs.values()]
+    if len(set(map(len, partitions))) > 1:
+        raise ValueError(f"The inputs have different numbers of partitions. {_ALIGN}")
+    work = delayed(_count_partition)
+    parts = [
+        work(dict(zip(inputs, pieces, strict=True)), number, to_batch, question, is_long)
+        for number, pieces in enumerate(zip(*partitions, strict=True))
+    ]
+    if is_long:
+        return delayed(_count_long)(parts, question).compute()
+    while len(parts) > 1:
+        starts = range(0, len(parts), _MERGED_AT_ONCE)
+        parts = [delayed(merge)(parts[start : start + _MERGED_AT_ONCE]) for start in starts]
+    return parts[0].compute()
+
+
+def _count_partition(
+    inputs: Mapping[str, Any], number: int, to_batch: BatchMaker, question: Question, is_long: bool
+) -> Tally | Entries:
+    first, *others = inputs.values()
+    if not all(first.index.equals(other.index) for other in others):
+        raise ValueError(f"The inputs hold different rows in partition {number}. {_ALIGN}")
+    where = f"position {{}} of partition {number}".format
+    batch = replace(to_batch(inputs, question), where=where)
+    return entries(batch, question) if is_long else tally([batch], question)
+
+
+def _count_long(parts: list[Entries], question: Question) -> Tally:
+    return tally([widen(parts)], question)

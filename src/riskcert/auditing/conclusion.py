@@ -1,0 +1,64 @@
+"""The last step of an audit: check what only all rows can tell, and issue the certificate."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from riskcert.auditing.losses import MOST_ROWS
+from riskcert.auditing.matching import key_reader
+from riskcert.auditing.proving import Prover
+from riskcert.auditing.question import Question
+from riskcert.auditing.tally import Counts, Tally
+from riskcert.certificate import Certificate
+from riskcert.tabular.cells import spell
+from riskcert.tabular.labels import find_positive, label_key
+
+
+def conclude(tally: Tally, question: Question) -> Certificate:
+    counts, skipped = tally.settle(question)
+    if counts.rows > MOST_ROWS:
+        raise ValueError(f"An audit takes at most {MOST_ROWS:,} rows, got {counts.rows:,}.")
+    if counts.truth is not None:
+        counts.spellings.check(counts.truth, question.exact)
+    prover = Prover(counts, question)
+    provenance: dict[str, Any] = {
+        "sample": {"rows": counts.rows, "groups": prover.groups},
+        "notes": list(_notes(counts, skipped, question)),
+    }
+    if question.rates:
+        provenance["positive"] = _positive(counts, question)
+    return Certificate.issue(
+        "audit", question.delta, prover.singles(), prover.families(), provenance
+    )
+
+
+def _positive(counts: Counts, question: Question) -> str:
+    classes = counts.spellings.classes(question.exact)
+    found = find_positive(classes.values(), question.positive)
+    if key_reader(question.exact)(question.positive) not in classes:
+        raise ValueError(
+            f"With exact matching, spell the positive label {found!r}, "
+            f"not {spell(question.positive)!r}."
+        )
+    return found
+
+
+def _notes(counts: Counts, skipped: int, question: Question) -> Iterator[str]:
+    seen = counts.spellings
+    if skipped:
+        yield (
+            f"Rows left out for want of a label: {skipped:,}. The bounds speak for such rows only "
+            "if a label's absence is unrelated to how hard the row is."
+        )
+    if blank := seen.count_predictions(lambda text: not text.strip()):
+        yield f"Blank predictions, each counted as wrong: {blank:,}."
+    if question.exact or not seen.is_complete:
+        return
+    keys = set(map(label_key, seen.true))
+    respelled = seen.count_predictions(
+        lambda text: text not in seen.true and label_key(text) in keys
+    )
+    if respelled:
+        yield (
+            f"Predictions matched to a label that is spelled differently, such as 1.0 to 1 or yes "
+            f"to Yes: {respelled:,}. Exact matching (--exact) counts them as wrong."
+        )

@@ -1,0 +1,130 @@
+"""Long tables, with a row per model and item, turned into a row per item.
+
+An item's rows may lie anywhere in the table, so this holds a few numbers for every row.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from riskcert.auditing.batch import Batch
+from riskcert.auditing.cells import Coded
+from riskcert.auditing.question import Question
+from riskcert.auditing.slices import in_reading_order
+from riskcert.auditing.tally import read_names
+from riskcert.tabular.cells import canonical, spellings
+
+_ITEM_ROLES = ("truth", "slices", "group")
+
+
+@dataclass(frozen=True, slots=True)
+class Entries:
+    """Rows of a long table in compact form. ``traits`` belong to the item: role, then column."""
+
+    model: Coded
+    item: Coded
+    value: Coded | NDArray[np.float64]
+    traits: dict[tuple[str, str], Coded]
+
+
+def entries(batch: Batch, question: Question) -> Entries:
+    if batch.models.shape[1] != 1:
+        raise ValueError(
+            f"A long table has one column of {question.given}, got {batch.models.shape[1]}."
+        )
+    value: Coded | NDArray[np.float64]
+    if question.given == "predictions":
+        value = Coded.of(*spellings(batch.models.iloc[:, 0]))
+    else:
+        value = batch.scores(allow_blank_rows=question.skip_unlabelled)[0]
+    traits = {
+        (role, str(name)): Coded.of(*spellings(column))
+        for role in _ITEM_ROLES
+        for name, column in batch.frames[role].items()
+    }
+    model, item = (read_names(batch, batch.pairing, position) for position in (0, 1))
+    return Entries(model, item, value, traits)
+
+
+def widen(parts: Iterable[Entries]) -> Batch:
+    """Give each model a column. Repeated scores of one model on one item are averaged."""
+    parts = list(parts)
+    if not sum(len(part.item.codes) for part in parts):
+        raise ValueError("There are no labelled rows to audit.")
+    model, item = (Coded.joined([getattr(p, key) for p in parts]) for key in ("model", "item"))
+    slot = model.codes.astype(np.int64) * len(item.levels) + item.codes
+    _check_complete(slot, model, item)
+    values: Sequence[Any] = [part.value for part in parts]
+    if isinstance(values[0], Coded):
+        columns = _predictions(Coded.joined(values), slot, model, item)
+    else:
+        columns = list(_means(np.concatenate(values), slot).reshape(len(model.levels), -1))
+    by_name = dict(zip(model.levels, columns, strict=True))
+    index = pd.RangeIndex(len(item.levels))
+    frames = {role: pd.DataFrame(index=index) for role in (*_ITEM_ROLES, "pairing")}
+    for role, name in parts[0].traits:
+        trait = Coded.joined([part.traits[role, name] for part in parts])
+        frames[role][name] = _per_item(trait, item, name)
+    return Batch(
+        models=pd.DataFrame({name: by_name[name] for name in in_reading_order(list(by_name))}),
+        where=lambda position: f"item {item.levels[position]!r}",
+        **frames,
+    )
+
+
+def _subject(slot: Any, model: Coded, item: Coded) -> tuple[str, str]:
+    line, position = divmod(int(slot), len(item.levels))
+    return model.levels[line], item.levels[position]
+
+
+def _check_complete(slot: NDArray[np.int64], model: Coded, item: Coded) -> None:
+    # With more slots than rows, one of the first few is sure to be empty.
+    filled = np.zeros(min(len(model.levels) * len(item.levels), len(slot) + 1), dtype=bool)
+    filled[slot[slot < len(filled)]] = True
+    if not filled.all():
+        name, absent = _subject(np.argmin(filled), model, item)
+        raise ValueError(
+            f"Model {name!r} has no row for item {absent!r}. Every model needs every item, as "
+            "leaving out the items that a model failed on would flatter it. Add such rows as "
+            "wrong answers, or audit that model on its own."
+        )
+
+
+def _predictions(value: Coded, slot: NDArray[np.int64], model: Coded, item: Coded) -> list[Any]:
+    if len(slot) > len(model.levels) * len(item.levels):
+        name, repeated = _subject(np.argmax(np.bincount(slot)), model, item)
+        raise ValueError(
+            f"Model {name!r} has more than one prediction for item {repeated!r}. Keep one, or "
+            "give a column of right and wrong marks, which are averaged over the repeats."
+        )
+    codes = np.empty_like(value.codes)
+    codes[slot] = value.codes
+    kind = pd.CategoricalDtype(value.levels)
+    lines = codes.reshape(len(model.levels), -1)
+    return [pd.Categorical.from_codes(line, dtype=kind) for line in lines]
+
+
+def _means(scores: NDArray[np.float64], slot: NDArray[np.int64]) -> NDArray[np.float64]:
+    repeats = np.bincount(slot)
+    if len(slot) > len(repeats):
+        # Adding in order of size makes the sums independent of the order of the rows.
+        order = np.argsort(scores)
+        scores, slot = scores[order], slot[order]
+    return np.bincount(slot, weights=scores) / repeats
+
+
+def _per_item(trait: Coded, item: Coded, column: str) -> pd.Categorical:
+    meaning = Coded.of(trait.codes, [canonical(text) for text in trait.levels]).codes
+    row = np.empty(len(item.levels), dtype=np.intp)
+    row[item.codes] = np.arange(len(item.codes))
+    if (differs := meaning != meaning[row][item.codes]).any():
+        raise ValueError(
+            f"Column {column!r} differs between the rows of item "
+            f"{item.levels[item.codes[np.argmax(differs)]]!r}. In a long table the truth, the "
+            "slices and the group belong to the item, so its rows must agree on them."
+        )
+    return pd.Categorical.from_codes(trait.codes[row], trait.levels)

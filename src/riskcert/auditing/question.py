@@ -1,0 +1,63 @@
+"""What an audit is asked, fixed before any row is read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from riskcert.certificate.shares import check_delta
+from riskcert.tabular.cells import as_numbers
+from riskcert.tabular.frames import listing
+
+RATES = ("sensitivity", "specificity", "precision", "npv")
+CLAIMS = ("error", *RATES, "per_class")
+MOST_DEPTH = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """The settings that `audit` documents, and what the models' columns hold.
+
+    ``given`` is "predictions", "losses", or "correct" for scores on which 1 is right.
+    """
+
+    given: str
+    claims: Sequence[str] = ("error",)
+    positive: Any = None
+    depth: int = 1
+    cuts: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    compare: bool = True
+    exact: bool = False
+    skip_unlabelled: bool = False
+    delta: float = 0.05
+
+    def __post_init__(self) -> None:
+        check_delta(self.delta)
+        if not isinstance(self.depth, Integral) or not 1 <= self.depth <= MOST_DEPTH:
+            raise ValueError(f"depth must be from 1 to {MOST_DEPTH}, got {self.depth!r}.")
+        if not self.claims or not set(self.claims) <= set(CLAIMS):
+            raise ValueError(f"Choose claims among {listing(CLAIMS)}; got {list(self.claims)}.")
+        if self.needs_classes and self.given != "predictions":
+            raise ValueError(
+                "Claims on classes need true labels and predictions, not losses or marks. "
+                "To bound the loss within each class, slice by the class column."
+            )
+
+    @property
+    def rates(self) -> tuple[str, ...]:
+        return tuple(rate for rate in RATES if rate in self.claims)
+
+    @property
+    def needs_classes(self) -> bool:
+        return bool(self.rates) or "per_class" in self.claims
+
+
+def cut_points(column: str, given: Any) -> list[float]:
+    """One number or several, as a rising list."""
+    values = np.atleast_1d(given).tolist()
+    points = as_numbers(values)
+    if not len(points) or not np.isfinite(points).all():
+        raise ValueError(f"The cut points of {column!r} must be numbers, got {values}.")
+    return sorted(set(points.tolist()))

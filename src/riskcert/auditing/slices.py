@@ -1,0 +1,158 @@
+"""Slice columns, the partitions that they make, and the cells of all partitions in one table."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations, pairwise
+
+import numpy as np
+import pandas as pd
+
+from riskcert.auditing.cells import Cells, Coded, side_by_side
+from riskcert.certificate import Slicing
+from riskcert.tabular.cells import as_numbers, canonical, factorize
+
+MISSING_LEVEL = "(missing)"
+MOST_LEVELS = 10_000
+# A column with more distinct non-integers than this is a measurement, which needs cut points.
+MOST_MEASUREMENTS = 100
+MOST_PARTITIONS = 50_000
+MOST_CLAIMS = 5_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Partitions:
+    """Every combination of up to ``depth`` slice columns.
+
+    Their cells share one table, keyed by "partition" and by a level for each place 0, 1, 2.
+    """
+
+    columns: tuple[str, ...]
+    depth: int
+    cuts: Mapping[str, Sequence[float]]
+
+    @classmethod
+    def of(
+        cls, columns: Sequence[str], depth: int, cuts: Mapping[str, Sequence[float]]
+    ) -> "Partitions":
+        count = sum(math.comb(len(columns), size) for size in range(1, depth + 1))
+        if count > MOST_PARTITIONS:
+            raise ValueError(
+                f"{len(columns):,} slice columns at depth {depth} make {count:,} combinations, and "
+                f"the limit is {MOST_PARTITIONS:,}. Use fewer columns or a smaller depth."
+            )
+        return cls(tuple(columns), min(depth, len(columns)), cuts)
+
+    @property
+    def members(self) -> list[tuple[int, ...]]:
+        positions, sizes = range(len(self.columns)), range(1, self.depth + 1)
+        return [member for size in sizes for member in combinations(positions, size)]
+
+    def read(self, frame: pd.DataFrame) -> dict[int, Coded]:
+        """Each row's level in each slice column, keyed by the column's position."""
+        return dict(enumerate(self._read(name, frame[name]) for name in self.columns))
+
+    def table(self, cells_of_each: Iterable[Cells]) -> Cells:
+        """Put the cells of each partition, in the order of `members`, into one table."""
+        parts, claims = [], 0
+        for part in cells_of_each:
+            parts.append(part)
+            claims += len(part) * max(map(len, part.sums.values()))
+            check_claims(claims)
+        # The first partitions are the single columns, which between them hold every level.
+        levels = [parts[column].keys[column].levels for column in range(len(self.columns))]
+        starts = np.cumsum([1, *map(len, levels)]).tolist()
+        ends = np.cumsum([len(part) for part in parts]).tolist()
+        codes = np.zeros((self.depth, ends[-1]), dtype=np.uint32)
+        for part, end in zip(parts, ends, strict=True):
+            for line, (column, key) in zip(codes, part.keys.items(), strict=False):
+                line[end - len(part) : end] = key.codes + starts[column]
+        texts = np.concatenate([np.array([""], dtype=object), *levels])
+        numbers = np.arange(len(parts), dtype=np.uint32)
+        partition = Coded(np.repeat(numbers, list(map(len, parts))), numbers.astype(object))
+        places = {place: Coded.of(line, texts) for place, line in enumerate(codes)}
+        return Cells({"partition": partition, **places}, side_by_side(parts))
+
+    def arrange(self, table: Cells) -> tuple[Slicing, Cells]:
+        """Put a table's cells in their one reading order, and say which slice each is."""
+        members = self.members
+        numbers = table.keys["partition"]
+        partition = numbers.levels.astype(np.int64)[numbers.codes]
+        first = table.keys[0]
+        levels = [
+            self._ordered(name, first.levels[first.codes[partition == position]].tolist())
+            for position, name in enumerate(self.columns)
+        ]
+        cell = np.full((len(table), self.depth), -1)
+        for place in range(self.depth):
+            key = table.keys[place]
+            column = np.array([(*member, -1, -1)[place] for member in members])[partition]
+            for position, names in enumerate(levels):
+                chosen = np.flatnonzero(column == position)
+                cell[chosen, place] = pd.Index(names).get_indexer(key.levels[key.codes[chosen]])
+        order = np.lexsort((*cell.T[::-1], partition))
+        # Each depth gets the same part of delta, so that deep slices do not starve plain ones.
+        weights = [Fraction(1, self.depth * math.comb(len(levels), len(m))) for m in members]
+        slicing = Slicing(
+            columns=self.columns,
+            levels=tuple(levels),
+            partitions=tuple(members),
+            weights=tuple(weights),
+            partition=partition[order],
+            cell=cell[order],
+        )
+        return slicing, table.take(order)
+
+    def _read(self, name: str, values: pd.Series) -> Coded:
+        if name not in self.cuts:
+            codes, texts = factorize(values)
+            _check_levels(name, texts)
+            return Coded.of(codes, [text or MISSING_LEVEL for text in texts])
+        numbers, cuts = as_numbers(values), self.cuts[name]
+        bins = np.searchsorted(cuts, numbers, side="right")
+        bins[np.isnan(numbers)] = len(cuts) + 1
+        return Coded.of(bins, _bin_names(cuts))
+
+    def _ordered(self, name: str, levels: list[str]) -> tuple[str, ...]:
+        if name in self.cuts:
+            if levels == [MISSING_LEVEL]:
+                raise ValueError(f"Column {name!r} has cut points but no numbers; drop the cuts.")
+            return tuple(level for level in _bin_names(self.cuts[name]) if level in levels)
+        _check_levels(name, levels)
+        return in_reading_order(levels)
+
+
+def in_reading_order(levels: Sequence[str]) -> tuple[str, ...]:
+    """Numbers by size, then words by the alphabet."""
+    words = sorted(levels, key=lambda level: (level == MISSING_LEVEL, level))
+    return tuple(words[index] for index in np.argsort(as_numbers(words), kind="stable"))
+
+
+def check_claims(count: int) -> None:
+    if count > MOST_CLAIMS:
+        raise ValueError(
+            f"The slices times the models make more than {MOST_CLAIMS:,} claims, which is the "
+            "limit. Use fewer slice columns, fewer models or a smaller depth."
+        )
+
+
+def _check_levels(name: str, levels: Sequence[str]) -> None:
+    if len(levels) <= MOST_MEASUREMENTS:
+        return
+    if len(levels) > MOST_LEVELS:
+        problem = f"more than {MOST_LEVELS:,} levels"
+    elif np.count_nonzero(np.modf(as_numbers(levels))[0] ** 2 > 0) > MOST_MEASUREMENTS:
+        problem = f"more than {MOST_MEASUREMENTS} different measurements"
+    else:
+        return
+    raise ValueError(
+        f"The slice column {name!r} has {problem}. If it holds numbers, give cut points, chosen "
+        "without looking at these rows: --slice COLUMN:40,60 (cuts= in Python)."
+    )
+
+
+def _bin_names(cuts: Sequence[float]) -> list[str]:
+    marks = [canonical(repr(cut)) for cut in cuts]
+    between = [f"[{low}, {high})" for low, high in pairwise(marks)]
+    return [f"< {marks[0]}", *between, f">= {marks[-1]}", MISSING_LEVEL]

@@ -1,0 +1,181 @@
+"""What an audit proves, read from its certificate alone.
+
+All the claims hold together, so choosing which of them to show costs nothing.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from riskcert.certificate import Certificate, Claim, Family
+
+# A slice whose interval is at least this wide is too small to say anything about.
+UNINFORMATIVE_WIDTH = 0.5
+
+Conditions = frozenset[tuple[str, str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SliceFindings:
+    """One model's slices.
+
+    Attributes
+    ----------
+    worse
+        Slices whose error is provably above the model's overall error, the worst first, without
+        those that mostly repeat an earlier one.
+    total, provably_worse, too_small
+        Counts of all slices; of those provably worse, repeats included; and of the others whose
+        interval is too wide to tell anything.
+    """
+
+    worse: tuple[Claim, ...]
+    total: int
+    provably_worse: int
+    too_small: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """The conclusions of an audit.
+
+    Attributes
+    ----------
+    ranking
+        Each model's claim on its overall error, the smallest bound first.
+    worse_models, undecided
+        The rivals that the paired test proves worse than the best model, and the others. Both are
+        in the order of ``ranking``, and empty if the models were not compared.
+    slices
+        Of the best model; None if the audit has no slices.
+    """
+
+    ranking: tuple[Claim, ...]
+    worse_models: tuple[str, ...]
+    undecided: tuple[str, ...]
+    slices: SliceFindings | None
+
+    @property
+    def best(self) -> Claim | None:
+        return self.ranking[0] if self.ranking else None
+
+
+def findings(certificate: Certificate, most_slices: int = 10) -> Findings:
+    overall = (c for c in certificate.singles if c.metric == "error" and not c.slice)
+    ranking = tuple(sorted(overall, key=lambda claim: claim.upper))
+    if not ranking:
+        return Findings(ranking=(), worse_models=(), undecided=(), slices=None)
+    best = ranking[0].model
+    compared = any(family.metric == "paired" for family in certificate.families)
+    rivals = [str(claim.model) for claim in ranking[1:]] if compared else []
+    beaten = beaten_by(certificate, best)
+    return Findings(
+        ranking=ranking,
+        worse_models=tuple(rival for rival in rivals if rival in beaten),
+        undecided=tuple(rival for rival in rivals if rival not in beaten),
+        slices=slice_findings(certificate, best, most_slices),
+    )
+
+
+def beaten_by(certificate: Certificate, model: str | None) -> set[str]:
+    """The models that the paired test proves worse than this one."""
+    return {
+        rival
+        for family, own in _claims_of(certificate, "paired", model)
+        for rival in family.evidence["rival"][own[family.upper[own] < 0.5]].tolist()
+    }
+
+
+def class_claims(certificate: Certificate, model: str | None) -> list[Claim]:
+    """A model's claims on the error of each class, the largest bound first."""
+    found = _claims_of(certificate, "class_error", model)
+    claims = [family.claim_at(index) for family, own in found for index in own.tolist()]
+    return sorted(claims, key=lambda claim: (claim.n == 0, -claim.upper))
+
+
+def slice_findings(
+    certificate: Certificate, model: str | None, most: int = 10
+) -> SliceFindings | None:
+    """Sort out one model's slices, naming at most ``most`` of them."""
+    found = _claims_of(certificate, "error", model)
+    if not found:
+        return None
+    overall = certificate.claim("error", model)
+    candidates, too_small = [], 0
+    for family, own in found:
+        lower, upper = family.lower[own], family.upper[own]
+        is_worse = lower > overall.upper
+        candidates += [(family, index) for index in own[is_worse].tolist()]
+        too_small += int(np.count_nonzero(~is_worse & (upper - lower >= UNINFORMATIVE_WIDTH)))
+    candidates.sort(key=lambda entry: -entry[0].lower[entry[1]])
+    sizes = _sizes(found) if len(candidates) > 1 else {}
+    return SliceFindings(
+        worse=_distinct(candidates, overall, sizes, most),
+        total=sum(len(own) for _, own in found),
+        provably_worse=len(candidates),
+        too_small=too_small,
+    )
+
+
+class _Slice(NamedTuple):
+    conditions: Conditions
+    n: int
+    observed: float
+
+
+def _claims_of(
+    certificate: Certificate, metric: str, model: str | None
+) -> list[tuple[Family, np.ndarray]]:
+    """The families on a metric, each with the positions of one model's claims."""
+    return [
+        (family, np.flatnonzero(family.model == family.models.index(model)))
+        for family in certificate.families
+        if family.metric == metric and model in family.models
+    ]
+
+
+def _conditions(family: Family, index: int) -> Conditions:
+    return frozenset(() if family.slicing is None else family.slicing.slice_at(index).items())
+
+
+def _sizes(found: list[tuple[Family, np.ndarray]]) -> dict[Conditions, int]:
+    return {
+        _conditions(family, index): n
+        for family, own in found
+        for index, n in zip(own.tolist(), family.n[own].tolist(), strict=True)
+    }
+
+
+def _distinct(
+    candidates: list[tuple[Family, int]], overall: Claim, sizes: dict[Conditions, int], most: int
+) -> tuple[Claim, ...]:
+    """Keep a slice if it stays worse once the excess of those already kept is taken out of it."""
+    kept: list[_Slice] = []
+    claims: list[Claim] = []
+    sizes = sizes | {frozenset(): overall.n}
+    for family, index in candidates:
+        if len(claims) == most:
+            break
+        this = _Slice(_conditions(family, index), int(family.n[index]), family.observed[index])
+        explained = sum(
+            _overlap(this, other, sizes) * (other.observed - (overall.observed or 0))
+            for other in kept
+        )
+        if family.lower[index] - explained > overall.upper:
+            kept.append(this)
+            claims.append(family.claim_at(index))
+    return tuple(claims)
+
+
+def _overlap(this: _Slice, other: _Slice, sizes: dict[Conditions, int]) -> float:
+    """The part of one slice that lies in another: counted if it can be, and else estimated."""
+    both = this.conditions | other.conditions
+    if len(dict(both)) < len(both):
+        return 0.0
+    if both in sizes:
+        return sizes[both] / this.n
+    if (this.n, this.observed) == (other.n, other.observed):
+        # Most likely the same rows, as when one column restates another.
+        return 1.0
+    return other.n / sizes.get(this.conditions & other.conditions, other.n)
