@@ -39,7 +39,7 @@ def martingale_fixed(total: float, n: int, eta: float, delta: float) -> float:
     """
     n = whole("n", n)
     total, eta = between("total", total, most=n), positive("eta", eta)
-    return as_risk(_fixed_root(total, n, eta, log_inverse(delta)))
+    return as_risk(math.expm1(-per_row(eta * total + log_inverse(delta), n)) / math.expm1(-eta))
 
 
 def martingale_mixture(total: float, n: int, etas: Sequence[float], delta: float) -> float:
@@ -51,18 +51,20 @@ def martingale_mixture(total: float, n: int, etas: Sequence[float], delta: float
     x = log_inverse(delta) + math.log(len(etas))
     if n == 0:
         return 1.0
-    rates = np.array(etas)
-    slopes, stakes = -np.expm1(-rates), rates * total + x
+    terms = [(-math.expm1(-eta), eta * total + x) for eta in etas]
 
     def newton_step(m: float) -> float:
-        log_wealth = -n * np.log1p(-slopes * m) - stakes
-        top = float(log_wealth.max())
-        weights = np.exp(log_wealth - top)
-        mass = float(weights.sum())
-        slope = n * float(weights @ (slopes / (1 - slopes * m))) / mass
-        return m - (top + math.log(mass)) / slope
+        logs = [-n * math.log1p(-c * m) - stake for c, stake in terms]
+        top, mass, slope = max(logs), 0.0, 0.0
+        for log_wealth, (c, _) in zip(logs, terms, strict=True):
+            weight = math.exp(log_wealth - top)
+            mass += weight
+            slope += weight * c / (1 - c * m)
+        return m - (top + math.log(mass)) * mass / (n * slope)
 
-    return as_risk(descend(newton_step, min(_fixed_root(total, n, eta, x) for eta in etas)))
+    # The best single eta, charged for the whole list, is already a bound.
+    start = min(-math.expm1(-stake / n) / c for c, stake in terms)
+    return as_risk(descend(newton_step, start))
 
 
 def martingale_kl(errors: int, n: int, delta: float) -> float:
@@ -70,10 +72,6 @@ def martingale_kl(errors: int, n: int, delta: float) -> float:
     n = whole("n", n)
     errors = whole("errors", errors, most=n)
     return kl_inverse(errors / max(n, 1), per_row(log_inverse(delta) + size_penalty(errors), n))
-
-
-def _fixed_root(total: float, n: int, eta: float, x: float) -> float:
-    return math.expm1(-per_row(eta * total + x, n)) / math.expm1(-eta)
 
 
 def as_losses(losses: ArrayLike) -> np.ndarray:

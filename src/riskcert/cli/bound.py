@@ -1,0 +1,117 @@
+"""``riskcert bound``: the functions of ``riskcert.bounds`` as a calculator."""
+
+import inspect
+from collections.abc import Callable
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from riskcert import bounds
+from riskcert.cli.options import Json
+from riskcert.cli.output import print_json
+from riskcert.cli.terminal import say
+
+_DIGITS = 7
+_DEFAULTS = {"delta": 0.05, "etas": bounds.DEFAULT_ETAS}
+_LISTS = ("losses", "etas")
+_RESULTS: dict[str, Callable[..., float]] = {
+    name: function
+    for name in bounds.__all__
+    if inspect.isfunction(function := getattr(bounds, name))
+    and function.__annotations__["return"] is float
+}
+
+
+def bound(
+    name: str | None = None,
+    /,
+    *,
+    json: Json = False,
+    **arguments: Annotated[list[str], Parameter(consume_multiple=True)],
+) -> int:
+    """Evaluate a named bound, as in: riskcert bound clopper_pearson --errors 3 --n 200
+
+    Run it with no name to list the bounds, or with a name alone to see what that one needs.
+
+    Parameters
+    ----------
+    name
+        A function of riskcert.bounds.
+    arguments
+        Its arguments. Separate the numbers of a list with commas. delta is 0.05 unless given.
+    """
+    if name is None and not arguments:
+        if json:
+            print_json({key: list(_parameters(function)) for key, function in _RESULTS.items()})
+        else:
+            say(*map(_usage, _RESULTS))
+        return 0
+    name = _known(name or "")
+    values = _values(name, {key.replace("-", "_"): words for key, words in arguments.items()})
+    result = _RESULTS[name](**values)
+    if json:
+        print_json({"bound": name, "args": values, "value": result})
+    else:
+        rounding = ROUND_FLOOR if name.endswith("_lower") else ROUND_CEILING
+        say(f"{Context(_DIGITS, rounding).plus(Decimal(result)):g}")
+    return 0
+
+
+def _known(name: str) -> str:
+    spelled = name.replace("-", "_").lower()
+    if spelled in _RESULTS:
+        return spelled
+    nearest = get_close_matches(spelled, _RESULTS, n=1)
+    hint = f" Did you mean {nearest[0]}?" if nearest else ""
+    raise ValueError(f"There is no bound {name!r}.{hint} The bounds are {', '.join(_RESULTS)}.")
+
+
+def _parameters(function: Callable[..., float]) -> dict[str, bool]:
+    """Each argument's name, and whether it must be given."""
+    return {
+        key: parameter.default is parameter.empty and key not in _DEFAULTS
+        for key, parameter in inspect.signature(function).parameters.items()
+    }
+
+
+def _option(key: str) -> str:
+    return f"--{key.replace('_', '-')}"
+
+
+def _usage(name: str) -> str:
+    parameters = _parameters(_RESULTS[name])
+    options = (
+        _option(key) if needed else f"[{_option(key)}]" for key, needed in parameters.items()
+    )
+    return " ".join([name, *options])
+
+
+def _values(name: str, given: dict[str, list[str]]) -> dict[str, Any]:
+    parameters = _parameters(_RESULTS[name])
+    unknown = [_option(key) for key in given if key not in parameters]
+    missing = [_option(key) for key, needed in parameters.items() if needed and key not in given]
+    if unknown or missing:
+        fault = f"does not take {', '.join(unknown)}" if unknown else f"needs {', '.join(missing)}"
+        about = (inspect.getdoc(_RESULTS[name]) or "").split("\n\nExamples")[0].replace("`", "")
+        raise ValueError(f"{name} {fault}. Usage: riskcert bound {_usage(name)}\n\n{about}")
+    values = _DEFAULTS | {key: _value(key, words) for key, words in given.items()}
+    return {key: values[key] for key in parameters if key in values}
+
+
+def _value(key: str, words: list[str]) -> float | list[float]:
+    numbers = [_number(key, word) for word in " ".join(words).replace(",", " ").split()]
+    if key in _LISTS or (key == "c" and len(numbers) > 1):
+        return numbers
+    if len(numbers) != 1:
+        raise ValueError(f"{_option(key)} takes one number, got {' '.join(words)!r}.")
+    return numbers[0]
+
+
+def _number(key: str, word: str) -> float:
+    try:
+        number = float(word)
+    except ValueError:
+        raise ValueError(f"{_option(key)} takes a number, got {word!r}.") from None
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
