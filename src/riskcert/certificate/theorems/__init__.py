@@ -3,10 +3,10 @@
 from types import MappingProxyType
 
 from riskcert.certificate.errors import FormatError
-from riskcert.certificate.theorems import held_out, schemes, scores, streams, surrogate, uniform
+from riskcert.certificate.theorems import held_out, rules, schemes, scores, streams, surrogate, uniform
 from riskcert.certificate.theorems.base import Theorem
 
-_AREAS = (held_out, schemes, scores, streams, surrogate, uniform)
+_AREAS = (held_out, rules, schemes, scores, streams, surrogate, uniform)
 
 THEOREMS = MappingProxyType({theorem.name: theorem for area in _AREAS for theorem in area.THEOREMS})
 
