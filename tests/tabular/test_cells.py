@@ -93,5 +93,7 @@ def test_bad_frames_are_refused(X, message):
 
 
 def test_an_absent_column_is_named_with_its_nearest():
-    with pytest.raises(ValueError, match=r"no column 'age'\. Did you mean 'Age'"):
-        select_columns(pd.DataFrame({"Age": [1]}), ["age"])
+    frame = pd.DataFrame({"Age": [1]})
+    assert select_columns(frame, ["age"]).columns.tolist() == ["age"]
+    with pytest.raises(ValueError, match=r"no column 'ages'\. Did you mean 'Age'"):
+        select_columns(frame, ["ages"])

@@ -100,3 +100,10 @@ def test_copies_and_recodings_of_the_target_are_leaks(patients):
     patients["only_if_yes"] = np.where(patients["smoker"], "x", "")
     patients["near"] = np.append(y[:-1], "no" if y[-1] == "yes" else "yes")
     assert leaks(patients, y) == ["smoker", "copy", "patchy", "only_if_yes"]
+
+
+def test_numbers_with_one_unit_are_numbers():
+    frame = {"weight": [f"{50 + row}.5 kg" for row in range(20)] + ["60", "n/a"]}
+    assert_array_equal(ColumnTypes.infer(frame).encode(frame)[-3:, 0], [69.5, 60, np.nan])
+    mixed = {"weight": [*frame["weight"], "150 lb"]}
+    assert ColumnTypes.infer(mixed).units == {}

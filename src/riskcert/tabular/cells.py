@@ -8,6 +8,7 @@ certifying row could influence the model that it certifies.
 import re
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -35,10 +36,11 @@ _MICROSECONDS_A_DAY = 86_400e6
 # How spreadsheets dress a number, as (pattern, plain form), applied in this order.
 _UNDRESS = (
     ("\N{MINUS SIGN}", "-"),
-    (r"[\s\p{Zs}]*\p{Sc}[\s\p{Zs}]*", ""),
+    (r" *\p{Sc} *", ""),
+    (r"^([-+(]?[0-9]{1,3})[ ']([0-9]{3})(?:[ ']([0-9]{3}))?(?:[ ']([0-9]{3}))?\b", r"\1\2\3\4"),
     (r"^\(([0-9.]+)\)$", r"-\1"),
     (r"^([0-9.]+)-$", r"-\1"),
-    (r"^([+-]?[0-9.]+)[\s\p{Zs}]*%$", r"\1e-2"),
+    (r"^([+-]?[0-9.]+) *%$", r"\1e-2"),
     (r"(?i)^true$", "1"),
     (r"(?i)^false$", "0"),
 )
@@ -129,7 +131,7 @@ def spell(cell: Any) -> str:
 
 def canonical(text: str) -> str:
     """Give the one spelling that `as_text` uses for this text."""
-    text = text.strip()
+    text = normalize("NFC", text.strip("\0").strip())
     if not _PLAIN.fullmatch(text):
         return _TRUTH_VALUES.get(text.lower(), text)
     if _INTEGER.fullmatch(text):
@@ -164,7 +166,7 @@ def _parse_numbers(text: pa.Array) -> NDArray[np.float64]:
     text = pc.utf8_trim_whitespace(text)
     numbers = _plain_numbers(text).copy()
     others = np.isnan(numbers)
-    dressed = text.filter(others)
+    dressed = pc.utf8_normalize(text.filter(others), "NFKC")
     for pattern, plain in _UNDRESS:
         dressed = pc.replace_substring_regex(dressed, pattern, plain)
     numbers[others] = _plain_numbers(dressed)

@@ -23,6 +23,7 @@ _DATE_LAYOUTS = (
     *("%b %d, %Y", "%B %d, %Y"),
 )
 _DATE_START = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d|[A-Za-z]{3,9} \d{1,2}, \d{4}")
+_QUANTITY = re.compile(r"[-+]?[0-9.]+ ?([^\W\d][^\d\s]{0,9}[23]?|°[CF]?)")
 _SCREENING_ROWS = 64
 
 
@@ -41,6 +42,8 @@ class ColumnTypes:
         The sorted levels of each categorical column. A level's code is its position.
     dates : dict
         For each date column, its layout beside ISO 8601, or None. Dates become days.
+    units : dict
+        For a column of quantities such as "70 kg", the unit that follows its numbers.
     infinities : dict
         For each numeric or date column, the finite stand-ins for minus and plus infinity.
     ids, constants : list of str
@@ -52,6 +55,7 @@ class ColumnTypes:
     names: list[str] = field(default_factory=list)
     levels: dict[str, list[str]] = field(default_factory=dict)
     dates: dict[str, str | None] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
     infinities: dict[str, list[float]] = field(default_factory=dict)
     ids: list[str] = field(default_factory=list)
     constants: list[str] = field(default_factory=list)
@@ -97,6 +101,8 @@ class ColumnTypes:
     def _read(self, name: str, column: pd.Series) -> NDArray[np.float64]:
         if name in self.dates:
             return as_days(column, self.dates[name])
+        if name in self.units:
+            return _quantities(column, self.units[name])
         if name not in self.levels:
             return as_numbers(column)
         codes, texts = factorize(column)
@@ -109,20 +115,38 @@ class ColumnTypes:
             self._add_levels(name, *factorize(column))
             return False
         if column.dtype.kind == "M":
-            self._add_measure(name, as_days(column), dates={name: None})
+            if self._add_measure(name, as_days(column)):
+                self.dates[name] = None
             return False
         numbers = as_numbers(column)
         words = 0 if column.dtype.kind in "biuf" else _count_words(column, numbers)
         if _is_measure(numbers, words):
             return self._add_numbers(name, numbers, words)
         codes, texts = factorize(column)
+        if not (self._add_dates(name, column, texts) or self._add_quantities(name, column, texts)):
+            self._add_levels(name, codes, texts)
+        return False
+
+    def _add_dates(self, name: str, column: pd.Series, texts: list[str]) -> bool:
         for layout in _date_layouts(texts):
             days = as_days(column, layout)
             if _is_measure(days, words := _count_words(column, days)):
-                self._add_measure(name, days, words, dates={name: layout})
-                return False
-        self._add_levels(name, codes, texts)
+                if self._add_measure(name, days, words):
+                    self.dates[name] = layout
+                return True
         return False
+
+    def _add_quantities(self, name: str, column: pd.Series, texts: list[str]) -> bool:
+        units = [match[1] for match in map(_QUANTITY.fullmatch, texts) if match]
+        # Mixed units would put numbers of different scales into one column.
+        if len(units) <= 10 or len(set(units)) > 1:
+            return False
+        numbers = _quantities(column, units[0])
+        if not _is_measure(numbers, words := _count_words(column, numbers)):
+            return False
+        self._add_measure(name, numbers, words)
+        self.units[name] = units[0]
+        return True
 
     def _add_numbers(self, name: str, numbers: NDArray[np.float64], words: int) -> bool:
         present = numbers[np.isfinite(numbers)]
@@ -133,24 +157,19 @@ class ColumnTypes:
         self._add_measure(name, numbers, words)
         return whole and len(present) == len(numbers) and _is_counter(present)
 
-    def _add_measure(
-        self,
-        name: str,
-        values: NDArray[np.float64],
-        words: int = 0,
-        dates: dict[str, str | None] | None = None,
-    ) -> None:
+    def _add_measure(self, name: str, values: NDArray[np.float64], words: int = 0) -> bool:
+        """Record a numeric column, and tell whether it varies."""
         if np.isnan(values).all() or (values == values[0]).all():
             self.constants.append(name)
-            return
+            return False
         finite = np.clip(values[np.isfinite(values)], -_LARGEST, _LARGEST)
         low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
         margin = (high - low) or 1.0
         self.names.append(name)
         self.infinities[name] = [low - margin, high + margin]
-        self.dates.update(dates or {})
         if words:
             self.stray[name] = words
+        return True
 
     def _add_levels(self, name: str, codes: NDArray[np.intp], texts: list[str]) -> None:
         levels = sorted(text for text in texts if text)
@@ -182,6 +201,11 @@ def leaks(frame: Any, y: Any) -> list[str]:
 
 def _has_number_dtype(frame: pd.DataFrame) -> NDArray[np.bool_]:
     return np.array([dtype.kind in "biuf" for dtype in frame.dtypes], dtype=bool)
+
+
+def _quantities(column: pd.Series, unit: str) -> NDArray[np.float64]:
+    codes, texts = factorize(column)
+    return as_numbers([text.removesuffix(unit) for text in texts])[codes]
 
 
 def _count_words(column: pd.Series, values: NDArray[np.float64]) -> int:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -48,8 +49,23 @@ def select_columns(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     present = frame.columns.tolist()
     if names == present:
         return frame
-    check_present(names, present)
-    return frame[names]
+    return frame[match_names(names, present)].set_axis(names, axis="columns")
+
+
+def match_names(
+    names: Iterable[str], present: Sequence[str], holder: str = "The table"
+) -> list[str]:
+    """Give the table's own spelling of each name, overlooking letter case if that is clear."""
+    names, known = list(names), set(present)
+    if not known.issuperset(names):
+        alike: dict[str, list[str]] = {}
+        # A column that is asked for by its exact name cannot also stand in for another.
+        for name in known.difference(names):
+            alike.setdefault(_fold(name), []).append(name)
+        unique = {key: found[0] for key, found in alike.items() if len(found) == 1}
+        names = [name if name in known else unique.get(_fold(name), name) for name in names]
+        check_present(names, present, holder)
+    return names
 
 
 def check_present(names: Iterable[str], present: Sequence[str], holder: str = "The table") -> None:
@@ -58,8 +74,8 @@ def check_present(names: Iterable[str], present: Sequence[str], holder: str = "T
     absent = [name for name in names if name not in known]
     if not absent:
         return
-    folded = {str(name).casefold(): name for name in present}
-    nearest = get_close_matches(str(absent[0]).casefold(), folded, n=1)
+    folded = {_fold(name): name for name in present}
+    nearest = get_close_matches(_fold(absent[0]), folded, n=1)
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     noun = "column" if len(absent) == 1 else "columns"
     raise ValueError(
@@ -82,6 +98,10 @@ def listing(values: Iterable[Any], most: int = 8) -> str:
     quoted = [repr(item) for item in items[:most]]
     shown = ", ".join(text if len(text) <= 60 else f"{text[:57]}..." for text in quoted)
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def _fold(name: Any) -> str:
+    return normalize("NFC", " ".join(str(name).split())).casefold()
 
 
 def _to_pandas(X: Any) -> pd.DataFrame:

@@ -1,0 +1,57 @@
+"""The record of which table was read, and how."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """What a certificate says about its table. It holds no cell, and no folder name.
+
+    Attributes
+    ----------
+    name, sha256 : str
+        The file's base name, and the hash of its bytes as stored.
+    format : {"csv", "jsonl", "workbook", "parquet"}
+    rows, columns : int
+        The table's size, without its header and blank rows.
+    encoding, sep, decimal, sheet, header_line
+        As in `ReadOptions`, where they apply.
+    blank_rows : int
+        How many rows below the header had no content at all.
+    other_sheets : int
+        How many further sheets the workbook has.
+    """
+
+    name: str
+    sha256: str
+    format: str
+    rows: int
+    columns: int
+    encoding: str | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    header_line: int | None = None
+    blank_rows: int = 0
+    other_sheets: int = 0
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give plain JSON, from which `ReadOptions.from_source` reads the file the same way."""
+        return {key: value for key, value in asdict(self).items() if value is not None}
+
+
+def reading_notes(source: dict[str, Any]) -> list[str]:
+    """Say in sentences what was out of the ordinary in reading a recorded table."""
+    notes = []
+    if source.get("other_sheets"):
+        notes.append(f"Only the sheet {source.get('sheet')!r} was read; --sheet picks another.")
+    if not str(source.get("encoding", "utf")).lower().startswith("utf"):
+        notes.append(f"The text was read as {source['encoding']}; --encoding changes that.")
+    if source.get("header_line") not in (None, 0, 1):
+        notes.append(f"The column names were taken from line {source['header_line']}.")
+    if source.get("decimal") == ",":
+        notes.append("Numbers were read with a decimal comma.")
+    if blank := source.get("blank_rows"):
+        notes.append(f"{blank} empty {'row was' if blank == 1 else 'rows were'} skipped.")
+    return notes

@@ -1,0 +1,134 @@
+"""Frames as a table file, written batch by batch and put in place whole."""
+
+import gzip
+import json
+import sys
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from os import PathLike, fspath
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskcert.tabular.cells import spellings
+from riskcert.tabular.reading import JSON_LINES_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
+
+Writer = Callable[[Iterable[pd.DataFrame], IO[bytes]], None]
+
+_FORMULA_START = r"^([\t\r]|\s*[-+=@])"
+_SIGNED_NUMBER = r"^\s*[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?\s*$"
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+
+
+def write_table(
+    frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | PathLike[str] | None = None
+) -> int:
+    """Write frames with the same columns as one table, and give the number of rows.
+
+    The file's ending picks CSV, TSV, JSON Lines or Parquet; None or ``-`` is CSV on standard
+    output. If anything fails, an existing file is left as it was. In CSV and TSV, text that a
+    spreadsheet would run as a formula gets a leading apostrophe; numbers such as -1 do not.
+    """
+    rows = 0
+
+    def counted() -> Iterator[pd.DataFrame]:
+        nonlocal rows
+        for frame in [frames] if isinstance(frames, pd.DataFrame) else frames:
+            rows += len(frame)
+            yield frame
+
+    if path is None or fspath(path) == "-":
+        for text in _delimited(counted(), ",", sys.stdout.isatty()):
+            print(text, end="", flush=True)
+        return rows
+    write = _choose_writer(Path(path))
+    with _replacing(Path(path)) as file:
+        write(counted(), file)
+    return rows
+
+
+def _choose_writer(path: Path) -> Writer:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in (*WORKBOOK_SUFFIXES, ".json"):
+        raise ValueError(
+            f"Cannot write {path.name}: end its name in .csv, .tsv, .jsonl or .parquet."
+        )
+    if suffix in PARQUET_SUFFIXES:
+        return _write_parquet
+    if suffix in JSON_LINES_SUFFIXES:
+        return lambda frames, file: file.writelines(map(str.encode, map(_json_lines, frames)))
+    sep = "\t" if suffix == ".tsv" else ","
+    return lambda frames, file: file.writelines(map(str.encode, _delimited(frames, sep, False)))
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Any]:
+    """Open a draft that takes the place of `path` only if all goes well."""
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder; name a file to write.")
+    if path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            yield device
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with ExitStack() as stack:
+            file: Any = stack.enter_context(draft.open("xb"))
+            if path.suffix.lower() == ".gz":
+                file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write_parquet(frames: Iterable[pd.DataFrame], file: IO[bytes]) -> None:
+    import pyarrow.parquet as pq
+
+    with ExitStack() as stack:
+        writer = None
+        for frame in frames:
+            table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+            writer = writer or stack.enter_context(pq.ParquetWriter(file, table.schema))
+            writer.write_table(table.cast(writer.schema))
+
+
+def _json_lines(frame: pd.DataFrame) -> str:
+    # Not pandas' to_json, which rounds floats: a score must stay on its side of a threshold.
+    records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return "".join(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in records)
+
+
+def _delimited(frames: Iterable[pd.DataFrame], sep: str, terminal: bool) -> Iterator[str]:
+    for number, frame in enumerate(frames):
+        if not number:
+            yield sep.join(_as_fields(frame.columns.astype(str), sep, terminal).to_pylist()) + "\n"
+        fields = [_as_fields(column, sep, terminal) for _, column in frame.items()]
+        lines = pc.binary_join_element_wise(*fields, sep)
+        # An empty line would not be read back as a row.
+        lines = pc.if_else(pc.equal(lines, ""), '""', lines)
+        yield "\n".join([*lines.to_pylist(), ""])
+
+
+def _as_fields(column: Any, sep: str, terminal: bool) -> pa.Array:
+    if column.dtype.kind in "iuf":
+        return pa.array(column, from_pandas=True).cast(pa.string()).fill_null("")
+    codes, spelled = spellings(column)
+    text = pa.array(spelled, pa.string())
+    if terminal:
+        text = pc.replace_substring_regex(text, _CONTROL, "\N{REPLACEMENT CHARACTER}")
+    formula = pc.and_not(
+        pc.match_substring_regex(text, _FORMULA_START),
+        pc.match_substring_regex(text, _SIGNED_NUMBER),
+    )
+    text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    # Semicolons and tabs too, since a spreadsheet may split at them whatever the file's ending.
+    needs_quotes = pc.match_substring_regex(text, f'[{sep};\t"\r\n]')
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(needs_quotes, quoted, text).take(np.asarray(codes))
