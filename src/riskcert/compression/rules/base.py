@@ -1,0 +1,276 @@
+"""What the two rule learners share: fitting by the bound, predicting, replaying and storing."""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.certificate.shares import WHOLE, check_delta
+from riskcert.certificate.theorems.base import Theorem
+from riskcert.compression.rules import rowsets, storage
+from riskcert.compression.rules.checks import check_whole, is_whole
+from riskcert.compression.rules.evidence import Sample
+from riskcert.compression.rules.finder import Finder
+from riskcert.compression.rules.labels import Labels
+from riskcert.compression.rules.layout import index_table
+from riskcert.compression.rules.model import DecisionList
+from riskcert.compression.rules.pilot import plan_routes
+from riskcert.compression.rules.rowsets import RowSet
+from riskcert.compression.rules.screening import column_notes, find_ids
+from riskcert.compression.rules.table import Table
+
+MOST_RULES = 1_000
+_CELLS_PER_THREAD = 500_000  # on less, handing work to a thread takes longer than the work
+
+
+class Candidate(NamedTuple):
+    """A model with the route that certifies it, and what that route counts."""
+
+    model: DecisionList
+    sample: Sample
+    evidence: dict[str, Any]
+    kept: RowSet
+
+
+class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+    """A learner that proposes decision lists, of which the one with the lowest bound is kept."""
+
+    _method: ClassVar[str]
+    _theorem: ClassVar[Theorem]
+    max_rules: int
+    delta: float
+    classes: Any
+    pilot_rows: Any
+    random_state: Any
+    n_jobs: int | None
+
+    @abstractmethod
+    def _propose(
+        self, samples: list[Sample], finder: Finder
+    ) -> Iterator[tuple[DecisionList, Sample]]:
+        """Yield models, each with the route to certify it by. The first wins a tie."""
+
+    @abstractmethod
+    def _shape(self, sample: Sample, model: DecisionList) -> dict[str, Any]:
+        """The evidence from which the theorem computes the model's cost."""
+
+    @abstractmethod
+    def _description(self) -> str: ...
+
+    @abstractmethod
+    def _lines(self) -> list[str]:
+        """The model as a person reads it."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the rules and certify them on the same rows, which must be independent draws."""
+        self._check_options()
+        table = _training_table(X)
+        labels = self._read_labels(y, table.n)
+        seed = self.random_state
+        seed = int(seed if is_whole(seed) else check_random_state(seed).randint(2**31 - 1))
+        samples = [Sample(table, labels, one) for one in plan_routes(table, self.pilot_rows, seed)]
+        ids = find_ids(table)
+        jobs = min(effective_n_jobs(self.n_jobs), 1 + table.n * table.p // _CELLS_PER_THREAD)
+        with ThreadPoolExecutor(jobs) as threads:
+            mapper = threads.map if jobs > 1 else map
+            finder = Finder(table, index_table(table, ids, jobs, mapper), ids, mapper)
+            best = self._lowest(self._propose(samples, finder))
+        self._restore(
+            storage.Fitted(
+                model=best.model,
+                classes=labels.classes,
+                counts=_leaf_counts(table, labels, best.model),
+                columns=table.p,
+                names=table.names,
+                ids=[table.name(column) for column in ids],
+                seed=seed,
+            )
+        )
+        claim = Claim.prove("error", self._theorem.name, best.evidence, delta=self.delta)
+        self.certificate_ = Certificate.issue(
+            self._method, self.delta, [claim], provenance=self._provenance(best)
+        )
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Label each row. Named columns are matched by name, and others by position."""
+        leaves = _leaves(self._matched(X), self.model_)
+        return self.classes_[self.model_.labels][leaves]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Smoothed class shares among the training rows of the deciding rule. Not certified."""
+        leaves = _leaves(self._matched(X), self.model_)
+        weights = self.counts_ + 1.0
+        for leaf, label in zip(weights, self.model_.labels, strict=True):
+            # The certified label must come first, even where a penalty set it against the counts.
+            leaf[label] = max(leaf[label], np.delete(leaf, label).max(initial=0) + 0.5)
+        return (weights / weights.sum(axis=1, keepdims=True))[leaves]
+
+    def replay(self, X: Any, y: Any, certificate: Certificate) -> list[Claim]:
+        """Rebuild the conditions from the certificate's rows of this table, and count again.
+
+        Raises CertificateError if those rows do not give this model.
+        """
+        table = self._matched(X)
+        try:
+            record, kept = certificate.provenance["model"], certificate.provenance["rows"]["kept"]
+            grid, printed = record["grid"], record["rules"]
+            among = sum(1 << row for row in set(kept) if 0 <= row < table.n)
+        except (KeyError, TypeError) as error:
+            raise CertificateError("The certificate does not record a rule model.") from error
+        labels = self._read_labels(y, table.n)
+        routes = [
+            one for one in plan_routes(table, self.pilot_rows, self.seed_) if one.grid == grid
+        ]
+        if printed != self._lines() or labels.classes.tolist() != self.classes_.tolist():
+            raise CertificateError("The model's rules or classes are not those certified.")
+        if not routes:
+            raise CertificateError("The table's pilot rows do not give the certified conditions.")
+        again = self._assess(self.model_, Sample(table, labels, routes[0]), among)
+        if rowsets.to_positions(again.kept, table.n).tolist() != kept:
+            raise CertificateError("The table does not give the kept rows that were certified.")
+        share = certificate.singles[0].share if certificate.singles else WHOLE
+        name, delta = self._theorem.name, certificate.delta
+        return [Claim.prove("error", name, again.evidence, delta=delta, share=share)]
+
+    def to_json(self) -> str:
+        """The fitted model and its certificate, as plain JSON."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", None)
+        fitted = storage.Fitted(
+            model=self.model_,
+            classes=self.classes_,
+            counts=self.counts_,
+            columns=self.n_features_in_,
+            names=None if names is None else names.tolist(),
+            ids=self.ids_,
+            seed=self.seed_,
+        )
+        options = self.get_params() | {"random_state": self.seed_}
+        return storage.dumps(type(self).__name__, options, fitted, self.certificate_)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Read what `to_json` wrote, and refuse anything else. No code is run."""
+        options, fitted, certificate = storage.loads(text, cls.__name__, cls._get_param_names())
+        learner = cls(**options)
+        learner._check_options()
+        learner._restore(fitted)
+        certificate.verify()
+        described = certificate.provenance.get("model")
+        if not isinstance(described, dict) or described.get("rules") != learner._lines():
+            raise CertificateError("The stored rules are not those that the certificate is for.")
+        learner.certificate_ = certificate
+        return learner
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines()) if hasattr(self, "model_") else repr(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def _check_options(self) -> None:
+        check_delta(self.delta)
+        check_whole("max_rules", self.max_rules, 0, MOST_RULES)
+        if self.pilot_rows != "auto":
+            check_whole('pilot_rows, if not "auto",', self.pilot_rows, 0, 10**9)
+        if self.n_jobs is not None and not (is_whole(self.n_jobs) and self.n_jobs):
+            raise ValueError(f"n_jobs must be None, a count or -1 for all, got {self.n_jobs!r}.")
+
+    def _read_labels(self, y: Any, n: int) -> Labels:
+        return Labels(y, n, self.classes)
+
+    def _assess(self, model: DecisionList, sample: Sample, among: RowSet) -> Candidate:
+        counts, kept = sample.counts(model, among)
+        return Candidate(model, sample, self._shape(sample, model) | counts, kept)
+
+    def _lowest(self, proposals: Iterable[tuple[DecisionList, Sample]]) -> Candidate:
+        def rank(candidate: Candidate) -> float:
+            return self._theorem.upper(**candidate.evidence, delta=self.delta)
+
+        return min((self._assess(model, one, one.rows) for model, one in proposals), key=rank)
+
+    def _restore(self, fitted: storage.Fitted) -> None:
+        self.model_, self.classes_, self.counts_ = fitted.model, fitted.classes, fitted.counts
+        self.n_features_in_, self.ids_, self.seed_ = fitted.columns, fitted.ids, fitted.seed
+        self.__dict__.pop("feature_names_in_", None)
+        if fitted.names is not None:
+            self.feature_names_in_ = np.array(fitted.names, dtype=object)
+
+    def _label(self, place: int) -> Any:
+        return self.classes_.tolist()[place]
+
+    def _matched(self, X: Any) -> Table:
+        check_is_fitted(self)
+        table = Table(X)
+        if hasattr(self, "feature_names_in_"):
+            table.match(self.feature_names_in_.tolist(), optional=self.ids_)
+        if table.p != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.p} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return table
+
+    def _provenance(self, best: Candidate) -> dict[str, Any]:
+        table, labels, route = best.sample.table, best.sample.labels, best.sample.route
+        commonest = labels.commonest(table.all_rows)
+        return {
+            "sample": {"rows": table.n, "groups": None},
+            "rows": {
+                "kept": rowsets.to_positions(best.kept, table.n),
+                "training": rowsets.to_positions(route.pilot, table.n),
+            },
+            "model": {
+                "description": self._description(),
+                "holds_rows": False,
+                "rules": self._lines(),
+                "grid": route.grid,
+            },
+            "trivial": {
+                "label": self._label(commonest),
+                "errors": table.n - labels.rows[commonest].bit_count(),
+                "n": table.n,
+            },
+            "notes": column_notes(table, labels, best.model, self.ids_),
+        }
+
+
+def _training_table(X: Any) -> Table:
+    table = Table(X)
+    if not table.n or not table.p:
+        empty = "feature(s)" if table.n else "sample(s)"
+        raise ValueError(
+            f"Found 0 {empty} (shape=({table.n}, {table.p})) while a minimum of 1 is required."
+        )
+    return table
+
+
+def _leaf_rows(table: Table, model: DecisionList) -> Iterator[RowSet]:
+    """The rows that each rule decides, and last those left to the default."""
+    left = table.all_rows
+    for rule in model.rules:
+        yield (decided := left & table.cover(rule.conditions))
+        left ^= decided
+    yield left
+
+
+def _leaves(table: Table, model: DecisionList) -> np.ndarray:
+    leaves = np.zeros(table.n, np.intp)
+    for leaf, rows in enumerate(_leaf_rows(table, model)):
+        leaves[rowsets.to_positions(rows, table.n)] = leaf
+    return leaves
+
+
+def _leaf_counts(table: Table, labels: Labels, model: DecisionList) -> np.ndarray:
+    leaves = _leaf_rows(table, model)
+    return np.array([[(leaf & rows).bit_count() for rows in labels.rows] for leaf in leaves])

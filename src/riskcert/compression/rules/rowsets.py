@@ -1,0 +1,30 @@
+"""Sets of rows as the bits of a Python integer: quick to intersect and count, and hashable."""
+
+import numpy as np
+
+RowSet = int
+
+
+def from_mask(mask: np.ndarray) -> RowSet:
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
+def to_words(rows: RowSet, n: int) -> np.ndarray:
+    return np.frombuffer(rows.to_bytes(8 * word_count(n), "little"), "<u8")
+
+
+def to_mask(rows: RowSet, n: int) -> np.ndarray:
+    return np.unpackbits(to_words(rows, n).view(np.uint8), count=n, bitorder="little").view(bool)
+
+
+def to_positions(rows: RowSet, n: int) -> np.ndarray:
+    # Unsigned, so that compiled loops need not allow for negative indices.
+    return to_mask(rows, n).nonzero()[0].view(np.uintp)
+
+
+def first(rows: RowSet) -> int:
+    return (rows & -rows).bit_length() - 1
+
+
+def word_count(n: int) -> int:
+    return (n + 63) // 64
