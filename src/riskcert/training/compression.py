@@ -1,0 +1,81 @@
+"""Pretrain on the front of the shuffled sample, then let Pick-to-Learn learn from the rest."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.compression.pick_to_learn import pick_to_learn
+from riskcert.training.goal import Goal
+from riskcert.training.holdout import predictions
+from riskcert.training.outcome import Outcome
+from riskcert.training.pretraining import pretrain
+from riskcert.training.sample import Positions, Sample
+from riskcert.training.scoring import differ, losses_by_claim
+
+# Each is about rows that meet a condition on the row alone. Precision and negative predictive
+# value are not: their condition reads the model, which the same rows have shaped.
+_PROVEN_CLAIMS = ("error", "sensitivity", "specificity", "per_class")
+
+
+def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
+    goal.allow_only(_PROVEN_CLAIMS, "compression")
+    if sample.groups is not None:
+        raise ValueError(
+            'The method "compression" needs independent rows, so it takes no groups. '
+            'Use the method "holdout".'
+        )
+    student = pretrain(learner, sample)
+    certifying = sample.positions(student.pretraining_rows)
+    picked, model = pick_to_learn(student.refit, student.faults, len(certifying), student.pace)
+    predictor = student.finish(picked, model)
+    return Outcome(
+        predictor=predictor,
+        claims=list(_claims(predictor, sample, certifying, picked, goal)),
+        rows={
+            "training": sample.positions(0, student.pretraining_rows),
+            "certifying": certifying,
+            "kept": certifying[picked],
+        },
+        model={"description": predictor.describe()},
+    )
+
+
+def recount(
+    predictor: Any, learner: Any, sample: Sample, goal: Goal, certificate: Certificate
+) -> list[Claim]:
+    """Run everything again: the bound holds for the rows that the loop picks, and no others."""
+    again = train(learner, sample, goal)
+    for role, positions in again.rows.items():
+        if certificate.provenance["rows"].get(role) != sorted(positions.tolist()):
+            raise CertificateError(f"A new run on this table has other {role} rows than recorded.")
+    if differ(again.predictor.predict(sample.X), predictor.predict(sample.X)).any():
+        raise CertificateError("The recorded rows rebuild another model than the stored one.")
+    return again.claims
+
+
+def _claims(
+    predictor: Any, sample: Sample, certifying: Positions, picked: Positions, goal: Goal
+) -> Iterator[Claim]:
+    rows = sample.rows(certifying)
+    predicted = predictions(predictor, rows)
+    kept = np.isin(np.arange(len(certifying)), picked)
+    # The parts of delta go to the sample's classes, which are constants once the labels are
+    # given. The model's own classes would not do, as they depend on the picks.
+    classes = np.unique(sample.y).tolist()
+    for name, share in goal.shares.items():
+        for scored in losses_by_claim(name, rows.y, predicted, goal.positive, classes):
+            evidence = {
+                "n": int(scored.about.sum()),
+                "kept": int((scored.about & kept).sum()),
+                "errors": int((scored.about & ~kept & scored.lost).sum()),
+            }
+            yield Claim.prove(
+                scored.metric,
+                "preferent/1",
+                evidence,
+                delta=goal.delta,
+                share=share * scored.part,
+                slice=scored.slice,
+            )
