@@ -104,7 +104,7 @@ class Claim:
         """The claim's subject in a few words, for messages."""
         where = " and ".join(f"{column} = {level!r}" for column, level in self.slice.items())
         of_model = "" if self.model is None else f" of {self.model!r}"
-        return f"{self.metric}{of_model}" + (f" where {where}" if where else "")
+        return f"{self.metric.replace('_', ' ')}{of_model}" + (f" where {where}" if where else "")
 
     def verify(self, delta: float) -> None:
         """Recompute the claim, given the certificate's delta."""

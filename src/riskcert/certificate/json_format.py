@@ -32,6 +32,16 @@ def _mapping_to(kind: Kind) -> Kind:
     )
 
 
+def _with(**kinds: Kind) -> Kind:
+    return Kind(
+        f"an object with {', '.join(kinds)}",
+        lambda value: (
+            isinstance(value, dict)
+            and all(kind.accepts(value.get(key)) for key, kind in kinds.items())
+        ),
+    )
+
+
 TEXT = Kind("text", lambda value: isinstance(value, str))
 OBJECT = Kind("an object", lambda value: isinstance(value, dict))
 LIST = Kind("a list", lambda value: isinstance(value, list))
@@ -74,6 +84,19 @@ _FAMILY = _SPENDER | {
     "evidence": _mapping_to(LIST),
     "lower": LIST,
     "upper": LIST,
+}
+# Provenance is open to new keys. The ones that readers rely on are checked where present.
+_PROVENANCE = {
+    "software": _mapping_to(TEXT),
+    "files": _mapping_to(TEXT),
+    "notes": list_of(TEXT),
+    "rows": _mapping_to(list_of(COUNT)),
+    "request": OBJECT,
+    "data": _with(name=TEXT, sha256=TEXT),
+    "unlabelled": _with(name=TEXT, sha256=TEXT),
+    "sample": _with(rows=COUNT),
+    "trivial": _with(label=TEXT, errors=COUNT, n=COUNT),
+    "model": _with(description=TEXT),
 }
 _SLICING = {
     "columns": list_of(TEXT),
@@ -129,6 +152,9 @@ def loads(text: str | bytes) -> dict[str, Any]:
             f"{FORMAT}. Upgrade riskcert."
         )
     read = _record(stored, _CERTIFICATE, "the certificate")
+    for key, kind in _PROVENANCE.items():
+        if key in read["provenance"] and not kind.accepts(read["provenance"][key]):
+            raise FormatError(f"In the provenance, the field {key!r} must be {kind.name}.")
     singles = tuple(_claim(claim, i) for i, claim in enumerate(read.pop("claims"), 1))
     families = tuple(_family(family, i) for i, family in enumerate(read["families"], 1))
     return read | {"singles": singles, "families": families}

@@ -13,8 +13,12 @@ Provenance is plain JSON and never holds users' rows. These keys are common to a
 ``sample``
     ``rows`` and ``groups`` (or null): how many were given.
 ``model``
-    ``description``; ``holds_rows``; ``rules`` as a list of lines; ``threshold``; once saved,
-    ``file`` and ``sha256``.
+    ``description``; ``holds_rows``; ``rules`` as a list of lines; ``threshold``;
+    ``predictions_sha256``.
+``files``
+    Once saved: the name and SHA-256 hash of each other file in the run folder.
+``skipped``
+    Positions of rows left out for lack of a label. Other positions do not count them.
 ``trivial``
     ``label``, ``errors`` and ``n`` of always guessing the commonest class.
 ``notes``

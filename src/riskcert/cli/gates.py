@@ -21,11 +21,17 @@ class Gate:
         """Say how the gate is missed. Of several models, the best one must pass."""
         kind = METRICS[self.metric]
         best = certificate.overall
+        per_class = self.metric == "class_error"
+        candidates = list(certificate.singles)
+        for family in certificate.families:
+            if per_class and family.metric == self.metric:
+                # An audit also lists classes that were only predicted. Those have no rows.
+                candidates += map(family.claim_at, family.n.nonzero()[0].tolist())
         claims = [
             claim
-            for claim in certificate.singles
+            for claim in candidates
             if claim.metric == self.metric
-            and len(claim.slice) == (self.metric == "class_error")
+            and len(claim.slice) == per_class
             and (best is None or claim.model == best.model)
         ]
         if kind.is_rate:

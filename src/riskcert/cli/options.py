@@ -40,6 +40,15 @@ Require = Annotated[
         help="Exit with status 1 unless this is guaranteed: 0.1 for the error, or sensitivity=0.9."
     ),
 ]
+Data = Annotated[
+    str | None, Parameter(help="The table that the run was made from, to replay it on.")
+]
+Unlabelled = Annotated[
+    str | None, Parameter(help="With --data: the unlabelled table of a refit run.")
+]
+Trust = Annotated[
+    bool, Parameter(help="Load a model with types that riskcert does not list. They can run code.")
+]
 SkipUnlabelled = Annotated[
     bool, Parameter(help="Leave out rows whose label is blank, in place of stopping.")
 ]

@@ -10,6 +10,7 @@ from riskcert.certificate import Certificate
 from riskcert.cli.gates import Gate
 from riskcert.cli.terminal import complain, say_sentences
 from riskcert.report.summary import summary
+from riskcert.runs.folder import SKOPS_FILE, check_free
 
 
 def print_json(document: Any) -> None:
@@ -19,9 +20,12 @@ def print_json(document: Any) -> None:
 def check_destination(out: Path | None, force: bool) -> None:
     """Refuse an occupied run folder before the work, not after it."""
     if out is not None:
-        from riskcert.runs.folder import check_free
-
         check_free(out, force=force)
+
+
+def check_new_file(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise ValueError(f"{path} exists. Name another file, or replace it with --force.")
 
 
 def deliver(
@@ -51,8 +55,7 @@ def deliver(
 def _saved(certificate: Certificate, out: Path | None) -> list[str]:
     if out is None:
         return []
-    model = certificate.provenance.get("model", {})
     sentence = f"Saved in {out}: certificate.json and report.html hold no rows and may be shared"
-    if "file" in model and model.get("holds_rows", True):
-        sentence += f"; {model['file']} can hold training rows, so only you may read it"
+    if SKOPS_FILE in certificate.provenance["files"]:
+        sentence += f"; {SKOPS_FILE} can hold training rows, so only you may read it"
     return ["", f"{sentence}.", f"Check it with: riskcert verify {shlex.quote(str(out))}"]

@@ -1,5 +1,9 @@
 """A classifier that comes with a proven bound on its own error."""
 
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +14,8 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from riskcert.certificate import Certificate, Claim
+from riskcert.certificate import Certificate, CertificateError, Claim, Family
+from riskcert.tabular.cells import as_text
 from riskcert.tabular.frames import as_frame, select_columns
 from riskcert.training import compression, holdout, inputs, progressive, refit, remarks
 from riskcert.training.goal import Goal
@@ -25,6 +30,8 @@ METHODS = {
     "refit": refit,
     "progressive": progressive,
 }
+
+_FINGERPRINTED_ROWS = 2_000
 
 
 def _has_probabilities(model: "CertifiedClassifier") -> bool:
@@ -158,11 +165,17 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
 
     def replay(
         self, X: Any, y: Any, certificate: Certificate, groups: Any = None, unlabelled: Any = None
-    ) -> list[Claim]:
+    ) -> Sequence[Claim | Family]:
         """Gather the certificate's evidence again from the table that it was made from."""
         request = certificate.provenance["request"]
         sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(request["seed"]))
         goal = inputs.checked_goal(request, np.unique(sample.y))
+        sample = replace(sample, X=self._as_trained(X), named=hasattr(self, "feature_names_in_"))
+        recorded = certificate.provenance["model"]["predictions_sha256"]
+        if _fingerprint(self.predictor_, sample) != recorded:
+            raise CertificateError(
+                "On this table the model does not give the recorded predictions."
+            )
         return METHODS[certificate.method].recount(
             self.predictor_, self._learner(sample), sample, goal, certificate
         )
@@ -208,6 +221,14 @@ def _sample(X: Any, y: Any, groups: Any, unlabelled: Any, seed: int) -> Sample:
     return Sample(frame, labels, seed, inputs.checked_groups(groups, len(frame)), unlabelled, named)
 
 
+def _fingerprint(predictor: Any, sample: Sample) -> str:
+    """A hash of predictions, by which a model is recognised under another scikit-learn."""
+    rows = sample.X.take(sample.positions(0)[-_FINGERPRINTED_ROWS:])
+    models = predictor.models if isinstance(predictor, progressive.Lottery) else [predictor]
+    predictions = [as_text(model.predict(rows)).tolist() for model in models]
+    return hashlib.sha256(json.dumps(predictions).encode()).hexdigest()
+
+
 def _provenance(sample: Sample, goal: Goal, outcome: Outcome) -> dict[str, Any]:
     rates = {"sensitivity": None, "specificity": None} | dict([goal.target] if goal.target else [])
     return {
@@ -222,12 +243,17 @@ def _provenance(sample: Sample, goal: Goal, outcome: Outcome) -> dict[str, Any]:
             "rows": len(sample.y),
             "groups": None if sample.groups is None else sample.units,
         },
-        "model": {"holds_rows": True, **outcome.model},
+        "model": {
+            "holds_rows": True,
+            **outcome.model,
+            "predictions_sha256": _fingerprint(outcome.predictor, sample),
+        },
         "trivial": remarks.trivial_guess(sample.y),
         "notes": [
             *outcome.notes,
             *remarks.leak_notes(sample.X, sample.y),
             *remarks.column_notes(getattr(outcome.predictor, "columns_", None)),
         ],
+        **outcome.provenance,
         "rows": {role: np.sort(positions) for role, positions in outcome.rows.items()},
     }

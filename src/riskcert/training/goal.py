@@ -8,8 +8,9 @@ CLAIMS = ("error", "sensitivity", "specificity", "precision", "npv", "per_class"
 CLAIMS_ON_POSITIVE = ("sensitivity", "specificity", "precision", "npv")
 RATES = ("sensitivity", "specificity")
 
-# With a threshold the two rates are the point, so all other claims make do with this.
-_SIDE_SHARE = Fraction(1, 10)
+# With a threshold the two rates are the point, so the ROC band and all other claims get little.
+BAND_SHARE = Fraction(1, 100)
+_SIDE_SHARE = Fraction(1, 25)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +28,7 @@ class Goal:
         if self.target is None:
             return dict.fromkeys(self.claims, Fraction(1, len(self.claims)))
         others = [claim for claim in self.claims if claim not in RATES]
-        for_rates = 1 - _SIDE_SHARE if others else Fraction(1)
+        for_rates = 1 - BAND_SHARE - (_SIDE_SHARE if others else 0)
         return dict.fromkeys(RATES, for_rates / 2) | {c: _SIDE_SHARE / len(others) for c in others}
 
     def allow_only(self, claims: tuple[str, ...], method: str) -> None:

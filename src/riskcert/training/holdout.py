@@ -1,13 +1,16 @@
 """Learn from the front of the shuffled sample, then score the unread rest once."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.training.adaptive import train_adaptively
 from riskcert.training.goal import Goal
+from riskcert.training.operating import set_threshold
 from riskcert.training.outcome import Outcome
 from riskcert.training.own_estimator import OwnEstimator
 from riskcert.training.sample import Positions, Reader, Rows, Sample
@@ -16,6 +19,8 @@ from riskcert.training.scoring import held_out_claims
 
 def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
     model, training, certifying = fit_on_front(learner, sample, goal)
+    if goal.target is not None:
+        return set_threshold(model, sample, goal, training, certifying)
     rows = {"training": training, "certifying": certifying}
     claims = _claims(model, sample, sample.rows(certifying), goal)
     return Outcome(
@@ -25,8 +30,14 @@ def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
 
 def recount(
     predictor: Any, learner: Any, sample: Sample, goal: Goal, certificate: Certificate
-) -> list[Claim]:
-    return _claims(predictor, sample, sample.rows(recorded_rest(sample, certificate)), goal)
+) -> Sequence[Claim | Family]:
+    certifying = recorded_rest(sample, certificate)
+    if goal.target is None:
+        return _claims(predictor, sample, sample.rows(certifying), goal)
+    outcome = set_threshold(predictor.model, sample, goal, certifying[:0], certifying)
+    if not math.isclose(outcome.predictor.threshold, predictor.threshold, rel_tol=1e-9):
+        raise CertificateError("The recorded rows give another threshold than the model's.")
+    return [*outcome.claims, *outcome.families]
 
 
 def fit_on_front(learner: Any, sample: Sample, goal: Goal) -> tuple[Any, Positions, Positions]:

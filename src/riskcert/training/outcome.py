@@ -3,7 +3,7 @@
 Each method is a module with two functions::
 
     train(learner, sample, goal) -> Outcome
-    recount(predictor, learner, sample, goal, certificate) -> list[Claim]
+    recount(predictor, learner, sample, goal, certificate) -> list[Claim | Family]
 
 ``learner`` is unfitted, and has ``fit(X, y, groups=None)`` on frames. ``recount`` gathers the
 evidence again for ``verify --data``, and raises CertificateError if the recorded rows are not
@@ -22,8 +22,8 @@ class Outcome:
     """The predictor that is certified, its claims, and the provenance of both.
 
     ``predictor`` has ``predict(frame)``, ``classes_`` and perhaps ``predict_proba``. ``rows``
-    maps a role to positions, and its ``training`` rows may be searched for ids and leaks.
-    ``model`` has at least ``description``.
+    maps a role to positions, ``model`` has at least ``description``, and ``provenance`` has any
+    entries that are the method's own.
     """
 
     predictor: Any
@@ -32,3 +32,4 @@ class Outcome:
     model: dict[str, Any]
     families: list[Family] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    provenance: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,44 @@
+"""Writing a run folder, which joins a certificate, its report and its model."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from riskcert.certificate import Certificate
+from riskcert.report.html import render
+from riskcert.runs.folder import CERTIFICATE_FILE, REPORT_FILE, check_free, sha256, write_folder
+
+
+def save(model: Any, folder: str | os.PathLike[str], *, force: bool = False) -> None:
+    """Write the run folder that ``load`` and the command line read.
+
+    ``model`` is a fitted ``CertifiedClassifier`` or rule learner, or a ``Certificate`` alone.
+    The folder appears whole or not at all, and replaces an earlier run only with ``force``.
+    """
+    if isinstance(model, Certificate):
+        write_run(model, None, Path(folder), force=force)
+    elif isinstance(getattr(model, "certificate_", None), Certificate):
+        write_run(model.certificate_, model, Path(folder), force=force)
+    else:
+        raise ValueError(
+            f"Expected a fitted riskcert model or a Certificate, got {type(model).__name__} with "
+            "no certificate_. Call fit first, or pass the .certificate of a result."
+        )
+
+
+def write_run(certificate: Certificate, model: Any, folder: Path, *, force: bool) -> Certificate:
+    """Write the folder, and give the certificate as stored: with the hashes of the other files."""
+    check_free(folder, force=force)
+    files: dict[str, bytes] = {}
+    if model is not None:
+        from riskcert.runs.model_files import model_bytes
+
+        files.update([model_bytes(model)])
+    files[REPORT_FILE] = render(_with_hashes(certificate, files)).encode()
+    certificate = _with_hashes(certificate, files)
+    write_folder(folder, {CERTIFICATE_FILE: certificate.to_json().encode(), **files}, force=force)
+    return certificate
+
+
+def _with_hashes(certificate: Certificate, files: dict[str, bytes]) -> Certificate:
+    return certificate.with_provenance(files={name: sha256(files[name]) for name in files})

@@ -1,0 +1,88 @@
+"""``riskcert certify``"""
+
+from typing import Literal
+
+from riskcert.cli import options
+from riskcert.cli.gates import parse_gates
+from riskcert.cli.output import check_destination, deliver
+from riskcert.runs.folder import first_free
+
+
+def certify(
+    table: options.Table,
+    /,
+    *,
+    target: str,
+    out: options.Out = None,
+    method: Literal["holdout", "compression", "refit", "progressive"] | None = None,
+    model: Literal["auto", "rules", "scm", "linear", "forest", "boosting", "svm"] = "auto",
+    claim: options.Claims = None,
+    positive: options.Positive = None,
+    group: str | None = None,
+    drop: list[str] | None = None,
+    unlabelled: str | None = None,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    attempts: int = 1,
+    require: options.Require = None,
+    skip_unlabelled: options.SkipUnlabelled = False,
+    delta: options.Delta = 0.05,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+    force: options.Force = False,
+    reading: options.Reading = options.AS_FOUND,
+) -> int:
+    """Train a model on a table, and bound its error.
+
+    Without --out the run is saved in riskcert-run, or riskcert-run-2 if that exists, and so on.
+
+    Parameters
+    ----------
+    target
+        The column to predict.
+    method
+        How to certify. The default, holdout, gives the smallest bound.
+    model
+        auto blends several kinds; rules and scm give rules that a person can read.
+    group
+        A column, such as the patient, whose rows belong together and count once.
+    drop
+        A column to leave out. Repeat it for several.
+    unlabelled
+        A table of further rows without labels, for the method refit.
+    sensitivity
+        Set the threshold so that this sensitivity is guaranteed.
+    specificity
+        Set the threshold so that this specificity is guaranteed.
+    attempts
+        How many runs you will make in all, if you mean to keep the best.
+    """
+    from riskcert.runs.certify_table import Request, certify_table
+    from riskcert.training.goal import RATES
+
+    claims = claim or ["error"]
+    has_threshold = sensitivity is not None or specificity is not None
+    gates = parse_gates(require, [*claims, *(RATES if has_threshold else ())])
+    out = out or first_free("riskcert-run")
+    check_destination(out, force)
+    request = Request(
+        target=target,
+        group=group,
+        drop=drop or (),
+        skip_unlabelled=skip_unlabelled,
+        model=model,
+        method=method,
+        claims=claims,
+        positive=positive,
+        sensitivity=sensitivity,
+        specificity=specificity,
+        delta=delta,
+        attempts=attempts,
+        seed=seed,
+        jobs=jobs,
+    )
+    fitted = certify_table(table, request, reading.options(), unlabelled)
+    return deliver(
+        fitted.certificate_, out=out, force=force, as_json=json, gates=gates, model=fitted
+    )

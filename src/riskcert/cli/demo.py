@@ -1,0 +1,61 @@
+"""``riskcert demo``"""
+
+import tempfile
+from pathlib import Path
+
+from riskcert.cli import options
+from riskcert.cli.certify import certify
+from riskcert.cli.output import check_destination, check_new_file
+from riskcert.cli.terminal import say_sentences
+from riskcert.runs.folder import first_free
+
+
+def demo(
+    *,
+    out: options.Out = None,
+    table: Path | None = None,
+    delta: options.Delta = 0.05,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+    force: options.Force = False,
+) -> int:
+    """Certify a model on scikit-learn's bundled breast-cancer table.
+
+    Parameters
+    ----------
+    table
+        Also keep the table in this file, to try the other commands on.
+    """
+    from sklearn.datasets import load_breast_cancer
+
+    from riskcert.tabular.writing import write_table
+
+    out = out or first_free("riskcert-demo")
+    check_destination(out, force)
+    if table is not None:
+        check_new_file(table, force)
+    bundle = load_breast_cancer(as_frame=True)
+    patients = bundle.data.assign(diagnosis=bundle.target_names[bundle.target])
+    if not json:
+        say_sentences(
+            [
+                f"Learning from {len(patients)} tumours of the Wisconsin breast-cancer data.",
+                "",
+            ]
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        path = table or Path(scratch, "breast-cancer.csv")
+        write_table(patients, path)
+        return certify(
+            str(path),
+            target="diagnosis",
+            claim=["error", "sensitivity"],
+            positive="malignant",
+            out=out,
+            delta=delta,
+            seed=seed,
+            jobs=jobs,
+            json=json,
+            force=force,
+        )

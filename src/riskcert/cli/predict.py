@@ -1,0 +1,73 @@
+"""``riskcert predict``"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from riskcert.cli import options
+from riskcert.cli.output import check_new_file, print_json
+from riskcert.cli.terminal import say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def predict(
+    run: Path,
+    table: options.Table,
+    /,
+    *,
+    out: Path | None = None,
+    keep: list[str] | None = None,
+    probabilities: bool = False,
+    data: options.Data = None,
+    unlabelled: options.Unlabelled = None,
+    trust: options.Trust = False,
+    json: options.Json = False,
+    force: options.Force = False,
+    reading: options.Reading = options.AS_FOUND,
+) -> int:
+    """Label new rows with a certified model, one output row for each input row.
+
+    Parameters
+    ----------
+    run
+        The run folder that certify wrote.
+    out
+        A CSV, Parquet or JSON Lines file to write, in place of standard output.
+    keep
+        A column to copy beside the predictions, such as an id. Repeat it for several.
+    probabilities
+        Add each class's estimated probability. These are not certified.
+    """
+    from riskcert.runs import load
+    from riskcert.runs.predict_table import predict_batches
+    from riskcert.runs.replay import Sources
+    from riskcert.tabular.reading import open_table
+    from riskcert.tabular.writing import write_table
+
+    if out is not None:
+        check_new_file(out, force)
+        if table != "-" and out.exists() and out.samefile(table):
+            raise ValueError(f"--out would replace the table {table} itself; name another file.")
+    model = load(run, trust=trust, data=None if data is None else Sources(data, unlabelled))
+    with open_table(table, reading.options()) as opened:
+        batches = predict_batches(model, opened, keep or [], probabilities)
+        if json and out is None:
+            _print_as_json(batches)
+            return 0
+        rows = write_table(batches, out)
+    if json:
+        print_json({"rows": rows, "out": str(out)})
+    elif out is not None:
+        say(f"Predictions written to {out}: {rows:,}.")
+    return 0
+
+
+def _print_as_json(batches: "Iterable[pd.DataFrame]") -> None:
+    """Print one list of records, a batch at a time."""
+    print("[", end="")
+    for number, batch in enumerate(batch for batch in batches if len(batch)):
+        records = batch.to_json(orient="records", double_precision=15, date_format="iso")
+        print("," if number else "", records[1:-1], sep="", end="")
+    print("]")

@@ -1,0 +1,73 @@
+"""``riskcert verify``"""
+
+from pathlib import Path
+
+from riskcert.certificate import Certificate, CertificateError, FormatError
+from riskcert.cli import options
+from riskcert.cli.output import print_json
+from riskcert.cli.terminal import complain, say_sentences
+from riskcert.report.numbers import confidence, percent_up
+from riskcert.runs import Verification, verify_run
+from riskcert.runs.replay import Sources
+
+
+def verify(
+    run: Path,
+    /,
+    *,
+    data: options.Data = None,
+    unlabelled: options.Unlabelled = None,
+    target: str | None = None,
+    group: str | None = None,
+    trust: options.Trust = False,
+    json: options.Json = False,
+) -> int:
+    """Check a certificate. Without --data, no model is loaded.
+
+    Parameters
+    ----------
+    run
+        A run folder or a certificate file.
+    target
+        The table's label column, for a run that was saved from Python.
+    group
+        The table's group column, for a run that was saved from Python.
+    """
+    sources = None if data is None else Sources(data, unlabelled, target, group)
+    try:
+        result = verify_run(run, sources, trust=trust, render=_render)
+    except FormatError:
+        raise
+    except CertificateError as error:
+        if json:
+            print_json({"verified": False, "reason": str(error)})
+        complain(f"Not verified. {error}")
+        return 1
+    if json:
+        lists = {name: getattr(result, name) for name in ("checked", "skipped", "uncheckable")}
+        bound = {"upper": result.certificate.upper, "delta": result.certificate.delta}
+        print_json({"verified": True, **bound, **lists})
+    else:
+        say_sentences(_sentences(result))
+    return 0
+
+
+def _render(certificate: Certificate) -> str:
+    from riskcert.report.html import render
+
+    return render(certificate)
+
+
+def _sentences(result: Verification) -> list[str]:
+    certificate = result.certificate
+    lines = [f"Verified: the claims hold together with {confidence(certificate.delta)} confidence."]
+    if (overall := certificate.overall) is not None:
+        lines.append(f"The {overall.name} is at most {percent_up(overall.upper)}.")
+    for heading, sentences in (
+        ("Checked:", result.checked),
+        ("Not checked:", result.skipped),
+        ("Nobody can check these from files:", result.uncheckable),
+    ):
+        if sentences:
+            lines += ["", heading, *(f"  {sentence}" for sentence in sentences)]
+    return lines

@@ -1,0 +1,123 @@
+"""A run folder on disk: it appears whole or not at all, and its files are bound by hashes."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Self
+
+from riskcert.certificate import Certificate, CertificateError, FormatError
+
+CERTIFICATE_FILE = "certificate.json"
+REPORT_FILE = "report.html"
+SKOPS_FILE = "model.skops"
+RULES_FILE = "model.json"
+MODEL_FILES = (SKOPS_FILE, RULES_FILE)
+
+LARGEST_CERTIFICATE = 2 * 1024**3
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def first_free(stem: str) -> Path:
+    """``stem``, or else ``stem-2``, ``stem-3`` and so on."""
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(Path(name) for name in names if not os.path.lexists(name))
+
+
+def check_free(folder: Path, *, force: bool) -> None:
+    """Refuse to replace anything but an earlier run, and that only when forced."""
+    if not folder.exists():
+        return
+    if not folder.is_dir() or folder.samefile(Path.cwd()):
+        raise ValueError(f"{folder} cannot become a run folder; name a new folder.")
+    present = sorted(entry.name for entry in folder.iterdir())
+    ours = {CERTIFICATE_FILE, REPORT_FILE, *MODEL_FILES} if CERTIFICATE_FILE in present else set()
+    if foreign := [name for name in present if name not in ours]:
+        raise ValueError(
+            f"{folder} holds {foreign[0]!r}, which is no part of a run and would be lost. "
+            "Name another folder, or move that file."
+        )
+    if present and not force:
+        raise ValueError(
+            f"{folder} already holds a run. Name another folder, or replace it with --force "
+            "(force=True in Python)."
+        )
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
+    """Write the files beside the folder's place, then move them there in one step."""
+    check_free(folder, force=force)
+    folder = folder.resolve()
+    staging = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.new")
+    retired = staging.with_suffix(".old")
+    staging.mkdir(parents=True)
+    try:
+        for name, content in files.items():
+            # A model can hold training rows, so only its owner may read it.
+            _write(staging / name, content, 0o600 if name in MODEL_FILES else 0o666)
+        if folder.exists():
+            folder.rename(retired)
+        staging.rename(folder)
+    finally:
+        if retired.exists() and not folder.exists():
+            retired.rename(folder)
+        shutil.rmtree(staging, ignore_errors=True)
+    shutil.rmtree(retired, ignore_errors=True)
+
+
+def _write(path: Path, content: bytes, mode: int) -> None:
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@dataclass(frozen=True)
+class Run:
+    """A stored certificate, and the folder of its files unless it was given alone."""
+
+    certificate: Certificate
+    folder: Path | None
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a run folder or a certificate file. Nothing is verified yet."""
+        path = Path(path)
+        file = path / CERTIFICATE_FILE if path.is_dir() else path
+        if file.stat().st_size > LARGEST_CERTIFICATE:
+            raise FormatError(f"{file} is larger than 2 GB, the limit for a certificate.")
+        try:
+            certificate = Certificate.from_json(file.read_bytes())
+        except FormatError as error:
+            raise FormatError(f"{file}: {error}") from error
+        return cls(certificate, file.parent if file.name == CERTIFICATE_FILE else None)
+
+    @property
+    def hashes(self) -> Mapping[str, str]:
+        return self.certificate.provenance.get("files", {})
+
+    @property
+    def model_file(self) -> str | None:
+        return next((name for name in MODEL_FILES if name in self.hashes), None)
+
+    def has(self, name: str) -> bool:
+        return self.folder is not None and (self.folder / name).exists()
+
+    def read(self, name: str) -> bytes:
+        """A file's bytes, if they are the ones that the certificate was issued with."""
+        if self.folder is None or not self.has(name):
+            raise ValueError(f"{name} is not beside the certificate; give the whole run folder.")
+        content = (self.folder / name).read_bytes()
+        if sha256(content) != self.hashes.get(name):
+            raise CertificateError(
+                f"{self.folder / name} does not match the hash in the certificate: it was changed "
+                "or comes from another run."
+            )
+        return content

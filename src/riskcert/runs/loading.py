@@ -1,0 +1,55 @@
+"""From a run folder back to the certified model."""
+
+import os
+from collections.abc import Collection
+from importlib.metadata import version
+from typing import Any
+
+from riskcert.runs.folder import SKOPS_FILE, Run
+from riskcert.runs.replay import Sources, replay_model
+
+
+def load(
+    folder: str | os.PathLike[str],
+    *,
+    trust: bool | Collection[str] = False,
+    data: "str | os.PathLike[str] | Sources | None" = None,
+) -> Any:
+    """Load the model of a run folder, after verifying its certificate and its hash.
+
+    Parameters
+    ----------
+    trust : bool or collection of type names
+        Allow types that riskcert does not list. Loading them can run their code.
+    data : path, optional
+        The table that the model was certified on. A model saved under another scikit-learn
+        version loads only if a replay on it gives the recorded predictions.
+    """
+    run = Run.open(folder)
+    run.certificate.verify()
+    if data is None and (needed := other_learner_version(run)) is not None:
+        raise ValueError(
+            f"This model was certified under scikit-learn {needed}, and "
+            f"{version('scikit-learn')} is installed, under which it may predict differently. "
+            f"Install scikit-learn=={needed}, or give the table it was certified on (--data, or "
+            "data= in Python) so that a replay can show it is the same model."
+        )
+    model = read_model(run, trust)
+    if data is not None:
+        replay_model(run, model, data if isinstance(data, Sources) else Sources(data))
+    return model
+
+
+def read_model(run: Run, trust: bool | Collection[str]) -> Any:
+    from riskcert.runs.model_files import model_from_bytes
+
+    if run.model_file is None:
+        raise ValueError(f"A run of the kind {run.certificate.method!r} holds no model.")
+    return model_from_bytes(run.model_file, run.read(run.model_file), run.certificate, trust)
+
+
+def other_learner_version(run: Run) -> str | None:
+    """The scikit-learn version that the model needs, unless it is the installed one."""
+    recorded = run.certificate.provenance.get("software", {}).get("scikit-learn", "(unrecorded)")
+    differs = run.model_file == SKOPS_FILE and recorded != version("scikit-learn")
+    return recorded if differs else None

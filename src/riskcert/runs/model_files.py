@@ -1,0 +1,79 @@
+"""Models as bytes, without pickle: rule models as JSON, all others through skops."""
+
+import copy
+import json
+import warnings
+import zipfile
+from collections.abc import Collection
+from typing import Any
+
+import skops.io
+from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.utils.validation import check_is_fitted
+
+from riskcert.certificate import Certificate
+from riskcert.runs.folder import RULES_FILE, SKOPS_FILE
+from riskcert.runs.trusted_types import TRUSTED_TYPES
+
+_RULE_MODELS = {"scm": "SetCoveringMachine", "rules": "RuleListClassifier"}
+
+
+def model_bytes(model: Any) -> tuple[str, bytes]:
+    """The file's name and content. The certificate is left out, as it holds this file's hash."""
+    check_is_fitted(model)
+    if model.certificate_.method in _RULE_MODELS:
+        return RULES_FILE, model.to_json().encode()
+    bare = copy.copy(model)
+    del bare.certificate_
+    try:
+        content = skops.io.dumps(bare, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+        if _unlisted_types(content):
+            _from_skops(content, trust=True)
+    except Exception as error:
+        raise ValueError(
+            f"This model cannot be stored so that it loads again ({error}). Lambdas and local "
+            "functions are the usual cause: define them at the top level of a module."
+        ) from error
+    return SKOPS_FILE, content
+
+
+def model_from_bytes(
+    name: str, content: bytes, certificate: Certificate, trust: bool | Collection[str]
+) -> Any:
+    try:
+        if name == RULES_FILE:
+            from riskcert.compression import rules
+
+            model = getattr(rules, _RULE_MODELS[certificate.method]).from_json(content.decode())
+        else:
+            model = _from_skops(content, trust)
+        model.certificate_ = certificate
+    except (
+        zipfile.BadZipFile,
+        json.JSONDecodeError,
+        ImportError,
+        AttributeError,
+        KeyError,
+        TypeError,
+    ) as error:
+        raise ValueError(f"{name} cannot be loaded: {error}") from error
+    return model
+
+
+def _unlisted_types(content: bytes) -> list[str]:
+    found = skops.io.get_untrusted_types(data=content)
+    return [name for name in found if name not in TRUSTED_TYPES]
+
+
+def _from_skops(content: bytes, trust: bool | Collection[str]) -> Any:
+    unlisted = _unlisted_types(content)
+    allowed = unlisted if trust is True else trust or ()
+    if refused := [name for name in unlisted if name not in allowed]:
+        raise ValueError(
+            f"The model file names types that riskcert does not list: {', '.join(refused)}. "
+            "Loading it could run their code. If you trust its author, pass --trust (trust=True "
+            "in Python)."
+        )
+    # The caller deals with another scikit-learn version, and more strictly.
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        return skops.io.loads(content, trusted=[*TRUSTED_TYPES, *unlisted])

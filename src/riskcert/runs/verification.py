@@ -1,0 +1,104 @@
+"""Everything that can be checked about a run, and a list of what cannot."""
+
+import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from riskcert.certificate import THEOREMS, Certificate, CertificateError
+from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, Run
+from riskcert.runs.loading import other_learner_version, read_model
+from riskcert.runs.replay import Sources, replay_model, replay_table
+
+
+@dataclass(frozen=True)
+class Verification:
+    """A run that passed. Each list holds sentences."""
+
+    certificate: Certificate
+    checked: list[str]
+    skipped: list[str]
+    uncheckable: list[str]
+
+
+def verify_run(
+    path: str | os.PathLike[str],
+    data: "str | os.PathLike[str] | Sources | None" = None,
+    *,
+    trust: bool | Collection[str] = False,
+    render: Callable[[Certificate], str] | None = None,
+) -> Verification:
+    """Verify a run folder or a certificate file, or raise CertificateError with the reason.
+
+    Without ``data`` no model is loaded. With it, the evidence is gathered again from that table.
+    ``render`` lets a report pass that was written afresh from this certificate.
+    """
+    run = Run.open(path)
+    certificate = run.certificate
+    certificate.verify()
+    _check_rows(certificate)
+    checked = [
+        f"Each claim ({len(certificate.claims):,} in all) follows from its evidence.",
+        f"The shares of delta add up to at most {certificate.delta}.",
+    ]
+    skipped = []
+    for name in (*MODEL_FILES, REPORT_FILE):
+        if run.has(name):
+            checked.append(_check_file(run, name, render))
+        elif name in run.hashes:
+            skipped.append(f"{name} is not here, so it was not compared with its hash.")
+    if data is None:
+        skipped.append("The evidence was not recounted; give the table with --data.")
+    else:
+        checked += _replay(run, data if isinstance(data, Sources) else Sources(data), trust)
+    return Verification(certificate, checked, skipped, _uncheckable(certificate))
+
+
+def _check_rows(certificate: Certificate) -> None:
+    rows = certificate.provenance.get("rows", {})
+    if "certifying" not in rows:
+        return
+    certifying = set(rows["certifying"])
+    if not certifying.isdisjoint(rows.get("training", ())):
+        raise CertificateError("Some rows are recorded both as training and as certifying.")
+    for claim in certificate.singles:
+        if claim.n > len(certifying):
+            raise CertificateError(
+                f"The claim on {claim.name} counts {claim.n:,} rows, but only "
+                f"{len(certifying):,} are recorded as certifying."
+            )
+
+
+def _check_file(run: Run, name: str, render: Callable[[Certificate], str] | None) -> str:
+    try:
+        run.read(name)
+    except CertificateError:
+        if name != REPORT_FILE or render is None or run.folder is None:
+            raise
+        if (run.folder / name).read_bytes() != render(run.certificate).encode():
+            raise
+        return f"{name} is the page that this certificate gives."
+    return f"{name} matches its hash."
+
+
+def _replay(run: Run, sources: Sources, trust: bool | Collection[str]) -> list[str]:
+    done = ["The table matches its hash."] if "data" in run.certificate.provenance else []
+    if run.model_file is None:
+        replay_table(run.certificate, sources)
+        return [*done, "Counting again on the table gives the same evidence."]
+    replay_model(run, read_model(run, trust), sources)
+    if "kept" in run.certificate.provenance.get("rows", {}):
+        done.append("The kept rows rebuild the model.")
+    done.append("Scoring the model on the recorded rows gives the same evidence.")
+    if (recorded := other_learner_version(run)) is not None:
+        done.append(f"The model gives the predictions recorded under scikit-learn {recorded}.")
+    return done
+
+
+def _uncheckable(certificate: Certificate) -> list[str]:
+    theorems = [claims.theorem for claims in (*certificate.singles, *certificate.families)]
+    assumptions = (text for name in dict.fromkeys(theorems) for text in THEOREMS[name].assumptions)
+    return [
+        *dict.fromkeys(assumptions),
+        f"At most {certificate.attempts} run{'s were' if certificate.attempts > 1 else ' was'} "
+        "made: no other was thrown away for its result.",
+    ]

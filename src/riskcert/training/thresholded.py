@@ -1,0 +1,70 @@
+"""A scoring model with a cut-off: the predictor behind a guaranteed sensitivity or specificity."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from riskcert.training.scoring import differ
+
+# Matrix products can differ in their last bits from one batch to the next. Unrounded, that could
+# move a whole block of tied rows across the cut-off.
+_SCORE_BITS = 32
+_LARGEST_SCORE = 1e200
+
+
+@dataclass
+class Thresholded:
+    """Says ``positive`` from ``threshold`` up, and otherwise the model's best other class.
+
+    ``spare`` is the other answer of a model that has met no other class.
+    """
+
+    model: Any
+    positive: Any
+    spare: Any
+    threshold: float = 0.0
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self.model.classes_
+
+    @property
+    def columns_(self) -> Any:
+        return self.model.columns_
+
+    @property
+    def predict_proba(self) -> Any:
+        return self.model.predict_proba
+
+    def scores(self, X: pd.DataFrame) -> NDArray[np.float64]:
+        return self._scores_and_others(X)[0]
+
+    def predict(self, X: pd.DataFrame) -> NDArray[Any]:
+        scores, others = self._scores_and_others(X)
+        return np.where(scores >= self.threshold, np.array(self.positive, dtype=object), others)
+
+    def _scores_and_others(self, X: pd.DataFrame) -> tuple[NDArray[np.float64], NDArray[Any]]:
+        is_other = differ(self.classes_, self.positive)
+        if not len(X) or not is_other.any():
+            return np.zeros(len(X)), np.full(len(X), self.spare, dtype=object)
+        by_class = self._by_class(X)
+        others = self.classes_[is_other][by_class[:, is_other].argmax(axis=1)]
+        mantissa, exponent = np.frexp(by_class[:, ~is_other].sum(axis=1))
+        scores = np.ldexp(np.round(np.ldexp(mantissa, _SCORE_BITS)), exponent - _SCORE_BITS)
+        return scores, others.astype(object)
+
+    def _by_class(self, X: pd.DataFrame) -> NDArray[np.float64]:
+        if hasattr(self.model, "predict_proba"):
+            values = self.model.predict_proba(X)
+        elif hasattr(self.model, "decision_function"):
+            values = self.model.decision_function(X)
+            values = np.column_stack([-values, values]) if values.ndim == 1 else values
+        else:
+            values = self.model.predict(X)[:, None] == self.classes_
+        if values.shape[1] != len(self.classes_):
+            raise ValueError("A threshold needs an estimator that gives one score for each class.")
+        finite = np.nan_to_num(values.astype(np.float64), nan=-_LARGEST_SCORE)
+        return np.clip(finite, -_LARGEST_SCORE, _LARGEST_SCORE)
