@@ -1,0 +1,44 @@
+"""Which members are tried, by family and by the table's shape."""
+
+from riskcert.training.learner.kernels import Kernel, MetricKernel
+from riskcert.training.learner.linear import Discriminant, Logistic
+from riskcert.training.learner.neighbours import Neighbours
+from riskcert.training.learner.network import Network
+from riskcert.training.learner.task import LARGE, Member, Task
+from riskcert.training.learner.trees import Boosting, Forest
+
+FAMILIES = ("auto", "linear", "forest", "boosting", "svm")
+
+# Under this many rows, cross-validation cannot tell more than a few plain members apart.
+_FEW_ROWS = 60
+_WIDEST_ROTATION = 300
+_MANY_CLASSES = 30
+
+
+def roster(family: str, task: Task) -> list[Member]:
+    """List unfitted members, the slowest first so that parallel workers finish together."""
+    few, large = task.rows < _FEW_ROWS, task.rows > LARGE
+    narrow = task.width <= _WIDEST_ROTATION
+    kernels: list[Member] = []
+    if not few:
+        kernels += [MetricKernel(rotate=True)] if narrow else []
+        kernels += [MetricKernel(rotate=False)]
+    if not large:
+        kernels += [Kernel("Laplace"), Kernel("Gaussian")]
+    boosters: list[Member] = [Boosting(rotate=False)]
+    if not few and task.width > 1:
+        boosters.append(Boosting(rotate=True))
+    families: dict[str, list[Member]] = {
+        "svm": kernels,
+        "boosting": boosters,
+        "forest": [Forest()],
+        "linear": [Logistic(), Discriminant()],
+    }
+    if family != "auto":
+        return families[family]
+    if few:
+        return [Kernel("Gaussian"), Forest(), Discriminant()]
+    members = [Network(), *kernels, Forest(), *families["linear"]]
+    if task.classes <= _MANY_CLASSES:
+        members = [*boosters, *members, *([] if large else [Neighbours()])]
+    return members
