@@ -1,0 +1,69 @@
+"""``riskcert report``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from riskcert.certificate import Certificate, CertificateError, FormatError
+from riskcert.cli import options
+from riskcert.cli.output import check_new_file
+from riskcert.cli.terminal import complain, say
+from riskcert.runs.folder import REPORT_FILE, Run
+
+_MARKDOWN_SUFFIXES = (".md", ".markdown")
+_PAGE_SUFFIXES = (".html", ".htm")
+
+
+def report(
+    run: Path,
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    force: options.Force = False,
+) -> int:
+    """Verify a certificate, and write it as a web page or a model-card paragraph.
+
+    Parameters
+    ----------
+    run
+        A run folder or a certificate file.
+    out
+        A name that ends in .html for the page or in .md for the paragraph; - prints the
+        paragraph. By default the page is written beside the certificate.
+    """
+    stored = Run.open(run)
+    own_page = stored.folder / REPORT_FILE if stored.folder else None
+    out = out or own_page or run.with_suffix(".html")
+    printed = str(out) == "-"
+    if not printed and out.suffix.lower() not in _MARKDOWN_SUFFIXES + _PAGE_SUFFIXES:
+        raise ValueError(f"--out must end in .html (the page) or .md (a paragraph), got {out}.")
+    try:
+        stored.certificate.verify()
+    except FormatError:
+        raise
+    except CertificateError as error:
+        complain(f"Not verified, so no report is written. {error}")
+        return 1
+    text = _text(stored.certificate, as_page=out.suffix.lower() in _PAGE_SUFFIXES)
+    if printed:
+        say(text.rstrip())
+        return 0
+    # A run's own page follows from its certificate, so nothing is lost by writing it again.
+    check_new_file(out, force or (out == own_page and REPORT_FILE in stored.hashes))
+    out.write_bytes(text.encode())
+    say(f"The claims follow from their evidence. Wrote {out}.")
+    return 0
+
+
+def _text(certificate: Certificate, as_page: bool) -> str:
+    from riskcert.report.card import model_card
+    from riskcert.report.html import render
+
+    try:
+        return render(certificate) if as_page else model_card(certificate)
+    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        # No bound depends on the provenance, so verifying does not check its shape.
+        raise FormatError(
+            f"The certificate's provenance is damaged ({error!r}); get an unedited copy."
+        ) from error

@@ -1,0 +1,57 @@
+"""A certificate as a Markdown paragraph for a model card."""
+
+import re
+from html import escape
+
+from riskcert.certificate import Certificate
+from riskcert.certificate.metrics import METRICS
+from riskcert.report.grounds import assumptions
+from riskcert.report.headline import headline, main_claims
+from riskcert.report.numbers import counted, percent
+from riskcert.report.phrases import joined, kept_as_errors, printable, unit
+
+_MARKUP = re.compile(r"[\\`*_\[\]{}|~$#!]")
+
+
+def model_card(certificate: Certificate) -> str:
+    """Give one paragraph: the claim, its evidence, its assumptions and how to check it."""
+    head = headline(certificate)
+    sentences = [
+        *filter(None, [head.alarm]),
+        head.sentence,
+        *_observed(certificate),
+        *head.remarks,
+        *head.notes,
+        _method(certificate, head.method),
+        f"It rests on these assumptions. {' '.join(assumptions(certificate))}",
+    ]
+    text = _as_text(" ".join(sentences))
+    return f"**Certified performance.** {text} Check it with `riskcert verify certificate.json`.\n"
+
+
+def _observed(certificate: Certificate) -> list[str]:
+    """The remarks on a cut-off or a monitor already say what was observed."""
+    if certificate.method == "monitor" or "operating_point" in certificate.provenance:
+        return []
+    parts = [
+        f"{METRICS[claim.metric].title} was {percent(claim.observed)} on "
+        + counted(claim.n, unit(certificate))
+        + (f" ({kept})" if (kept := kept_as_errors(claim)) else "")
+        for claim in main_claims(certificate)
+        if claim.observed is not None
+    ]
+    return [f"The observed {joined(parts)}."] if parts else []
+
+
+def _method(certificate: Certificate, method: str) -> str:
+    theorems = dict.fromkeys(claim.theorem for claim in main_claims(certificate))
+    sentence = f"Method: {method.lower()}" + (f" ({', '.join(theorems)})" if theorems else "")
+    if data := certificate.provenance.get("data"):
+        sentence += f", on {data['name']} (SHA-256 {data['sha256'][:12]})"
+    return f"{sentence}."
+
+
+def _as_text(text: str) -> str:
+    """Keep names and labels from being read as Markdown or HTML."""
+    text = printable(text).replace("\n", " ")
+    return escape(_MARKUP.sub(r"\\\g<0>", text), quote=False)

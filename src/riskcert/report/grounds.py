@@ -1,0 +1,134 @@
+"""What a certificate rests on: the theorems with its numbers put in, assumptions, and the data."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from riskcert.certificate import THEOREMS, Certificate, Claim, Family
+from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.theorems.base import INDEPENDENT_ROWS, Theorem
+from riskcert.report.audit_summary import slice_name
+from riskcert.report.headline import claims_by_class, main_claims
+from riskcert.report.numbers import counted, percent_up
+from riskcert.report.phrases import guarantee, subject, unit
+
+_MOST_STEPS = 8
+_MOST_LISTED = 12
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_FORMATS = {"csv": "Text", "jsonl": "JSON Lines", "workbook": "Workbook", "parquet": "Parquet"}
+_ROLES = {"training": "to build the model", "certifying": "to certify it", "kept": "kept by it"}
+
+
+@dataclass(frozen=True)
+class Step:
+    """One use of a theorem."""
+
+    about: str
+    theorem: Theorem
+    statement: str
+    result: str
+
+
+def steps(certificate: Certificate) -> list[Step]:
+    """The main claims in full, and one example from each family of claims."""
+    worst_class = [c for c in claims_by_class(certificate)[:1] if c in certificate.singles]
+    singles = main_claims(certificate) + worst_class
+    found = [_step(subject(certificate, claim), claim) for claim in singles[:_MOST_STEPS]]
+    families = [family for family in certificate.families if len(family)]
+    return found + [_example(family) for family in families[:_MOST_STEPS]]
+
+
+def assumptions(certificate: Certificate) -> list[str]:
+    """What must be true for the claims to hold, and cannot be checked from files."""
+    used = dict.fromkeys(claims.theorem for claims in (*certificate.singles, *certificate.families))
+    found = list(dict.fromkeys(text for name in used for text in THEOREMS[name].assumptions))
+    if certificate.method == "progressive":
+        # Its theorem bounds an average over past rows; only this carries it over to new ones.
+        found.insert(0, INDEPENDENT_ROWS)
+    if unit(certificate) == "group":
+        found.append("Groups take the place of rows, and each counts once, whatever its size.")
+    if certificate.attempts > 1:
+        found.append(f"No more than {certificate.attempts} runs were made to choose this one.")
+    else:
+        found.append("No other run was made and set aside for giving a worse result.")
+    return found
+
+
+def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
+    """Which tables were read, how, and what their rows were used for."""
+    provenance = certificate.provenance
+    facts: list[tuple[str, str]] = []
+    for key, title in (("data", "Table"), ("unlabelled", "Unlabelled table")):
+        if key in provenance:
+            facts += _table_facts(title, provenance[key])
+    if (target := provenance.get("request", {}).get("target")) is not None:
+        facts.append(("Label column", str(target)))
+    if sample := provenance.get("sample"):
+        used = counted(sample["rows"], "row")
+        used += f" in {counted(sample['groups'], 'group')}" if sample.get("groups") else ""
+        rows = provenance.get("rows", {})
+        roles = [f"{len(rows[role]):,} {use}" for role, use in _ROLES.items() if rows.get(role)]
+        facts.append(("Rows used", ": ".join(filter(None, [used, ", ".join(roles)]))))
+    if (seed := provenance.get("request", {}).get("seed")) is not None:
+        facts.append(("Seed", str(seed)))
+    if software := provenance.get("software"):
+        facts.append(("Software", ", ".join(map(" ".join, software.items()))))
+    return facts
+
+
+def _step(about: str, claim: Claim) -> Step:
+    theorem, kind = THEOREMS[claim.theorem], METRICS[claim.metric]
+    arguments = theorem.arguments(claim.evidence)
+    # A theorem bounds a loss from above. The opposite side applies it to one minus the loss.
+    mirrored = claim.side not in ("both", kind.guarded_side)
+    numbers = theorem.mirrored(arguments) if mirrored else arguments
+    spent = claim.delta / 2 if claim.side == "both" else claim.delta
+    filled = {name: _figure(value) for name, value in (numbers | {"delta": spent}).items()}
+    result = f"So the {kind.title} is {guarantee(claim)}."
+    if not claim.n:
+        return Step(about, theorem, "There is no row to apply it to.", result)
+    if claim.side == "both":
+        result = f"Counting right answers in place of errors gives the other side. {result}"
+    elif claim.side == "lower":
+        counted_share = "right answers" if mirrored else "misses"
+        result = (
+            f"That bounds the share of {counted_share} by {percent_up(1 - claim.lower)}. {result}"
+        )
+    statement = theorem.statement.format(**filled)
+    return Step(about, theorem, statement.replace("<=", "≤").replace(">=", "≥"), result)
+
+
+def _example(family: Family) -> Step:
+    index = len(family) // 2 if "threshold" in family.evidence else int(family.n.argmax())
+    claim = family.claim_at(index)
+    where = [f"of {claim.model!r}"] if len(family.models) > 1 else []
+    where += [f"where {slice_name(claim)}"] if claim.slice else []
+    for key, word in (("rival", "against"), ("threshold", "at the cut-off")):
+        where += [f"{word} {claim.evidence[key]!r}"] if key in claim.evidence else []
+    name = " ".join([METRICS[claim.metric].title, *where])
+    return _step(f"{name} (one of {len(family):,} such claims)", claim)
+
+
+def _figure(value: Any) -> str:
+    if isinstance(value, list):
+        more = ", ..." if len(value) > _MOST_LISTED else ""
+        return f"[{', '.join(map(_figure, value[:_MOST_LISTED]))}{more}]"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _table_facts(title: str, source: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    size = [counted(source[f"{noun}s"], noun) for noun in ("row", "column") if f"{noun}s" in source]
+    yield title, ", ".join([source["name"], *size])
+    reading = [_FORMATS.get(source.get("format", ""), "A table")]
+    if "sheet" in source:
+        reading.append(f"sheet {source['sheet']!r}")
+    if "encoding" in source:
+        reading.append(str(source["encoding"]).upper())
+    if "sep" in source:
+        reading.append(f"separated by {_SEPARATORS.get(source['sep'], repr(source['sep']))}")
+    if source.get("decimal") == ",":
+        reading.append("decimal comma")
+    if source.get("header_line"):
+        reading.append(f"names on line {source['header_line']}")
+    yield "Read as", ", ".join(reading)
+    yield "SHA-256", source["sha256"]

@@ -1,0 +1,116 @@
+"""What a certificate says first, wherever it is shown: the claim, then a few remarks."""
+
+from dataclasses import dataclass
+
+from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.metrics import METRICS
+from riskcert.report import summary
+from riskcert.report.audit_summary import slice_name
+from riskcert.report.findings import class_claims, findings
+from riskcert.report.monitor_summary import alarm_sentence, monitor_summary
+from riskcert.report.numbers import counted, percent_up
+from riskcert.report.phrases import guarantee, joined, opening, subject, unit
+
+_METHODS = {
+    "holdout": "Hold-out test",
+    "compression": "Sample compression",
+    "scheme": "Sample compression",
+    "rules": "Rule list",
+    "scm": "Set covering machine",
+    "refit": "Refitted model",
+    "progressive": "Progressive validation",
+    "best_member": "Best member of a class",
+    "margin": "Margin bound",
+    "audit": "Audit of predictions",
+    "threshold": "Guaranteed cut-off",
+    "monitor": "Live monitor",
+}
+
+
+@dataclass(frozen=True)
+class Headline:
+    """``sentence`` states the main claims. ``alarm``, if any, must not be missed."""
+
+    method: str
+    sentence: str
+    alarm: str | None
+    remarks: list[str]
+    notes: list[str]
+
+
+def headline(certificate: Certificate) -> Headline:
+    """Put a certificate of any method into one sentence and its remarks."""
+    method = _METHODS.get(certificate.method, certificate.method.replace("_", " ").capitalize())
+    notes = summary.notes(certificate)
+    if certificate.method != "monitor":
+        remarks = [
+            *summary.operating_point(certificate),
+            *_audit_remarks(certificate),
+            *summary.trivial_guess(certificate),
+        ]
+        return Headline(method, _sentence(certificate), None, remarks, notes)
+    alarm = alarm_sentence(certificate)
+    sentence, *rest = (line for line in monitor_summary(certificate) if line != alarm)
+    return Headline(method, sentence, alarm, [line for line in rest if line not in notes], notes)
+
+
+def featured_model(certificate: Certificate) -> str | None:
+    """The model to speak of: the one with the best bound, if there are several."""
+    leading = certificate.overall or next(iter(certificate.claims), None)
+    return leading.model if leading else None
+
+
+def main_claims(certificate: Certificate) -> list[Claim]:
+    """The featured model's claims, but for those on single classes and slices."""
+    model = featured_model(certificate)
+    return [c for c in certificate.singles if c.model == model and c.metric != "class_error"]
+
+
+def claims_by_class(certificate: Certificate) -> list[Claim]:
+    """The featured model's claims on each class, the worst first."""
+    model = featured_model(certificate)
+    singles = [c for c in certificate.singles if c.model == model and c.metric == "class_error"]
+    claims = singles + class_claims(certificate, model)
+    return sorted(claims, key=lambda claim: (claim.n == 0, -claim.upper))
+
+
+def _sentence(certificate: Certificate) -> str:
+    claims = main_claims(certificate)
+    # The positive label is named once, with the first rate.
+    first_rate = next((claim for claim in claims if METRICS[claim.metric].is_rate), None)
+    bounds = [
+        (subject(certificate, c) if c is first_rate else METRICS[c.metric].title, guarantee(c))
+        for c in claims
+    ]
+    if not bounds and (classes := claims_by_class(certificate)):
+        worst = percent_up(max(claim.upper for claim in classes))
+        bounds = [("error on each listed class", f"at most {worst}")]
+    if not bounds:
+        return f"{opening(certificate)}, {counted(len(certificate.claims), 'claim')} hold together."
+    (first, bound), *others = bounds
+    clauses = [
+        f"{_owned(certificate, first)} on new {unit(certificate)}s is {bound}",
+        *(f"its {name} is {other}" for name, other in others),
+    ]
+    return f"{opening(certificate)}, {joined(clauses)}."
+
+
+def _owned(certificate: Certificate, measure: str) -> str:
+    if (model := featured_model(certificate)) is None:
+        return f"this {'cut-off' if certificate.method == 'threshold' else 'model'}'s {measure}"
+    return f"the {measure} of {model!r}"
+
+
+def _audit_remarks(certificate: Certificate) -> list[str]:
+    found, remarks = findings(certificate, most_slices=1), []
+    if len(found.ranking) > 1:
+        remarks.append(
+            f"It is the best of {len(found.ranking):,} models, and the bound allows for that choice."
+        )
+    if found.slices and found.slices.worse:
+        worst = found.slices.worse[0]
+        remarks.append(
+            f"It does provably worse on some slices. Where {slice_name(worst)}, its error is "
+            f"{guarantee(worst)}."
+        )
+    return remarks

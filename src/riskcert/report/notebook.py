@@ -1,0 +1,26 @@
+"""A certificate as a compact view for notebooks."""
+
+from dataclasses import replace
+
+from riskcert.certificate import Certificate
+from riskcert.report._templates import fill
+from riskcert.report.charts import detail_charts, main_charts
+from riskcert.report.grounds import assumptions
+from riskcert.report.headline import headline
+
+_MOST_ROWS = 5
+
+
+def notebook_view(certificate: Certificate) -> str:
+    """Give an HTML fragment whose styles touch nothing else in the notebook."""
+    details = [
+        replace(chart, rows=chart.rows[:_MOST_ROWS], caption="")
+        for chart in detail_charts(certificate)
+    ]
+    return fill(
+        "notebook.html",
+        headline=headline(certificate),
+        charts=[replace(chart, caption="") for chart in main_charts(certificate)] + details,
+        assumptions=assumptions(certificate),
+        claim_count=len(certificate.claims),
+    )

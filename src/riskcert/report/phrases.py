@@ -1,0 +1,64 @@
+"""The words for a claim, shared by the terminal, the page and the model card."""
+
+from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
+from riskcert.report.numbers import confidence, counted, percent, percent_down, percent_up
+
+
+def opening(certificate: Certificate) -> str:
+    """The start of a sentence that makes a claim."""
+    return f"With {confidence(certificate.delta)} confidence"
+
+
+def guarantee(claim: Claim) -> str:
+    """A claim's bounds in words, such as "at most 4.2%"."""
+    if claim.side == "both":
+        return f"between {percent_down(claim.lower)} and {percent_up(claim.upper)}"
+    if claim.side == "lower":
+        return f"at least {percent_down(claim.lower)}"
+    return f"at most {percent_up(claim.upper)}"
+
+
+def unit(certificate: Certificate) -> str:
+    """What the certificate counts: "row" or "group"."""
+    return "group" if certificate.provenance.get("sample", {}).get("groups") else "row"
+
+
+def positive_label(certificate: Certificate) -> object:
+    """The label that sensitivity and precision are about, or None."""
+    provenance = certificate.provenance
+    places = (provenance.get("operating_point", {}), provenance, provenance.get("request", {}))
+    return next((at["positive"] for at in places if at.get("positive") is not None), None)
+
+
+def subject(certificate: Certificate, claim: Claim) -> str:
+    """What a claim is about, such as "sensitivity for 'malignant'"."""
+    if claim.metric == "class_error":
+        return f"error on class {claim.slice.get(CLASS_COLUMN)!r}"
+    kind, positive = METRICS[claim.metric], positive_label(certificate)
+    return f"{kind.title} for {positive!r}" if kind.is_rate and positive is not None else kind.title
+
+
+def seen(claim: Claim, unit: str) -> str:
+    """What was observed, such as "observed: 2.1% on 240 rows"."""
+    if claim.observed is None:
+        return "not observed directly" if claim.n else f"no {unit} to observe it on"
+    observed = f"observed: {percent(claim.observed)} on {counted(claim.n, unit)}"
+    return f"{observed}, {kept}" if (kept := kept_as_errors(claim)) else observed
+
+
+def kept_as_errors(claim: Claim) -> str:
+    """Explain an observed rate that counts the rows a model was built from as its errors."""
+    if not claim.theorem.startswith("preferent/") or not claim.evidence["kept"]:
+        return ""
+    return f"counting the {claim.evidence['kept']:,} that it learned from as wrong"
+
+
+def joined(parts: list[str]) -> str:
+    """Join phrases as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which could rewrite a screen or reverse a sentence."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
