@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -93,23 +94,33 @@ def side_by_side(parts: Sequence[Cells]) -> Sums:
 
 def _number_cells(columns: Sequence[Coded]) -> tuple[NDArray[np.uint32], list[NDArray[np.uint32]]]:
     """Give each row's cell, and each cell's code in every column."""
-    sizes = [max(len(column.levels), 1) for column in columns]
+    sizes = tuple(max(len(column.levels), 1) for column in columns)
     if math.prod(sizes) <= max(len(columns[0].codes), _ALWAYS_DENSE):
         cell = columns[0].codes
         for column, size in zip(columns[1:], sizes[1:], strict=True):
             cell = cell * size
             cell += column.codes
-        position, codes = np.arange(math.prod(sizes), dtype=np.uint32), []
-        for size in reversed(sizes):
-            position, code = np.divmod(position, size)
-            codes.append(code)
-        return cell, codes[::-1]
-    sparse = np.zeros(len(columns[0].codes), dtype=np.int64)
+        return cell, _grid(sizes)
+    sparse, span = np.zeros(len(columns[0].codes), dtype=np.int64), 1
     for column, size in zip(columns, sizes, strict=True):
-        sparse, distinct = pd.factorize(sparse * size + column.codes)
+        if span * size >= 2**63:
+            sparse, span = pd.factorize(sparse)[0], len(sparse)
+        sparse, span = sparse * size + column.codes, span * size
+    sparse, distinct = pd.factorize(sparse)
     member = np.empty(len(distinct), dtype=np.intp)
     member[sparse] = np.arange(len(sparse))
     return sparse.astype(np.uint32), [column.codes[member] for column in columns]
+
+
+@lru_cache(maxsize=8)
+def _grid(sizes: tuple[int, ...]) -> list[NDArray[np.uint32]]:
+    """Every combination of codes, the last column changing fastest."""
+    codes, outer = [], 1
+    for size in sizes:
+        inner = math.prod(sizes) // (outer * size)
+        codes.append(np.tile(np.arange(size, dtype=np.uint32).repeat(inner), outer))
+        outer *= size
+    return codes
 
 
 def _added(cell: NDArray[np.uint32], values: NDArray[Any], cells: int) -> NDArray[np.int64]:

@@ -1,17 +1,20 @@
 """Counting on Dask. Every task is a pure function, so a lost worker costs only time."""
 
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from riskcert.auditing.batch import Batch
 from riskcert.auditing.long_table import Entries, entries, widen
 from riskcert.auditing.question import Question
-from riskcert.auditing.tally import Tally, merge, tally
+from riskcert.auditing.tally import Tally, accumulate, merge, tally
 
 BatchMaker = Callable[[Mapping[str, Any], Question], Batch]
 
 _MERGED_AT_ONCE = 8
+_BATCHES_A_THREAD = 2
+_SECONDS_TO_CONNECT = 10
 _ALIGN = "Take all the columns from one Dask frame."
 
 
@@ -42,6 +45,39 @@ def tally_partitions(
         starts = range(0, len(parts), _MERGED_AT_ONCE)
         parts = [delayed(merge)(parts[start : start + _MERGED_AT_ONCE]) for start in starts]
     return parts[0].compute()
+
+
+def tally_remotely(batches: Iterable[Batch], question: Question, address: str) -> Tally:
+    """Send batches to a cluster's workers, a few at a time, so they need no access to the file."""
+    try:
+        import dask
+        from distributed import Client
+    except ImportError as error:
+        raise ValueError("--scheduler needs Dask: install riskcert[dask].") from error
+
+    # Dask warns of data inside a task, but only such data outlives the worker that got it.
+    quiet = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
+    with quiet, Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False) as client:
+        return accumulate(_results(client, batches, question))
+
+
+def _results(client: Any, batches: Iterable[Batch], question: Question) -> Iterator[Tally]:
+    most = _BATCHES_A_THREAD * max(sum(client.nthreads().values()), 1)
+    running: deque[Any] = deque()
+    for batch in batches:
+        portable = replace(batch, where=_data_row)
+        running.append(client.submit(_count_batch, portable, question, pure=False))
+        if len(running) >= most:
+            yield running.popleft().result()
+    yield from (future.result() for future in running)
+
+
+def _data_row(position: int) -> str:
+    return f"data row {position + 1}"
+
+
+def _count_batch(batch: Batch, question: Question) -> Tally:
+    return tally([batch], question)
 
 
 def _count_partition(

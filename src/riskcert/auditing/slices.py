@@ -1,14 +1,16 @@
 """Slice columns, the partitions that they make, and the cells of all partitions in one table."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations, pairwise
+from itertools import accumulate, combinations, pairwise
 
 import numpy as np
 import pandas as pd
 
+from riskcert._progress import track
 from riskcert.auditing.cells import Cells, Coded, side_by_side
 from riskcert.certificate import Slicing
 from riskcert.tabular.cells import as_numbers, canonical, factorize
@@ -19,6 +21,8 @@ MOST_LEVELS = 10_000
 MOST_MEASUREMENTS = 100
 MOST_PARTITIONS = 50_000
 MOST_CLAIMS = 5_000_000
+_ROWS_A_CELL = 4
+_FEW_PASSES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,25 +57,41 @@ class Partitions:
         """Each row's level in each slice column, keyed by the column's position."""
         return dict(enumerate(self._read(name, frame[name]) for name in self.columns))
 
+    def count(self, rows: Cells) -> Cells:
+        """The table for rows that are keyed as `read` gives them."""
+        members = defaultdict(list)
+        block = self._blocks(rows)
+        for member in self.members:
+            members[frozenset(block[column] for column in member)].append(member)
+
+        def cells() -> Iterator[Cells]:
+            for blocks in track(members, "Slicing") if len(members) > _FEW_PASSES else members:
+                # One pass over the rows serves every partition that lies within these blocks.
+                columns = [column for column in rows.keys if block[column] in blocks]
+                fewer = rows.by(*columns) if len(members[blocks]) > 1 else rows
+                yield from (fewer.by(*member) for member in members[blocks])
+
+        return self.table(cells())
+
     def table(self, cells_of_each: Iterable[Cells]) -> Cells:
-        """Put the cells of each partition, in the order of `members`, into one table."""
+        """Put the cells of all partitions into one table."""
         parts, claims = [], 0
         for part in cells_of_each:
             parts.append(part)
             claims += len(part) * max(map(len, part.sums.values()))
             check_claims(claims)
-        # The first partitions are the single columns, which between them hold every level.
-        levels = [parts[column].keys[column].levels for column in range(len(self.columns))]
-        starts = np.cumsum([1, *map(len, levels)]).tolist()
-        ends = np.cumsum([len(part) for part in parts]).tolist()
-        codes = np.zeros((self.depth, ends[-1]), dtype=np.uint32)
-        for part, end in zip(parts, ends, strict=True):
+        levels = {column: key.levels for part in parts for column, key in part.keys.items()}
+        starts = dict(zip(levels, accumulate(map(len, levels.values()), initial=1), strict=False))
+        sizes = list(map(len, parts))
+        codes = np.zeros((self.depth, sum(sizes)), dtype=np.uint32)
+        for part, end in zip(parts, accumulate(sizes), strict=True):
             for line, (column, key) in zip(codes, part.keys.items(), strict=False):
                 line[end - len(part) : end] = key.codes + starts[column]
-        texts = np.concatenate([np.array([""], dtype=object), *levels])
-        numbers = np.arange(len(parts), dtype=np.uint32)
-        partition = Coded(np.repeat(numbers, list(map(len, parts))), numbers.astype(object))
+        texts = np.concatenate([np.array([""], dtype=object), *levels.values()])
         places = {place: Coded.of(line, texts) for place, line in enumerate(codes)}
+        number = {member: index for index, member in enumerate(self.members)}
+        numbers = np.array([number[tuple(part.keys)] for part in parts], dtype=np.uint32)
+        partition = Coded(np.repeat(numbers, sizes), np.arange(len(parts), dtype=object))
         return Cells({"partition": partition, **places}, side_by_side(parts))
 
     def arrange(self, table: Cells) -> tuple[Slicing, Cells]:
@@ -84,13 +104,16 @@ class Partitions:
             self._ordered(name, first.levels[first.codes[partition == position]].tolist())
             for position, name in enumerate(self.columns)
         ]
+        position_of = [{name: index for index, name in enumerate(names)} for names in levels]
         cell = np.full((len(table), self.depth), -1)
         for place in range(self.depth):
             key = table.keys[place]
-            column = np.array([(*member, -1, -1)[place] for member in members])[partition]
-            for position, names in enumerate(levels):
-                chosen = np.flatnonzero(column == position)
-                cell[chosen, place] = pd.Index(names).get_indexer(key.levels[key.codes[chosen]])
+            columns = np.array([(*member, -1, -1)[place] for member in members])[partition]
+            used = np.flatnonzero(columns >= 0)
+            pair, pairs = pd.factorize(columns[used] * len(key.levels) + key.codes[used])
+            found = (divmod(number, len(key.levels)) for number in pairs.tolist())
+            positions = [position_of[column][key.levels[code]] for column, code in found]
+            cell[used, place] = np.array(positions)[pair]
         order = np.lexsort((*cell.T[::-1], partition))
         # Each depth gets the same part of delta, so that deep slices do not starve plain ones.
         weights = [Fraction(1, self.depth * math.comb(len(levels), len(m))) for m in members]
@@ -103,6 +126,17 @@ class Partitions:
             cell=cell[order],
         )
         return slicing, table.take(order)
+
+    def _blocks(self, rows: Cells) -> list[int]:
+        """Pack columns into blocks, of which any ``depth`` make far fewer cells than rows."""
+        sizes = [len(column.levels) for column in rows.keys.values()]
+        most_cells = len(rows) / _ROWS_A_CELL
+        room = math.inf if math.prod(sizes) <= most_cells else most_cells ** (1 / self.depth)
+        blocks, block, cells = [], 0, 1
+        for size in sizes:
+            block, cells = (block, cells * size) if cells * size <= room else (block + 1, size)
+            blocks.append(block)
+        return blocks
 
     def _read(self, name: str, values: pd.Series) -> Coded:
         if name not in self.cuts:

@@ -1,6 +1,5 @@
 """All that an audit keeps of its rows: integer sums that merge exactly, in any order."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert._progress import track
 from riskcert.auditing.batch import Batch
 from riskcert.auditing.cells import Cells, Coded
 from riskcert.auditing.losses import products, row_sums
@@ -118,14 +116,19 @@ def merge(parts: Sequence[Tally]) -> Tally:
 
 def tally(batches: Iterable[Batch], question: Question) -> Tally:
     """Count the batches, holding one at a time."""
+    pieces = (piece for batch in batches for piece in batch.pieces())
+    return accumulate(part for piece in pieces for part in _count(piece, question))
+
+
+def accumulate(parts: Iterable[Tally]) -> Tally:
+    """Merge tallies as they come."""
     held, waiting = [Tally()], 0
-    for batch in batches:
-        for part in (part for piece in batch.pieces() for part in _count(piece, question)):
-            held.append(part)
-            waiting += part.size
-            # Merging only when as much is waiting as is held keeps many groups at linear cost.
-            if waiting >= held[0].size:
-                held, waiting = [merge(held)], 0
+    for part in parts:
+        held.append(part)
+        waiting += part.size
+        # Merging only when as much is waiting as is held keeps many groups at linear cost.
+        if waiting >= held[0].size:
+            held, waiting = [merge(held)], 0
     return merge(held)
 
 
@@ -195,7 +198,7 @@ def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> C
         keys |= {"group": read_names(batch, batch.group, 0), **levels}
     else:
         losses = {name: values for name, values in rows.sums.items() if name != "flagged"}
-        sliced = _slice(Cells(levels, losses), partitions) if levels else None
+        sliced = partitions.count(Cells(levels, losses)) if levels else None
         crossed = products(losses) if compared else None
     totals = Cells(keys, rows.sums).by(*keys)
     _check_classes(totals)
@@ -208,17 +211,6 @@ def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> C
         crossed=crossed,
         spellings=seen,
     )
-
-
-def _slice(rows: Cells, partitions: Partitions) -> Cells:
-    members = partitions.members
-    combinations = math.prod(len(column.levels) for column in rows.keys.values())
-    if len(members) > 2 and combinations <= len(rows) // 2:
-        # Rows that agree on every column fall together in every partition.
-        rows = rows.by(*rows.keys)
-    if len(members) > 100:
-        return partitions.table(rows.by(*m) for m in track(members, "Slicing", len(members)))
-    return partitions.table(rows.by(*member) for member in members)
 
 
 def read_names(batch: Batch, frame: Any, position: int) -> Coded:

@@ -6,7 +6,8 @@ from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
 from riskcert.report.findings import Findings, SliceFindings, class_claims, findings
 from riskcert.report.numbers import confidence, counted, percent
-from riskcert.report.summary import assumption, guarantee
+from riskcert.report.phrases import guarantee
+from riskcert.report.summary import assumption
 
 _MOST_NAMED = 10
 

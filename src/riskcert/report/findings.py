@@ -3,7 +3,11 @@
 All the claims hold together, so choosing which of them to show costs nothing.
 """
 
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +18,7 @@ from riskcert.certificate import Certificate, Claim, Family
 UNINFORMATIVE_WIDTH = 0.5
 
 Conditions = frozenset[tuple[str, str]]
+Sizes = Callable[[Conditions], int | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,10 +113,10 @@ def slice_findings(
         is_worse = lower > overall.upper
         candidates += [(family, index) for index in own[is_worse].tolist()]
         too_small += int(np.count_nonzero(~is_worse & (upper - lower >= UNINFORMATIVE_WIDTH)))
-    candidates.sort(key=lambda entry: -entry[0].lower[entry[1]])
-    sizes = _sizes(found) if len(candidates) > 1 else {}
+    # Excess times the root of size peaks at a cause: a wider slice dilutes it, a part is smaller.
+    candidates.sort(key=lambda c: (overall.upper - c[0].lower[c[1]]) * c[0].n[c[1]] ** 0.5)
     return SliceFindings(
-        worse=_distinct(candidates, overall, sizes, most),
+        worse=_distinct(candidates, overall, _size_finder(found, overall.n), most),
         total=sum(len(own) for _, own in found),
         provably_worse=len(candidates),
         too_small=too_small,
@@ -139,43 +144,56 @@ def _conditions(family: Family, index: int) -> Conditions:
     return frozenset(() if family.slicing is None else family.slicing.slice_at(index).items())
 
 
-def _sizes(found: list[tuple[Family, np.ndarray]]) -> dict[Conditions, int]:
-    return {
-        _conditions(family, index): n
-        for family, own in found
-        for index, n in zip(own.tolist(), family.n[own].tolist(), strict=True)
-    }
+def _size_finder(found: list[tuple[Family, np.ndarray]], rows: int) -> Sizes:
+    """Look up the size of a slice, reading each partition only when it is first needed."""
+
+    @cache
+    def cells_of(columns: frozenset[str]) -> dict[Conditions, int]:
+        return {
+            _conditions(family, index): int(family.n[index])
+            for family, own, number, partition in places.get(columns, ())
+            for index in own[partition == number].tolist()
+        }
+
+    places = defaultdict(list)
+    for family, own in found:
+        if (slicing := family.slicing) is not None:
+            partition = slicing.partition[own]
+            for number, members in enumerate(slicing.partitions):
+                columns = frozenset(slicing.columns[member] for member in members)
+                places[columns].append((family, own, number, partition))
+    return lambda wanted: cells_of(frozenset(dict(wanted))).get(wanted) if wanted else rows
 
 
 def _distinct(
-    candidates: list[tuple[Family, int]], overall: Claim, sizes: dict[Conditions, int], most: int
+    candidates: list[tuple[Family, int]], overall: Claim, size: Sizes, most: int
 ) -> tuple[Claim, ...]:
     """Keep a slice if it stays worse once the excess of those already kept is taken out of it."""
     kept: list[_Slice] = []
     claims: list[Claim] = []
-    sizes = sizes | {frozenset(): overall.n}
     for family, index in candidates:
         if len(claims) == most:
             break
         this = _Slice(_conditions(family, index), int(family.n[index]), family.observed[index])
         explained = sum(
-            _overlap(this, other, sizes) * (other.observed - (overall.observed or 0))
+            _overlap(this, other, size) * (other.observed - (overall.observed or 0))
             for other in kept
         )
         if family.lower[index] - explained > overall.upper:
             kept.append(this)
             claims.append(family.claim_at(index))
-    return tuple(claims)
+    return tuple(sorted(claims, key=lambda claim: -claim.lower))
 
 
-def _overlap(this: _Slice, other: _Slice, sizes: dict[Conditions, int]) -> float:
-    """The part of one slice that lies in another: counted if it can be, and else estimated."""
+def _overlap(this: _Slice, other: _Slice, size: Sizes) -> float:
+    """The part of one slice that lies in another: counted, or judged by the slices around it."""
     both = this.conditions | other.conditions
     if len(dict(both)) < len(both):
         return 0.0
-    if both in sizes:
-        return sizes[both] / this.n
+    if shared := size(both):
+        return shared / this.n
     if (this.n, this.observed) == (other.n, other.observed):
         # Most likely the same rows, as when one column restates another.
         return 1.0
-    return other.n / sizes.get(this.conditions & other.conditions, other.n)
+    wider = (frozenset(part) for k in range(len(both)) for part in combinations(this.conditions, k))
+    return max((size(part | other.conditions) or 0) / (size(part) or 1) for part in wider)

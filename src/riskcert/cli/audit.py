@@ -1,0 +1,106 @@
+"""``riskcert audit``."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from riskcert.cli.options import (
+    AS_FOUND,
+    Claims,
+    Delta,
+    Force,
+    Json,
+    Out,
+    Positive,
+    Reading,
+    Require,
+    SkipUnlabelled,
+    Table,
+)
+
+Columns = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+
+
+def audit(
+    table: Table,
+    /,
+    *,
+    truth: str | None = None,
+    prediction: Columns = None,
+    loss: Columns = None,
+    correct: Columns = None,
+    slice: Columns = None,
+    depth: int = 1,
+    group: str | None = None,
+    claim: Claims = None,
+    positive: Positive = None,
+    model_column: str | None = None,
+    item: str | None = None,
+    compare: Annotated[bool, Parameter(negative="--no-compare")] = True,
+    exact: bool = False,
+    skip_unlabelled: SkipUnlabelled = False,
+    delta: Delta = 0.05,
+    scheduler: str | None = None,
+    out: Out = None,
+    require: Require = None,
+    json: Json = False,
+    force: Force = False,
+    reading: Reading = AS_FOUND,
+) -> int:
+    """Bound the error of given predictions, for every model, class and slice at once.
+
+    The bounds hold together, so you may pick the best model or the worst slice after reading them.
+
+    Parameters
+    ----------
+    truth
+        The column of true labels.
+    prediction
+        A column of predicted labels for each model, or a pattern such as 'pred_*'.
+    loss
+        In place of both: columns of losses from 0 to 1, where 1 is wrong.
+    correct
+        In place of both: columns of marks or scores from 0 to 1, where 1 is right.
+    slice
+        A column whose levels are slices. Give a numeric one cut points, as in age:40,60.
+    depth
+        Combine up to this many slice columns: 1, 2 or 3.
+    group
+        The column that names each row's patient, user or document. Each group counts once.
+    model_column
+        In a long table, with a row per model and item: the column that names the model.
+    item
+        In a long table: the column that names the item.
+    compare
+        Compare the models in pairs, which takes a quarter of delta.
+    exact
+        Match labels by exact spelling, so that 1.0 is not 1 and yes is not Yes.
+    scheduler
+        The address of a Dask scheduler whose workers should do the counting.
+    """
+    from riskcert.auditing.audit_table import audit_table
+    from riskcert.cli.gates import parse_gates
+    from riskcert.cli.output import check_destination, deliver
+
+    claims = claim or ["error"]
+    gates = parse_gates(require, claims)
+    check_destination(out, force)
+    request = {
+        "truth": truth,
+        "predictions": prediction or [],
+        "losses": loss or [],
+        "correct": correct or [],
+        "slices": slice or [],
+        "depth": depth,
+        "group": group,
+        "model_column": model_column,
+        "item": item,
+        "claims": claims,
+        "positive": positive,
+        "compare": compare,
+        "exact": exact,
+        "skip_unlabelled": skip_unlabelled,
+        "delta": delta,
+    }
+    certificate = audit_table(table, request, reading.options(), scheduler)
+    return deliver(certificate, out=out, force=force, as_json=json, gates=gates)

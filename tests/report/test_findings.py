@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support.prediction_logs import arguments, prediction_log
+
+from riskcert import Certificate, audit
+from riskcert.report.audit_summary import audit_summary
+from riskcert.report.findings import findings
+
+
+def planted(excess, depth):
+    """An audit with a base error of 10%, and more where `excess` says."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(0, 3, (30_000, 5)), columns=list("abcde"))
+    frame["copy_of_a"] = frame.a + 10
+    wrong = random.random(len(frame)) < 0.1 + excess(frame)
+    return findings(audit(losses=wrong, slices=frame, depth=depth)).slices
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3])
+def test_one_cause_is_named_once(depth):
+    found = planted(lambda frame: 0.2 * (frame.a == 1), depth)
+    assert [claim.slice for claim in found.worse] == [{"a": "1"}]
+    assert found.provably_worse > 1
+
+
+@pytest.mark.parametrize("depth", [2, 3])
+def test_a_narrow_cause_hides_neither_behind_its_parents_nor_another_cause(depth):
+    found = planted(lambda f: 0.4 * ((f.b == 0) & (f.c == 2)) + 0.15 * (f.d == 1), depth)
+    assert [claim.slice for claim in found.worse] == [{"b": "0", "c": "2"}, {"d": "1"}]
+
+
+def test_no_slice_is_named_without_a_cause():
+    found = planted(lambda frame: 0, 3)
+    assert (found.worse, found.provably_worse, found.too_small) == ((), 0, 0)
+
+
+def test_small_slices_are_counted():
+    certificate = audit(losses=[0] * 108, slices=["a"] * 5 + ["b"] * 3 + ["c"] * 100)
+    assert (findings(certificate).slices.total, findings(certificate).slices.too_small) == (3, 2)
+    assert "2 slices are too small" in " ".join(audit_summary(certificate))
+
+
+def test_models_are_ranked_and_told_apart():
+    errors = {"close": 202, "far": 300, "best": 200}
+    certificate = audit(losses={name: np.arange(1000) < count for name, count in errors.items()})
+    found = findings(Certificate.from_json(certificate.to_json()))
+    assert [claim.model for claim in found.ranking] == ["best", "close", "far"]
+    assert (found.worse_models, found.undecided, found.slices) == (("far",), ("close",), None)
+    assert audit_summary(certificate)[:3] == [
+        "The best of 3 models is 'best'.",
+        "With 95% confidence, the error of 'best' on new rows is at most 23.0% "
+        "(observed: 20.0% on 1,000 rows).",
+        "Provably worse, by a paired test: 'far'.",
+    ]
+
+
+def test_the_summary_of_a_grouped_audit_speaks_of_groups():
+    text = "\n".join(audit_summary(audit(**arguments(prediction_log(), "labels", grouped=True))))
+    assert "sensitivity for 'cat' is at least" in text
+    assert "error on class 'fox'" in text
+    assert "on new groups" in text
+
+
+def test_a_summary_needs_no_claim_on_the_error():
+    certificate = audit(["a", "b"], ["a", "a"], claims="per_class")
+    assert findings(certificate).best is None
+    assert "error on class 'b' is at most 100%" in audit_summary(certificate)[1]
