@@ -1,6 +1,7 @@
 """``riskcert bound``: the functions of ``riskcert.bounds`` as a calculator."""
 
 import inspect
+import math
 from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from difflib import get_close_matches
@@ -33,12 +34,10 @@ def bound(
 ) -> int:
     """Evaluate a named bound, as in: riskcert bound clopper_pearson --errors 3 --n 200
 
-    Run it with no name to list the bounds, or with a name alone to see what that one needs.
-
     Parameters
     ----------
     name
-        A function of riskcert.bounds.
+        A function of riskcert.bounds. Leave it out to list them; give it alone to see its needs.
     arguments
         Its arguments. Separate the numbers of a list with commas. delta is 0.05 unless given.
     """
@@ -51,6 +50,8 @@ def bound(
     name = _known(name or "")
     values = _values(name, {key.replace("-", "_"): words for key, words in arguments.items()})
     result = _RESULTS[name](**values)
+    if not math.isfinite(result):
+        raise ValueError(f"{name} is infinite for these arguments; use smaller ones.")
     if json:
         print_json({"bound": name, "args": values, "value": result})
     else:
@@ -113,5 +114,7 @@ def _number(key: str, word: str) -> float:
     try:
         number = float(word)
     except ValueError:
-        raise ValueError(f"{_option(key)} takes a number, got {word!r}.") from None
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError(f"{_option(key)} takes a finite number, got {word!r}.")
     return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -7,7 +7,7 @@ from riskcert import bounds
 from riskcert.cli.options import Delta, Json
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import say_sentences
-from riskcert.report.numbers import confidence, counted, percent, percent_down
+from riskcert.report.numbers import confidence, counted, percent_down
 
 # With no error rate given, the plan is also shown for these parts of the allowed one.
 _TYPICAL_PARTS = (0.25, 0.5, 0.75)
@@ -61,24 +61,24 @@ def _bound_sentences(
     result: bounds.Plan, bound: float, expected_error: float, power: float, delta: float
 ) -> list[str]:
     goal = (
-        f"{counted(result.rows, 'test row')} can certify an error of at most {percent(bound)} "
+        f"{counted(result.rows, 'test row')} can certify an error of at most {_given(bound)} "
         f"with {confidence(delta)} confidence"
     )
     if expected_error == 0:
         return [
             f"{goal}, if the model gets none of them wrong.",
-            f"A model that makes errors needs more for a {percent(power)} chance of success "
+            f"A model that makes errors needs more, to succeed with probability {_given(power)} "
             "(set --expected-error):",
             *(
-                f"  true error {percent(bound * part)}: "
+                f"  true error {_given(bound * part)}: "
                 + counted(bounds.plan_bound(bound, bound * part, power, delta).rows, "row")
                 for part in _TYPICAL_PARTS
             ),
         ]
     sentences = [
         f"{goal}, if the model gets at most {result.allowed_errors:,} of them wrong.",
-        f"With a true error of {percent(expected_error)} the chance of that is "
-        f"{percent_down(result.power)}, and no larger test set falls below {percent(power)}.",
+        f"With a true error of {_given(expected_error)} the chance of that is "
+        f"{percent_down(result.power)}, and no larger test set falls below {_given(power)}.",
     ]
     if result.fewest_rows < result.rows:
         sentences.append(
@@ -97,9 +97,9 @@ def _sensitivity_sentences(
     delta: float,
 ) -> list[str]:
     sentences = [
-        f"{counted(result.rows, 'test row')} give at least a {percent(power)} chance of "
-        f"guaranteeing a sensitivity of {percent(sensitivity)} with {confidence(delta)} "
-        f"confidence, if {percent(prevalence)} of rows are positive.",
+        f"{counted(result.rows, 'test row')} can guarantee a sensitivity of "
+        f"{_given(sensitivity)} with {confidence(delta)} confidence, if {_given(prevalence)} of "
+        f"rows are positive. The chance of success is at least {_given(power)}.",
         f"That takes {counted(result.positives, 'positive row')}, of which "
         f"{result.allowed_misses:,} may be missed.",
     ]
@@ -109,3 +109,7 @@ def _sensitivity_sentences(
             "let it rise, which improves the specificity."
         )
     return sentences
+
+
+def _given(rate: float) -> str:
+    return f"{rate * 100:.10g}%"

@@ -4,7 +4,7 @@ from riskcert.certificate import Certificate, Claim
 from riskcert.report.numbers import confidence, counted, percent, percent_down, percent_up
 
 
-def monitor_sentences(certificate: Certificate) -> list[str]:
+def monitor_summary(certificate: Certificate) -> list[str]:
     """State the alarm, both intervals, the rows left out, and exactly what is bounded."""
     watch = certificate.provenance["monitor"]
     average = certificate.claim("average_error")
@@ -22,6 +22,7 @@ def monitor_sentences(certificate: Certificate) -> list[str]:
         sentences.append(_pending(watch["pending"], watch.get("waiting", 0)))
     return [
         *sentences,
+        *certificate.provenance.get("notes", []),
         "Each interval bounds the mean, over its rows, of a row's expected loss given the earlier "
         "rows. That holds under drift and however often you look, and says nothing of future rows.",
     ]

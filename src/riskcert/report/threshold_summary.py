@@ -10,6 +10,16 @@ from riskcert.report.numbers import confidence, counted, percent, percent_down
 _CLASS_OF_RATE = {"sensitivity": "positive", "specificity": "negative"}
 
 
+def threshold_summary(certificate: Certificate) -> list[str]:
+    """Summarise a certificate of the method "threshold"."""
+    return [
+        *threshold_sentences(certificate),
+        *certificate.provenance.get("notes", []),
+        "This assumes that the rows are independent draws from the same source as future ones, "
+        "and had no part in building or choosing the score.",
+    ]
+
+
 def threshold_sentences(certificate: Certificate) -> list[str]:
     """State the rule, both guarantees, and what a missed target would take."""
     point = certificate.provenance["operating_point"]

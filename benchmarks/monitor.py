@@ -1,0 +1,78 @@
+"""Alarm delay, false alarms and speed of the monitor: python benchmarks/monitor.py"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from riskcert import Monitor, bounds
+from riskcert.auditing.monitor_table import monitor_table
+
+LIMIT, DELTA = 0.1, 0.05
+
+
+def alarm_delays(rng):
+    print("| Rows at 5% error | Then | Median delay | 90th percentile |\n|---|---|---|---|")
+    for calm in (4_000, 1_000_000):
+        starts = [Monitor(DELTA, LIMIT).update(rng.random(calm + 7 * i) < 0.05) for i in range(20)]
+        for rate in (0.3, 0.15):
+            delays = [
+                Monitor.from_json(start.to_json()).update(rng.random(20_000) < rate).alarm_row
+                - start.n
+                for start in starts * 10
+            ]
+            median, late = np.percentile(delays, [50, 90])
+            print(f"| {calm:,} | {rate:.0%} | {median:,.0f} rows | {late:,.0f} rows |")
+
+
+def false_alarms(rng, streams=1000, rows=20_000):
+    """The peer is common practice: an exact binomial bound, recomputed every 100 rows."""
+    print("\n| True error | False alarms | Binomial bound every 100 rows |\n|---|---|---|")
+    looks = np.arange(100, rows + 1, 100)
+    for rate in (0.05, LIMIT):
+        ours = peer = 0
+        for _ in range(streams):
+            losses = rng.random(rows) < rate
+            ours += Monitor(DELTA, LIMIT).update(losses).alarm
+            right = looks - losses.cumsum()[looks - 1]
+            peer += (1 - bounds.clopper_pearson_array(right, looks, DELTA) > LIMIT).any()
+        print(f"| {rate:.0%} | {ours / streams:.1%} | {peer / streams:.1%} |")
+
+
+def speed(rng):
+    print("\n| Input | Rows | Rows a second |\n|---|---|---|")
+
+    def report(name, rows, work, *arguments):
+        start = time.process_time()
+        work(*arguments)
+        print(f"| {name} | {rows:,} | {rows / (time.process_time() - start):,.0f} |")
+
+    for name, rows, rate, limit in [
+        ("Array, no limit", 10**7, 0.05, None),
+        ("Array, error half the limit", 10**6, 0.05, LIMIT),
+        ("Array, error half the limit", 10**7, 0.05, LIMIT),
+        ("Array, error at the limit", 10**7, LIMIT, LIMIT),
+        ("Array, error at a limit of 50%", 10**7, 0.5, 0.5),
+    ]:
+        report(name, rows, Monitor(DELTA, limit).update, rng.random(rows) < rate)
+    singly = map(Monitor(DELTA, LIMIT).update, (rng.random(20_000) < 0.05).tolist())
+    report("One loss a call", 20_000, list, singly)
+
+    request = {"truth": "y", "prediction": "p", "limit": LIMIT}
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in (300_000, 3_000_000):
+            log, truth = Path(folder, f"{rows}.csv"), rng.integers(2, size=rows)
+            pd.DataFrame({"y": truth, "p": truth ^ (rng.random(rows) < 0.05)}).to_csv(log)
+            report(
+                "CSV file with `--state`",
+                rows,
+                lambda log: monitor_table(log, request, state=log.with_suffix(".json")),
+                log,
+            )
+
+
+if __name__ == "__main__":
+    for table in (alarm_delays, false_alarms, speed):
+        table(np.random.default_rng(0))

@@ -1,0 +1,92 @@
+"""``riskcert monitor``: bound a deployed model's error as labels arrive."""
+
+import sys
+from pathlib import Path
+from typing import TextIO
+
+from riskcert.certificate import Certificate
+from riskcert.cli.options import AS_FOUND, Force, Json, Out, Reading, Table
+from riskcert.cli.output import check_destination, deliver
+from riskcert.cli.terminal import say
+from riskcert.report.monitor_summary import alarm_sentence, status_line
+
+
+def monitor(
+    table: Table,
+    /,
+    *,
+    truth: str | None = None,
+    prediction: str | None = None,
+    loss: str | None = None,
+    correct: str | None = None,
+    limit: float | None = None,
+    delta: float | None = None,
+    state: Path | None = None,
+    new_rows: bool = False,
+    stop_on_alarm: bool = False,
+    exact: bool = False,
+    out: Out = None,
+    force: Force = False,
+    json: Json = False,
+    reading: Reading = AS_FOUND,
+) -> int:
+    """Bound a deployed model's average and recent error, however often you look.
+
+    The rows are taken in the order given. The status is 1 if the alarm was raised.
+
+    Parameters
+    ----------
+    truth
+        The column of true labels, blank while a label is pending.
+    prediction
+        The column of predicted labels.
+    loss
+        A column of losses from 0 (right) to 1 (wrong), in place of the two above.
+    correct
+        A column of scores from 0 (wrong) to 1 (right), in place of the two above.
+    limit
+        Raise the alarm once the average or the recent error is provably above this.
+    delta
+        The chance that any interval may ever fail: 0.05, or what the state was started with.
+    state
+        A file to resume from and save in. The table must only grow at its end.
+    new_rows
+        If the table is not the log that the state counted, its rows follow those: a rotated log.
+    stop_on_alarm
+        Stop reading a pipe once the alarm is raised.
+    exact
+        Match labels letter for letter.
+    """
+    from riskcert.auditing.monitor_table import monitor_table
+
+    if new_rows and state is None:
+        raise ValueError("--new-rows continues a stored monitor; name it with --state.")
+    check_destination(out, force)
+    piped = table == "-" or Path(table).is_fifo()
+    request = {"truth": truth, "prediction": prediction, "loss": loss, "correct": correct}
+    settings = {"limit": limit, "delta": delta, "exact": exact}
+    certificate = monitor_table(
+        table,
+        {**request, **settings},
+        reading.options(),
+        state=state,
+        new_rows=new_rows,
+        on_rows=_RunningLog(sys.stderr if json else sys.stdout, stop_on_alarm) if piped else None,
+    )
+    deliver(certificate, out=out, force=force, as_json=json)
+    return int(certificate.provenance["monitor"]["alarm"])
+
+
+class _RunningLog:
+    """Prints a line whenever rows arrive, and the alarm once. Returns whether to read on."""
+
+    def __init__(self, stream: TextIO, stop_on_alarm: bool) -> None:
+        self._stream, self._stop_on_alarm, self._alarmed = stream, stop_on_alarm, False
+
+    def __call__(self, certificate: Certificate) -> bool:
+        say(status_line(certificate), file=self._stream)
+        if not self._alarmed and (alarm := alarm_sentence(certificate)):
+            say(alarm, file=self._stream)
+            self._alarmed = True
+        self._stream.flush()
+        return not (self._alarmed and self._stop_on_alarm)
