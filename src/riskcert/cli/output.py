@@ -58,4 +58,6 @@ def _saved(certificate: Certificate, out: Path | None) -> list[str]:
     sentence = f"Saved in {out}: certificate.json and report.html hold no rows and may be shared"
     if SKOPS_FILE in certificate.provenance["files"]:
         sentence += f"; {SKOPS_FILE} can hold training rows, so only you may read it"
+    if certificate.provenance.get("model", {}).get("rules"):
+        sentence += ", though the rules in them quote single cells"
     return ["", f"{sentence}.", f"Check it with: riskcert verify {shlex.quote(str(out))}"]

@@ -8,13 +8,9 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from riskcert import _progress
+from riskcert._text import printable
 
 _WIDEST = 100
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, which could otherwise rewrite the screen."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
 def say(*lines: str, file: TextIO | None = None) -> None:

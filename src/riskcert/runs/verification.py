@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from riskcert.certificate import THEOREMS, Certificate, CertificateError
+from riskcert.certificate import Certificate, CertificateError
+from riskcert.certificate.assumptions import assumptions
 from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, Run
 from riskcert.runs.loading import other_learner_version, read_model
 from riskcert.runs.replay import Sources, replay_model, replay_table
@@ -50,7 +51,7 @@ def verify_run(
         skipped.append("The evidence was not recounted; give the table with --data.")
     else:
         checked += _replay(run, data if isinstance(data, Sources) else Sources(data), trust)
-    return Verification(certificate, checked, skipped, _uncheckable(certificate))
+    return Verification(certificate, checked, skipped, assumptions(certificate))
 
 
 def _check_rows(certificate: Certificate) -> None:
@@ -92,13 +93,3 @@ def _replay(run: Run, sources: Sources, trust: bool | Collection[str]) -> list[s
     if (recorded := other_learner_version(run)) is not None:
         done.append(f"The model gives the predictions recorded under scikit-learn {recorded}.")
     return done
-
-
-def _uncheckable(certificate: Certificate) -> list[str]:
-    theorems = [claims.theorem for claims in (*certificate.singles, *certificate.families)]
-    assumptions = (text for name in dict.fromkeys(theorems) for text in THEOREMS[name].assumptions)
-    return [
-        *dict.fromkeys(assumptions),
-        f"At most {certificate.attempts} run{'s were' if certificate.attempts > 1 else ' was'} "
-        "made: no other was thrown away for its result.",
-    ]

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
+from riskcert.compression.estimators import seeded
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.training.views import NumericView, TypedView
 
@@ -86,13 +87,8 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
         return self
 
     def _fit_on(self, view: TypedView | NumericView, X: pd.DataFrame, y: NDArray[Any]) -> Self:
-        estimator = clone(self.estimator)
-        unseeded = {
-            name: self.random_state
-            for name, value in estimator.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        }
-        self.view_, self.estimator_ = view, estimator.set_params(**unseeded).fit(view(X), y)
+        self.view_ = view
+        self.estimator_ = seeded(self.estimator, self.random_state).fit(view(X), y)
         # Some estimators, such as nearest neighbours, find too few rows only when they predict.
         self.predict(X.iloc[:1])
         return self
