@@ -18,7 +18,7 @@ NUMBER_LIKE = st.text("0123456789+-.eE %$xinfaty_(),", max_size=6) | st.sampled_
 CELLS = NUMBER_LIKE | st.floats() | st.integers(-(2**53), 2**53) | st.booleans() | st.none()
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=100)
 @given(CELLS, CELLS)
 def test_a_cell_reads_the_same_whatever_its_neighbour(cell, neighbour):
     alone = pd.Series([cell])

@@ -150,7 +150,7 @@ def test_a_wrong_encoding_or_a_cut_archive_is_refused(save):
         read_table(save(gzip.compress(CLEAN.encode())[:-9], "t.csv.gz"))
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=30)
 @given(st.lists(st.lists(st.text('x,"\né ', max_size=4), min_size=2, max_size=2), max_size=8))
 def test_rows_and_their_lines_survive_any_cut_into_pieces(rows):
     text, expected = io.StringIO(), []

@@ -18,8 +18,9 @@ from riskcert.report.numbers import counted, percent, percent_up
 from riskcert.report.phrases import guarantee, seen, subject, unit
 
 MOST_ROWS = 12
-_SPANS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75, 1.0)
-_STEPS = 5
+# Lengths of an axis, each with the number of steps that gives round marks.
+_STEPS = {0.001: 5, 0.002: 4, 0.005: 5, 0.01: 5, 0.02: 4, 0.03: 3, 0.05: 5, 0.08: 4, 0.1: 5}
+_STEPS |= {0.15: 3, 0.2: 4, 0.25: 5, 0.3: 3, 0.4: 4, 0.5: 5, 0.6: 3, 0.8: 4, 1.0: 5}
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Chart:
     @property
     def ticks(self) -> list[tuple[str, str]]:
         """The place and the label of each mark on the axis."""
-        values = np.linspace(*self.limits, _STEPS + 1).tolist()
+        low, high = self.limits
+        values = np.linspace(low, high, _STEPS[round(high - low, 6)] + 1).tolist()
         return [(self.place(value), f"{round(100 * value, 4):g}%") for value in values]
 
     def place(self, value: float) -> str:
@@ -92,7 +94,7 @@ def _filled(*charts: Chart | None) -> list[Chart]:
 
 
 def _span(needed: float) -> float:
-    return next((span for span in _SPANS if span >= 1.04 * needed), 1.0)
+    return next((span for span in _STEPS if span >= 1.04 * needed), 1.0)
 
 
 def _capital(text: str) -> str:
@@ -130,7 +132,9 @@ def _shown_of(total: int, which: str, plural: str) -> str:
 
 def _classes(certificate: Certificate) -> Chart:
     claims = claims_by_class(certificate)
-    rows = [_row(certificate, str(c.slice.get(CLASS_COLUMN)), c) for c in claims[:MOST_ROWS]]
+    rows = [
+        _row(certificate, f"Class {c.slice.get(CLASS_COLUMN)!r}", c) for c in claims[:MOST_ROWS]
+    ]
     caption = f"{_shown_of(len(claims), 'worst', 'classes')}The share of each class that is missed."
     return Chart("Error by class", rows, caption)
 

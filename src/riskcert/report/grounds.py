@@ -8,7 +8,7 @@ from riskcert.certificate import THEOREMS, Certificate, Claim, Family
 from riskcert.certificate.metrics import METRICS
 from riskcert.certificate.theorems.base import INDEPENDENT_ROWS, Theorem
 from riskcert.report.audit_summary import slice_name
-from riskcert.report.headline import claims_by_class, main_claims
+from riskcert.report.headline import claims_by_class, featured_model, main_claims
 from riskcert.report.numbers import counted, percent_up
 from riskcert.report.phrases import guarantee, subject, unit
 
@@ -16,7 +16,8 @@ _MOST_STEPS = 8
 _MOST_LISTED = 12
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _FORMATS = {"csv": "Text", "jsonl": "JSON Lines", "workbook": "Workbook", "parquet": "Parquet"}
-_ROLES = {"training": "to build the model", "certifying": "to certify it", "kept": "kept by it"}
+_ROLES = {"training": "set apart for training", "certifying": "certifying", "kept": "kept"}
+_SYMBOLS = {"<=": "≤", ">=": "≥", " * ": " \N{MIDDLE DOT} "}
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,7 @@ class Step:
 
     about: str
     theorem: Theorem
-    statement: str
-    result: str
+    text: str
 
 
 def steps(certificate: Certificate) -> list[Step]:
@@ -35,7 +35,7 @@ def steps(certificate: Certificate) -> list[Step]:
     singles = main_claims(certificate) + worst_class
     found = [_step(subject(certificate, claim), claim) for claim in singles[:_MOST_STEPS]]
     families = [family for family in certificate.families if len(family)]
-    return found + [_example(family) for family in families[:_MOST_STEPS]]
+    return found + [_example(certificate, family) for family in families[:_MOST_STEPS]]
 
 
 def assumptions(certificate: Certificate) -> list[str]:
@@ -77,36 +77,55 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
 
 
 def _step(about: str, claim: Claim) -> Step:
-    theorem, kind = THEOREMS[claim.theorem], METRICS[claim.metric]
+    theorem = THEOREMS[claim.theorem]
+    if not claim.n:
+        return Step(about, theorem, "There is no row to apply it to, so it claims nothing.")
     arguments = theorem.arguments(claim.evidence)
-    # A theorem bounds a loss from above. The opposite side applies it to one minus the loss.
-    mirrored = claim.side not in ("both", kind.guarded_side)
-    numbers = theorem.mirrored(arguments) if mirrored else arguments
+    numbers = theorem.mirrored(arguments) if _is_mirrored(claim) else arguments
     spent = claim.delta / 2 if claim.side == "both" else claim.delta
     filled = {name: _figure(value) for name, value in (numbers | {"delta": spent}).items()}
-    result = f"So the {kind.title} is {guarantee(claim)}."
-    if not claim.n:
-        return Step(about, theorem, "There is no row to apply it to.", result)
-    if claim.side == "both":
-        result = f"Counting right answers in place of errors gives the other side. {result}"
-    elif claim.side == "lower":
-        counted_share = "right answers" if mirrored else "misses"
-        result = (
-            f"That bounds the share of {counted_share} by {percent_up(1 - claim.lower)}. {result}"
-        )
     statement = theorem.statement.format(**filled)
-    return Step(about, theorem, statement.replace("<=", "≤").replace(">=", "≥"), result)
+    for typed, symbol in _SYMBOLS.items():
+        statement = statement.replace(typed, symbol)
+    return Step(about, theorem, f"{statement} {_result(claim)}")
 
 
-def _example(family: Family) -> Step:
-    index = len(family) // 2 if "threshold" in family.evidence else int(family.n.argmax())
-    claim = family.claim_at(index)
-    where = [f"of {claim.model!r}"] if len(family.models) > 1 else []
-    where += [f"where {slice_name(claim)}"] if claim.slice else []
+def _is_mirrored(claim: Claim) -> bool:
+    """A theorem bounds a loss from above. The other side applies it to one minus the loss."""
+    return claim.side not in ("both", METRICS[claim.metric].guarded_side)
+
+
+def _result(claim: Claim) -> str:
+    if claim.metric == "paired":
+        return (
+            f"Where the two differ, the first is the wrong one {guarantee(claim)} of the time; "
+            "below 50% proves it better."
+        )
+    title = "error" if claim.metric == "class_error" else METRICS[claim.metric].title
+    result = f"So the {title} is {guarantee(claim)}."
+    if claim.side == "both":
+        return f"Counting right answers in place of errors gives the other side. {result}"
+    if claim.side == "lower":
+        share = "right answers" if _is_mirrored(claim) else "misses"
+        return f"That bounds the share of {share} by {percent_up(1 - claim.lower)}. {result}"
+    return result
+
+
+def _example(certificate: Certificate, family: Family) -> Step:
+    """Take the featured model's claim with the most rows, or else the middle cut-off."""
+    model = featured_model(certificate)
+    is_own = family.model == (family.models.index(model) if model in family.models else 0)
+    index = len(family) // 2 if "threshold" in family.evidence else (family.n * is_own).argmax()
+    claim = family.claim_at(int(index))
+    words = [subject(certificate, claim)]
+    if claim.model is not None:
+        words.append(f"of {claim.model!r}")
+    if claim.slice and claim.metric != "class_error":
+        words.append(f"where {slice_name(claim)}")
     for key, word in (("rival", "against"), ("threshold", "at the cut-off")):
-        where += [f"{word} {claim.evidence[key]!r}"] if key in claim.evidence else []
-    name = " ".join([METRICS[claim.metric].title, *where])
-    return _step(f"{name} (one of {len(family):,} such claims)", claim)
+        if key in claim.evidence:
+            words.append(f"{word} {claim.evidence[key]!r}")
+    return _step(f"{' '.join(words)} (one of {len(family):,} such claims)", claim)
 
 
 def _figure(value: Any) -> str:

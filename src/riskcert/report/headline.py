@@ -105,7 +105,7 @@ def _audit_remarks(certificate: Certificate) -> list[str]:
     found, remarks = findings(certificate, most_slices=1), []
     if len(found.ranking) > 1:
         remarks.append(
-            f"It is the best of {len(found.ranking):,} models, and the bound allows for that choice."
+            f"It is the best of {len(found.ranking):,} models; the bound allows for that choice."
         )
     if found.slices and found.slices.worse:
         worst = found.slices.worse[0]

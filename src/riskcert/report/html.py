@@ -1,5 +1,6 @@
 """A certificate as one offline page."""
 
+import re
 import shlex
 
 from markupsafe import Markup
@@ -11,6 +12,8 @@ from riskcert.report.charts import detail_charts, main_charts
 from riskcert.report.headline import headline
 from riskcert.report.numbers import confidence
 from riskcert.report.roc import roc_picture
+
+_BOUND = re.compile(r"(at (?:most|least) [0-9.]{1,24}%)")
 
 
 def render(certificate: Certificate) -> str:
@@ -25,6 +28,7 @@ def render(certificate: Certificate) -> str:
         claim_count=len(certificate.claims),
         confidence=confidence(certificate.delta),
         headline=headline(certificate),
+        emphasis=_BOUND,
         table=provenance.get("data", {}).get("name"),
         main_charts=main_charts(certificate),
         detail_charts=detail_charts(certificate),
