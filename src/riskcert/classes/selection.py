@@ -24,6 +24,7 @@ from riskcert.classes.suprema.dispatch import (
     is_learner,
 )
 from riskcert.classes.suprema.optimisers import ExactOptimiser
+from riskcert.classes.vc import vc_dimension
 
 _BY_SIGNS = {
     "rademacher": uniform.MONTE_CARLO,
@@ -146,8 +147,6 @@ def _size_of(classifiers: Classifiers, bound: str) -> tuple[str, dict[str, Any]]
 
 def _vc_bound(classifiers: Classifiers) -> int:
     if isinstance(classifiers, FiniteClass):
-        from riskcert.classes import vc_dimension
-
         return vc_dimension(classifiers).upper
     if isinstance(classifiers, InfiniteClass | ExactOptimiser):
         if classifiers.vc is None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -16,6 +17,7 @@ from riskcert.classes.signs import LANES
 STRIP = 16  # bytes of a packed row read at once: their tables fill half of a small L2 cache
 _STRIPS_PER_FLUSH = (2**16 - 1) // (8 * STRIP)
 _ROWS_PER_TILE = 64
+_AHEAD = 24
 _FAR = 2**30  # beyond any sum of signs, and still safe to add one to in 32 bits
 
 RISING, FALLING = 1, 2  # the members at a cut: label 1 above it, or label 1 below it
@@ -51,6 +53,22 @@ def _add_entries(_typing: Any, sums: Any, tables: Any, strip: Any, row: Any) -> 
         builder.store(updated, target, align=2)
 
     return types.void(sums, tables, strip, types.int64), generate
+
+
+@intrinsic
+def _prefetch(_typing: Any, signs: Any, point: Any, lane: Any) -> Any:
+    """Start loading ``signs[point, lane]``: a scan in sorted order otherwise waits on memory."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        place = builder.add(builder.mul(arguments[1], ir.IntType(64)(LANES)), arguments[2])
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [data.type, flag, flag, flag])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # For reading, kept in every cache level, as data.
+        builder.call(prefetch, [builder.gep(data, [place]), flag(0), flag(3), flag(1)])
+
+    return types.void(signs, types.int64, types.int64), generate
 
 
 @njit(cache=True, nogil=True)
@@ -127,6 +145,9 @@ def extreme_prefixes(order: NDArray, cuts: NDArray, signs: NDArray) -> tuple[NDA
     for column in range(len(order)):
         prefix = np.zeros(LANES, np.int32)
         for k in range(len(signs) + 1):
+            if k + _AHEAD < len(signs):
+                _prefetch(signs, order[column, k + _AHEAD], 0)
+                _prefetch(signs, order[column, k + _AHEAD], LANES - 1)
             if k:
                 point = order[column, k - 1]
                 for lane in range(LANES):
