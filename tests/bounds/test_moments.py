@@ -12,13 +12,13 @@ from riskcert.certificate import THEOREMS, Claim
 SCORES = THEOREMS["binomial-or-betting/1"]
 
 
-def bound_from_every_loss(losses, delta):
+def bound_from_every_loss(losses, delta, price=1):
     odds = np.array([1.5, 3.75, 9.5, 32]) * np.sqrt(8 * (1 - np.log(delta)) / len(losses))
     stakes = 1 / (1 + 1 / np.minimum(odds, 32))[:, None]
 
     def surplus(mean):
         growth = np.log((1 - stakes * losses) / (1 - stakes * mean)).sum(axis=1)
-        return np.logaddexp.reduce(growth) - np.log(4 / delta)
+        return np.logaddexp.reduce(growth) - np.log(4 * price / delta)
 
     return brentq(surplus, 0, 1, xtol=1e-14) if surplus(1) > 0 else 1.0
 
@@ -72,3 +72,9 @@ def test_impossible_evidence_is_refused(change):
     evidence = {"total": 2.5, "variance": 0.1, "fractional": 4, "n": 10} | change
     with pytest.raises(ValueError, match=r"total|mean loss"):
         Claim.prove("error", SCORES.name, evidence, delta=0.05)
+
+
+def test_the_count_of_fractions_moves_the_goal_but_not_the_stakes():
+    losses = np.repeat([0.1, 1], [30, 170])
+    upper = SCORES.upper(losses.sum(), losses.var(), 30, 200, 0.05)
+    assert upper == pytest.approx(bound_from_every_loss(losses, 0.05, 2 * 200 / 30), abs=1e-7)

@@ -12,7 +12,13 @@ _MARGIN = 1e-9
 
 
 def moment_betting(
-    emp: ArrayLike, n: ArrayLike, variance: ArrayLike, delta: ArrayLike, *, slack: float = 0.0
+    emp: ArrayLike,
+    n: ArrayLike,
+    variance: ArrayLike,
+    delta: ArrayLike,
+    *,
+    penalty: ArrayLike = 0.0,
+    slack: float = 0.0,
 ) -> NDArray[np.float64]:
     """Bound the true mean of ``n`` i.i.d. losses in [0, 1], for a fixed ``n``.
 
@@ -27,15 +33,19 @@ def moment_betting(
         The sample mean, or up to ``slack`` more.
     variance
         At least the mean squared deviation from the sample mean.
+    penalty
+        Raises the goal to ``exp(penalty) / delta``. The stakes depend on ``n`` and ``delta``
+        alone, so they stay fixed even where the penalty is read off the sample.
     """
-    mean, count, spread, level = (
+    mean, count, spread, level, extra = (
         np.asarray(value, dtype=np.float64)[..., None]
-        for value in np.broadcast_arrays(emp, n, variance, delta)
+        for value in np.broadcast_arrays(emp, n, variance, delta, penalty)
     )
     rows, budget = np.maximum(count, 1), -np.log(level)
     odds = np.minimum(_ODDS * np.sqrt(8 * (1 + budget) / rows), _HIGHEST_ODDS)
     stake = odds / (1 + odds)
-    start = rows * _least_growth(stake, mean, spread, 1 + slack) - budget - np.log(len(_ODDS))
+    goal = budget + extra + np.log(len(_ODDS))
+    start = rows * _least_growth(stake, mean, spread, 1 + slack) - goal
 
     # Each stake alone gives a bound in closed form. The mixture's log-wealth is convex in m,
     # so Newton's steps from the best of those stay on the safe side of its root.

@@ -20,10 +20,13 @@ from riskcert.certificate.theorems.base import (
 ROUNDING = 2.0**-29
 
 
-def _moments(total: Any, variance: Any, n: Any, delta: Any) -> NDArray[np.float64]:
+def _moments(
+    total: Any, variance: Any, n: Any, delta: Any, penalty: Any = 0.0
+) -> NDArray[np.float64]:
     if np.any((total < 0) | (total > n) | (variance < 0)):
         raise ValueError("The total must be between 0 and n, and the variance at least 0.")
-    return moment_betting(total / n + ROUNDING, n, variance, delta, slack=2 * ROUNDING)
+    mean = total / n + ROUNDING
+    return moment_betting(mean, n, variance, delta, penalty=penalty, slack=2 * ROUNDING)
 
 
 def _binomial_or_moments(*columns: Any) -> NDArray[np.float64]:
@@ -33,10 +36,10 @@ def _binomial_or_moments(*columns: Any) -> NDArray[np.float64]:
         raise ValueError("The count of fractional losses does not fit their total and n.")
     errors = total[whole].astype(np.int64)
     upper[whole] = bounds.clopper_pearson_array(errors, n[whole], delta[whole])
+    rest = ~whole
     # The price of letting the data say whether the losses are all 0 or 1.
-    reduced = delta * fractional / (2 * n)
-    rest = reduced > 0
-    upper[rest] = _moments(total[rest], variance[rest], n[rest], reduced[rest])
+    price = np.log(2 * n[rest] / fractional[rest])
+    upper[rest] = _moments(total[rest], variance[rest], n[rest], delta[rest], price)
     return upper
 
 
@@ -62,7 +65,7 @@ SCORES = Theorem(
     statement=(
         "Of {n} losses with sum {total} and variance at most {variance}, {fractional} are neither "
         "0 nor 1. With none, the bound is the exact binomial one at {delta}. Otherwise it is the "
-        "betting bound from those moments at {delta} * {fractional} / (2 * {n})."
+        "betting bound from those moments, with the goal 2 * {n} / ({fractional} * {delta})."
     ),
     assumptions=MOMENTS.assumptions,
     source="Proved in the manual's page on audits",
