@@ -18,7 +18,6 @@ from riskcert.auditing.tally import tally
 from riskcert.certificate import Certificate
 from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.reading import TableStream, open_table
-from riskcert.tabular.source import reading_notes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,9 +87,7 @@ def audit_table(
         else:
             counted = cluster.tally_remotely(batches, question, scheduler)
         source = table.source.to_dict()
-    certificate = conclude(counted, question)
-    notes = [*reading_notes(source), *certificate.provenance["notes"]]
-    return certificate.with_provenance(data=source, request=asdict(asked), notes=notes)
+    return conclude(counted, question).with_provenance(data=source, request=asdict(asked))
 
 
 def _slice_columns(specifications: Sequence[str], table: TableStream) -> dict[str, list[float]]:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
+from riskcert.report import phrases
 from riskcert.report.findings import Findings, SliceFindings, class_claims, findings
-from riskcert.report.numbers import confidence, counted, percent
-from riskcert.report.phrases import guarantee
-from riskcert.report.summary import assumption
+from riskcert.report.numbers import counted, percent
+from riskcert.report.phrases import guarantee, opening, seen, subject
+from riskcert.report.summary import assumption, notes
 
 _MOST_NAMED = 10
 
@@ -15,13 +15,12 @@ _MOST_NAMED = 10
 def audit_summary(certificate: Certificate) -> list[str]:
     """The best model and its bounds; the models and slices that are worse; the assumptions."""
     found = findings(certificate, most_slices=_MOST_NAMED)
-    sample = certificate.provenance.get("sample", {})
-    unit = "group" if sample.get("groups") else "row"
+    unit = phrases.unit(certificate)
     return [
         *_bounds(certificate, found, unit),
         *_rivals(found),
         *(_slices(found.slices, unit) if found.slices else []),
-        *certificate.provenance.get("notes", []),
+        *notes(certificate),
         assumption(certificate),
         f"No model may have been trained or tuned on these {unit}s. All the statements hold "
         "together, so you may choose among them; a further audit of the same rows is not paid for.",
@@ -41,7 +40,6 @@ def _condition(column: str, level: str) -> str:
 
 
 def _bounds(certificate: Certificate, found: Findings, unit: str) -> list[str]:
-    opening = f"With {confidence(certificate.delta)} confidence"
     named = [found.best] if found.best else certificate.claims[:1]
     model = named[0].model if named else None
     claims = [claim for claim in certificate.singles if claim.model == model]
@@ -52,27 +50,13 @@ def _bounds(certificate: Certificate, found: Findings, unit: str) -> list[str]:
     if found.best and len(claims) == 1 and not classes:
         claim = found.best
         bound = f"the error of {model!r} on new {unit}s is {guarantee(claim)}"
-        return [*lines, f"{opening}, {bound} ({_seen(claim, unit)})."]
-    lines.append(f"{opening}, all of these hold for {model!r} on new {unit}s:")
+        return [*lines, f"{opening(certificate)}, {bound} ({seen(claim, unit)})."]
+    lines.append(f"{opening(certificate)}, all of these hold for {model!r} on new {unit}s:")
     for claim in claims + classes[:_MOST_NAMED]:
-        subject = _subject(claim, certificate.provenance.get("positive"))
-        lines.append(f"  {subject} is {guarantee(claim)} ({_seen(claim, unit)})")
+        lines.append(f"  {subject(certificate, claim)} is {guarantee(claim)} ({seen(claim, unit)})")
     if len(classes) > _MOST_NAMED:
         lines.append(f"  and the certificate lists {len(classes) - _MOST_NAMED:,} more")
     return lines
-
-
-def _subject(claim: Claim, positive: str | None) -> str:
-    if claim.slice:
-        return f"error on class {claim.slice.get(CLASS_COLUMN)!r}"
-    kind = METRICS[claim.metric]
-    return f"{kind.title} for {positive!r}" if kind.is_rate else kind.title
-
-
-def _seen(claim: Claim, unit: str) -> str:
-    if claim.observed is None:
-        return f"no {unit} to observe it on"
-    return f"observed: {percent(claim.observed)} on {counted(claim.n, unit)}"
 
 
 def _rivals(found: Findings) -> list[str]:
@@ -110,7 +94,7 @@ def _slices(slices: SliceFindings, unit: str) -> list[str]:
             f"{slices.worse[0].model!r}{ending}"
         ]
     lines += [
-        f"  {slice_name(claim)}: error {guarantee(claim)} ({_seen(claim, unit)})"
+        f"  {slice_name(claim)}: error {guarantee(claim)} ({seen(claim, unit)})"
         for claim in slices.worse
     ]
     if slices.too_small:

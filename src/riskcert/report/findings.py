@@ -16,6 +16,9 @@ from riskcert.certificate import Certificate, Claim, Family
 
 # A slice whose interval is at least this wide is too small to say anything about.
 UNINFORMATIVE_WIDTH = 0.5
+# Excess error times size to a power below 1 peaks at the cause: a wider slice dilutes the excess,
+# and a part has the same excess on fewer rows.
+_SIZE_POWER = 0.8
 
 Conditions = frozenset[tuple[str, str]]
 Sizes = Callable[[Conditions], int | None]
@@ -113,8 +116,7 @@ def slice_findings(
         is_worse = lower > overall.upper
         candidates += [(family, index) for index in own[is_worse].tolist()]
         too_small += int(np.count_nonzero(~is_worse & (upper - lower >= UNINFORMATIVE_WIDTH)))
-    # Excess times the root of size peaks at a cause: a wider slice dilutes it, a part is smaller.
-    candidates.sort(key=lambda c: (overall.upper - c[0].lower[c[1]]) * c[0].n[c[1]] ** 0.5)
+    candidates.sort(key=lambda c: (overall.upper - c[0].lower[c[1]]) * c[0].n[c[1]] ** _SIZE_POWER)
     return SliceFindings(
         worse=_distinct(candidates, overall, _size_finder(found, overall.n), most),
         total=sum(len(own) for _, own in found),
