@@ -47,8 +47,8 @@ def alarm_sentence(certificate: Certificate) -> str | None:
     start = alarm.evidence["start"]
     return (
         f"ALARM at row {start + alarm.n:,}: the error over rows {start + 1:,} to "
-        f"{start + alarm.n:,} was provably above the limit of {percent(limit)} "
-        f"({percent(alarm.observed or 0)} observed)."
+        f"{start + alarm.n:,} was at least {percent_down(alarm.lower)} "
+        f"({percent(alarm.observed or 0)} observed), which proves it above the limit of {limit!r}."
     )
 
 

@@ -33,15 +33,14 @@ def threshold_sentences(certificate: Certificate) -> list[str]:
     observed = [_observed(claim) for claim in (target, other) if claim.n]
     return [
         *_missed_target(point, target),
-        _rule(point),
+        _rule(point, target.evidence["threshold"]),
         guarantee,
         *([f"On the test rows it was right on {' and '.join(observed)}."] if observed else []),
         *_no_better_than_chance(target, other),
     ]
 
 
-def _rule(point: Mapping[str, Any]) -> str:
-    threshold = point["threshold"]
+def _rule(point: Mapping[str, Any], threshold: float) -> str:
     rule = f"Predict {point['positive']!r} when the score is at least {threshold!r}"
     tied = math.nextafter(threshold, -math.inf)
     if point["rate"] == "specificity" and len(repr(tied)) < len(repr(threshold)):
