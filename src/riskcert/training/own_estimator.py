@@ -82,8 +82,7 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
             if picks_columns:
                 raise
             return self._fit_on(NumericView.infer(X, self.columns_), X, y)
-        if view.levels and not self._takes_new_levels(view, X):
-            view.close_levels()
+        view.closed = bool(view.levels) and not self._takes_new_levels(view, X)
         return self
 
     def _fit_on(self, view: TypedView | NumericView, X: pd.DataFrame, y: NDArray[Any]) -> Self:

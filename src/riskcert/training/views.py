@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from riskcert.tabular.cells import as_numbers, spellings
 from riskcert.tabular.columns import ColumnTypes
+from riskcert.tabular.frames import select_columns
 
 # Rarer levels of a column get no indicator, which keeps the matrix narrow.
 _MOST_LEVELS = 64
@@ -19,8 +20,8 @@ class TypedView:
     """The table with its own names and order, numbers as floats and text as text.
 
     ``fills`` has the numeric columns, each with the value for a gap: NaN if the estimator met
-    gaps there in training, and otherwise the median. ``levels`` has each text column's levels,
-    commonest first.
+    gaps there in training, and otherwise the median. ``levels`` has each text column's values,
+    commonest first. Once ``closed``, an unseen level is shown as the commonest.
     """
 
     names: list[str]
@@ -32,47 +33,69 @@ class TypedView:
 
     @classmethod
     def infer(cls, X: pd.DataFrame, types: ColumnTypes, *, keep_ids: bool, named: bool) -> Self:
-        names = [name for name in X.columns if keep_ids or name not in types.ids]
-        view = cls(names, fills={}, levels={}, declared=[], named=named)
-        for name in names:
-            column = X[name]
-            if column.dtype.kind == "M":
-                continue
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                view.declared.append(name)
-            elif name not in types.levels and not np.isnan(numbers := as_numbers(column)).all():
-                view.fills[name] = float(np.median(numbers))
-                continue
-            counts = pd.Series(view._cells(name, column)).value_counts(sort=False)
-            view.levels[name] = counts.sort_values(ascending=False, kind="stable").index.tolist()
+        dtypes = {n: dtype for n, dtype in X.dtypes.items() if keep_ids or n not in types.ids}
+        declared = [n for n, dtype in dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
+        undated = [name for name, dtype in dtypes.items() if dtype.kind != "M"]
+        maybe_numeric = [
+            name for name in undated if name not in types.levels and name not in declared
+        ]
+        numbers = _numbers(X, maybe_numeric)
+        found = zip(
+            maybe_numeric,
+            np.median(numbers, axis=0).tolist(),
+            np.isnan(numbers).all(axis=0),
+            strict=True,
+        )
+        fills = {name: median for name, median, is_empty in found if not is_empty}
+        view = cls(list(dtypes), fills, levels={}, declared=declared, named=named)
+        for name in undated:
+            if name not in fills:
+                counts = view._cells(name, X[name]).value_counts(sort=False, dropna=False)
+                view.levels[name] = counts.sort_values(
+                    ascending=False, kind="stable"
+                ).index.tolist()
         return view
 
-    def close_levels(self) -> None:
-        """From now on show an unseen level as the commonest, for an estimator that refuses them."""
-        self.closed = True
-
     def __call__(self, X: pd.DataFrame) -> pd.DataFrame | NDArray[Any]:
-        frame = pd.DataFrame({name: self._column(name, X[name]) for name in self.names})
+        numbers = _numbers(X, list(self.fills))
+        numbers = np.where(np.isnan(numbers), list(self.fills.values()), numbers)
+        others = {
+            name: self._column(name, X[name]) for name in self.names if name not in self.fills
+        }
+        if not (others or self.named):
+            return numbers
+        frame = pd.DataFrame(numbers, columns=list(self.fills))
+        if others:
+            frame = pd.concat([frame, pd.DataFrame(others)], axis="columns")[self.names]
         return frame if self.named else frame.to_numpy()
 
     def _column(self, name: str, column: pd.Series) -> Any:
-        if name in self.fills:
-            numbers = as_numbers(column)
-            return np.where(np.isfinite(numbers), numbers, self.fills[name])
         if name not in self.levels:
             return pd.to_datetime(column, errors="coerce", format="ISO8601").array
-        cells, levels = pd.Series(self._cells(name, column), dtype=object), self.levels[name]
-        if self.closed and levels:
+        cells, levels = self._cells(name, column), self.levels[name]
+        if self.closed:
             cells = cells.where(cells.isin(levels), levels[0])
         if name in self.declared:
-            return pd.Categorical(cells.where(cells.isin(levels)), sorted(levels, key=str))
+            categories = sorted((level for level in levels if pd.notna(level)), key=str)
+            return pd.Categorical(cells.where(cells.isin(categories)), categories)
         return cells
 
-    def _cells(self, name: str, column: pd.Series) -> NDArray[np.object_]:
+    def _cells(self, name: str, column: pd.Series) -> pd.Series:
         if name in self.declared:
-            return column.to_numpy(dtype=object)
+            return pd.Series(column.to_numpy(dtype=object), dtype=object)
         codes, spelled = spellings(column)
-        return np.array([text.strip() or np.nan for text in spelled], dtype=object)[codes]
+        texts = np.array([text.strip() or np.nan for text in spelled], dtype=object)
+        return pd.Series(texts[codes], dtype=object)
+
+
+def _numbers(X: pd.DataFrame, names: list[str]) -> NDArray[np.float64]:
+    """These columns as finite numbers or NaN, always laid out alike, so that sums round alike."""
+    frame = select_columns(X, names)
+    if all(dtype.kind in "biuf" for dtype in frame.dtypes):
+        numbers = frame.to_numpy(dtype=np.float64, na_value=np.nan)
+    else:
+        numbers = np.column_stack([as_numbers(column) for _, column in frame.items()])
+    return np.ascontiguousarray(np.where(np.isfinite(numbers), numbers, np.nan))
 
 
 @dataclass

@@ -1,0 +1,127 @@
+"""The whole of ``fit``, on problems with known true rates. A large delta makes failures visible."""
+
+import numpy as np
+import pytest
+from support.known_risk import Cells, Memory, fails_too_often
+
+from riskcert import CertifiedClassifier, bounds
+from riskcert.training import holdout
+from riskcert.training.sample import Reader
+
+DELTA, RUNS = 0.25, 120
+
+
+def simulate(problem, draw, runs=RUNS, **settings):
+    """Count the runs in which any claim fails, and give the certificates' mean excess."""
+    rng, failures, excess = np.random.default_rng(7), 0, []
+    for seed in range(runs):
+        X, y, extras = draw(rng)
+        model = CertifiedClassifier(Memory(), delta=DELTA, random_state=seed, **settings)
+        model.fit(X, y, **extras)
+        if settings.get("method") == "progressive":
+            error = problem.rates(model.predict_proba(problem.X)[:, 1])["error"]
+            failures += error > model.certificate_.upper
+        else:
+            error = problem.rates(model.predict(problem.X))["error"]
+            failures += problem.violated(model)
+        excess.append(model.certificate_.upper - error)
+    return failures, np.mean(excess)
+
+
+def rows_of(problem, n):
+    return lambda rng: (*problem.draw(rng, n), {})
+
+
+def test_the_holdout_covers_and_is_tight():
+    problem = Cells(cells=60)
+    failures, excess = simulate(problem, rows_of(problem, 150))
+    assert not fails_too_often(failures, RUNS, DELTA)
+    assert failures >= 0.3 * DELTA * RUNS
+    assert excess < 0.07
+
+
+def test_a_learner_that_reads_the_certifying_rows_fails_the_same_test(monkeypatch):
+    class LeakyReader(Reader):
+        def read(self, count):
+            super().read(count)
+            return self._sample.rows(self._sample.positions(0))
+
+    def train(learner, reader, goal, seed):
+        return learner.fit(*reader.read(reader.units // 2))
+
+    monkeypatch.setattr(holdout, "Reader", LeakyReader)
+    monkeypatch.setattr(holdout, "train_adaptively", train)
+    problem = Cells(cells=60)
+    failures, _ = simulate(problem, rows_of(problem, 150), runs=30)
+    assert fails_too_often(failures, 30, DELTA)
+
+
+def test_all_claims_hold_together():
+    problem = Cells()
+    claims = ("error", "sensitivity", "specificity", "precision", "npv", "per_class")
+    failures, excess = simulate(problem, rows_of(problem, 150), 80, claims=claims, positive=1)
+    assert not fails_too_often(failures, 80, DELTA)
+    assert excess < 0.16
+
+
+@pytest.mark.parametrize(("patients", "most_excess"), [(24, 0.35), (80, 0.17)])
+def test_groups_cover_where_counting_their_rows_does_not(patients, most_excess):
+    problem = Cells(cells=60)
+
+    def draw(rng):
+        X, y = problem.draw(rng, patients)
+        groups = np.repeat(np.arange(patients), rng.integers(1, 12, patients))
+        return X[groups], y[groups], {"groups": groups}
+
+    failures, excess = simulate(problem, draw, 60)
+    assert not fails_too_often(failures, 60, DELTA)
+    assert excess < most_excess
+    ungrouped, _ = simulate(problem, lambda rng: (*draw(rng)[:2], {}), 15)
+    assert fails_too_often(ungrouped, 15, DELTA)
+
+
+@pytest.mark.parametrize("rate", ["sensitivity", "specificity"])
+def test_a_threshold_covers_with_tied_scores_and_a_rare_class(rate):
+    problem = Cells(cells=12, noise=0.1, positive_cells=1)
+    settings = {rate: 0.6, "positive": 1, "claims": ("error", "precision")}
+    failures, excess = simulate(problem, rows_of(problem, 200), 60, **settings)
+    assert not fails_too_often(failures, 60, DELTA)
+    assert excess < 0.25
+
+
+def test_refit_covers_the_model_that_saw_every_row():
+    problem = Cells(cells=30)
+
+    def draw(rng):
+        return (*problem.draw(rng, 200), {"unlabelled": problem.draw(rng, 400)[0]})
+
+    failures, excess = simulate(problem, draw, 50, method="refit")
+    assert not fails_too_often(failures, 50, DELTA)
+    assert excess < 0.35
+
+
+def test_progressive_covers_the_lottery():
+    problem = Cells(cells=60)
+    failures, excess = simulate(problem, rows_of(problem, 200), 60, method="progressive")
+    assert not fails_too_often(failures, 60, DELTA)
+    assert excess < 0.11
+
+
+def test_each_route_gives_just_the_bound_of_its_theorem():
+    problem, rng = Cells(), np.random.default_rng(0)
+    (X, y), further = problem.draw(rng, 300), problem.draw(rng, 500)[0]
+    plain = CertifiedClassifier(Memory()).fit(X, y)
+    rows = plain.certificate_.provenance["rows"]["certifying"]
+    errors = int((plain.predict(X[rows]) != y[rows]).sum())
+    assert plain.certificate_.upper == bounds.clopper_pearson(errors, len(rows), 0.05)
+
+    refit = CertifiedClassifier(Memory(), method="refit").fit(X, y, unlabelled=further)
+    assert (refit.predict(problem.X) == Memory().fit(X, y).predict(problem.X)).all()
+    recorded = refit.certificate_.provenance["rows"]
+    front, rows = recorded["training"], recorded["certifying"]
+    surrogate = Memory().fit(X[front], y[front])
+    held_out = bounds.clopper_pearson(
+        (surrogate.predict(X[rows]) != y[rows]).sum(), len(rows), 0.025
+    )
+    apart = (surrogate.predict(further) != refit.predict(further)).sum()
+    assert refit.certificate_.upper == pytest.approx(bounds.surrogate(held_out, apart, 500, 0.025))
