@@ -46,29 +46,31 @@ class Pace:
 
 
 def pick_to_learn(
-    refit: Callable[[np.ndarray], Model],
+    model: Model,
+    refit: Callable[[np.ndarray], Model | None],
     faults: Callable[[Model, np.ndarray], np.ndarray],
     n: int,
     pace: Pace,
 ) -> tuple[np.ndarray, Model]:
-    """Return the positions picked among ``n`` rows, in order, and the model fitted on them.
+    """Return the positions picked among ``n`` rows, in order, and the last model.
 
-    The run is stable if ``refit(positions)`` is a deterministic function of the values in those
-    rows, and ``faults(model, positions)`` scores each row from that row and the model alone.
-    The cap on rounds can leave errors outside the picks: the bound must count those too.
+    The run is stable if the first ``model`` has seen none of the rows, ``refit(positions)`` is a
+    deterministic function of the values in those rows, and ``faults(model, positions)`` scores
+    each row from that row and the model alone. ``refit`` may return None to stop at the model
+    before. That, or the cap on rounds, leaves errors outside the picks: the bound must count them.
     """
-    picked = np.zeros(n, dtype=bool)
-    model = refit(np.flatnonzero(picked))
+    picked = np.empty(0, dtype=np.intp)
     for _ in track(range(pace.rounds), "Picking rows", pace.rounds):
-        outside = np.flatnonzero(~picked)
+        outside = np.delete(np.arange(n), picked)
         if not outside.size:
             break
-        worst = _worst(faults(model, outside), pace.quota(n - len(outside)))
-        if not worst.size:
+        worst = outside[_worst(faults(model, outside), pace.quota(len(picked)))]
+        # Rows whose refit is turned down stay picked, since they decided that the loop ends.
+        picked = np.union1d(picked, worst)
+        if not worst.size or (refitted := refit(picked)) is None:
             break
-        picked[outside[worst]] = True
-        model = refit(np.flatnonzero(picked))
-    return np.flatnonzero(picked), model
+        model = refitted
+    return picked, model
 
 
 def faults_of(wrong: np.ndarray, scores: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from riskcert.certificate import Certificate, CertificateError, Claim
-from riskcert.compression.pick_to_learn import pick_to_learn
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import predictions
 from riskcert.training.outcome import Outcome
-from riskcert.training.pretraining import pretrain
-from riskcert.training.sample import Positions, Sample
+from riskcert.training.pretraining import pretrain, pretraining_rows
+from riskcert.training.sample import Positions, Rows, Sample
 from riskcert.training.scoring import differ, losses_by_claim
 
 # Each is about rows that meet a condition on the row alone. Precision and negative predictive
@@ -26,15 +25,16 @@ def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
             'The method "compression" needs independent rows, so it takes no groups. '
             'Use the method "holdout".'
         )
-    student = pretrain(learner, sample)
-    certifying = sample.positions(student.pretraining_rows)
-    picked, model = pick_to_learn(student.refit, student.faults, len(certifying), student.pace)
-    predictor = student.finish(picked, model)
+    count = pretraining_rows(sample.units)
+    pretraining, certifying = sample.positions(0, count), sample.positions(count)
+    student = pretrain(learner, sample.rows(pretraining), len(certifying), sample.seed)
+    rows = sample.rows(certifying)
+    picked, predictor = student.learn(rows)
     return Outcome(
         predictor=predictor,
-        claims=list(_claims(predictor, sample, certifying, picked, goal)),
+        claims=list(_claims(predictor, rows, picked, np.unique(sample.y).tolist(), goal)),
         rows={
-            "training": sample.positions(0, student.pretraining_rows),
+            "training": pretraining,
             "certifying": certifying,
             "kept": certifying[picked],
         },
@@ -56,14 +56,15 @@ def recount(
 
 
 def _claims(
-    predictor: Any, sample: Sample, certifying: Positions, picked: Positions, goal: Goal
+    predictor: Any, rows: Rows, picked: Positions, classes: list[Any], goal: Goal
 ) -> Iterator[Claim]:
-    rows = sample.rows(certifying)
+    """Count kept rows, and errors outside them, among the rows that each claim is about.
+
+    ``classes`` get equal parts of the per-class share. They must be the sample's, which are
+    constants once the labels are given. The model's own classes depend on the picks.
+    """
     predicted = predictions(predictor, rows)
-    kept = np.isin(np.arange(len(certifying)), picked)
-    # The parts of delta go to the sample's classes, which are constants once the labels are
-    # given. The model's own classes would not do, as they depend on the picks.
-    classes = np.unique(sample.y).tolist()
+    kept = np.isin(np.arange(len(rows.y)), picked)
     for name, share in goal.shares.items():
         for scored in losses_by_claim(name, rows.y, predicted, goal.positive, classes):
             evidence = {

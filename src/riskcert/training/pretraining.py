@@ -1,37 +1,150 @@
-"""A learner that has read the pretraining rows, ready to be refitted with each round's picks."""
+"""Learners that have read the pretraining rows, and then learn from the errors among the rest.
 
+A student settles everything from the pretraining rows and the size of the sample, before it is
+shown any other row. So those settings stay the same when other rows are dropped.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import clone
 
-from riskcert.compression.estimators import check_same_fit, faults
-from riskcert.compression.pick_to_learn import Pace
-from riskcert.training.own_estimator import OwnEstimator
-from riskcert.training.sample import Positions, Sample
+from riskcert.compression.estimators import check_same_fit, class_columns, faults
+from riskcert.compression.pick_to_learn import Pace, faults_of, pick_to_learn
+from riskcert.training.anchored import Anchored
+from riskcert.training.curve import gave_up, measure_curve
+from riskcert.training.learner import DefaultLearner
+from riskcert.training.sample import Positions, Rows
+from riskcert.training.scoring import differ
+
+Judge = Callable[[Any, Positions], NDArray[np.float64]]
+
+# By the size of the sample: the share that is for pretraining, and the cap on rounds. On a large
+# sample refits are dear, and the bound is already close to the error.
+_SIZES = (1_000, 10_000, 100_000)
+_SHARES = (0.4, 0.55, 0.7)
+_ROUNDS = (12, 5, 2)
+
+_FEWEST_MEASURED, _MOST_MEASURED = 16, 12_000
+# What is assumed of a learner when the rows are too few to measure it.
+_BLIND_ERROR, _BLIND_EXPONENT = 0.25, 0.5
+# Picks for each expected error and each unit of the learning curve's exponent. A flat curve means
+# that the errors are noise, and picking them all would only make new ones.
+_APPETITE = 3.5
+_ANCHOR_WEIGHT = 0.25
+_PROBED_ROWS = 2000
 
 
-def pretrain(learner: Any, sample: Sample) -> "Student":
-    return Student(learner, sample, max(1, round(0.4 * sample.units)))
+def pretraining_rows(size: int) -> int:
+    """How many rows of a sample of this size are for pretraining."""
+    return max(1, round(_by_size(_SHARES, size) * size))
 
 
-class Student:
-    def __init__(self, learner: Any, sample: Sample, pretraining_rows: int) -> None:
-        self.learner, self.sample, self.pretraining_rows = learner, sample, pretraining_rows
-        self.front = sample.positions(0, pretraining_rows)
-        self.rest = sample.positions(pretraining_rows)
-        self.pace = Pace(rounds=20, picks=max(1, len(self.rest) // 150))
+def pretrain(learner: Any, front: Rows, remaining: int, seed: int) -> "Student":
+    """Fit the learner on the front of a sample that has ``remaining`` further rows."""
+    kind = DefaultStudent if isinstance(learner, DefaultLearner) else OwnStudent
+    return kind(learner, front, remaining, seed)
 
-    def refit(self, picked: Positions) -> Any:
-        rows = self.sample.rows(np.concatenate([self.front, self.rest[picked]]))
-        return clone(self.learner).fit(rows.X, rows.y)
 
-    def faults(self, model: Any, positions: Positions) -> np.ndarray:
-        rows = self.sample.rows(self.rest[positions])
-        return faults(model, rows.X, rows.y)
+class Student(ABC):
+    def __init__(self, learner: Any, front: Rows, remaining: int, seed: int) -> None:
+        self._learner, self._front = learner, front
+        self.first = clone(learner).fit(front.X, front.y)
+        self._error, exponent = _forecast(learner, front, seed)
+        wanted = math.ceil(_APPETITE * exponent * self._error * remaining)
+        rounds = round(_by_size(_ROUNDS, len(front.y) + remaining))
+        picks = max(1, round(wanted / rounds))
+        self.pace = Pace(rounds, picks)
 
-    def finish(self, picked: Positions, model: Any) -> Any:
-        check_same_fit(model, self.refit(picked), self.sample.X)
-        if isinstance(model, OwnEstimator):
-            model.check_row_by_row(self.sample.rows(self.front).X)
-        return model
+    def learn(self, rows: Rows) -> tuple[Positions, Any]:
+        """Run Pick-to-Learn on these rows; give the positions picked and the model."""
+
+        def refit(picked: Positions) -> Any:
+            X = pd.concat([self._front.X, rows.X.take(picked)], ignore_index=True)
+            return self._refit(Rows(X, np.concatenate([self._front.y, rows.y[picked]]), None))
+
+        return pick_to_learn(self.first, refit, self._judge(rows), len(rows.y), self.pace)
+
+    @abstractmethod
+    def _refit(self, rows: Rows) -> Any:
+        """Fit on the pretraining rows and the picks; None to stop at the model before."""
+
+    @abstractmethod
+    def _judge(self, rows: Rows) -> Judge:
+        """Give a function that says how badly a model gets each of some of these rows wrong."""
+
+
+class DefaultStudent(Student):
+    """The default learner keeps the choices that it made on the pretraining rows."""
+
+    def _refit(self, rows: Rows) -> Anchored:
+        return Anchored(self.first.frozen().fit(rows.X, rows.y), _ANCHOR_WEIGHT)
+
+    def _judge(self, rows: Rows) -> Judge:
+        # Computed once, since the learner gives a row the same probabilities in any batch.
+        pretrained = self.first.predict_proba(rows.X)
+
+        def judge(model: Any, positions: Positions) -> NDArray[np.float64]:
+            chances = pretrained[positions]
+            if model is not self.first:
+                chances = model.probabilities(rows.X.take(positions), chances)
+            truth = class_columns(model.classes_, rows.y[positions])
+            return faults_of(chances.argmax(axis=1) != truth, np.log(chances + 1e-300), truth)
+
+        return judge
+
+
+class OwnStudent(Student):
+    """A user's estimator is fitted afresh each round, its preprocessing included."""
+
+    def learn(self, rows: Rows) -> tuple[Positions, Any]:
+        self._probes = pd.concat([self._front.X[:_PROBED_ROWS], rows.X[:_PROBED_ROWS]])
+        self._probed = False
+        self._probe(self.first, self._front)
+        self._tolerated = max(self._front_errors(self.first), self._error * len(self._front.y))
+        return super().learn(rows)
+
+    def _refit(self, rows: Rows) -> Any:
+        model = clone(self._learner).fit(rows.X, rows.y)
+        self._probe(model, rows)
+        # Outliers can drag a rigid model away from the bulk of the rows. It shows when the model
+        # errs more on the pretraining rows than the first one would on new rows.
+        worse = gave_up(model) or self._front_errors(model) > self._tolerated
+        return None if worse and _has_learned(self.first) else model
+
+    def _judge(self, rows: Rows) -> Judge:
+        return lambda model, positions: faults(model, rows.X.take(positions), rows.y[positions])
+
+    def _front_errors(self, model: Any) -> int:
+        return int(differ(model.predict(self._front.X), self._front.y).sum())
+
+    def _probe(self, model: Any, rows: Rows) -> None:
+        """Test the first model that is no constant guess. This can refuse, and do nothing else."""
+        if _has_learned(model) and not self._probed:
+            self._probed = True
+            check_same_fit(model, clone(self._learner).fit(rows.X, rows.y), self._probes)
+            model.check_row_by_row(rows.X)
+
+
+def _has_learned(model: Any) -> bool:
+    return len(model.classes_) > 1 and not gave_up(model)
+
+
+def _by_size(values: tuple[float, ...], size: int) -> float:
+    return float(np.interp(np.log(size), np.log(_SIZES), values))
+
+
+def _forecast(learner: Any, front: Rows, seed: int) -> tuple[float, float]:
+    """Estimate the pretrained model's error, and the power of the rows by which it falls."""
+    count = len(front.y)
+    rows = Rows(front.X[:_MOST_MEASURED], front.y[:_MOST_MEASURED], None)
+    curve = measure_curve(learner, rows, seed) if count >= _FEWEST_MEASURED else None
+    if curve is None:
+        return _BLIND_ERROR, _BLIND_EXPONENT
+    seen = (differ(curve.truth, curve.guesses).sum() + 1) / (len(curve.truth) + 1)
+    return float(seen * curve.decay(np.array(count))), curve.exponent

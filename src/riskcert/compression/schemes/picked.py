@@ -49,7 +49,8 @@ class PickToLearn(Scheme):
                 return np.where(labels[rows] != model.label, np.inf, CORRECT)
             return faults(model, inputs[rows], labels[rows])
 
-        picked, model = pick_to_learn(refit, judge, len(labels), self.pace)
+        first: Predictor = Constant(None)
+        picked, model = pick_to_learn(first, refit, judge, len(labels), self.pace)
         if not isinstance(model, Constant):
             check_same_fit(model, refit(picked), inputs)
         return keep(inputs, labels, picked)
