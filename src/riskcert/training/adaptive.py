@@ -1,14 +1,62 @@
-"""How many rows to learn from."""
+"""The adaptive hold-out: read training rows in steps, until more would cost more than it gains.
 
+Every decision uses only the rows read so far and the number of units. Given those rows the rest
+are a fresh test set, so the split costs no part of delta.
+"""
+
+from contextlib import suppress
 from typing import Any
 
 from sklearn.base import clone
 
+from riskcert.training.curve import gave_up, measure_curve
+from riskcert.training.forecast import best_split
 from riskcert.training.goal import Goal
 from riskcert.training.sample import Reader
 
+# The shares of the units read before each look at the learning curve.
+_LOOKS = (0.25, 0.45)
+# A curve measured on fewer units is all noise, and more would teach little for their cost.
+_FEWEST_MEASURED, _MOST_MEASURED = 40, 12_000
+# A look is not worth its fits if the plan is to read only this much past it.
+_NEAR = 1.25
+_MOST_RETRIES = 3
+
 
 def train_adaptively(learner: Any, reader: Reader, goal: Goal, random_state: int) -> Any:
-    """Fit a clone of the learner on rows from the front, and leave the rest unread."""
-    rows = reader.read(max(1, round(0.6 * reader.units)))
+    """Fit a clone of the learner on rows from the front, and leave the rest unread.
+
+    A learner that refuses its rows gets half of the unread ones more, a few times over. Its last
+    refusal stands.
+    """
+    count = _choose_split(learner, reader, goal, random_state)
+    for _ in range(_MOST_RETRIES):
+        more = (reader.units - count) // 2
+        if not more:
+            break
+        with suppress(ValueError):
+            if not gave_up(model := _fit(learner, reader, count)):
+                return model
+        count += more
+    return _fit(learner, reader, count)
+
+
+def _choose_split(learner: Any, reader: Reader, goal: Goal, random_state: int) -> int:
+    """Give the number of units to train on, having read no more than that."""
+    total = reader.units
+    # With no curve to go by: claims about part of the rows need more rows left.
+    wanted = max(1, round(total * (0.55 if list(goal.shares) == ["error"] else 0.45)))
+    counts = sorted({min(round(share * total), _MOST_MEASURED) for share in _LOOKS})
+    if counts[0] < _FEWEST_MEASURED:
+        return wanted
+    for count in counts:
+        if count > counts[0] and wanted < _NEAR * count:
+            break
+        curve = measure_curve(learner, reader.read(count), random_state)
+        wanted = max(count, wanted) if curve is None else best_split(curve, goal, count, total)
+    return wanted
+
+
+def _fit(learner: Any, reader: Reader, count: int) -> Any:
+    rows = reader.read(count)
     return clone(learner).fit(rows.X, rows.y, groups=rows.groups)

@@ -8,6 +8,9 @@ and its ``child`` is a row of the table of leaf values.
 import numpy as np
 from numba import njit
 
+# Rows descend a tree side by side, so that the processor never waits on one row's next node.
+_ABREAST = 16
+
 
 @njit(cache=True, nogil=True)
 def _draw(state: np.ndarray) -> float:
@@ -66,9 +69,9 @@ def grow(
     leaf holds the sum of its targets over ``ridge`` plus the sum of its weights: class shares
     for a forest, a Newton step for boosting. Nodes of fewer than ``smallest`` rows stay leaves.
     """
-    width, outputs, room = len(columns), moments.shape[1], 2 * len(rows)
+    width, outputs, room = len(columns), moments.shape[1], 2 * len(rows) + 1
     feature, child = np.empty(room, np.int32), np.empty(room, np.int32)
-    cut, leaves = np.zeros(room), np.empty((len(rows), outputs - 1))
+    cut, leaves = np.zeros(room), np.empty((len(rows) + 1, outputs - 1))
     spans = np.empty((room, 3), np.int64)
     local, totals = np.empty((outputs, len(rows))), np.empty(outputs)
     values, order = np.empty(len(rows)), np.arange(width)
@@ -148,14 +151,25 @@ def add_leaves(
 
     The arrays may come from a damaged file, so indices are checked and the descent is finite.
     """
-    for row in range(len(table)):
-        node = 0
+    # Unsigned indices spare the test for a negative one.
+    nodes = np.empty(_ABREAST, np.uint32)
+    for start in range(0, len(table), _ABREAST):
+        block = table[start : start + _ABREAST]
+        nodes[:] = 0
         for _ in range(len(feature)):
-            if feature[node] < 0:
+            moving = False
+            for at in range(len(block)):
+                node = nodes[at]
+                column = feature[node]
+                below = child[node] + (block[at, np.uint32(max(column, 0))] > cut[node])
+                nodes[at] = np.uint32(below) if column >= 0 else node
+                moving |= column >= 0
+            if not moving:
                 break
-            node = child[node] + (table[row, feature[node]] > cut[node])
-        for output in range(scores.shape[1]):
-            scores[row, output] += leaves[child[node], output]
+        for at in range(len(block)):
+            leaf = np.uint32(child[nodes[at]])
+            for output in range(scores.shape[1]):
+                scores[start + at, output] += leaves[leaf, output]
 
 
 @njit(cache=True, nogil=True)

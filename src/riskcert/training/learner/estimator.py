@@ -15,8 +15,8 @@ from riskcert.tabular.frames import as_frame, listing
 from riskcert.training.learner._numeric import batches, one_thread
 from riskcert.training.learner.blend import Blend
 from riskcert.training.learner.features import Features
-from riskcert.training.learner.roster import FAMILIES, roster
-from riskcert.training.learner.task import Task, some_rows
+from riskcert.training.learner.roster import FAMILIES, pilot_roster, roster
+from riskcert.training.learner.task import Member, Task, some_rows
 
 # These bound the memory of a fit: a larger table is learned from a random subset of its rows.
 _MOST_CELLS = 20_000_000
@@ -113,13 +113,25 @@ class DefaultLearner(_Predictor):
             self.features_ = Features(matrix, sizes, labels, widest, self.random_state)
             task = _task(self, matrix, labels, units, self.random_state)
             del matrix
-            self.blend_, _ = Blend.tune(roster(self.family, task), task, self.n_jobs)
+            self.blend_, _ = Blend.tune(self._members(task), task, self.n_jobs)
         return self
 
     def frozen(self) -> "FrozenLearner":
         """Give an unfitted learner that makes none of this one's choices again."""
         check_is_fitted(self)
         return FrozenLearner(self)
+
+    def pilot(self) -> "DefaultLearner":
+        """Give a much quicker learner of the same family, for measuring the learning curve."""
+        return _Pilot(**self.get_params())
+
+    def _members(self, task: Task) -> list[Member]:
+        return roster(self.family, task)
+
+
+class _Pilot(DefaultLearner):
+    def _members(self, task: Task) -> list[Member]:
+        return pilot_roster(self.family, task)
 
 
 class FrozenLearner(_Predictor):

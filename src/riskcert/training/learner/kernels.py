@@ -4,7 +4,7 @@ Their leave-one-out scores have a closed form, so a setting costs one factorisat
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.linalg import cho_factor, cho_solve
 
 from riskcert.training.learner._numeric import (
     batches,
@@ -24,14 +24,13 @@ _LANDMARK_ROWS = 60_000
 
 
 class Kernel:
-    """A kernel machine with a Gaussian kernel, or a Laplace kernel on city-block distances.
+    """A kernel machine with a Gaussian kernel.
 
     On a large table the function is spanned by a random subset of the rows (Nystrom's method).
     """
 
-    def __init__(self, shape: str) -> None:
-        self.shape = shape
-        self.name = f"a {shape} kernel machine"
+    def __init__(self) -> None:
+        self.name = "a Gaussian kernel machine"
         self.metric = np.ones(1)
         self.sharpness = self.ridge = 1.0
 
@@ -49,31 +48,23 @@ class Kernel:
             return
         self.centres = stretch(task.features, self.metric)
         gram = self._similarity(self.centres) + self.ridge * np.eye(task.rows)
-        root = inverse_root(gram)
-        self.coefficients = root.T @ (root @ task.targets)
+        self.coefficients = _solve(gram, task.targets)
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         return row_product(self._similarity(stretch(features, self.metric)), self.coefficients)
 
-    def _distances(self, points: np.ndarray) -> np.ndarray:
-        if self.shape == "Laplace":
-            return cdist(points, self.centres, "cityblock")
-        return squared_distances(points, self.centres)
-
     def _decay(self, distances: np.ndarray) -> np.ndarray:
-        """Turn distances into similarities, plus one, which serves as the intercept."""
+        """Turn squared distances into similarities, plus one, which serves as the intercept."""
         scaled = self.sharpness * distances
-        if self.shape == "Matern":
-            return matern(scaled)[0] + 1
         return np.exp(-np.minimum(scaled, 50, out=scaled), out=scaled) + 1
 
     def _similarity(self, points: np.ndarray) -> np.ndarray:
-        return self._decay(self._distances(points))
+        return self._decay(squared_distances(points, self.centres))
 
     def _search(self, task: Task) -> None:
         """Walk downhill on the grid of settings, judging by the leave-out Brier score."""
-        self.centres = stretch(task.features, self.metric)
-        distances = self._distances(self.centres)
+        points = stretch(task.features, self.metric)
+        distances = squared_distances(points, points)
         unit = 1 / (distances.mean() + 1e-9)
         losses: dict[tuple[int, int], float] = {}
         best, visited = (3, 2), None
@@ -125,7 +116,7 @@ class MetricKernel(Kernel):
     """
 
     def __init__(self, rotate: bool) -> None:
-        super().__init__("Matern")
+        super().__init__()
         self.name = f"a kernel machine with learned {'directions' if rotate else 'column scales'}"
         self.rotate = rotate
 
@@ -143,12 +134,14 @@ class MetricKernel(Kernel):
         self.fit(task)
         return scores
 
+    def _decay(self, distances: np.ndarray) -> np.ndarray:
+        return matern(self.sharpness * distances)[0] + 1
+
 
 def _solve(gram: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    """Solve normal equations that rounding may have left just short of positive definite."""
+    """Solve equations that rounding may have left just short of positive definite."""
     gram.flat[:: len(gram) + 1] *= 1 + 1e-11
-    root = inverse_root(gram)
-    return root.T @ (root @ moments)
+    return cho_solve(cho_factor(gram.T, overwrite_a=True), moments)
 
 
 def _leave_out(gram: np.ndarray, ridge: float, task: Task) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ def roster(family: str, task: Task) -> list[Member]:
         kernels += [MetricKernel(rotate=True)] if narrow else []
         kernels += [MetricKernel(rotate=False)]
     if not large:
-        kernels += [Kernel("Laplace"), Kernel("Gaussian")]
+        kernels += [Kernel()]
     boosters: list[Member] = [Boosting(rotate=False)]
     if not few and task.width > 1:
         boosters.append(Boosting(rotate=True))
@@ -37,8 +37,15 @@ def roster(family: str, task: Task) -> list[Member]:
     if family != "auto":
         return families[family]
     if few:
-        return [Kernel("Gaussian"), Forest(), Discriminant()]
+        return [Kernel(), Forest(), Discriminant()]
     members = [Network(), *kernels, Forest(), *families["linear"]]
     if task.classes <= _MANY_CLASSES:
         members = [*boosters, *members, *([] if large else [Neighbours()])]
     return members
+
+
+def pilot_roster(family: str, task: Task) -> list[Member]:
+    """List a few quick members whose learning curve is like that of the whole roster."""
+    if family != "auto":
+        return roster(family, task)[-1:]
+    return [Forest(), Discriminant(), *([] if task.rows > 1000 else [Kernel()])]

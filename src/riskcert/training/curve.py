@@ -1,0 +1,107 @@
+"""Measure, on the rows read so far, how fast a learner's errors fall with more rows."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from riskcert.training.learner import DefaultLearner
+from riskcert.training.sample import Rows
+from riskcert.training.scoring import differ, group_means
+
+# Each fold is once left out of a fit, and once makes a fit of its own, three times smaller.
+_FOLDS = 4
+# About this many rows are scored, so a larger sample needs fewer than all its folds.
+_SCORED_ROWS = 1000
+# How far tables stray from the usual exponent, and the range of exponents that is believed.
+_SPREAD = 0.15
+_FLATTEST, _STEEPEST = 0.02, 1.2
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Errors that fall as a power of the number of training units.
+
+    ``truth`` and ``guesses`` are for held-out rows, after training on ``units`` units, which have
+    ``unit_rows`` rows on average. The curve only steers the split: no claim rests on it.
+    """
+
+    truth: NDArray[Any]
+    guesses: NDArray[Any]
+    units: float
+    unit_rows: float
+    exponent: float
+
+    def decay(self, units: NDArray[Any]) -> NDArray[np.float64]:
+        """The errors expected after training on ``units``, as a multiple of those seen."""
+        return (units / self.units) ** -self.exponent
+
+
+def measure_curve(learner: Any, rows: Rows, random_state: int) -> Curve | None:
+    """Compare fits on a quarter and on three quarters of the rows; None if the larger fail."""
+    units = np.arange(len(rows.y)) if rows.groups is None else rows.groups
+    count = int(units.max()) + 1
+    fold = np.random.default_rng(random_state).permutation(count)[units] % _FOLDS
+    used = range(int(np.clip(_FOLDS * _SCORED_ROWS // count, 1, _FOLDS)))
+    scored = np.isin(fold, used)
+    if isinstance(learner, DefaultLearner):
+        learner = learner.pilot().fit(rows.X, rows.y, rows.groups).frozen()
+
+    guesses, larger = np.empty(len(fold), dtype=object), np.zeros(len(fold))
+    for number in used:
+        held = fold == number
+        if (trial := _trial(learner, rows, ~held, held)) is None:
+            return None
+        guesses[held], larger[held] = trial
+    truth, guesses = rows.y[scored], guesses[scored]
+    exponent = usual_exponent((differ(truth, guesses).sum() + 0.5) / (len(truth) + 1))
+
+    smaller, times = np.zeros(len(fold)), np.zeros(len(fold))
+    for number in used:
+        own = fold == (number + 1) % _FOLDS
+        if (trial := _trial(learner, rows, own, scored & ~own)) is not None:
+            smaller[scored & ~own] += trial[1]
+            times[scored & ~own] += 1
+    if (paired := times > 0).any():
+        before = group_means(smaller[paired] / times[paired], units[paired])
+        exponent = _update(exponent, before, group_means(larger[paired], units[paired]))
+    return Curve(truth, guesses, count * (1 - 1 / _FOLDS), len(fold) / count, exponent)
+
+
+def usual_exponent(error: float) -> float:
+    """A guess from the error alone: a high error is mostly noise, which no rows will remove."""
+    return float(np.clip(0.2 * np.log(0.4 / error), 0.1, 0.9))
+
+
+def _update(usual: float, before: NDArray[np.float64], after: NDArray[np.float64]) -> float:
+    """Weigh the exponent that paired losses show against the usual one, by their precisions."""
+    floor = 0.5 / len(after)
+    high, low = before.mean() + floor, after.mean() + floor
+    growth = np.log(_FOLDS - 1)
+    seen = np.log(high / low) / growth
+    noise = (np.var(before / high - after / low) / len(after) + (floor / low) ** 2) / growth**2
+    weight = _SPREAD**2 / (_SPREAD**2 + noise)
+    return float(np.clip(usual + weight * (seen - usual), _FLATTEST, _STEEPEST))
+
+
+def _trial(
+    learner: Any, rows: Rows, training: NDArray[np.bool_], held: NDArray[np.bool_]
+) -> tuple[NDArray[Any], NDArray[np.float64]] | None:
+    """Give predictions and losses on the held rows, or None if the rows were too few to fit."""
+    groups = None if rows.groups is None else rows.groups[training]
+    X, y = rows.X[held], rows.y[held]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model = clone(learner).fit(rows.X[training], rows.y[training], groups=groups)
+            guesses = model.predict(X)
+    except ValueError:
+        return None
+    return None if gave_up(model) else (guesses, differ(y, guesses).astype(float))
+
+
+def gave_up(model: Any) -> bool:
+    """Tell whether a user's estimator refused its rows, and a constant guess stands in for it."""
+    return getattr(model, "failure_", None) is not None

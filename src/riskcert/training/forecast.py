@@ -1,0 +1,87 @@
+"""Forecast the certificate for each possible split, and name the best."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtrik, betainccinv, ndtr, ndtri
+
+from riskcert.training.curve import Curve
+from riskcert.training.goal import RATES, Goal
+from riskcert.training.scoring import differ, losses_by_claim
+
+Floats = NDArray[np.float64]
+
+# Near its best split the certificate hardly changes, so a little of it buys a better model.
+_ACCURACY_WEIGHT = 0.15
+_MOST_READ = 0.95
+_SHORTFALL_COST = 3.0
+# Evenly spaced quantiles of a standard normal, to average over what a class's count may be.
+_LUCK = ndtri((np.arange(25) + 0.5) / 25)[:, None]
+
+
+def best_split(curve: Curve, goal: Goal, read: int, total: int) -> int:
+    """Give the number of units, at least ``read``, to train on out of ``total``.
+
+    The cost of a split is the mean logarithm of its expected bounds, each put as a loss and
+    weighted by its share of delta, plus a little for the model's own error.
+    """
+    training = np.unique(np.linspace(read, max(read, _MOST_READ * total), 60).astype(int))
+    decay, left = curve.decay(training), (total - training).astype(float)
+    cost = _ACCURACY_WEIGHT * np.log(decay)
+    for weight, bound in _expected_bounds(curve, goal, decay, left):
+        cost += weight * np.log(bound)
+    return int(training[cost.argmin()])
+
+
+def _expected_bounds(
+    curve: Curve, goal: Goal, decay: Floats, left: Floats
+) -> Iterator[tuple[float, Floats]]:
+    shares = goal.shares
+    if goal.target is not None:
+        share = float(sum(shares.pop(rate) for rate in RATES))
+        yield share, _other_rate_bound(curve, goal, goal.delta * share / 2, decay, left)
+    classes = set(curve.truth.tolist())
+    for name, whole in shares.items():
+        for claim in losses_by_claim(name, curve.truth, curve.guesses, goal.positive, classes):
+            share = float(whole * claim.part)
+            rate = _smoothed(claim.lost[claim.about]) * decay
+            tested = left * min(1.0, _smoothed(claim.about) * curve.unit_rows)
+            yield share, _upper(rate, tested, goal.delta * share)
+
+
+def _other_rate_bound(
+    curve: Curve, goal: Goal, delta: float, decay: Floats, left: Floats
+) -> Floats:
+    """Expect a bound for the rate that a threshold trades away, under a binormal ROC curve.
+
+    Fewer rows of the target's class force a more cautious threshold. Too few miss the target
+    altogether, which counts as worse than any bound.
+    """
+    assert goal.target is not None
+    rate, level = goal.target
+    is_positive = ~differ(curve.truth, goal.positive)
+    wrong = is_positive == differ(curve.guesses, goal.positive)
+    own = is_positive == (rate == "sensitivity")
+    misses = np.array([_smoothed(wrong[own]), _smoothed(wrong[~own])])[:, None] * decay
+    separation = np.maximum(-ndtri(np.minimum(misses, 0.99)).sum(axis=0), 0)
+    share = _smoothed(own)
+    doubt = np.sqrt((1 - share) / share * (1 / len(own) + 1 / np.maximum(left, 1)))
+    count = np.minimum(left * share * np.exp(doubt * _LUCK), left)
+    # The cut falls at the highest rank among the class's rows that still proves the target.
+    rank = bdtrik(delta, np.maximum(count, 1), 1 - level) + 0.5
+    traded = ndtr(-ndtri(np.clip(rank, 1, None) / (count + 2)) - separation)
+    bound = _upper(traded, left * (1 - share), delta)
+    lacking = 1 - count * np.log(level) / np.log(delta)
+    return np.where(lacking > 0, 1 + _SHORTFALL_COST * lacking, bound).mean(axis=0)
+
+
+def _upper(rate: Floats, tested: Floats, delta: float) -> Floats:
+    """The Clopper-Pearson bound at the expected number of errors, whole or not."""
+    errors = np.minimum(rate, 1) * tested
+    return betainccinv(errors + 1, tested - errors + 1e-9, delta)
+
+
+def _smoothed(marks: NDArray[np.bool_]) -> float:
+    """The share of true marks, kept off 0 and 1 (Jeffreys' estimate)."""
+    return (np.count_nonzero(marks) + 0.5) / (len(marks) + 1)
