@@ -132,6 +132,16 @@ def test_a_pipe_is_followed_live_and_resumes_after_a_kill(cli, monkeypatch):
     )
 
 
+def test_a_pipe_may_be_empty_and_may_stop_at_the_alarm(cli, monkeypatch):
+    options = ("monitor", "-", "--loss", "loss", "--limit", 0.1, "--stop-on-alarm", "--json")
+    pipe(monkeypatch, "loss\n")
+    assert cli(*options).json["upper"] == 1
+    pipe(monkeypatch, "loss\n" + "1.000000\n" * 500_000)
+    result = cli(*options)
+    assert "ALARM at row 3" in result.err
+    assert watch(result)["n"] < 500_000
+
+
 def test_a_folder_of_parquet_files_may_gain_parts(cli):
     losses = np.random.default_rng(0).random(600)
     Path("log").mkdir()

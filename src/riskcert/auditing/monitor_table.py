@@ -80,13 +80,14 @@ def _count(
     if saved:
         saved.restore(monitor, delta, limit)
     columns, in_order = columns_by_role(request), bool(saved or request.get("in_order"))
-    with open_table(path, options, growing=in_order) as table:
+    live = on_rows is not None
+    with open_table(path, options, growing=in_order or live) as table:
         names = table.find(list(columns.values()))
         columns = dict(zip(columns, names, strict=True))
         reader = LossReader(columns, bool(request.get("exact")), table.where)
-        feed = _Feed(reader, monitor, saved, in_order=in_order, live=on_rows is not None)
+        feed = _Feed(reader, monitor, saved, in_order=in_order, live=live)
         batches = table.batches(None if saved else names)
-        for frame in batches if on_rows else track(batches, f"Reading {table.name}"):
+        for frame in batches if live else track(batches, f"Reading {table.name}"):
             if feed.add(frame) and on_rows and not on_rows(feed.certificate()):
                 break
         feed.finish()

@@ -81,9 +81,9 @@ class OperatingPoint:
     claims: tuple[Claim, Claim]
 
     def to_dict(self) -> dict[str, Any]:
-        """The entry ``operating_point`` of a certificate's provenance."""
+        """The entry ``operating_point`` of the provenance. The claims' evidence has the cut-off."""
         shortfall = None if self.shortfall is None else asdict(self.shortfall)
-        return {**asdict(self.target), "threshold": self.threshold, "shortfall": shortfall}
+        return {**asdict(self.target), "shortfall": shortfall}
 
 
 def operating_point(
