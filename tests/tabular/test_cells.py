@@ -44,6 +44,8 @@ def test_a_cell_reads_the_same_whatever_its_neighbour(cell, neighbour):
         ("(12)", -12, "(12)"),
         ("\N{MINUS SIGN}2", -2, "\N{MINUS SIGN}2"),
         ("NA", np.nan, "NA"),
+        ("Ko\u0308ln\u00a0Ost\0", np.nan, "Köln Ost"),
+        ("1\u00a0234.5", 1234.5, "1 234.5"),
         ("1,234", np.nan, "1,234"),
         (None, np.nan, ""),
         (pd.NA, np.nan, ""),

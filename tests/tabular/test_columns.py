@@ -63,6 +63,7 @@ def test_new_rows_match_by_name_and_may_hold_anything():
     types = ColumnTypes.infer({"dose": [1.0, 3.0, np.inf], "site": ["a", "b", "a"]})
     new = {"site": ["b", "z", "a", "a"], "extra": 0, "dose": ["oops", "inf", "-inf", "1e300"]}
     assert_array_equal(types.encode(new), [[np.nan, 1], [5, np.nan], [-1, 0], [1e37, 0]])
+    assert types.unrecognised(new) == {"dose": 1, "site": 1}
     with pytest.raises(ValueError, match="no column 'dose'"):
         types.encode({"site": ["a"]})
 

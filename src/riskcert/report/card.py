@@ -3,12 +3,13 @@
 import re
 from html import escape
 
+from riskcert._text import printable
 from riskcert.certificate import Certificate
+from riskcert.certificate.assumptions import assumptions
 from riskcert.certificate.metrics import METRICS
-from riskcert.report.grounds import assumptions
 from riskcert.report.headline import headline, main_claims
 from riskcert.report.numbers import counted, percent
-from riskcert.report.phrases import joined, kept_as_errors, printable, unit
+from riskcert.report.phrases import joined, kept_as_errors, unit
 
 _MARKUP = re.compile(r"[\\`*_\[\]{}|~$#!]")
 

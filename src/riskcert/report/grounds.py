@@ -1,4 +1,4 @@
-"""What a certificate rests on: the theorems with its numbers put in, assumptions, and the data."""
+"""What a certificate rests on: the theorems with its numbers put in, and the data."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from typing import Any
 
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
 from riskcert.certificate.metrics import METRICS
-from riskcert.certificate.theorems.base import INDEPENDENT_ROWS, Theorem
+from riskcert.certificate.theorems.base import Theorem
 from riskcert.report.audit_summary import slice_name
 from riskcert.report.headline import claims_by_class, featured_model, main_claims
 from riskcert.report.numbers import counted, percent_up
-from riskcert.report.phrases import guarantee, subject, unit
+from riskcert.report.phrases import guarantee, subject
 
 _MOST_STEPS = 8
 _MOST_LISTED = 12
@@ -36,22 +36,6 @@ def steps(certificate: Certificate) -> list[Step]:
     found = [_step(subject(certificate, claim), claim) for claim in singles[:_MOST_STEPS]]
     families = [family for family in certificate.families if len(family)]
     return found + [_example(certificate, family) for family in families[:_MOST_STEPS]]
-
-
-def assumptions(certificate: Certificate) -> list[str]:
-    """What must be true for the claims to hold, and cannot be checked from files."""
-    used = dict.fromkeys(claims.theorem for claims in (*certificate.singles, *certificate.families))
-    found = list(dict.fromkeys(text for name in used for text in THEOREMS[name].assumptions))
-    if certificate.method == "progressive":
-        # Its theorem bounds an average over past rows; only this carries it over to new ones.
-        found.insert(0, INDEPENDENT_ROWS)
-    if unit(certificate) == "group":
-        found.append("Groups take the place of rows, and each counts once, whatever its size.")
-    if certificate.attempts > 1:
-        found.append(f"No more than {certificate.attempts} runs were made to choose this one.")
-    else:
-        found.append("No other run was made and set aside for giving a worse result.")
-    return found
 
 
 def data_facts(certificate: Certificate) -> list[tuple[str, str]]:

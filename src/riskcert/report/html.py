@@ -6,6 +6,7 @@ import shlex
 from markupsafe import Markup
 
 from riskcert.certificate import Certificate
+from riskcert.certificate.assumptions import assumptions
 from riskcert.report import grounds
 from riskcert.report._templates import fill
 from riskcert.report.charts import detail_charts, main_charts
@@ -35,7 +36,7 @@ def render(certificate: Certificate) -> str:
         roc=roc and Markup(roc),
         model=provenance.get("model", {}),
         steps=grounds.steps(certificate),
-        assumptions=grounds.assumptions(certificate),
+        assumptions=assumptions(certificate),
         facts=grounds.data_facts(certificate),
         replay=_replay_command(certificate),
     )

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from riskcert.certificate import Certificate
+from riskcert.certificate.assumptions import assumptions
 from riskcert.report._templates import fill
 from riskcert.report.charts import detail_charts, main_charts
-from riskcert.report.grounds import assumptions
 from riskcert.report.headline import headline
 
 _MOST_ROWS = 5

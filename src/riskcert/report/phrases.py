@@ -57,8 +57,3 @@ def kept_as_errors(claim: Claim) -> str:
 def joined(parts: list[str]) -> str:
     """Join phrases as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, which could rewrite a screen or reverse a sentence."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -61,9 +61,9 @@ class DecimalMark:
             self._weigh(cells, table)
         if self.mark is None:
             return table
-        plain = pc.replace_substring(cells, "," if self.mark == "." else ".", "")
-        plain = pc.replace_substring(plain, ",", ".")
-        cells = pc.if_else(pc.match_substring_regex(cells, _NUMBER_WITH[self.mark]), plain, cells)
+        is_number = _matches(cells, _NUMBER_WITH[self.mark])
+        plain = pc.replace_substring(cells.filter(is_number), "," if self.mark == "." else ".", "")
+        cells = pc.replace_with_mask(cells, is_number, pc.replace_substring(plain, ",", "."))
         rows = table.num_rows
         columns = [cells.slice(index * rows, rows) for index in range(table.num_columns)]
         return pa.table(columns, names=table.column_names)

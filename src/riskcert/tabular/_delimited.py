@@ -31,7 +31,7 @@ class DelimitedReader(Reader):
     """
 
     def __init__(self, text: TextInput, first: str, options: ReadOptions) -> None:
-        csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_CHARACTERS))
         self.name, self._text = text.name, text
         self._sep = options.sep or _find_separator(first)
         self._pending, self._line = first, 1

@@ -38,6 +38,7 @@ class WorkbookReader(Reader):
                 "Save it again as xlsx without a password, or as CSV."
             ) from None
         self._sheet = sheet.name
+        self._rows: list[list[Any]] = []
         self._title = f"{self.name} (sheet {sheet.name!r})" if len(self._sheets) > 1 else self.name
         self._load(sheet, options.header_line)
         self._decimals = DecimalMark(options.decimal, True, self.where)
@@ -106,7 +107,7 @@ class WorkbookReader(Reader):
         self._header = _layout.find_header(head, header_line, self._title)
         self.columns = self._header.names
         self._numbers = [number for number in filled if number > self._header.line]
-        self._rows: list[list[Any]] = [filled[number] for number in self._numbers]
+        self._rows = [filled[number] for number in self._numbers]
         self.rows = len(self._rows)
         self._blank_rows = max(filled) - (self._header.line or first - 1) - self.rows
         for position, row in enumerate(self._rows):

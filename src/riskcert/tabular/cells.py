@@ -6,6 +6,7 @@ certifying row could influence the model that it certifies.
 """
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 from unicodedata import normalize
@@ -29,7 +30,15 @@ _PLAIN = re.compile(rf"[+-]?{_DIGITS}")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 _PADDED_CODE = re.compile(r"0[0-9]+")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+LOCAL_DATE = re.compile(r"(\d{1,4}[-/. ]\w{1,9}[-/. ]|[A-Za-z]{3,9} \d{1,2}, )\d{1,4}")
+# Layouts in which day and month cannot be taken for each other.
+_CLEAR_LAYOUTS = (
+    *("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y"),
+    *("%b %d, %Y", "%B %d, %Y"),
+)
 _TRUTH_VALUES = {"true": "True", "false": "False"}
+# Padding and no-break spaces that exports leave behind, and that nobody can see.
+_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\0\u200b\ufeff")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -59,6 +68,9 @@ def as_numbers(values: Any) -> NDArray[np.float64]:
         return np.append(as_numbers(series.cat.categories), np.nan)[series.cat.codes.to_numpy()]
     text = _arrow_text(series)
     try:
+        if len(text) > 1_000:
+            # A cast fails slowly, cell after cell, so a column of words is caught on its first few.
+            _to_floats(text[:20], pc.not_equal(text[:20], ""))
         return _to_floats(text, pc.not_equal(text, ""))
     except pa.ArrowInvalid:
         encoded = text.dictionary_encode()
@@ -99,7 +111,8 @@ def spellings(values: Any) -> tuple[NDArray[np.intp], list[str]]:
 def as_days(values: Any, layout: str | None = None) -> NDArray[np.float64]:
     """Read each cell as days since 1970, or NaN if it is not a date.
 
-    ISO 8601 is always understood; `layout` adds one ``strptime`` format.
+    ISO 8601 is always understood, and so are forms that leave no doubt, such as
+    ``31.01.2024`` and ``31 Jan 2024``. `layout` adds one ``strptime`` format.
     A time without a zone is taken as UTC.
     """
     series = as_series(values)
@@ -131,7 +144,9 @@ def spell(cell: Any) -> str:
 
 def canonical(text: str) -> str:
     """Give the one spelling that `as_text` uses for this text."""
-    text = normalize("NFC", text.strip("\0").strip())
+    if not (text.isascii() and text.isprintable()):
+        text = normalize("NFC", text.translate(_INVISIBLE))
+    text = text.strip()
     if not _PLAIN.fullmatch(text):
         return _TRUTH_VALUES.get(text.lower(), text)
     if _INTEGER.fullmatch(text):
@@ -150,7 +165,11 @@ def is_missing_mark(text: str) -> bool:
 
 def _arrow_text(series: pd.Series) -> pa.Array:
     if pd.api.types.infer_dtype(series, skipna=True) == "string":
-        text = pa.array(series, type=pa.large_string(), from_pandas=True)
+        text = pa.array(
+            series.array if series.dtype != object else series,
+            type=pa.large_string(),
+            from_pandas=True,
+        )
     else:
         text = pa.array([spell(cell) for cell in series.tolist()], type=pa.large_string())
     if isinstance(text, pa.ChunkedArray):
@@ -178,14 +197,19 @@ def _plain_numbers(text: pa.Array) -> NDArray[np.float64]:
 
 
 def _days(text: str, layout: str | None) -> float:
-    try:
-        if _ISO_DATE.match(text):
-            moment = datetime.fromisoformat(text)
-        elif layout:
-            moment = datetime.strptime(text, layout)
-        else:
-            return np.nan
-    except ValueError:
+    moment = _moment(text, layout)
+    if moment is None:
         return np.nan
     elapsed = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
     return elapsed // timedelta(microseconds=1) / _MICROSECONDS_A_DAY
+
+
+def _moment(text: str, layout: str | None) -> datetime | None:
+    if _ISO_DATE.match(text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    elif LOCAL_DATE.fullmatch(text):
+        for form in filter(None, (layout, *_CLEAR_LAYOUTS)):
+            with suppress(ValueError):
+                return datetime.strptime(text, form)
+    return None

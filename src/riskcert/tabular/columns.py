@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_days, as_numbers, factorize, is_missing_mark
+from riskcert.tabular.cells import LOCAL_DATE, as_days, as_numbers, factorize, is_missing_mark
 from riskcert.tabular.frames import as_frame, select_columns
 
 # Trees work in single precision, which ends at 3e38.
@@ -17,12 +17,7 @@ _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|mrn)($|[\W_])|^(index|idx|row|key|#|no\.?|unnamed\W+\d+)$)"
     r"|[a-z](Id|ID)$"
 )
-_DATE_LAYOUTS = (
-    *("%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
-    *("%d.%m.%y", "%d/%m/%y", "%m/%d/%y", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y"),
-    *("%b %d, %Y", "%B %d, %Y"),
-)
-_DATE_START = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d|[A-Za-z]{3,9} \d{1,2}, \d{4}")
+_DOUBTFUL_LAYOUTS = ("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y")
 _QUANTITY = re.compile(r"[-+]?[0-9.]+ ?([^\W\d][^\d\s]{0,9}[23]?|°[CF]?)")
 _SCREENING_ROWS = 64
 
@@ -41,7 +36,7 @@ class ColumnTypes:
     levels : dict
         The sorted levels of each categorical column. A level's code is its position.
     dates : dict
-        For each date column, its layout beside ISO 8601, or None. Dates become days.
+        For each date column, the layout that orders day and month, or None. Dates become days.
     units : dict
         For a column of quantities such as "70 kg", the unit that follows its numbers.
     infinities : dict
@@ -98,6 +93,14 @@ class ColumnTypes:
             matrix[:, index] = np.nan_to_num(matrix[:, index], nan=np.nan, neginf=low, posinf=high)
         return np.clip(matrix, -_LARGEST, _LARGEST, out=matrix)
 
+    def unrecognised(self, frame: Any) -> dict[str, int]:
+        """Count each column's filled cells that `encode` takes as missing, such as new levels."""
+        frame = select_columns(as_frame(frame), self.names)
+        counts = {
+            name: _count_words(cells, self._read(name, cells)) for name, cells in frame.items()
+        }
+        return {name: count for name, count in counts.items() if count}
+
     def _read(self, name: str, column: pd.Series) -> NDArray[np.float64]:
         if name in self.dates:
             return as_days(column, self.dates[name])
@@ -128,13 +131,15 @@ class ColumnTypes:
         return False
 
     def _add_dates(self, name: str, column: pd.Series, texts: list[str]) -> bool:
-        for layout in _date_layouts(texts):
-            days = as_days(column, layout)
-            if _is_measure(days, words := _count_words(column, days)):
-                if self._add_measure(name, days, words):
-                    self.dates[name] = layout
-                return True
-        return False
+        layout = _date_layout(texts)
+        if np.isnan(as_days(texts, layout)).all():
+            return False
+        days = as_days(column, layout)
+        if not _is_measure(days, words := _count_words(column, days)):
+            return False
+        if self._add_measure(name, days, words):
+            self.dates[name] = layout
+        return True
 
     def _add_quantities(self, name: str, column: pd.Series, texts: list[str]) -> bool:
         units = [match[1] for match in map(_QUANTITY.fullmatch, texts) if match]
@@ -239,20 +244,13 @@ def _is_counter(integers: NDArray[np.float64]) -> bool:
     return count <= span <= count * (count - 1) / 14 and len(np.unique(integers)) == count
 
 
-def _date_layouts(texts: list[str]) -> list[str | None]:
-    """List the ways to read these texts as dates. If day and month could swap, none."""
-    dated = sorted(text for text in texts if _DATE_START.match(text))
-    if not dated:
-        return []
+def _date_layout(texts: list[str]) -> str | None:
+    """Give the layout that reads more of these dates than any other: 31/01 settles 01/02."""
+    dated = sorted(filter(LOCAL_DATE.fullmatch, texts))
     sample = dated[:: max(1, len(dated) // 200)]
-    layouts: list[str | None] = [None, *_DATE_LAYOUTS]
-    readings = {layout: as_days(sample, layout) for layout in layouts}
-    best = max(layouts, key=lambda layout: np.isfinite(readings[layout]).sum())
-    for days in readings.values():
-        rival = np.isfinite(days).sum() == np.isfinite(readings[best]).sum()
-        if rival and not np.array_equal(days, readings[best], equal_nan=True):
-            return []
-    return [best]
+    read = {form: np.isfinite(as_days(sample, form)).sum() for form in _DOUBTFUL_LAYOUTS if sample}
+    best = [form for form, count in read.items() if count == max(read.values())]
+    return best[0] if len(best) == 1 else None
 
 
 def _varies_within_a_label(frame: pd.DataFrame, target: NDArray[np.intp]) -> NDArray[np.bool_]:

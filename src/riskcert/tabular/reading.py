@@ -98,8 +98,8 @@ class TableStream:
     @property
     def source(self) -> Source:
         """The record of this reading, complete once the last batch is read."""
-        size = {"rows": self._rows_read, "columns": len(self.columns)}
-        return Source(name=self.name, **size, **self._reader.facts())
+        facts = self._reader.facts()
+        return Source(name=self.name, rows=self._rows_read, columns=len(self.columns), **facts)
 
 
 def open_table(
