@@ -170,6 +170,12 @@ def test_a_list_of_predictors_may_have_many_labels(bound):
     assert found.certificate.upper < 0.2
 
 
+def test_a_predictor_that_reads_the_whole_batch_is_refused():
+    x = np.random.default_rng(0).random(200)
+    with pytest.raises(ValueError, match="changes with the other rows"):
+        best_member([lambda x: x > np.median(x)], x, x > 0.5)
+
+
 @pytest.mark.parametrize("bound", [*SIGN_BOUNDS[:3], "vc"])
 def test_an_exact_optimiser_gives_the_certificate_of_the_class_it_searches(bound):
     def fit(X, y):

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support.sign_sums import SCANNED, complexity, every_sign, members_on
 
 from riskcert import bounds
@@ -34,6 +34,7 @@ def best_stump(X, y):
 CASES = {
     "finite": (FiniteClass(BITS), None, BITS),
     "signed matrix": (2.0 * BITS - 1, None, BITS),
+    "real objects": (REALS.astype(object), None, REALS),
     "real": (REALS, None, REALS),
     "real with repeats": (REALS, [0, 0, 3, 9, 3], REALS[:, [0, 0, 3, 9, 3]]),
     "optimiser": (ExactOptimiser(best_stump), ROWS[:7], members_on(Stumps(3), ROWS[:7])),
@@ -136,7 +137,8 @@ def worst_stump(X, y):
         (lambda: rademacher(BITS, random_state=None), "random_state must be"),
         (lambda: rademacher(BITS, [0, -1]), "row 1 holds -1"),
         (lambda: rademacher(BITS).upper(95), "delta"),
-        (lambda: rademacher(Stumps(2), ROWS), "2 columns"),
+        (lambda: rademacher(Stumps(2), ROWS), "2 column"),
+        (lambda: rademacher(DecisionTreeRegressor(), ROWS), "Only a classifier"),
         (lambda: rademacher(Stumps(3)), "pass X"),
         (lambda: rademacher(RealThresholds, ROWS), "instance"),
         (lambda: rademacher(RealThresholds(), [1, None]), "Row 1, column 0"),

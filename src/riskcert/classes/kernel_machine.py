@@ -108,9 +108,9 @@ def fixed_kernel(estimator: Any, features: int) -> Kernel:
 
 def read_machine(estimator: Any, kernel: Kernel, features: Features) -> KernelMachine:
     """Copy the function of a fitted two-class estimator."""
-    if kernel.kind != "linear":
+    if kernel.kind != "linear" and hasattr(estimator, "support_vectors_"):
         centres, weights = _dense(estimator.support_vectors_), _dense(estimator.dual_coef_)[0]
-    elif hasattr(estimator, "coef_"):
+    elif kernel.kind == "linear" and hasattr(estimator, "coef_"):
         centres, weights = np.atleast_2d(_dense(estimator.coef_)), np.ones(1)
     else:
         raise ValueError(

@@ -31,7 +31,7 @@ def good_box(features: Features, rows: NDArray[np.float64], positive: Labels) ->
             (lower[feature],), (upper[feature],) = side.lower, side.upper
             met[:, feature] = side.predict(column)
             missed += ~met[:, feature]
-        before, errors = errors, np.count_nonzero((missed == 0) != positive)
+        before, errors = errors, int(np.count_nonzero((missed == 0) != positive))
         if errors >= before:
             break
     return Box(features, tuple(lower.tolist()), tuple(upper.tolist()))

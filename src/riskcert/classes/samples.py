@@ -31,11 +31,12 @@ def real_rows(
         rows = np.asarray(X).astype(np.float64, casting="same_kind", copy=False)
     except (TypeError, ValueError):
         rows = _cell_by_cell(X)
+    shape = rows.shape
     if rows.ndim == 1:
         rows = rows[:, None]
     if rows.ndim != 2 or rows.shape[1] != (features or rows.shape[1] or 1):
-        wanted = f"{features} columns" if features else "at least one column"
-        raise ValueError(f"X must be a table with {wanted}, got the shape {np.shape(X)}.")
+        wanted = f"{features} column(s)" if features else "at least one column"
+        raise ValueError(f"X must be a table with {wanted}, got the shape {shape}.")
     if not np.isfinite(rows).all():
         row, column = np.argwhere(~np.isfinite(rows))[0]
         raise ValueError(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from riskcert._row_by_row import check_row_by_row
 from riskcert.certificate import Claim
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems import uniform
@@ -12,7 +13,7 @@ from riskcert.classes.certified import CertifiedMember, with_certificate
 from riskcert.classes.finite import FiniteClass
 from riskcert.classes.infinite import Boxes, HalfSpaces, InfiniteClass, Stumps
 from riskcert.classes.local_search import good_box, good_half_space
-from riskcert.classes.members import Features, Member
+from riskcert.classes.members import Features, Given, Member
 from riskcert.classes.samples import column_names, label_column, two_labels
 from riskcert.classes.signs import Draws, Signs, Supremum
 from riskcert.classes.suprema.base import SearchableLosses
@@ -90,6 +91,8 @@ def best_member(
         theorem, evidence, member = _BY_SIGNS[bound].name, {"draws": signs.count}, losses.best()
         request["seed"] = signs.seed
 
+    if isinstance(member, Given):
+        check_row_by_row(member.predict, X)
     # Counted on the predictor that is returned, whatever the search believed of it.
     answers = member.predict(X)
     n = len(answers)
@@ -147,7 +150,7 @@ def _size_of(classifiers: Classifiers, bound: str) -> tuple[str, dict[str, Any]]
 
 def _vc_bound(classifiers: Classifiers) -> int:
     if isinstance(classifiers, FiniteClass):
-        return vc_dimension(classifiers).upper
+        return int(vc_dimension(classifiers).upper)
     if isinstance(classifiers, InfiniteClass | ExactOptimiser):
         if classifiers.vc is None:
             raise ValueError("A VC bound needs a proven dimension: ExactOptimiser(fit, vc=...).")

@@ -56,19 +56,20 @@ def _add_entries(_typing: Any, sums: Any, tables: Any, strip: Any, row: Any) -> 
 
 
 @intrinsic
-def _prefetch(_typing: Any, signs: Any, point: Any, lane: Any) -> Any:
-    """Start loading ``signs[point, lane]``: a scan in sorted order otherwise waits on memory."""
+def _prefetch(_typing: Any, signs: Any, point: Any) -> Any:
+    """Start loading ``signs[point]``: a scan in sorted order otherwise waits on memory."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        place = builder.add(builder.mul(arguments[1], ir.IntType(64)(LANES)), arguments[2])
-        flag = ir.IntType(32)
+        index, flag = ir.IntType(64), ir.IntType(32)
+        row = builder.gep(data, [builder.mul(arguments[1], index(LANES))])
         kind = ir.FunctionType(ir.VoidType(), [data.type, flag, flag, flag])
         prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        # For reading, kept in every cache level, as data.
-        builder.call(prefetch, [builder.gep(data, [place]), flag(0), flag(3), flag(1)])
+        # A row may straddle two cache lines. The flags say: to read, in every cache, as data.
+        for lane in (0, LANES - 1):
+            builder.call(prefetch, [builder.gep(row, [index(lane)]), flag(0), flag(3), flag(1)])
 
-    return types.void(signs, types.int64, types.int64), generate
+    return types.void(signs, types.int64), generate
 
 
 @njit(cache=True, nogil=True)
@@ -127,7 +128,7 @@ def agreements(strips: NDArray, signs: NDArray) -> NDArray:
             _fill_tables(tables, signs[8 * STRIP * s : 8 * STRIP * (s + 1)])
             strip = strips[s]
             for row in range(rows):
-                _add_entries(sums, tables, strip, row)
+                _add_entries(sums, tables, strip, row)  # type: ignore[call-arg]
         for row in range(rows):
             for lane in range(LANES):
                 counts[row, lane] += sums[row, lane]
@@ -146,8 +147,7 @@ def extreme_prefixes(order: NDArray, cuts: NDArray, signs: NDArray) -> tuple[NDA
         prefix = np.zeros(LANES, np.int32)
         for k in range(len(signs) + 1):
             if k + _AHEAD < len(signs):
-                _prefetch(signs, order[column, k + _AHEAD], 0)
-                _prefetch(signs, order[column, k + _AHEAD], LANES - 1)
+                _prefetch(signs, order[column, k + _AHEAD])  # type: ignore[call-arg]
             if k:
                 point = order[column, k - 1]
                 for lane in range(LANES):

@@ -36,9 +36,7 @@ class _Sorted(SearchableLosses):
 
     def _flips_below(self, feature: int) -> NDArray[np.int64]:
         """At each cut, the errors added by calling the points below it positive."""
-        return np.cumulative_sum(
-            self.flips[self.order[feature]], dtype=np.int64, include_initial=True
-        )
+        return np.r_[0, self.flips[self.order[feature]].cumsum(dtype=np.int64)]
 
     @property
     def _positives(self) -> int:

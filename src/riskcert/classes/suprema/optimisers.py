@@ -69,8 +69,10 @@ class FittedLosses(Losses):
     """What a scikit-learn learner reaches on the signs: at most the supremum over its class."""
 
     def __init__(self, learner: Any, X: Any, seed: int) -> None:
-        from sklearn.base import clone
+        from sklearn.base import clone, is_classifier
 
+        if not is_classifier(learner):
+            raise ValueError(f"Only a classifier can fit random labels, got {learner!r}.")
         if X is None:
             raise ValueError("A learner is fitted to the sample's rows: pass X.")
         self.learner, self.X = clone(learner), X

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -114,6 +115,9 @@ def table_of_losses(matrix: Any) -> FiniteClass | NDArray[np.float64]:
         values = np.asarray(matrix)
     except ValueError:
         return FiniteClass(matrix)
+    if values.dtype == object:
+        with suppress(TypeError, ValueError):
+            values = values.astype(np.float64)
     if values.dtype.kind != "f" or values.ndim != 2 or np.isin(values, (-1, 0, 1)).all():
         return FiniteClass(matrix)
     outside = ~((values >= 0) & (values <= 1))
