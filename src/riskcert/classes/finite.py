@@ -3,10 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from riskcert.classes.infinite import InfiniteClass
+
+if TYPE_CHECKING:
+    from riskcert.tabular.options import ReadOptions
 
 
 class FiniteClass:
@@ -64,6 +70,13 @@ class FiniteClass:
         rows = [[function(point) for point in points] for function in named.values()]
         return cls(rows or np.empty((0, len(points))), points=points, hypotheses=named)
 
+    @staticmethod
+    def from_file(path: str | PathLike[str], options: "ReadOptions | None" = None) -> "FiniteClass":
+        """Read a table with one row for each hypothesis; see `files.read_class` for the layout."""
+        from riskcert.classes.files import read_class
+
+        return read_class(path, options)
+
     @cached_property
     def matrix(self) -> NDArray[np.bool_]:
         """The labels as read-only booleans, with the rows as given."""
@@ -77,6 +90,19 @@ class FiniteClass:
         """The position of the first row of each distinct function, in order."""
         return first_occurrences(self.packed)
 
+    @cached_property
+    def packed_columns(self) -> NDArray[np.uint64]:
+        """For each point, the labels that the distinct functions give it, packed like a row."""
+        return pack_columns(self.matrix, self.distinct)
+
+    @cached_property
+    def informative(self) -> NDArray[np.intp]:
+        """The points that are not constant, nor equal or opposite to an earlier point."""
+        columns, everyone = self.packed_columns, pack_rows(np.ones((1, len(self)), bool))
+        plain = columns ^ (everyone * (columns[:, :1] & np.uint64(1)))
+        points = first_occurrences(plain)
+        return points[plain[points].any(axis=1)]
+
     def position(self, x: Any) -> int:
         """Check that ``x`` is the position of a point, and return it as an ``int``."""
         if not isinstance(x, Integral) or not 0 <= int(x) < self.shape[1]:
@@ -86,11 +112,25 @@ class FiniteClass:
             )
         return int(x)
 
+    def __deepcopy__(self, _: object) -> "FiniteClass":
+        # A class never changes, and its copies should share what has been worked out about it.
+        return self
+
     def __len__(self) -> int:
         return len(self.distinct)
 
     def __repr__(self) -> str:
         return f"<FiniteClass of {len(self):,} hypotheses on {self.shape[1]:,} points>"
+
+
+def as_finite_class(hypotheses: Any) -> FiniteClass:
+    """Accept a finite class, or the matrix of one."""
+    if isinstance(hypotheses, InfiniteClass):
+        raise ValueError(
+            f"{hypotheses!r} is infinite, and this needs a FiniteClass; "
+            "tabulate it on a grid that is fixed beforehand."
+        )
+    return hypotheses if isinstance(hypotheses, FiniteClass) else FiniteClass(hypotheses)
 
 
 def pack_rows(labels: NDArray[np.bool_]) -> NDArray[np.uint64]:
@@ -99,6 +139,15 @@ def pack_rows(labels: NDArray[np.bool_]) -> NDArray[np.uint64]:
     octets = np.zeros((rows, 8 * max(1, -(-columns // 64))), np.uint8)
     octets[:, : -(-columns // 8)] = np.packbits(labels, axis=1, bitorder="little")
     return octets.view(np.uint64)
+
+
+def pack_columns(labels: NDArray[np.bool_], rows: NDArray[np.intp]) -> NDArray[np.uint64]:
+    """The same as ``pack_rows(labels[rows].T)``, with an eighth as much to transpose."""
+    octets = np.zeros((8 * max(1, -(-len(rows) // 64)), labels.shape[1]), np.uint8)
+    for bit in range(8):
+        every_eighth = labels[rows[bit::8]]
+        octets[: len(every_eighth)] |= every_eighth * np.uint8(1 << bit)
+    return np.ascontiguousarray(octets.T).view(np.uint64)
 
 
 def first_occurrences(packed: NDArray[np.uint64]) -> NDArray[np.intp]:

@@ -9,7 +9,10 @@ from typing import ClassVar
 
 def sauer(n: int, d: int) -> int:
     """The most labellings that a class of VC dimension ``d`` gives ``n`` points (Sauer-Shelah)."""
-    return sum(math.comb(n, size) for size in range(min(d, n) + 1))
+    total, subsets = 0, 1
+    for size in range(min(d, n) + 1):
+        total, subsets = total + subsets, subsets * (n - size) // (size + 1)
+    return total
 
 
 def whole_number(value: object, name: str, least: int) -> int:
@@ -39,6 +42,11 @@ class InfiniteClass(ABC):
     @abstractmethod
     def vc(self) -> int:
         """The VC dimension."""
+
+    @property
+    def kept_points(self) -> int:
+        """How many points of a sample determine a member that fits it: its outermost ones."""
+        return self.vc
 
     @abstractmethod
     def _labellings(self, n: int) -> int:
@@ -121,6 +129,11 @@ class Stumps(InfiniteClass):
         while math.comb(size + 1, (size + 1) // 2) <= 2 * self.features:
             size += 1
         return size
+
+    @property
+    def kept_points(self) -> int:
+        """One point gives the cut; a message names the feature and the side."""
+        return 1
 
     def _labellings(self, n: int) -> int:
         return 2 + 2 * self.features * (n - 1)

@@ -1,0 +1,233 @@
+"""The standard finite classes, and their short names such as ``intervals:64``."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain, combinations, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskcert.classes.finite import FiniteClass
+from riskcert.classes.infinite import (
+    Boxes,
+    HalfSpaces,
+    InfiniteClass,
+    RealIntervals,
+    RealThresholds,
+    Stumps,
+    whole_number,
+)
+
+MAX_SIDE = 2**20
+MAX_LABELS = 2**28
+
+
+def thresholds(n: int) -> FiniteClass:
+    """``x >= t`` on the points 0 to n - 1, with both constants."""
+    n = _side(n, "n")
+    check_size(n + 1, n)
+    cuts = np.arange(n + 1)
+    return FiniteClass(np.arange(n) >= cuts[:, None], hypotheses=(f"x >= {t}" for t in cuts))
+
+
+def intervals(n: int) -> FiniteClass:
+    """The intervals on the points 0 to n - 1, with the empty one."""
+    n = _side(n, "n")
+    check_size(math.comb(n + 1, 2) + 1, n)
+    spans, names = _spans(n)
+    return FiniteClass(np.vstack([np.zeros(n, bool), spans]), hypotheses=["empty", *names])
+
+
+def rectangles(height: int, width: int | None = None) -> FiniteClass:
+    """The axis-aligned rectangles on a grid, square by default, with the empty one."""
+    height = _side(height, "height")
+    width = height if width is None else _side(width, "width")
+    check_size(math.comb(height + 1, 2) * math.comb(width + 1, 2) + 1, height * width)
+    (down, down_names), (across, across_names) = _spans(height), _spans(width)
+    boxes = (down[:, None, :, None] & across[None, :, None, :]).reshape(-1, height * width)
+    return FiniteClass(
+        np.vstack([np.zeros(height * width, bool), boxes]),
+        points=product(range(height), range(width)),
+        hypotheses=["empty", *map(" x ".join, product(down_names, across_names))],
+    )
+
+
+def half_planes(side: int) -> FiniteClass:
+    """The labellings of a square grid by a half-plane."""
+    side = _side(side, "side")
+    check_size(side**4, side**2)
+    grid = np.indices((side, side)).reshape(2, -1).T
+    rows = [np.zeros(len(grid), bool), np.ones(len(grid), bool)]
+    # Turn a separating line until it rests on a point of each label: that names each
+    # labelling once, by two points with no grid point between them.
+    for offsets in (grid - pivot for pivot in grid):
+        steps = offsets[np.gcd(offsets[:, 0], offsets[:, 1]) == 1]
+        across, along = (steps[:, ::-1] * [-1, 1]) @ offsets.T, steps @ offsets.T
+        rows.append((across > 0) | ((across == 0) & (along > 0)))
+    return FiniteClass(np.vstack(rows), points=product(range(side), repeat=2))
+
+
+def singletons(n: int) -> FiniteClass:
+    """The sets of exactly one of n points."""
+    return subsets(n, 1)
+
+
+def subsets(n: int, size: int) -> FiniteClass:
+    """The sets of exactly ``size`` of n points."""
+    n, size = _side(n, "n"), whole_number(size, "size", 0)
+    if size > n:
+        raise ValueError(f"{n} points have no subset of size {size}; give a size of at most {n}.")
+    return _indicators(_sets(n, [size], points=n), n)
+
+
+def small_sets(n: int, size: int) -> FiniteClass:
+    """The sets of at most ``size`` of n points."""
+    n, size = _side(n, "n"), whole_number(size, "size", 0)
+    return _indicators(_sets(n, range(min(size, n) + 1), points=n), n)
+
+
+def all_functions(n: int) -> FiniteClass:
+    """Every labelling of n points."""
+    return small_sets(n, n)
+
+
+def conjunctions(variables: int, length: int | None = None) -> FiniteClass:
+    """The monotone conjunctions of at most ``length`` variables on the cube, "true" included."""
+    return _formulas(variables, length, np.logical_and, " and ", "true")
+
+
+def disjunctions(variables: int, length: int | None = None) -> FiniteClass:
+    """The monotone disjunctions of at most ``length`` variables on the cube, "false" included."""
+    return _formulas(variables, length, np.logical_or, " or ", "false")
+
+
+def parities(variables: int) -> FiniteClass:
+    """The parity of each subset of the variables, on the cube."""
+    return _formulas(variables, None, np.logical_xor, " xor ", "false")
+
+
+def affine_parities(variables: int) -> FiniteClass:
+    """The parities and their negations."""
+    plain = parities(variables)
+    check_size(2 * plain.shape[0], plain.shape[1])
+    names = [*plain.hypotheses, *(f"not ({name})" for name in plain.hypotheses)]
+    labels = np.vstack([plain.matrix, ~plain.matrix])
+    return FiniteClass(labels, points=plain.points, hypotheses=names)
+
+
+def coordinates(variables: int) -> FiniteClass:
+    """The functions that return one variable, on the cube."""
+    literals = disjunctions(variables, 1)
+    names = literals.hypotheses[1:]
+    return FiniteClass(literals.matrix[1:], points=literals.points, hypotheses=names)
+
+
+FAMILIES: dict[str, Callable[..., FiniteClass | InfiniteClass]] = {
+    "thresholds": thresholds,
+    "intervals": intervals,
+    "rectangles": rectangles,
+    "half-planes": half_planes,
+    "singletons": singletons,
+    "subsets": subsets,
+    "small-sets": small_sets,
+    "all-functions": all_functions,
+    "conjunctions": conjunctions,
+    "disjunctions": disjunctions,
+    "parities": parities,
+    "affine-parities": affine_parities,
+    "coordinates": coordinates,
+    "real-thresholds": lambda: RealThresholds(),
+    "real-intervals": lambda: RealIntervals(),
+    "boxes": Boxes,
+    "half-spaces": HalfSpaces,
+    "stumps": Stumps,
+}
+
+
+def family(text: str) -> FiniteClass | InfiniteClass:
+    """Build a class from its name and sizes, as in ``intervals:64`` or ``conjunctions:8:3``."""
+    given, *sizes = text.split(":")
+    name = family_name(given)
+    if name is None:
+        raise ValueError(f"No family is called {given!r}. The families are {family_list()}.")
+    try:
+        arguments = inspect.signature(FAMILIES[name]).bind(*map(int, sizes))
+    except (TypeError, ValueError):
+        raise ValueError(f"Write {_usage(name)}, in whole numbers; got {text!r}.") from None
+    try:
+        return FAMILIES[name](*arguments.args)
+    except ValueError as error:
+        raise ValueError(f"{text}: {error}") from None
+
+
+def family_name(given: str) -> str | None:
+    """The family meant by a name, whatever its case, hyphens and underscores."""
+    squashed = given.lower().replace("-", "").replace("_", "")
+    return next((name for name in FAMILIES if name.replace("-", "") == squashed), None)
+
+
+def family_list() -> str:
+    """Every family with its sizes, for messages."""
+    return ", ".join(map(_usage, FAMILIES))
+
+
+def check_size(hypotheses: int, points: int) -> None:
+    """Refuse a class that is too large to tabulate, before any memory is spent on it."""
+    if max(hypotheses, points) > MAX_SIDE or hypotheses * points > MAX_LABELS:
+        raise ValueError(
+            f"This class is too large: the limits are {MAX_SIDE:,} hypotheses, {MAX_SIDE:,} "
+            f"points and {MAX_LABELS:,} labels in all. Choose a smaller one."
+        )
+
+
+def _usage(name: str) -> str:
+    parts = [
+        f":{size.name.upper()}" if size.default is size.empty else f"[:{size.name.upper()}]"
+        for size in inspect.signature(FAMILIES[name]).parameters.values()
+    ]
+    return name + "".join(parts)
+
+
+def _side(value: int, name: str) -> int:
+    side = whole_number(value, name, 1)
+    check_size(1, side)
+    return side
+
+
+def _spans(n: int) -> tuple[NDArray[np.bool_], list[str]]:
+    first, last = np.triu_indices(n)
+    inside = (first[:, None] <= np.arange(n)) & (np.arange(n) <= last[:, None])
+    return inside, [f"{a}..{b}" for a, b in zip(first.tolist(), last.tolist(), strict=True)]
+
+
+def _sets(n: int, sizes: range | list[int], points: int) -> list[tuple[int, ...]]:
+    count = 0
+    for size in sizes:
+        # Past 21 from either end the count is over the limit, and slow to compute.
+        count += math.comb(n, min(size, n - size, 21))
+        check_size(count, points)
+    return list(chain.from_iterable(map(partial(combinations, range(n)), sizes)))
+
+
+def _indicators(sets: list[tuple[int, ...]], n: int) -> FiniteClass:
+    labels = np.zeros((len(sets), n), bool)
+    rows = np.repeat(np.arange(len(sets)), [len(members) for members in sets])
+    labels[rows, np.fromiter(chain.from_iterable(sets), np.intp)] = True
+    return FiniteClass(labels, hypotheses=sets)
+
+
+def _formulas(
+    variables: int, length: int | None, join: np.ufunc, word: str, empty: str
+) -> FiniteClass:
+    variables = _side(variables, "variables")
+    length = variables if length is None else min(whole_number(length, "length", 0), variables)
+    terms = _sets(variables, range(length + 1), points=2**variables)
+    cube = np.indices((2,) * variables, np.uint8).reshape(variables, -1).view(bool)
+    points: Iterable[str] = (f"{corner:0{variables}b}" for corner in range(2**variables))
+    return FiniteClass(
+        np.array([join.reduce(cube[list(term)]) for term in terms]),
+        points=points,
+        hypotheses=(word.join(f"x{j}" for j in term) or empty for term in terms),
+    )
