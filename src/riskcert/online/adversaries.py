@@ -1,0 +1,70 @@
+"""Opponents that force as many mistakes as the class allows."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import islice
+
+import numpy as np
+
+from riskcert.classes.finite import FiniteClass
+from riskcert.classes.infinite import whole_number
+from riskcert.online.game import Question
+from riskcert.online.version_space import VersionSpace
+
+
+class Adversary:
+    """Forces at least min(Ldim, rounds) mistakes, with labels that some hypothesis explains.
+
+    It asks where either label leaves all but one of the Littlestone dimension, and answers
+    against the prediction, until one hypothesis is left. SOA escapes after exactly Ldim
+    rounds; a worse learner may be caught for longer. It can play any number of games.
+    """
+
+    def __init__(self, hypotheses: FiniteClass, rounds: int | None = None) -> None:
+        self._whole = VersionSpace.of(hypotheses)
+        self.rounds = None if rounds is None else whole_number(rounds, "rounds", 0)
+
+    def questions(self) -> Iterator[Question]:
+        return islice(self._until_one_is_left(), self.rounds)
+
+    def random_sequence(self, random_state: int | None = 0) -> list[tuple[int, int]]:
+        """Answer by tossing a coin, without a look at the predictions.
+
+        Any learner, even a randomised one, then expects at least min(Ldim, rounds) / 2 mistakes.
+        """
+        coin = np.random.default_rng(random_state)
+        return [(x, reveal(int(coin.integers(2)))) for x, reveal in self.questions()]
+
+    def _until_one_is_left(self) -> Iterator[Question]:
+        space = self._whole
+        while len(space) > 1:
+            x, answer = space.hardest_point(), _Contradiction()
+            yield x, answer
+            space = space.split(x)[answer.label]
+
+
+class ThresholdAdversary:
+    """Defeats every learner of ``x >= t`` on the reals in every round, by bisecting (0, 1).
+
+    The points are exact fractions, since floats would run out after some fifty rounds.
+    """
+
+    def __init__(self, rounds: int) -> None:
+        self.rounds = whole_number(rounds, "rounds", 0)
+
+    def questions(self) -> Iterator[Question]:
+        low, high = Fraction(0), Fraction(1)
+        for _ in range(self.rounds):
+            middle, answer = (low + high) / 2, _Contradiction()
+            yield middle, answer
+            low, high = (low, middle) if answer.label else (middle, high)
+
+
+class _Contradiction:
+    """Answers against the prediction, and remembers what it said."""
+
+    label: int
+
+    def __call__(self, prediction: int) -> int:
+        self.label = 1 - prediction
+        return self.label
