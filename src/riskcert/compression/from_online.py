@@ -1,0 +1,168 @@
+"""Compression schemes from online learners: keep the rows on which the learner went wrong."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy, deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riskcert.classes.finite import FiniteClass, as_finite_class
+from riskcert.classes.infinite import whole_number
+from riskcert.compression.scheme import Kept, Pair, Scheme, as_sample, keep
+from riskcert.online import SOA, Hedge, Learner, NotRealizableError, VersionSpace
+from riskcert.tabular.frames import listing
+
+
+class OnlineCompression(Scheme):
+    """Keeps at most Ldim(F) points of a sample that F explains, and rebuilds every label of it.
+
+    The rows are sorted by point, and conservative SOA runs over them once; its mistakes are
+    kept. ``xs`` are column positions, and ``labels`` names the class's 0 and 1. The rebuilt
+    predictor need not belong to F. For a certificate, F and its points must be fixed before
+    the sample is seen.
+    """
+
+    # Rows that SOA got right changed nothing, so leaving them out repeats the same run.
+    stable = True
+
+    def __init__(self, hypotheses: FiniteClass, labels: Sequence[Any] = (0, 1)) -> None:
+        self.hypotheses, self.labels = as_finite_class(hypotheses), _distinct(labels)
+        if len(self.labels) != 2:
+            raise ValueError(f"A finite class has two labels, got {listing(self.labels)}.")
+
+    def compress(self, xs: ArrayLike, ys: ArrayLike) -> Kept:
+        """Raises NotRealizableError, with the row, if no hypothesis explains the sample."""
+        xs, ys = as_sample(xs, ys)
+        first_rows: dict[tuple[int, int], int] = {}
+        for row, example in enumerate(self._examples(zip(xs.tolist(), ys.tolist(), strict=True))):
+            first_rows.setdefault(example, row)
+        space = VersionSpace.of(self.hypotheses)
+        for (x, y), row in first_rows.items():
+            space = space.given(x, y, row + 1)
+        learner, mistakes = SOA(self.hypotheses, conservative=True), []
+        for (x, y), row in sorted(first_rows.items()):
+            if learner.predict_one(x) != y:
+                learner.learn_one(x, y)
+                mistakes.append(row)
+        return keep(xs, ys, mistakes)
+
+    def reconstruct(self, kept: Sequence[Pair]) -> "OrderedPredictor":
+        examples = sorted(set(self._examples(kept)))
+        stages = [SOA(self.hypotheses, conservative=True)]
+        for x, y in examples:
+            stages.append(deepcopy(stages[-1]))
+            stages[-1].learn_one(x, y)
+        return OrderedPredictor(dict(examples), stages, self.labels)
+
+    def _examples(self, pairs: Any) -> list[tuple[int, int]]:
+        return [(self.hypotheses.position(x), _code(y, self.labels)) for x, y in pairs]
+
+
+@dataclass(frozen=True, eq=False)
+class OrderedPredictor:
+    """Looks a kept point up; gives any other point to SOA as it stood at that place in the order.
+
+    The final SOA would not do: a later mistake can change its mind about an earlier point.
+    """
+
+    kept: dict[int, int]
+    stages: list[SOA]
+    labels: tuple[Any, ...]
+
+    def predict(self, xs: ArrayLike) -> np.ndarray:
+        position = self.stages[0].version_space.hypotheses.position
+        codes = [self._predict_one(position(x)) for x in np.atleast_1d(xs).tolist()]
+        return np.array(self.labels)[np.array(codes, np.intp)]
+
+    def _predict_one(self, x: int) -> int:
+        if x in self.kept:
+            return self.kept[x]
+        return self.stages[sum(point < x for point in self.kept)].predict_one(x)
+
+
+class Cycling(Scheme):
+    """Cycles a learner over the rows until a pass is clean, and keeps the rows that it got wrong.
+
+    The learner is shown only its mistakes, which makes it conservative. It must be deterministic,
+    and ``predict_one`` must leave it as it was. The labels may be noisy. It is copied as given,
+    so it may have learned from other rows, but it and any scaling of ``xs`` must owe nothing to
+    the rows that are certified: `certify_perceptron` sees to that for a table.
+
+    Parameters
+    ----------
+    passes
+        A cap on the passes, fixed beforehand.
+    labels
+        The labels in ``ys``; the learner knows them by their positions, 0 and 1.
+    """
+
+    # Rows that never caused an update can be left out of every pass without changing it.
+    stable = True
+
+    def __init__(self, learner: Learner, passes: int = 100, labels: Sequence[Any] = (0, 1)) -> None:
+        if isinstance(learner, Hedge):
+            raise ValueError("Hedge draws at random, which is not stable; use WeightedMajority.")
+        self.learner, self.labels = deepcopy(learner), _distinct(labels)
+        self.passes = whole_number(passes, "passes", 1)
+
+    def compress(self, xs: ArrayLike, ys: ArrayLike) -> Kept:
+        xs, ys = as_sample(xs, ys)
+        return keep(xs, ys, self._cycle(list(zip(_rows(xs), ys.tolist(), strict=True)))[1])
+
+    def reconstruct(self, kept: Sequence[Pair]) -> "FrozenLearner":
+        return FrozenLearner(self._cycle(kept)[0], self.labels)
+
+    def _cycle(self, pairs: Sequence[Pair]) -> tuple[Learner, set[int]]:
+        examples = [(x, _code(y, self.labels)) for x, y in pairs]
+        learner, mistaken = deepcopy(self.learner), set()
+        for _ in range(self.passes):
+            clean = True
+            for row, (x, y) in enumerate(examples):
+                if _predicted(learner, x) != y:
+                    clean = False
+                    mistaken.add(row)
+                    # A row that contradicts the version space is kept, and teaches nothing.
+                    with suppress(NotRealizableError):
+                        learner.learn_one(copy(x), y)
+            if clean:
+                break
+        return learner, mistaken
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenLearner:
+    """An online learner that has stopped learning."""
+
+    learner: Learner
+    labels: tuple[Any, ...]
+
+    def predict(self, xs: ArrayLike) -> np.ndarray:
+        codes = [_predicted(self.learner, x) for x in _rows(np.asarray(xs))]
+        return np.array(self.labels)[np.array(codes, np.intp)]
+
+
+def _predicted(learner: Learner, x: Any) -> int:
+    """The position of the predicted label; a learner may write -1 for 0."""
+    return max(0, int(learner.predict_one(x)))
+
+
+def _rows(xs: np.ndarray) -> Any:
+    return xs.tolist() if xs.ndim == 1 else xs
+
+
+def _distinct(labels: Sequence[Any]) -> tuple[Any, ...]:
+    if len(set(labels)) != len(labels) or len(labels) < 2:
+        raise ValueError(f"labels must list two or more different labels, got {labels!r}.")
+    return tuple(labels)
+
+
+def _code(y: Any, labels: tuple[Any, ...]) -> int:
+    if y not in labels:
+        raise ValueError(
+            f"The label {y!r} is not among {listing(labels)}. Name the labels when you make "
+            "the scheme, negative first, as in labels=(-1, 1)."
+        )
+    return labels.index(y)
