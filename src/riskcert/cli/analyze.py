@@ -1,0 +1,64 @@
+"""``riskcert analyze``: the dimensions of a class, and what follows from them."""
+
+from pathlib import Path
+
+from riskcert.cli._classes import Class, open_class
+from riskcert.cli.options import AS_FOUND, Delta, Force, Jobs, Json, Reading, Seed
+from riskcert.cli.output import check_new_file, print_json
+from riskcert.cli.terminal import say_sentences
+
+
+def analyze(
+    hypotheses: Class,
+    /,
+    *,
+    time_limit: float = 60,
+    memory: int = 1024,
+    rounds: int | None = None,
+    svg: Path | None = None,
+    delta: Delta = 0.05,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+    force: Force = False,
+    reading: Reading = AS_FOUND,
+) -> int:
+    """Compute the VC and Littlestone dimensions of a class, its growth and its complexity.
+
+    Parameters
+    ----------
+    time_limit
+        Seconds after which to settle for proven bounds, as Ctrl-C does; inf for no limit.
+    memory
+        The cap on the search's memo, in megabytes.
+    rounds
+        Give the best possible mistake count for a game of this many rounds.
+    svg
+        Draw the shattered tree in this file.
+    """
+    from riskcert.certificate.shares import check_delta
+    from riskcert.classes import FiniteClass, analysis
+    from riskcert.classes.drawing import tree_svg
+    from riskcert.classes.infinite import whole_number
+    from riskcert.cli._analysis_text import document, sentences
+
+    check_delta(delta)
+    whole_number(memory, "--memory", 0)
+    whole_number(seed, "--seed", 0)
+    whole_number(rounds or 0, "--rounds", 0)
+    found = open_class(hypotheses, reading)
+    if svg is not None:
+        check_new_file(svg, force)
+        if not svg.parent.is_dir():
+            raise ValueError(f"There is no folder {svg.parent} for --svg; create it first.")
+        if not isinstance(found, FiniteClass):
+            raise ValueError(f"{hypotheses} has trees of every depth; --svg needs a finite class.")
+    result = analysis.analyze(found, time_limit, memory_mb=memory, random_state=seed, n_jobs=jobs)
+    if svg is not None and isinstance(found, FiniteClass) and result.littlestone.witness:
+        svg.write_text(tree_svg(found, result.littlestone.witness), encoding="utf-8")
+    if json:
+        print_json(document(hypotheses, result, rounds, delta))
+    else:
+        drawn = [] if svg is None else ["", f"The shattered tree is drawn in {svg}."]
+        say_sentences([*sentences(hypotheses, result, rounds, delta), *drawn])
+    return 0

@@ -1,0 +1,153 @@
+"""``riskcert play``: the online learning game, round by round."""
+
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Literal
+
+from riskcert.cli._classes import Class, open_class
+from riskcert.cli.options import AS_FOUND, Json, Reading
+from riskcert.cli.output import print_json
+from riskcert.cli.terminal import complain, say
+from riskcert.report.numbers import counted
+
+if TYPE_CHECKING:
+    from riskcert.cli._players import Board
+
+_REAL_ROUNDS = 10
+_NAMED_SURVIVORS = 4
+
+
+def play(
+    hypotheses: Class,
+    /,
+    *,
+    learner: Literal["soa", "halving", "human"] = "soa",
+    adversary: Literal["optimal", "human"] | None = None,
+    sequence: str | None = None,
+    rounds: int | None = None,
+    conservative: bool = False,
+    json: Json = False,
+    reading: Reading = AS_FOUND,
+) -> int:
+    """Play the online learning game on a class, and watch the version space shrink.
+
+    Parameters
+    ----------
+    learner
+        Who predicts: the Standard Optimal Algorithm, the majority vote, or you.
+    adversary
+        Who chooses the points and labels: the optimal adversary (the default), or you.
+    sequence
+        In place of an adversary: a table of two columns, the point and its label.
+    rounds
+        Stop after this many rounds.
+    conservative
+        Let the learner learn only from its mistakes.
+    """
+    from riskcert import online
+    from riskcert.cli._players import HumanLearner, Left
+
+    if sequence is not None and adversary is not None:
+        raise ValueError("Give --sequence or --adversary, not both.")
+    if [hypotheses, sequence].count("-") + ("human" in (learner, adversary)) > 1:
+        raise ValueError("Standard input can serve only one purpose; put the table in a file.")
+    found: Any = open_class(hypotheses, reading)
+    board, opponent = _set_up(found, learner, adversary, sequence, rounds, reading)
+    machine = {"soa": online.SOA, "halving": online.Halving}.get(learner)
+    player = machine(found, conservative) if machine else None
+    # A person who plays still needs to see the rounds when standard output is JSON.
+    screen = sys.stderr if json else sys.stdout
+    shown = not json or "human" in (learner, adversary)
+    dimension = board.space and board.space.dimension
+
+    def watch(played: online.Round) -> None:
+        entry = board.record(played)
+        if shown:
+            say(_round_line(entry), file=screen)
+
+    if shown:
+        say(_opening(hypotheses, board), file=screen)
+    unexplained = None
+    try:
+        with suppress(Left):
+            online.play(player or HumanLearner(board), opponent, rounds, watch=watch)
+    except online.NotRealizableError as error:
+        unexplained = error
+    result = {
+        "class": hypotheses,
+        "learner": learner,
+        "littlestone": dimension,
+        "mistakes": sum(entry["mistake"] for entry in board.rounds),
+        "bound": player.mistake_bound if player and not unexplained else None,
+        "unexplained_round": unexplained and unexplained.round,
+        "rounds": board.rounds,
+    }
+    if json:
+        print_json(result)
+    elif not unexplained:
+        say(*_closing(result, board))
+    if unexplained:
+        complain(str(unexplained))
+    return int(unexplained is not None)
+
+
+def _set_up(
+    found: Any,
+    learner: str,
+    adversary: str | None,
+    sequence: str | None,
+    rounds: int | None,
+    reading: Reading,
+) -> tuple["Board", Any]:
+    from riskcert import classes, online
+    from riskcert.classes.infinite import whole_number
+    from riskcert.cli._players import Board, HumanAdversary, read_sequence
+
+    whole_number(rounds or 0, "--rounds", 0)
+    if isinstance(found, classes.InfiniteClass):
+        bisected = isinstance(found, classes.RealThresholds) and learner == "human"
+        if not bisected or sequence is not None or adversary == "human":
+            raise ValueError(
+                "No learner has a mistake bound on this infinite class. Play on a finite one, such "
+                "as thresholds:64, or see why with: riskcert play real-thresholds --learner human"
+            )
+        return Board(None), online.ThresholdAdversary(_REAL_ROUNDS if rounds is None else rounds)
+    board = Board(online.VersionSpace.of(found))
+    if sequence is not None:
+        return board, read_sequence(sequence, found, reading.options())
+    return board, HumanAdversary(board) if adversary == "human" else online.Adversary(found)
+
+
+def _opening(name: str, board: "Board") -> str:
+    from riskcert.cli._analysis_text import size_of
+
+    if board.space is None:
+        return (
+            f"{name}: the label is 1 where x >= t, for a hidden t. Littlestone dimension infinite."
+        )
+    size = size_of(board.space.hypotheses)
+    return f"{name}: {size}, Littlestone dimension {board.space.dimension}."
+
+
+def _round_line(entry: dict[str, Any]) -> str:
+    line = (
+        f"round {entry['round']:<3} point {entry['point']:<8} predicted {entry['prediction']}  "
+        f"label {entry['label']}  {'mistake' if entry['mistake'] else 'right  '}"
+    )
+    if "hypotheses" in entry:
+        line += f"  {entry['hypotheses']:>6,} left, dimension {entry['littlestone']}"
+    return line
+
+
+def _closing(result: dict[str, Any], board: "Board") -> list[str]:
+    score = f"{counted(result['mistakes'], 'mistake')} in {counted(len(board.rounds), 'round')}."
+    if board.space is None:
+        return [f"{score} A threshold still explains every label, and always will."]
+    if result["bound"] is None:
+        lines = [f"{score} SOA never makes more than {result['littlestone']}."]
+    else:
+        lines = [f"{score} This learner never makes more than {result['bound']}."]
+    if len(board.space) <= _NAMED_SURVIVORS:
+        unnamed = "row " * isinstance(board.space.hypotheses.hypotheses, range)
+        lines.append("Left: " + "; ".join(f"{unnamed}{name}" for name in board.space.names()))
+    return lines
