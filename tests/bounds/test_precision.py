@@ -122,6 +122,12 @@ def test_betting(planned, losses, delta):
     assert_just_above_root(bound(losses, delta), excess)
 
 
+def test_martingale_mixture_is_safe_for_a_delta_next_to_one():
+    delta, etas = 0.9999999925721654, bounds.DEFAULT_ETAS
+    m = mp.mpf(bounds.martingale_mixture(0, 3, etas, delta)) / (1 + mp.mpf("1e-9"))
+    assert sum((1 + mp.expm1(-eta) * m) ** -3 for eta in etas) * delta >= len(etas)
+
+
 @given(sizes, st.floats(0, 1))
 def test_log_binomial_keeps_its_digits(n, exponent):
     k = int(n**exponent)

@@ -42,6 +42,11 @@ def test_blank_labels_are_pending_and_blank_predictions_wrong(cli):
     assert "spelled differently: 1" in text
 
 
+def test_a_label_that_is_only_ever_predicted_is_named(cli):
+    write("ill,sick", "well,well", "well,", ",unsure")
+    assert "never the true label: 'sick'." in cli("monitor", "log.csv", *LABELS).out
+
+
 def test_state_stops_at_the_first_blank_and_resumes_there(cli):
     write("1,1", "0,1", ",1", "0,0", ",0")
     first = cli(*RESUME, "--json")

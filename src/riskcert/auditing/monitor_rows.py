@@ -1,7 +1,7 @@
 """The rows of a log as losses."""
 
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from riskcert.tabular.labels import MISSING, LabelBook, label_key
 ROLES = ("truth", "prediction", "loss", "correct")
 # Free-text answers are nearly all different, and remembering them would make memory grow.
 _MOST_LABELS = 10_000
+_MOST_STRAYS_NAMED = 3
 
 
 def columns_by_role(request: Mapping[str, Any]) -> dict[str, str]:
@@ -38,6 +39,8 @@ class LossReader:
     ) -> None:
         self._columns, self._where = columns, where
         self._book, self._respelled_earlier = LabelBook(exact), 0
+        self._true: set[int] = set()
+        self._predicted: set[int] = set()
 
     def losses(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         if "loss" in self._columns:
@@ -46,23 +49,28 @@ class LossReader:
             return 1 - self._scores(frame[self._columns["correct"]])
         if len(self._book.names) > _MOST_LABELS:
             self._respelled_earlier += self._book.respelled
-            self._book = LabelBook(self._book.exact)
+            self._book, self._true, self._predicted = LabelBook(self._book.exact), set(), set()
         truth, prediction = self._columns["truth"], self._columns["prediction"]
         true = self._book.truth(frame[truth], truth)
-        wrong = self._book.predicted(frame[prediction], prediction) != true
-        return np.where(true == MISSING, np.nan, wrong)
+        predicted = self._book.predicted(frame[prediction], prediction)
+        self._true.update(pd.unique(true).tolist(), [MISSING])
+        self._predicted.update(pd.unique(predicted[true != MISSING]).tolist())
+        return np.where(true == MISSING, np.nan, predicted != true)
 
     def check_vocabulary(self) -> None:
         """Refuse predictions that use other labels than the truth."""
         self._book.check()
 
-    def notes(self) -> list[str]:
-        if not (respelled := self._respelled_earlier + self._book.respelled):
-            return []
-        return [
-            f"Predictions taken for a true label that is spelled differently: {respelled:,}. "
-            "--exact turns that off."
-        ]
+    def notes(self) -> Iterator[str]:
+        if respelled := self._respelled_earlier + self._book.respelled:
+            yield (
+                f"Predictions taken for a true label that is spelled differently: {respelled:,}. "
+                "--exact turns that off."
+            )
+        strays = [self._book.names[code] for code in sorted(self._predicted - self._true)]
+        # More than a few are free-text answers, which do not belong in a shared certificate.
+        if 0 < len(strays) <= _MOST_STRAYS_NAMED:
+            yield f"Predicted but never the true label: {listing(strays)}. Check the spelling."
 
     def signatures(self, frame: pd.DataFrame, losses: NDArray[np.float64]) -> NDArray[np.float64]:
         """Numbers that tell each row's meaning, and survive a rewrite of 1 as 1.0."""

@@ -48,7 +48,8 @@ def martingale_mixture(total: float, n: int, etas: Sequence[float], delta: float
     total, etas = between("total", total, most=n), [positive("eta", eta) for eta in etas]
     if not etas:
         raise ValueError("etas must hold at least one value; try 2^-10, 2^-9, ..., 2^3.")
-    x = log_inverse(delta) + math.log(len(etas))
+    # Beside the log of the list's length, a delta next to 1 would lose its digits.
+    x = max(log_inverse(delta), 1e-4) + math.log(len(etas))
     if n == 0:
         return 1.0
     terms = [(-math.expm1(-eta), eta * total + x) for eta in etas]
