@@ -124,3 +124,9 @@ def test_a_long_table_that_does_not_pair_up_is_refused(rows, message):
     long = pd.DataFrame(rows, columns=["model", "item", "y"])
     with pytest.raises(ValueError, match=message):
         audit(long.y, [0] * len(long), models=long.model, items=long["item"])
+
+
+def test_a_group_is_one_group_whatever_type_each_file_gives_it(tmp_path):
+    for part, names in enumerate([[7, 8], [7.0, 9.0], [" 7", "8.0"]]):
+        pd.DataFrame({"loss": 0, "patient": names}).to_parquet(tmp_path / f"{part}.parquet")
+    assert audit_table(tmp_path, {"losses": ["loss"], "group": "patient"}).overall.n == 3

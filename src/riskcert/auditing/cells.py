@@ -18,15 +18,15 @@ _ALWAYS_DENSE = 4096
 
 @dataclass(frozen=True, slots=True)
 class Coded:
-    """A column of text, as positions in its levels."""
+    """A column of text or of integers, as positions in its levels."""
 
     codes: NDArray[np.uint32]
-    levels: NDArray[np.object_]
+    levels: NDArray[Any]
 
     @classmethod
-    def of(cls, codes: NDArray[Any], texts: Sequence[str] | NDArray[np.object_]) -> Self:
+    def of(cls, codes: NDArray[Any], texts: list[str] | NDArray[Any]) -> Self:
         """Take positions in texts that may repeat."""
-        merged, levels = pd.factorize(np.asarray(texts, dtype=object))
+        merged, levels = pd.factorize(np.array(texts, object) if isinstance(texts, list) else texts)
         return cls(merged.astype(np.uint32)[codes], levels)
 
     @classmethod

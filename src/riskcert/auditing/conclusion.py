@@ -19,7 +19,7 @@ def conclude(tally: Tally, question: Question) -> Certificate:
         raise ValueError(f"An audit takes at most {MOST_ROWS:,} rows, got {counts.rows:,}.")
     if counts.truth is not None:
         counts.spellings.check(counts.truth, question.exact)
-    prover = Prover(counts, question)
+    prover = Prover(counts.tidied(), question)
     provenance: dict[str, Any] = {
         "sample": {"rows": counts.rows, "groups": prover.groups},
         "notes": list(_notes(counts, skipped, question)),

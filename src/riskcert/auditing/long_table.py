@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from riskcert.auditing.batch import Batch
 from riskcert.auditing.cells import Coded
+from riskcert.auditing.names import read_names, tidy_names
 from riskcert.auditing.question import Question
 from riskcert.auditing.slices import in_reading_order
-from riskcert.auditing.tally import read_names
 from riskcert.tabular.cells import canonical, spellings
 
 _ITEM_ROLES = ("truth", "slices", "group")
@@ -55,7 +55,8 @@ def widen(parts: Iterable[Entries]) -> Batch:
     parts = list(parts)
     if not sum(len(part.item.codes) for part in parts):
         raise ValueError("There are no labelled rows to audit.")
-    model, item = (Coded.joined([getattr(p, key) for p in parts]) for key in ("model", "item"))
+    model = tidy_names(Coded.joined([part.model for part in parts]))
+    item = tidy_names(Coded.joined([part.item for part in parts]))
     slot = model.codes.astype(np.int64) * len(item.levels) + item.codes
     _check_complete(slot, model, item)
     values: Sequence[Any] = [part.value for part in parts]
@@ -63,7 +64,7 @@ def widen(parts: Iterable[Entries]) -> Batch:
         columns = _predictions(Coded.joined(values), slot, model, item)
     else:
         columns = list(_means(np.concatenate(values), slot).reshape(len(model.levels), -1))
-    by_name = dict(zip(model.levels, columns, strict=True))
+    by_name = dict(zip(map(str, model.levels), columns, strict=True))
     index = pd.RangeIndex(len(item.levels))
     frames = {role: pd.DataFrame(index=index) for role in (*_ITEM_ROLES, "pairing")}
     for role, name in parts[0].traits:
@@ -71,14 +72,14 @@ def widen(parts: Iterable[Entries]) -> Batch:
         frames[role][name] = _per_item(trait, item, name)
     return Batch(
         models=pd.DataFrame({name: by_name[name] for name in in_reading_order(list(by_name))}),
-        where=lambda position: f"item {item.levels[position]!r}",
+        where=lambda position: f"item {str(item.levels[position])!r}",
         **frames,
     )
 
 
 def _subject(slot: Any, model: Coded, item: Coded) -> tuple[str, str]:
     line, position = divmod(int(slot), len(item.levels))
-    return model.levels[line], item.levels[position]
+    return str(model.levels[line]), str(item.levels[position])
 
 
 def _check_complete(slot: NDArray[np.int64], model: Coded, item: Coded) -> None:
@@ -124,7 +125,7 @@ def _per_item(trait: Coded, item: Coded, column: str) -> pd.Categorical:
     if (differs := meaning != meaning[row][item.codes]).any():
         raise ValueError(
             f"Column {column!r} differs between the rows of item "
-            f"{item.levels[item.codes[np.argmax(differs)]]!r}. In a long table the truth, the "
+            f"{str(item.levels[item.codes[np.argmax(differs)]])!r}. In a long table the truth, the "
             "slices and the group belong to the item, so its rows must agree on them."
         )
     return pd.Categorical.from_codes(trait.codes[row], trait.levels)

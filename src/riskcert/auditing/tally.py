@@ -1,7 +1,7 @@
 """All that an audit keeps of its rows: integer sums that merge exactly, in any order."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from riskcert.auditing.batch import Batch
 from riskcert.auditing.cells import Cells, Coded
 from riskcert.auditing.losses import products, row_sums
 from riskcert.auditing.matching import MOST_LABELS, Spellings, match
+from riskcert.auditing.names import read_names, tidy_names
 from riskcert.auditing.question import Question
 from riskcert.auditing.slices import Partitions, check_claims
-from riskcert.tabular.cells import factorize, is_missing_mark, spellings
+from riskcert.tabular.cells import is_missing_mark, spellings
 from riskcert.tabular.labels import describe_missing, missing_labels
 
 MOST_COMPARED = 2_000
@@ -47,6 +48,13 @@ class Counts:
     @property
     def rows(self) -> int:
         return int(self.totals.sums["n"].sum())
+
+    def tidied(self) -> "Counts":
+        """After the last batch: the same counts, with one spelling of each group's name."""
+        if "group" not in self.totals.keys:
+            return self
+        keys = {**self.totals.keys, "group": tidy_names(self.totals.keys["group"])}
+        return replace(self, totals=Cells(keys, self.totals.sums))
 
     @classmethod
     def merged(cls, parts: Sequence["Counts"]) -> "Counts":
@@ -195,7 +203,8 @@ def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> C
     keys: dict[Any, Coded] = dict(rows.keys)
     sliced = crossed = None
     if batch.group.shape[1]:
-        keys |= {"group": read_names(batch, batch.group, 0), **levels}
+        keys["group"] = read_names(batch, batch.group, 0)
+        keys.update(levels)
     else:
         losses = {name: values for name, values in rows.sums.items() if name != "flagged"}
         sliced = partitions.count(Cells(levels, losses)) if levels else None
@@ -211,15 +220,6 @@ def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> C
         crossed=crossed,
         spellings=seen,
     )
-
-
-def read_names(batch: Batch, frame: Any, position: int) -> Coded:
-    """A column that names each row's group, model or item, and so may not be blank."""
-    codes, texts = factorize(frame.iloc[:, position])
-    if "" in texts:
-        place = batch.place(np.argmax(codes == texts.index("")))
-        raise ValueError(f"Column {frame.columns[position]!r} is blank at {place}; fill it in.")
-    return Coded.of(codes, texts)
 
 
 def _check_classes(totals: Cells) -> None:

@@ -82,7 +82,7 @@ class Family:
             lower=np.empty(0),
             upper=np.empty(0),
         )
-        return family.proved_at(delta, share)
+        return family.proved_at(family.delta, share)
 
     def __len__(self) -> int:
         return len(self.model)
