@@ -91,7 +91,7 @@ def test_rows_without_a_label_stop_the_run_until_told_to_skip(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--target", "Diagnosis"], "Did you mean 'diagnosis'"),
+        (["--target", "diagnoses"], "Did you mean 'diagnosis'"),
         (["--target", "size"], "looks like a measurement"),
         ([], "--target"),
         ([*QUICK, "--claim", "sensitivity"], "'ill', 'well'"),
@@ -121,6 +121,8 @@ def test_predict_matches_columns_by_name_and_loses_no_file(cli, table):
     assert chances["probability of ill"] + chances["probability of well"] == pytest.approx(1)
     assert "--force" in cli("predict", "run", "new.csv", "--out", "out.csv").err
     assert "itself" in cli("predict", "run", "new.csv", "--out", "new.csv", "--force").err
+    fresh.assign(ward="annex").to_csv("moved.csv", index=False)
+    assert "50, in 'ward'" in cli("predict", "run", "moved.csv").err
     fresh.drop(columns="size").to_csv("short.csv", index=False)
     assert "short.csv has no column 'size'" in cli("predict", "run", "short.csv").err
 

@@ -6,7 +6,7 @@ from riskcert.certificate.theorems.base import INDEPENDENT_ROWS
 
 
 def assumptions(certificate: Certificate) -> list[str]:
-    used = [claims.theorem for claims in (*certificate.singles, *certificate.families)]
+    used = [spender.theorem for spender in certificate.spenders]
     found = list(dict.fromkeys(text for name in used for text in THEOREMS[name].assumptions))
     if certificate.method == "progressive":
         # Its theorem bounds an average over past rows; only this carries it over to new ones.

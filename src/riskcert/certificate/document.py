@@ -73,6 +73,11 @@ class Certificate:
         return Claims(self.singles, self.families)
 
     @property
+    def spenders(self) -> list[Claim | Family]:
+        """Each single claim and each family: all that have a share of delta."""
+        return [*self.singles, *self.families]
+
+    @property
     def overall(self) -> Claim | None:
         """The claim behind ``upper``."""
         return _best_overall(self.singles)
@@ -115,10 +120,8 @@ class Certificate:
         Raises CertificateError, naming the claim. Where the evidence came from is another
         question, which ``riskcert verify --data`` answers as far as files can.
         """
-        for claim in self.singles:
-            claim.verify(self.delta)
-        for family in self.families:
-            family.verify(self.delta)
+        for spender in self.spenders:
+            spender.verify(self.delta)
         self._check_shares()
         if self.upper != (claimed := _overall_upper(self.singles)):
             raise CertificateError(
@@ -127,7 +130,7 @@ class Certificate:
             )
 
     def _check_shares(self) -> None:
-        spenders: list[Claim | Family] = [*self.singles, *self.families]
+        spenders = self.spenders
         if any(spender.delta != delta_for(self.delta, spender.share) for spender in spenders):
             raise CertificateError("A claim was proved for another delta than the certificate's.")
         total = sum(spender.share for spender in spenders)

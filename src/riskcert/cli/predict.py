@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from riskcert.cli import options
 from riskcert.cli.output import check_new_file, print_json
-from riskcert.cli.terminal import say
+from riskcert.cli.terminal import complain, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +41,7 @@ def predict(
         Add each class's estimated probability. These are not certified.
     """
     from riskcert.runs import load
-    from riskcert.runs.predict_table import predict_batches
+    from riskcert.runs.predict_table import Predictions
     from riskcert.runs.replay import Sources
     from riskcert.tabular.reading import open_table
     from riskcert.tabular.writing import write_table
@@ -52,15 +52,17 @@ def predict(
             raise ValueError(f"--out would replace the table {table} itself; name another file.")
     model = load(run, trust=trust, data=None if data is None else Sources(data, unlabelled))
     with open_table(table, reading.options()) as opened:
-        batches = predict_batches(model, opened, keep or [], probabilities)
-        if json and out is None:
-            _print_as_json(batches)
-            return 0
-        rows = write_table(batches, out)
-    if json:
-        print_json({"rows": rows, "out": str(out)})
-    elif out is not None:
-        say(f"Predictions written to {out}: {rows:,}.")
+        predictions = Predictions(model, opened, keep or [], probabilities)
+        if out is None and json:
+            _print_as_json(predictions)
+        elif out is None:
+            write_table(predictions, None)
+        elif json:
+            print_json({"rows": write_table(predictions, out), "out": str(out)})
+        else:
+            say(f"Predictions written to {out}: {write_table(predictions, out):,}.")
+        for note in predictions.notes():
+            complain(note)
     return 0
 
 

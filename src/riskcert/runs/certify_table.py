@@ -8,7 +8,7 @@ from typing import Any
 
 from riskcert.certificate.shares import check_delta, delta_for
 from riskcert.runs.labelled_table import labelled_rows
-from riskcert.tabular.frames import check_present
+from riskcert.tabular.frames import match_names
 from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.reading import read_table
 
@@ -54,7 +54,7 @@ def certify_table(
     extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
     if unlabelled is not None:
         further = read_table(unlabelled, options)
-        check_present(rows.X.columns, further.frame.columns.tolist(), str(unlabelled))
+        match_names(rows.X.columns, further.frame.columns.tolist(), str(unlabelled))
         extras["unlabelled"], recorded["unlabelled"] = further.frame, further.source.to_dict()
 
     certificate = model.fit(rows.X, rows.y, **extras).certificate_
@@ -79,7 +79,7 @@ def _estimator(request: Request, has_unlabelled: bool) -> Any:
     from riskcert.training.classifier import CertifiedClassifier
     from riskcert.training.learner import DefaultLearner
 
-    seeded = {"random_state": request.seed, "n_jobs": request.jobs}
+    seeded: dict[str, Any] = {"random_state": request.seed, "n_jobs": request.jobs}
     return CertifiedClassifier(
         None if request.model == "auto" else DefaultLearner(family=request.model, **seeded),
         method=request.method or ("refit" if has_unlabelled else "holdout"),

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.tabular.cells import as_text
-from riskcert.tabular.frames import check_present
+from riskcert.tabular.frames import match_names
 from riskcert.tabular.labels import check_labels, describe_missing, tidy_labels
 from riskcert.tabular.reading import Table
 
@@ -33,8 +33,9 @@ def labelled_rows(
     skip_unlabelled: bool = False,
 ) -> Labelled:
     frame = table.frame
-    roles = [target, *([] if group is None else [group]), *drop]
-    check_present(roles, frame.columns.tolist(), table.source.to_dict()["name"])
+    asked = [target, *([] if group is None else [group]), *drop]
+    roles = match_names(asked, frame.columns.tolist(), table.source.to_dict()["name"])
+    target = roles[0]
     if target in roles[1:]:
         raise ValueError(f"The target {target!r} cannot also be the group or be dropped.")
     y = tidy_labels(frame[target])
@@ -48,7 +49,7 @@ def labelled_rows(
     X = frame.drop(columns=roles)
     if not X.shape[1]:
         raise ValueError(f"The table has no column to learn from beside {target!r}.")
-    groups = None if group is None else as_text(frame[group])[kept]
+    groups = None if group is None else as_text(frame[roles[1]])[kept]
     if groups is not None and len(blank := kept[groups == ""]):
         raise ValueError(f"The group {group!r} is blank at {table.where(int(blank[0]))}.")
     return Labelled(X.take(kept) if len(skipped) else X, y[kept], groups, skipped)

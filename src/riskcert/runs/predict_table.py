@@ -1,37 +1,62 @@
 """A model's predictions for a table file, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
-from riskcert.tabular.frames import check_distinct, check_present
+from riskcert.tabular.frames import check_distinct, listing
+from riskcert.tabular.reading import TableStream
+from riskcert.tabular.source import reading_notes
 
 
-def predict_batches(
-    model: Any, table: Any, keep: Sequence[str] = (), probabilities: bool = False
-) -> Iterator[pd.DataFrame]:
-    """Check the columns at once, and give the batches lazily. ``table`` is an open table."""
-    if hasattr(model, "feature_names_in_"):
-        features = model.feature_names_in_.tolist()
-    else:
-        features = [name for name in table.columns if name not in keep]
-        if len(features) != model.n_features_in_:
-            raise ValueError(
-                f"The model was fitted on {model.n_features_in_} unnamed columns, and "
-                f"{table.name} has {len(features)}. Give just those columns, in the same order."
+class Predictions:
+    """Frames with a ``prediction`` for each row of the table. Columns are checked at once."""
+
+    def __init__(
+        self, model: Any, table: TableStream, keep: Sequence[str] = (), probabilities: bool = False
+    ) -> None:
+        if probabilities and not hasattr(model, "predict_proba"):
+            raise ValueError("This model gives labels only; leave out --probabilities.")
+        self._model, self._table, self._keep = model, table, list(keep)
+        self._features = _features(model, table, table.find(keep))
+        self._chances = [f"probability of {label}" for label in model.classes_ if probabilities]
+        self._unrecognised: Counter[str] = Counter()
+        check_distinct([*keep, "prediction", *self._chances], "The output")
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        is_named = hasattr(self._model, "feature_names_in_")
+        types = getattr(getattr(self._model, "predictor_", None), "columns_", None)
+        for batch in self._table.batches([*self._features, *self._keep]):
+            X = batch[self._features]
+            result = batch[self._keep].assign(prediction=self._model.predict(X))
+            if self._chances:
+                result[self._chances] = self._model.predict_proba(X)
+            if is_named and types is not None:
+                self._unrecognised.update(types.unrecognised(X))
+            yield result
+
+    def notes(self) -> list[str]:
+        """What was unusual in the table, once it has been read to the end."""
+        notes = reading_notes(self._table.source.to_dict())
+        if self._unrecognised:
+            notes.append(
+                f"Cells unlike any in training, such as new levels or words among numbers: "
+                f"{self._unrecognised.total():,}, in {listing(self._unrecognised)}. If there are "
+                "many, these rows are not from the source that the certificate speaks of."
             )
-    check_present([*features, *keep], table.columns, table.name)
-    if probabilities and not hasattr(model, "predict_proba"):
-        raise ValueError("This model gives labels only; leave out --probabilities.")
-    chances = [f"probability of {label}" for label in model.classes_] if probabilities else []
-    check_distinct([*keep, "prediction", *chances], "The output")
+        return notes
 
-    def predicted(batch: pd.DataFrame) -> pd.DataFrame:
-        X = batch[features]
-        result = batch[list(keep)].assign(prediction=model.predict(X))
-        if chances:
-            result[chances] = model.predict_proba(X)
-        return result
 
-    return map(predicted, table.batches(list(dict.fromkeys([*features, *keep]))))
+def _features(model: Any, table: TableStream, kept: list[str]) -> list[str]:
+    if hasattr(model, "feature_names_in_"):
+        table.find(names := model.feature_names_in_.tolist())
+        return names
+    names = [name for name in table.columns if name not in kept]
+    if len(names) != model.n_features_in_:
+        raise ValueError(
+            f"The model was fitted on {model.n_features_in_} unnamed columns, and {table.name} "
+            f"has {len(names)}. Give just those columns, in the same order."
+        )
+    return names

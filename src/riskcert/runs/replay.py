@@ -43,7 +43,7 @@ def replay_table(certificate: Certificate, sources: Sources) -> None:
         options = ReadOptions.from_source(provenance["data"])
         again = rerun(sources.data, provenance["request"], options)
         _check_same_file(again.provenance["data"], provenance["data"])
-        compare(certificate, [*again.singles, *again.families])
+        compare(certificate, again.spenders)
 
 
 def replay_model(run: Run, model: Any, sources: Sources) -> None:
@@ -79,7 +79,7 @@ def replay_model(run: Run, model: Any, sources: Sources) -> None:
 
 def compare(certificate: Certificate, recounted: Sequence[Claim | Family]) -> None:
     """Raise CertificateError unless the certificate has just these claims, on this evidence."""
-    stated: list[Claim | Family] = [*certificate.singles, *certificate.families]
+    stated = certificate.spenders
     if len(stated) != len(recounted):
         raise CertificateError(
             f"The certificate has {len(stated)} claims and families, but a replay makes "
@@ -91,14 +91,14 @@ def compare(certificate: Certificate, recounted: Sequence[Claim | Family]) -> No
             raise CertificateError(f"The {subject} is not the one that a replay makes.")
         for key, value in old.evidence.items():
             if not _same(value, new.evidence[key]):
-                values = f": {value}, not {new.evidence[key]}" if np.isscalar(value) else ""
+                values = f": {value!s}, not {new.evidence[key]!s}" if np.isscalar(value) else ""
                 raise CertificateError(f"The {subject} has other {key} than the table{values}.")
         if old.delta > new.delta and not math.isclose(old.delta, new.delta):
             raise CertificateError(f"The {subject} takes more of delta than a replay gives it.")
 
 
 def _subject(claims: Claim | Family) -> list[Any]:
-    common = [claims.metric, claims.theorem, claims.side]
+    common: list[Any] = [claims.metric, claims.theorem, claims.side]
     if isinstance(claims, Claim):
         return [*common, claims.model, claims.slice]
     common += [claims.rule, claims.settings, claims.models, claims.model.tolist()]
@@ -121,7 +121,7 @@ def _read_again(path: str | os.PathLike[str], source: Mapping[str, Any] | None) 
     from riskcert.tabular.options import ReadOptions
     from riskcert.tabular.reading import read_table
 
-    table = read_table(path, source and ReadOptions.from_source(source))
+    table = read_table(path, None if source is None else ReadOptions.from_source(source))
     if source is not None:
         _check_same_file(table.source.to_dict(), source)
     return table

@@ -138,9 +138,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes
         self.n_features_in_ = sample.X.shape[1]
         self._names = sample.X.columns.tolist()
-        vars(self).pop("feature_names_in_", None)
-        if sample.named:
-            self.feature_names_in_ = np.array(self._names, dtype=object)
+        self._named = sample.named
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -160,6 +158,12 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         return probabilities
 
     @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        if not self._named:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(self._names, dtype=object)
+
+    @property
     def threshold_(self) -> float:
         return self.predictor_.threshold
 
@@ -170,7 +174,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         request = certificate.provenance["request"]
         sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(request["seed"]))
         goal = inputs.checked_goal(request, np.unique(sample.y))
-        sample = replace(sample, X=self._as_trained(X), named=hasattr(self, "feature_names_in_"))
+        sample = replace(sample, X=self._as_trained(X), named=self._named)
         recorded = certificate.provenance["model"]["predictions_sha256"]
         if _fingerprint(self.predictor_, sample) != recorded:
             raise CertificateError(
@@ -191,7 +195,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
     def _as_trained(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
         frame = as_frame(X)
-        if inputs.has_names(X) and hasattr(self, "feature_names_in_"):
+        if inputs.has_names(X) and self._named:
             return select_columns(frame, self._names)
         if frame.shape[1] != self.n_features_in_:
             raise ValueError(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert._row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.training.adaptive import train_adaptively
 from riskcert.training.goal import Goal
@@ -46,7 +47,7 @@ def fit_on_front(learner: Any, sample: Sample, goal: Goal) -> tuple[Any, Positio
     model = train_adaptively(learner, reader, goal, sample.seed)
     training = sample.positions(0, reader.units_read)
     if isinstance(model, OwnEstimator):
-        model.check_row_by_row(sample.rows(training).X)
+        check_row_by_row(model.predict, sample.rows(training).X)
     return model, training, sample.positions(reader.units_read)
 
 

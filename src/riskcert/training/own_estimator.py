@@ -21,7 +21,6 @@ from riskcert.training.views import NumericView, TypedView
 # Under these sizes an estimator's refusal is put down to too little data.
 _FEW_ROWS = 30
 _FEW_OF_A_CLASS = 5
-_PROBED_ROWS = 8
 
 
 def check_estimator(estimator: Any) -> None:
@@ -125,21 +124,6 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
         if isinstance(self.estimator_, Pipeline):
             return f"a Pipeline that ends in {type(self.estimator_[-1]).__name__}"
         return f"the estimator {type(self.estimator_).__name__}"
-
-    def check_row_by_row(self, X: pd.DataFrame) -> None:
-        """Refuse a model whose answer for a row depends on the rows that come with it.
-
-        Its errors on a test set would not be independent. One difference is let pass, as rounding
-        can tip an exact tie.
-        """
-        together = self.predict(X.iloc[: 32 * _PROBED_ROWS])[-_PROBED_ROWS:]
-        rows = range(min(len(X), 32 * _PROBED_ROWS))[-_PROBED_ROWS:]
-        alone = np.concatenate([self.predict(X.iloc[[row]]) for row in rows])
-        if np.count_nonzero(alone != together) > 1:
-            raise ValueError(
-                "The estimator's prediction for a row changes with the other rows passed along, "
-                "so no bound applies. Compute statistics in fit, never in transform or predict."
-            )
 
 
 def _parts(estimator: Any) -> list[Any]:

@@ -14,6 +14,7 @@ from sklearn.base import clone
 
 from riskcert import bounds
 from riskcert._progress import track
+from riskcert._row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import recorded_rest
@@ -75,7 +76,7 @@ def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
         rows = sample.rows(sample.positions(0, start))
         models.append(clone(learner).fit(rows.X, rows.y, groups=rows.groups))
     if isinstance(models[-1], OwnEstimator):
-        models[-1].check_row_by_row(rows.X)
+        check_row_by_row(models[-1].predict, rows.X)
     lottery = Lottery(
         models, [max(1, stop - start) for start, stop in pairwise(edges)], sample.seed
     )

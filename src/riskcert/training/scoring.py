@@ -101,7 +101,7 @@ def _evidence(lost: Mask, groups: NDArray[np.intp] | None, seed: int) -> tuple[s
     return "betting/1", {"values": values, "counts": counts, "seed": seed}
 
 
-def group_means(lost: Mask, groups: NDArray[np.intp]) -> NDArray[np.float64]:
+def group_means(lost: NDArray[Any], groups: NDArray[np.intp]) -> NDArray[np.float64]:
     """The mean loss of each group that has a row."""
     sizes = np.bincount(groups)
     return np.bincount(groups, weights=lost)[sizes > 0] / sizes[sizes > 0]

@@ -43,10 +43,10 @@ class TypedView:
         found = zip(
             maybe_numeric,
             np.median(numbers, axis=0).tolist(),
-            np.isnan(numbers).all(axis=0),
+            np.isfinite(numbers).sum(axis=0),
             strict=True,
         )
-        fills = {name: median for name, median, is_empty in found if not is_empty}
+        fills = {name: median for name, median, present in found if present}
         view = cls(list(dtypes), fills, levels={}, declared=declared, named=named)
         for name in undated:
             if name not in fills:
@@ -119,7 +119,7 @@ class NumericView:
         return cls(
             types,
             medians=np.array([np.nanmedian(column) for column in numbers.T]),
-            gappy=np.isnan(numbers).any(axis=0),
+            gappy=np.isnan(numbers).sum(axis=0) > 0,
             indicators=np.array(indicators, dtype=np.intp).reshape(-1, 2),
         )
 
