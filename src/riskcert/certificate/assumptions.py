@@ -13,6 +13,11 @@ def assumptions(certificate: Certificate) -> list[str]:
         found.insert(0, INDEPENDENT_ROWS)
     if certificate.provenance.get("sample", {}).get("groups"):
         found.append("Groups take the place of rows, and each counts once, whatever its size.")
+    if any("cap" in family.settings for family in certificate.families):
+        found.append(
+            "Claims on slices and classes are about groups that spread over no more of them than "
+            "the cap in the certificate, as did every group that was seen."
+        )
     if certificate.attempts > 1:
         found.append(f"At most {certificate.attempts} runs were made, thrown away or not.")
     else:
