@@ -123,7 +123,10 @@ def test_a_file_that_cannot_be_trusted_is_refused_with_its_cause(save, content, 
         ("a;b\n1.234;0,5\n", {}, ["1234", "0.5"]),
         ('a,b\n1.234,"x, y"\n', {}, ["1.234", "x, y"]),
         ('a,b\n0.5,"1,2"\n', {}, ["0.5", "1,2"]),
+        ("a;b\n(1,5);2\n", {}, ["(1,5)", "2"]),
+        ("a;b\n(1,5);2,5\n", {}, ["(1.5)", "2.5"]),
         ("0.5,1\n", {"header_line": 0}, ["0.5", "1"]),
+        ("0.5,1,\n", {"header_line": 0}, ["0.5", "1"]),
         ("Exported,today\na,b\n1,2\n", {"header_line": 2}, ["1", "2"]),
         ("a b\n1 2\n", {"sep": "space"}, ["1", "2"]),
         (",y\n0,yes\n", {}, ["0", "yes"]),
@@ -190,6 +193,7 @@ def test_a_growing_file_resumes_and_its_unfinished_row_waits(save, unfinished):
         save(b"n,note\n1,a\n2,b\n3,c\n" + unfinished), ReadOptions(encoding="utf-8"), growing=True
     ) as table:
         assert [batch.to_dict() for batch in table.batches(["n"], start=2)] == [{"n": {2: "3"}}]
+        assert "left for the next run" in reading_notes(table.source.to_dict())[0]
     with open_table(save("n,note\n"), growing=True) as table:
         assert list(table.batches()) == []
 

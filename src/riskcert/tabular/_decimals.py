@@ -77,7 +77,9 @@ class DecimalMark:
         ambiguous = _matches(cells, _AMBIGUOUS)
         has_comma = _matches(cells, ",")
         point = (_matches(cells, _NUMBER_WITH["."]) & ~ambiguous).any()
-        comma = (_matches(cells, _NUMBER_WITH[","]) & ~ambiguous & has_comma).any()
+        # (1,5) is a negative amount to an accountant but a pair to others, so it settles nothing.
+        telling = has_comma & ~ambiguous & ~_matches(cells, r"\(")
+        comma = (_matches(cells, _NUMBER_WITH[","]) & telling).any()
         if self.mark is None and point and (self._expect_point or not comma):
             self.mark, self._in_doubt = ".", False
         elif self.mark is None and comma:

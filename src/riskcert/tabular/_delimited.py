@@ -52,6 +52,9 @@ class DelimitedReader(Reader):
         while piece:
             self._pending = ""
             latest = (piece, self._line) if piece.strip(f"{self._sep}\n ") else latest
+            if self._text.ended:
+                # Before the row is handed on, where it would be blamed for lacking a label.
+                self._refuse_totals(*latest)
             table = self._parse_regular(piece, columns)
             if table is None:
                 table = self._parse_by_line(piece, columns)
@@ -72,6 +75,7 @@ class DelimitedReader(Reader):
             "decimal": self._decimals.mark,
             "header_line": self._header.line,
             "blank_rows": self._blank_rows,
+            **({"unfinished_line": True} if self._pending else {}),
         }
 
     def header_hint(self) -> str:
@@ -185,9 +189,10 @@ class DelimitedReader(Reader):
             if unfilled
             else f"Put quotes around a cell that holds {self._sep!r}"
         )
+        model = "the header" if self._header.line else "the first line"
         raise ValueError(
             f"Line {line} of {self.name} has {len(cells)} {'cell' if len(cells) == 1 else 'cells'} "
-            f"({listing(cells, 4)}), but the header has {width}. {remedy}; "
+            f"({listing(cells, 4)}), but {model} has {width}. {remedy}; "
             "or correct the reading with --sep or --header-line."
         )
 

@@ -40,7 +40,10 @@ def find_header(head: Sequence[Row], given: int | None, table: str) -> Header:
     if not head:
         raise ValueError(f"{table} is empty. A table needs a line of column names, then rows.")
     if given == 0:
-        names = [f"x{index}" for index in range(len(head[0][1]))]
+        width = len(head[0][1])
+        # A separator at the end of every line adds no column.
+        width -= all(is_blank(cells[width - 1 :]) for _, cells in head)
+        names = [f"x{index}" for index in range(width)]
         return Header(0, _checked(names, table), [])
     if given is None:
         line, cells = _below_titles(head)

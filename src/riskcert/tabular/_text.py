@@ -31,6 +31,11 @@ class TextInput:
         Hand on whatever a pipe holds, without waiting for a full piece.
     growing : bool
         Leave a file's last line unread until it has its line end.
+
+    Attributes
+    ----------
+    ended : bool
+        Whether the piece just read is known to be the last.
     """
 
     def __init__(self, path: Path | None, encoding: str | None, live: bool, growing: bool) -> None:
@@ -43,6 +48,7 @@ class TextInput:
         self._piped = hashlib.sha256()
         self._unfinished = ""
         self._lines = 0
+        self.ended = False
         self.encoding = encoding or (self._find_encoding() if self._file else "utf-8")
         decoder = codecs.getincrementaldecoder(self.encoding)()
         self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
@@ -62,6 +68,7 @@ class TextInput:
                 text += "\n"
             end = text.rfind("\n") + 1
             text, self._unfinished = text[:end], text[end:]
+            self.ended = not (self._live or self._unfinished or len(data) == self._piece_bytes)
             self._lines += text.count("\n")
             if text or not data:
                 return text
@@ -76,9 +83,10 @@ class TextInput:
         self._piece_bytes = max(_PIECE_BYTES, min(2**26, 4096 * columns))
 
     def facts(self) -> dict[str, Any]:
-        """Give the hash and the encoding."""
+        """Give the hash, the encoding, and whether part of a line was left unread."""
         digest = file_hash(self._file) if self._file else self._piped.hexdigest()
-        return {"sha256": digest, "encoding": self.encoding}
+        unfinished = bool(self._unfinished.strip()) or None
+        return {"sha256": digest, "encoding": self.encoding, "unfinished_line": unfinished}
 
     def close(self) -> None:
         """Close the file, but not standard input."""

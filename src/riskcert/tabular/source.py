@@ -21,6 +21,8 @@ class Source:
         How many rows below the header had no content at all.
     other_sheets : int
         How many further sheets the workbook has.
+    unfinished_line : True or None
+        Whether a growing file ended in the middle of a row, which was left unread.
     """
 
     name: str
@@ -35,6 +37,7 @@ class Source:
     header_line: int | None = None
     blank_rows: int = 0
     other_sheets: int = 0
+    unfinished_line: bool | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Give plain JSON, from which `ReadOptions.from_source` reads the file the same way."""
@@ -54,4 +57,6 @@ def reading_notes(source: dict[str, Any]) -> list[str]:
         notes.append("Numbers were read with a decimal comma.")
     if blank := source.get("blank_rows"):
         notes.append(f"{blank} empty {'row was' if blank == 1 else 'rows were'} skipped.")
+    if source.get("unfinished_line"):
+        notes.append("The last line has no line end yet, and was left for the next run.")
     return notes
