@@ -19,11 +19,13 @@ _SCORED_ROWS = 1000
 # How far tables stray from the usual exponent, and the range of exponents that is believed.
 _SPREAD = 0.15
 _FLATTEST, _STEEPEST = 0.02, 1.2
+# A curve flatter than this power is taken to be nearing its floor.
+_POWER = 0.6
 
 
 @dataclass(frozen=True)
 class Curve:
-    """Errors that fall as a power of the number of training units.
+    """Errors that fall with the number of training units, by ``exponent`` on log-log axes.
 
     ``truth`` and ``guesses`` are for held-out rows, after training on ``units`` units, which have
     ``unit_rows`` rows on average. The curve only steers the split: no claim rests on it.
@@ -37,7 +39,13 @@ class Curve:
 
     def decay(self, units: NDArray[Any]) -> NDArray[np.float64]:
         """The errors expected after training on ``units``, as a multiple of those seen."""
-        return (units / self.units) ** -self.exponent
+        return self._level(units) / self._level(self.units)
+
+    def _level(self, units: Any) -> Any:
+        """A floor of noise, plus a power law that has the measured slope where it was measured."""
+        power, measured_at = max(self.exponent, _POWER), self.units / np.sqrt(_FOLDS - 1)
+        falling = self.exponent / power
+        return 1 - falling + falling * (units / measured_at) ** -power
 
 
 def measure_curve(learner: Any, rows: Rows, random_state: int) -> Curve | None:
@@ -48,7 +56,8 @@ def measure_curve(learner: Any, rows: Rows, random_state: int) -> Curve | None:
     used = range(int(np.clip(_FOLDS * _SCORED_ROWS // count, 1, _FOLDS)))
     scored = np.isin(fold, used)
     if isinstance(learner, DefaultLearner):
-        learner = learner.pilot().fit(rows.X, rows.y, rows.groups).frozen()
+        learner, numbers = learner.pilot(*rows)
+        rows = rows._replace(X=numbers)
 
     guesses, larger = np.empty(len(fold), dtype=object), np.zeros(len(fold))
     for number in used:
@@ -57,7 +66,7 @@ def measure_curve(learner: Any, rows: Rows, random_state: int) -> Curve | None:
             return None
         guesses[held], larger[held] = trial
     truth, guesses = rows.y[scored], guesses[scored]
-    exponent = usual_exponent((differ(truth, guesses).sum() + 0.5) / (len(truth) + 1))
+    exponent = _usual_exponent((differ(truth, guesses).sum() + 0.5) / (len(truth) + 1))
 
     smaller, times = np.zeros(len(fold)), np.zeros(len(fold))
     for number in used:
@@ -71,7 +80,7 @@ def measure_curve(learner: Any, rows: Rows, random_state: int) -> Curve | None:
     return Curve(truth, guesses, count * (1 - 1 / _FOLDS), len(fold) / count, exponent)
 
 
-def usual_exponent(error: float) -> float:
+def _usual_exponent(error: float) -> float:
     """A guess from the error alone: a high error is mostly noise, which no rows will remove."""
     return float(np.clip(0.2 * np.log(0.4 / error), 0.1, 0.9))
 

@@ -68,8 +68,10 @@ class Blend:
             return self.members[0].name if self.members else "a constant guess"
         shares = self.weights / self.weights.sum()
         order = np.argsort(-shares, kind="stable")
-        *most, last = (f"{self.members[place].name} ({shares[place]:.0%})" for place in order)
-        return f"a blend of {', '.join(most)} and {last}"
+        parts = [f"{self.members[place].name} ({shares[place]:.0%})" for place in order]
+        if len(parts) > 3:
+            parts[3:] = [f"{len(parts) - 3} more"]
+        return f"a blend of {', '.join(parts[:-1])} and {parts[-1]}"
 
 
 def _result_style() -> str:

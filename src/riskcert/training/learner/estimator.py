@@ -121,9 +121,15 @@ class DefaultLearner(_Predictor):
         check_is_fitted(self)
         return FrozenLearner(self)
 
-    def pilot(self) -> "DefaultLearner":
-        """Give a much quicker learner of the same family, for measuring the learning curve."""
-        return _Pilot(**self.get_params())
+    def pilot(self, X: Any, y: Any, groups: Any = None) -> tuple["FrozenLearner", pd.DataFrame]:
+        """Give a quick stand-in for measuring the learning curve, and X in the form it takes.
+
+        It is refitted many times on parts of X, so the cells are turned into numbers just once.
+        """
+        pilot = _Pilot(**self.get_params()).fit(X, y, groups)
+        numbers = pd.DataFrame(pilot.columns_.encode(X), columns=pilot.columns_.names)
+        pilot.columns_ = ColumnTypes(names=pilot.columns_.names)
+        return pilot.frozen(), numbers
 
     def _members(self, task: Task) -> list[Member]:
         return roster(self.family, task)

@@ -18,9 +18,9 @@ from riskcert.training.learner.task import LARGE, Task
 
 _SHARPNESS = (0.06, 0.15, 0.4, 1.0, 2.5, 6.0, 15.0, 40.0, 100.0)
 _RIDGES = (0.001, 0.01, 0.08, 0.4, 2.0)
-_TUNING_ROWS = 1200
+_TUNING_ROWS = 1000
 _LANDMARKS = 1500
-_LANDMARK_ROWS = 60_000
+_LANDMARK_ROWS = 40_000
 
 
 class Kernel:

@@ -75,7 +75,7 @@ class Network:
 def _schedule(task: Task, sizes: list[int]) -> tuple[float, int]:
     """The step size, and a number of steps that grows with the rows up to a fixed cost."""
     cost = sum(before * after for before, after in pairwise(sizes))
-    steps = min(2 * task.rows, max(150, task.rows // 3), max(150, 250_000_000 // cost), 12_000)
+    steps = min(2 * task.rows, max(150, task.rows // 3), max(150, 130_000_000 // cost), 6000)
     return min(0.02, 0.1 / task.width**0.5) * (0.25 if len(sizes) > 3 else 1), steps
 
 

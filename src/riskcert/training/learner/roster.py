@@ -11,7 +11,7 @@ FAMILIES = ("auto", "linear", "forest", "boosting", "svm")
 
 # Under this many rows, cross-validation cannot tell more than a few plain members apart.
 _FEW_ROWS = 60
-_WIDEST_ROTATION = 300
+_WIDEST_ROTATION = 150
 _MANY_CLASSES = 30
 
 
@@ -19,12 +19,12 @@ def roster(family: str, task: Task) -> list[Member]:
     """List unfitted members, the slowest first so that parallel workers finish together."""
     few, large = task.rows < _FEW_ROWS, task.rows > LARGE
     narrow = task.width <= _WIDEST_ROTATION
-    kernels: list[Member] = []
-    if not few:
-        kernels += [MetricKernel(rotate=True)] if narrow else []
-        kernels += [MetricKernel(rotate=False)]
-    if not large:
-        kernels += [Kernel()]
+    kernels: list[Member] = [Kernel()]
+    if large:
+        kernels = [MetricKernel(rotate=narrow)]
+    elif not few:
+        learned = [MetricKernel(rotate) for rotate in (True, False) if narrow or not rotate]
+        kernels = [*learned, *kernels]
     boosters: list[Member] = [Boosting(rotate=False)]
     if not few and task.width > 1:
         boosters.append(Boosting(rotate=True))
@@ -48,4 +48,4 @@ def pilot_roster(family: str, task: Task) -> list[Member]:
     """List a few quick members whose learning curve is like that of the whole roster."""
     if family != "auto":
         return roster(family, task)[-1:]
-    return [Forest(), Discriminant(), *([] if task.rows > 1000 else [Kernel()])]
+    return [Forest(most_trees=40), Discriminant(), *([] if task.rows > 1000 else [Kernel()])]
