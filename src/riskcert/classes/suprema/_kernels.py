@@ -16,8 +16,8 @@ from riskcert.classes.signs import LANES
 
 STRIP = 16  # bytes of a packed row read at once: their tables fill half of a small L2 cache
 _STRIPS_PER_FLUSH = (2**16 - 1) // (8 * STRIP)
-_ROWS_PER_TILE = 64
-_AHEAD = 24
+_ROWS_PER_TILE = 16
+_AHEAD = 24  # points between a prefetch and the use of its row
 _FAR = 2**30  # beyond any sum of signs, and still safe to add one to in 32 bits
 
 RISING, FALLING = 1, 2  # the members at a cut: label 1 above it, or label 1 below it
@@ -76,10 +76,12 @@ def _prefetch(_typing: Any, signs: Any, point: Any) -> Any:
 def _copy_strips(packed: NDArray, strips: NDArray) -> None:
     rows, words = packed.shape
     for first in range(0, rows, _ROWS_PER_TILE):
-        for word in range(words):
-            strip, place = divmod(word, STRIP // 8)
+        for strip in range(len(strips)):
             for row in range(first, min(first + _ROWS_PER_TILE, rows)):
-                strips[strip, row, place] = packed[row, word]
+                for place in range(STRIP // 8):
+                    word = strip * (STRIP // 8) + place
+                    if word < words:
+                        strips[strip, row, place] = packed[row, word]
 
 
 def cut_into_strips(packed: NDArray[np.uint64]) -> NDArray[np.uint8]:
