@@ -71,7 +71,7 @@ def rule_list_cost(
     labels = (rules + 1) * math.log(classes)
     if not declared:
         labels += math.log(classes * (classes - 1))
-    orders = math.fsum(math.lgamma(size + 1) for size in (*rule_sizes, *runs))
+    orders = math.fsum([math.lgamma(size + 1) for size in (*rule_sizes, *runs)])
     return _conditions_cost(n, columns, conditions, with_row, tests) + sizes + labels - orders
 
 

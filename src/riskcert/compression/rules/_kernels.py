@@ -109,27 +109,29 @@ def place_edges(sample: np.ndarray, edges: np.ndarray, single_valued: np.ndarray
 
 
 @kernel
-def bin_cells(X: np.ndarray, columns: np.ndarray, edges: np.ndarray, codes: np.ndarray) -> None:
-    """Set ``codes[j, i]`` to the number of edges below the cell, or the last bin if missing."""
-    bins = edges.shape[1]
-    cells, places = np.empty(_TILE_ROWS), np.empty(_TILE_ROWS, np.uint64)
+def bin_cells(X: np.ndarray, columns: np.ndarray, trees: np.ndarray, codes: np.ndarray) -> None:
+    """Set ``codes[j, i]`` to the number of edges below the cell, or the last bin if missing.
+
+    ``trees[j]`` holds the edges as a binary heap of even depth, with its root at 1.
+    """
+    bins = trees.shape[1]
+    cells, nodes = np.empty(_TILE_ROWS), np.empty(_TILE_ROWS, np.uint64)
     for first in range(0, len(X), _TILE_ROWS):
-        size = min(_TILE_ROWS, len(X) - first)
-        tile = X[first : first + size]
+        tile = X[first : first + _TILE_ROWS]
         for j in range(len(columns)):
-            column, cuts, out = np.uint64(columns[j]), edges[j], codes[j, first : first + size]
-            for i in range(size):
-                cells[i] = tile[i, column]
-                places[i] = 0
-            # One level of every cell's binary search at a time: no branch, and no load waits.
-            step = bins // 2
-            while step:
-                probes = cuts[step - 1 :]
-                for i in range(size):
-                    places[i] += np.uint64(step) * np.uint64(probes[places[i]] < cells[i])
-                step //= 2
-            for i in range(size):
-                out[i] = places[i] if cells[i] == cells[i] else np.uint64(bins - 1)
+            column, tree, out = tile[:, columns[j]], trees[j], codes[j, first:]
+            for i in range(len(tile)):
+                cells[i], nodes[i] = column[i], 1
+            # Two levels of every cell's search at a time: no branch, and few loads that wait.
+            reached = 1
+            while reached < bins:
+                for i in range(len(tile)):
+                    node, x = nodes[i], cells[i]
+                    node += node + np.uint64(tree[node] < x)
+                    nodes[i] = node + node + np.uint64(tree[node] < x)
+                reached *= 4
+            for i in range(len(tile)):
+                out[i] = np.int64(nodes[i]) - bins if cells[i] == cells[i] else bins - 1
 
 
 @kernel

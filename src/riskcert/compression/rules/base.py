@@ -183,6 +183,8 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         check_whole("max_rules", self.max_rules, 0, MOST_RULES)
         if self.pilot_rows != "auto":
             check_whole('pilot_rows, if not "auto",', self.pilot_rows, 0, 10**9)
+        if not isinstance(self.random_state, np.random.RandomState | None):
+            check_whole("random_state", self.random_state, 0, 2**32 - 1)
         if self.n_jobs is not None and not (is_whole(self.n_jobs) and self.n_jobs):
             raise ValueError(f"n_jobs must be None, a count or -1 for all, got {self.n_jobs!r}.")
 
@@ -237,7 +239,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
                 "grid": route.grid,
             },
             "trivial": {
-                "label": self._label(commonest),
+                "label": str(self._label(commonest)),
                 "errors": table.n - labels.rows[commonest].bit_count(),
                 "n": table.n,
             },

@@ -1,8 +1,7 @@
 """What the theorem table needs to know about a model: its shape, kept rows and errors."""
 
-from collections.abc import Iterable
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from riskcert.certificate import CertificateError
 from riskcert.compression.rules import rowsets
@@ -13,6 +12,14 @@ from riskcert.compression.rules.rowsets import RowSet
 from riskcert.compression.rules.table import Table
 
 
+class Conjunction(NamedTuple):
+    """Where some conditions all hold, the tests that they use, and how many of them take a row."""
+
+    cover: RowSet
+    tests: frozenset[str]
+    with_row: int
+
+
 class Sample:
     """A labelled table as one route sees it. ``rows`` are the rows that certify."""
 
@@ -21,37 +28,47 @@ class Sample:
         self.rows = table.all_rows & ~route.pilot
         self.n = self.rows.bit_count()
         self._listed = {*route.listed, *(~condition for condition in route.listed)}
+        self._conjunctions: dict[tuple[Condition, ...], Conjunction] = {}
+
+    def conjunction(self, conditions: tuple[Condition, ...]) -> Conjunction:
+        known = self._conjunctions.get(conditions)
+        if known is None:
+            if len(self._conjunctions) * self.n > rowsets.REMEMBERED_BITS:
+                self._conjunctions.clear()
+            # A listed condition is a 0/1 column of its own, and its test is "x = 0".
+            tests = [ZERO if one in self._listed else one.test for one in conditions]
+            with_row = sum(test in TESTS_WITH_VALUE for test in tests)
+            known = Conjunction(self.table.cover(conditions), frozenset(tests), with_row)
+            self._conjunctions[conditions] = known
+        return known
 
     def right(self, model: DecisionList) -> RowSet:
         """The certifying rows that the model gets right."""
         right = self.labels.rows[model.default]
         for conditions, label in reversed(model.rules):
-            right ^= (right ^ self.labels.rows[label]) & self.table.cover(conditions)
+            right ^= (right ^ self.labels.rows[label]) & self.conjunction(conditions).cover
         return right & self.rows
 
     def takes_row(self, condition: Condition) -> bool:
         return condition.test in TESTS_WITH_VALUE and condition not in self._listed
 
-    def condition_counts(self, conditions: Iterable[Condition]) -> dict[str, Any]:
-        # A listed condition is a 0/1 column of its own, so its test is "x = 0" or the negation.
-        tests = [ZERO if one in self._listed else one.test for one in conditions]
-        return {
-            "n": self.n,
-            "columns": self.table.p + len(self.route.listed),
-            "with_row": sum(map(TESTS_WITH_VALUE.__contains__, tests)),
-            "tests": len(set(tests)),
-        }
+    def _condition_counts(self, model: DecisionList) -> dict[str, Any]:
+        tests, with_row = frozenset[str](), 0
+        for rule in model.rules:
+            _, more_tests, more_rows = self.conjunction(rule.conditions)
+            tests, with_row = tests | more_tests, with_row + more_rows
+        columns = self.table.p + len(self.route.listed)
+        return {"n": self.n, "columns": columns, "with_row": with_row, "tests": len(tests)}
 
     def covering_shape(self, model: DecisionList) -> dict[str, Any]:
         """The arguments of `set_covering_cost`, for a list of at most one rule."""
-        conditions = list(model.conditions())
-        return {**self.condition_counts(conditions), "conditions": len(conditions)}
+        return {**self._condition_counts(model), "conditions": len(list(model.conditions()))}
 
     def list_shape(self, model: DecisionList) -> dict[str, Any]:
         """The arguments of `rule_list_cost`."""
         labels = [rule.label for rule in model.rules]
         return {
-            **self.condition_counts(model.conditions()),
+            **self._condition_counts(model),
             "rule_sizes": [len(rule.conditions) for rule in model.rules],
             "runs": [len(list(run)) for _, run in groupby(labels)],
             "classes": max(2, len(self.labels.classes)),

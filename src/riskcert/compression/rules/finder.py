@@ -6,10 +6,8 @@ from riskcert.compression.rules.indexes import Index, PackedIndex, Proposal, Que
 from riskcert.compression.rules.layout import Mapper
 from riskcert.compression.rules.model import TESTS, Condition
 from riskcert.compression.rules.pilot import Route
-from riskcert.compression.rules.rowsets import RowSet
+from riskcert.compression.rules.rowsets import REMEMBERED_BITS, RowSet
 from riskcert.compression.rules.table import Table
-
-_REMEMBERED_BITS = 1 << 28
 
 
 class Finder:
@@ -33,7 +31,7 @@ class Finder:
         """The most useful condition of each test and price, best first; ties go to the cheaper."""
         if not bad:
             return []
-        if len(self._answers) * self._table.n > _REMEMBERED_BITS:
+        if len(self._answers) * self._table.n > REMEMBERED_BITS:
             self._answers.clear()
         answer = self._answers.get(question := (bad, good, penalty))
         if answer is None:

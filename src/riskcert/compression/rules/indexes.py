@@ -1,7 +1,7 @@
 """Three layouts of columns, each with an exact search for the most useful condition."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -12,8 +12,6 @@ from riskcert.compression.rules.model import ABOVE, AT_MOST, NO_NUMBER, ZERO, Co
 from riskcert.compression.rules.rowsets import RowSet
 from riskcert.compression.rules.table import Table
 
-_MOST_BINS = 256
-_ROWS_PER_BIN = 32
 _SAMPLED_PER_BIN = 3
 
 
@@ -102,7 +100,8 @@ class BinnedIndex:
         self._tests = (AT_MOST, ABOVE) if missing else (AT_MOST,)
         self._edges, self._single_valued = _bin_edges(X, picked)
         self._codes = np.empty((len(picked), len(X)), np.uint8)
-        _kernels.bin_cells(X, picked, self._edges, self._codes)
+        trees = self._edges.take(_heap_order(self._edges.shape[1]), axis=1)
+        _kernels.bin_cells(X, picked, trees, self._codes)
         self._counts = np.zeros((2, *self._edges.shape), np.int32)
         self._counted: tuple[RowSet, RowSet] = (0, 0)
 
@@ -140,7 +139,7 @@ class BinnedIndex:
 
 def _bin_edges(X: np.ndarray, picked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The upper end of each bin, and whether it is the bin's only value. The last is for NaN."""
-    bins = min(_MOST_BINS, 1 << max(3, (len(X) // _ROWS_PER_BIN).bit_length()))
+    bins = 16 if len(X) < 512 else 64 if len(X) < 4096 else 256
     stride = max(1, len(X) // (_SAMPLED_PER_BIN * bins))
     sample = np.array(X[::stride].T[picked], dtype=np.float64, order="C")
     sample.sort(axis=1)
@@ -148,6 +147,13 @@ def _bin_edges(X: np.ndarray, picked: np.ndarray) -> tuple[np.ndarray, np.ndarra
     single_valued = np.zeros(edges.shape, bool)
     _kernels.place_edges(sample, edges, single_valued)
     return edges, single_valued
+
+
+@cache
+def _heap_order(bins: int) -> np.ndarray:
+    """The edge at each node of a binary search, level by level. Node 0 is not used."""
+    steps = (bins >> level for level in range(bins.bit_length() - 1))
+    return np.concatenate([[0], *(np.arange(step // 2 - 1, bins - 1, step) for step in steps)])
 
 
 class SparseIndex:

@@ -56,7 +56,7 @@ def index_table(table: Table, skipped: Sequence[int], jobs: int, mapper: Mapper)
             cells = np.stack([table.numbers(column) for column in block], axis=1)
         else:
             cells = X if in_place else _to_native(X[:, block.start : block.stop])
-        return list(_index_dense(table, cells, block.start if in_place else 0, block))
+        return list(_index_dense(table, _read_only(cells), block.start if in_place else 0, block))
 
     width = width if in_place else min(width, max(1, _COPIED_CELLS // table.n))
     indexes = [
@@ -79,6 +79,13 @@ def _to_native(X: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(X)
     fits_a_byte = X.dtype.kind in "iu" and X.min() >= 0 and X.max() <= 255
     return np.ascontiguousarray(X, dtype=np.uint8 if fits_a_byte else np.float64)
+
+
+def _read_only(X: np.ndarray) -> np.ndarray:
+    """Kernels are compiled anew for read-only arrays, so they are given no other kind."""
+    view = X.view()
+    view.flags.writeable = False
+    return view
 
 
 def _levels(table: Table, skipped: Sequence[int]) -> Iterator[Condition]:
@@ -151,7 +158,7 @@ def _pack(
     for first in range(0, len(X), step):
         fails = ~holds(X[first : first + step].take(picked, axis=1))
         unused_flags = np.zeros(len(picked), np.uint8)
-        _kernels.pack_zeros(fails.view(np.uint8), 0, words[first // 64 :], unused_flags)
+        _kernels.pack_zeros(_read_only(fails.view(np.uint8)), 0, words[first // 64 :], unused_flags)
     return words
 
 

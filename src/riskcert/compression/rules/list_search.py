@@ -30,7 +30,7 @@ class Effort(NamedTuple):
     regrow: bool  # whether each rule is taken out in turn and another grown
 
 
-THOROUGH = Effort(2, 4, (0.0, 0.5, 1.0), 3, 2, True)
+THOROUGH = Effort(2, 4, (0.0, 0.5, 1.0), 3, 3, True)
 QUICK = Effort(1, 2, (0.0, 1.0), 1, 1, False)
 
 
@@ -149,7 +149,7 @@ class ListSearch:
         if len(conditions) < self._max_conditions:
             bases.append(conditions)
         for base in bases:
-            cover = self._table.cover(base)
+            cover = self._sample.conjunction(base).cover
             for condition in self._finder.search(bad & cover, good & cover, 1.0):
                 yield tuple(sorted((*base, condition)))
 
@@ -169,7 +169,7 @@ class ListSearch:
         """The rows that no rule before ``place`` decides."""
         reach = self._sample.rows
         for rule in model.rules[:place]:
-            reach &= ~self._table.cover(rule.conditions)
+            reach ^= reach & self._sample.conjunction(rule.conditions).cover
         return reach
 
     def _stakes(self, reach: RowSet, right: RowSet, label: int) -> tuple[RowSet, RowSet]:

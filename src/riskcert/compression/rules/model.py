@@ -17,7 +17,7 @@ TESTS_WITH_VALUE = frozenset({AT_MOST, ABOVE, EQUALS})
 _WORDING = {
     ZERO: ("= 0", "!= 0"),
     ONE: ("= 1", "!= 1"),
-    NO_NUMBER: ("is missing", "is a number"),
+    NO_NUMBER: ("is missing (or text)", "is a number"),
     AT_MOST: ("<= {}", "> {} (or missing)"),
     ABOVE: ("> {}", "<= {} (or missing)"),
     EQUALS: ("= {}", "!= {}"),

@@ -17,8 +17,10 @@ from riskcert.compression.rules.rowsets import RowSet
 from riskcert.compression.rules.table import Table
 from riskcert.tabular.cells import as_text, is_missing_mark
 
-# How many cut points a numeric column may list. Few are cheap, and many are exact.
-GRIDS = (3, 15)
+# The cut points that a numeric column may list, and the pilot rows, in square roots of n.
+# A short list from few rows is cheap; a long one has finer cuts and rarer levels.
+_GRIDS = {3: 1, 15: 5}
+_ROWS_PER_PILOT_ROW = 12
 _MOST_LEVELS = 32
 _LEAST_ROWS = 100
 _MOST_COLUMNS = 1_000
@@ -41,25 +43,30 @@ def plan_routes(table: Table, pilot_rows: int | Literal["auto"], seed: int) -> l
     if pilot_rows != "auto":
         if pilot_rows >= table.n:
             raise ValueError(f"pilot_rows={pilot_rows} leaves none of the {table.n:,} rows.")
-        return _pilot_routes(table, pilot_rows, seed, halves=1) if pilot_rows else [Route()]
+        sizes = dict.fromkeys(_GRIDS, pilot_rows)
+        return _pilot_routes(table, sizes, seed, len(sizes)) if pilot_rows else [Route()]
     if table.n < _LEAST_ROWS or table.p > _MOST_COLUMNS:
         return [Route()]
-    routes = _pilot_routes(table, math.isqrt(2 * table.n), seed, halves=2)
+    most = table.n // _ROWS_PER_PILOT_ROW
+    sizes = {grid: min(roots * math.isqrt(table.n), most) for grid, roots in _GRIDS.items()}
+    routes = _pilot_routes(table, sizes, seed, 2 * len(sizes))
     return [*(route for route in routes if route.listed), Route(ways=2)]
 
 
-def _pilot_routes(table: Table, size: int, seed: int, halves: int) -> list[Route]:
+def _pilot_routes(table: Table, sizes: dict[int, int], seed: int, ways: int) -> list[Route]:
     # NumPy promises that RandomState, unlike Generator, keeps its stream in every release.
-    is_pilot = np.random.RandomState(seed).permutation(table.n) < size
-    lists: dict[int, list[Condition]] = {grid: [] for grid in GRIDS}
-    for column in range(table.p):
-        numbers = table.numbers(column)[is_pilot]
-        levels = _levels(table, column, is_pilot, numbers)
-        for grid, listed in lists.items():
-            listed += levels or _cuts(table, column, numbers, grid)
-    distinct = {tuple(listed): grid for grid, listed in lists.items()}
-    pilot, ways = rowsets.from_mask(is_pilot), halves * len(distinct)
-    return [Route(pilot, listed, grid, ways) for listed, grid in distinct.items()]
+    ranks = np.random.RandomState(seed).permutation(table.n)
+    routes = []
+    for grid, size in sizes.items():
+        is_pilot = ranks < size
+        listed: list[Condition] = []
+        for column in range(table.p):
+            numbers = table.numbers(column)[is_pilot]
+            listed += _levels(table, column, is_pilot, numbers) or _cuts(
+                table, column, numbers, grid
+            )
+        routes.append(Route(rowsets.from_mask(is_pilot), tuple(listed), grid, ways))
+    return routes
 
 
 def _levels(

@@ -4,6 +4,9 @@ import numpy as np
 
 RowSet = int
 
+# A cache of row sets is emptied when it holds this many bits.
+REMEMBERED_BITS = 1 << 28
+
 
 def from_mask(mask: np.ndarray) -> RowSet:
     return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")

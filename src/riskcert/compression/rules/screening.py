@@ -61,6 +61,10 @@ def column_notes(table: Table, labels: Labels, model: DecisionList, ids: list[st
 
 def _may_repeat_target(table: Table, labels: Labels, column: int) -> bool:
     """A quick look for two different numbers under one label, which clears a column."""
-    first: dict[int, float] = {}
-    pairs = zip(labels.codes[:_HEAD].tolist(), table.numbers(column)[:_HEAD].tolist(), strict=True)
-    return all(first.setdefault(label, cell) == cell for label, cell in pairs if cell == cell)
+    for rows in (slice(_HEAD), slice(None)):
+        cells, codes = table.numbers(column)[rows], labels.codes[rows]
+        usual = np.empty(len(labels.classes))
+        usual[codes] = cells
+        if (cells < usual[codes]).any() or (cells > usual[codes]).any():
+            return False
+    return True

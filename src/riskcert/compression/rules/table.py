@@ -12,7 +12,7 @@ from riskcert.compression.rules import rowsets
 from riskcert.compression.rules.model import ABOVE, AT_MOST, EQUALS, NO_NUMBER, ONE, Condition
 from riskcert.compression.rules.rowsets import RowSet
 from riskcert.tabular.cells import as_numbers, factorize
-from riskcert.tabular.frames import as_frame, check_present
+from riskcert.tabular.frames import as_frame, select_columns
 
 _CACHED_CELLS = 30_000_000
 
@@ -54,11 +54,11 @@ class Table:
         return Condition(column, self.name(column), test, value)
 
     def match(self, names: Sequence[str], optional: Sequence[str]) -> None:
-        """Put named columns in the order of ``names``; the ``optional`` ones may be absent."""
+        """Put named columns in the order of ``names``; the ``optional`` ones become blank."""
         if self.names is None or self.names == list(names):
             return
-        check_present((name for name in names if name not in optional), self.names)
-        self.cells = self.cells.reindex(columns=names)
+        needed = [name for name in names if name not in optional]
+        self.cells = select_columns(self.cells, needed).reindex(columns=names)
         self.names, self.p = list(names), len(names)
 
     def column(self, column: int) -> Any:
@@ -111,9 +111,12 @@ class Table:
 
     def rows(self, condition: Condition) -> RowSet:
         """`holds` as a row set."""
-        if condition not in self._rows:
-            self._rows[condition] = rowsets.from_mask(self.holds(condition))
-        return self._rows[condition]
+        rows = self._rows.get(condition)
+        if rows is None:
+            if len(self._rows) * self.n > rowsets.REMEMBERED_BITS:
+                self._rows.clear()
+            rows = self._rows[condition] = rowsets.from_mask(self.holds(condition))
+        return rows
 
     def cover(self, conditions: Sequence[Condition]) -> RowSet:
         """The rows on which all the conditions hold."""
