@@ -12,6 +12,7 @@ from support.prediction_logs import arguments, options, prediction_log, statemen
 from riskcert import CertifiedClassifier, audit
 from riskcert.classes import FiniteClass, rademacher
 
+dask = pytest.importorskip("dask")
 dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -69,6 +70,23 @@ def test_any_partitioning_gives_the_local_certificate(client, given, grouped, pa
         certificate = audit(**arguments(frame, given, grouped))
     assert certificate == audit(**arguments(LOG, given, grouped))
     assert sum("count_partition" in name for name in names) >= partitions
+
+
+def test_columns_of_a_filtered_parquet_folder_line_up(client, tmp_path):
+    dd.from_pandas(LOG, npartitions=6).to_parquet(tmp_path, write_index=False)
+    frame = dd.read_parquet(tmp_path)
+    found = audit(**arguments(frame[frame.kind > 8], "labels", grouped=False))
+    assert found == audit(**arguments(LOG[LOG.kind > 8], "labels", grouped=False))
+
+
+@pytest.mark.parametrize("shuffle", ["disk", "p2p"])
+def test_columns_of_a_join_line_up(client, shuffle):
+    log = LOG.reset_index(names="item")
+    labels, answers = (dd.from_pandas(log[["item", name]], npartitions=4) for name in ("y", "fair"))
+    # The disk shuffle is for one process, where it has no fixed order of rows.
+    with dask.config.set(scheduler="threads" if shuffle == "disk" else client):
+        joined = labels.merge(answers, on="item", shuffle_method=shuffle, broadcast=False)
+        assert audit(joined.y, joined.fair) == audit(LOG.y, LOG.fair)
 
 
 def test_a_long_table_with_an_empty_partition(client):

@@ -31,7 +31,9 @@ def tally_partitions(
 
     if local := [name for name, values in inputs.items() if not is_partitioned(values)]:
         raise ValueError(f"Some inputs are Dask collections, but {local[0]} is not. {_ALIGN}")
-    partitions = [values.to_delayed() for values in inputs.values()]
+    # Optimised one by one, the inputs would each get their own reads and shuffles, and so their
+    # own order of rows. Left alone, they share the tasks of the frame that they came from.
+    partitions = [values.to_delayed(optimize_graph=False) for values in inputs.values()]
     if len(set(map(len, partitions))) > 1:
         raise ValueError(f"The inputs have different numbers of partitions. {_ALIGN}")
     work = delayed(_count_partition)
