@@ -19,6 +19,7 @@ from riskcert import (
     save,
 )
 from riskcert.certificate import THEOREMS
+from riskcert.classes import Stumps, best_member
 from riskcert.report.card import model_card
 from riskcert.report.charts import main_charts
 from riskcert.report.html import render
@@ -73,6 +74,7 @@ KINDS = {
     "refit": lambda: trained("refit", {"unlabelled": X + 0.01}),
     "progressive": lambda: trained("progressive"),
     "rules": lambda: RuleListClassifier().fit(X, Y).certificate_,
+    "best member": lambda: best_member(Stumps(1), X.to_numpy(), SICK).certificate,
     "audit": audited,
     "threshold": lambda: choose_threshold(Y, SCORES, positive=HOSTILE, sensitivity=0.8).certificate,
     "monitor": monitored,
