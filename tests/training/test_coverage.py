@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 from support.known_risk import Cells, Memory, fails_too_often
 
 from riskcert import CertifiedClassifier, bounds
 from riskcert.training import holdout
-from riskcert.training.sample import Reader
+from riskcert.training.goal import Goal
+from riskcert.training.sample import Reader, Rows
+from riskcert.training.scoring import held_out_claims
 
 DELTA, RUNS = 0.25, 120
 
@@ -78,6 +81,17 @@ def test_groups_cover_where_counting_their_rows_does_not(patients, most_excess):
     assert excess < most_excess
     ungrouped, _ = simulate(problem, lambda rng: (*draw(rng)[:2], {}), 15)
     assert fails_too_often(ungrouped, 15, DELTA)
+
+
+@pytest.mark.parametrize(("groups", "error"), [(200, 0.04), (59, 0.15), (150, 0.08)])
+def test_grouped_claims_cover_exactly_with_no_help_from_a_seed(groups, error):
+    def upper(wrong):
+        rows = Rows(None, np.arange(groups) < wrong, np.arange(groups))
+        goal = Goal(delta=0.05)
+        return next(held_out_claims(rows, np.zeros(groups, bool), [], goal, goal.shares)).upper
+
+    missed = [wrong for wrong in range(groups) if upper(wrong) < error]
+    assert 0.001 < binom.pmf(missed, groups, error).sum() <= 0.05
 
 
 @pytest.mark.parametrize("rate", ["sensitivity", "specificity"])

@@ -23,7 +23,7 @@ def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
     if goal.target is not None:
         return set_threshold(model, sample, goal, training, certifying)
     rows = {"training": training, "certifying": certifying}
-    claims = _claims(model, sample, sample.rows(certifying), goal)
+    claims = _claims(model, sample.rows(certifying), goal)
     return Outcome(
         predictor=model, claims=claims, rows=rows, model={"description": model.describe()}
     )
@@ -34,7 +34,7 @@ def recount(
 ) -> Sequence[Claim | Family]:
     certifying = recorded_rest(sample, certificate)
     if goal.target is None:
-        return _claims(predictor, sample, sample.rows(certifying), goal)
+        return _claims(predictor, sample.rows(certifying), goal)
     outcome = set_threshold(predictor.model, sample, goal, certifying[:0], certifying)
     if not math.isclose(outcome.predictor.threshold, predictor.threshold, rel_tol=1e-9):
         raise CertificateError("The recorded rows give another threshold than the model's.")
@@ -67,6 +67,6 @@ def predictions(model: Any, rows: Rows) -> NDArray[Any]:
     return model.predict(rows.X) if len(rows.y) else rows.y
 
 
-def _claims(model: Any, sample: Sample, rows: Rows, goal: Goal) -> list[Claim]:
+def _claims(model: Any, rows: Rows, goal: Goal) -> list[Claim]:
     predicted, classes = predictions(model, rows), model.classes_.tolist()
-    return list(held_out_claims(rows, predicted, classes, goal, goal.shares, sample.seed))
+    return list(held_out_claims(rows, predicted, classes, goal, goal.shares))

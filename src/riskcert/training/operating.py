@@ -41,7 +41,7 @@ def set_threshold(
     # The spare label was taken from all rows, so predicting it never counts as right.
     predicted = np.array([p if p in known else None for p in predictor.predict(rest.X)], object)
     further = held_out_claims(
-        rest._replace(groups=None), predicted, known, goal, shares, sample.seed, candidates
+        rest._replace(groups=None), predicted, known, goal, shares, candidates
     )
     return Outcome(
         predictor=predictor,

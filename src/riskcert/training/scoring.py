@@ -16,9 +16,6 @@ from riskcert.training.sample import Rows
 
 Mask = NDArray[np.bool_]
 
-# Betting gains from a low variance, but on fewer groups than this its capped bets cost more.
-_FEWEST_GROUPS_TO_BET_ON = 20
-
 
 def differ(first: Any, second: Any) -> Mask:
     """Compare labels one by one, as Python objects, whatever the two arrays' types."""
@@ -66,7 +63,6 @@ def held_out_claims(
     classes: Iterable[Any],
     goal: Goal,
     shares: dict[str, Fraction],
-    seed: int,
     threshold_candidates: int | None = None,
 ) -> Iterator[Claim]:
     """Score the rows once. Given which rows meet a claim's condition, they are a test set for it.
@@ -77,7 +73,7 @@ def held_out_claims(
     for name, share in shares.items():
         for scored in losses_by_claim(name, rows.y, predicted, goal.positive, classes):
             groups = None if rows.groups is None else rows.groups[scored.about]
-            theorem, evidence = _evidence(scored.lost[scored.about], groups, seed)
+            theorem, evidence = _evidence(scored.lost[scored.about], groups)
             if threshold_candidates is not None:
                 theorem = "binomial-after-threshold/1"
                 evidence["candidates"] = threshold_candidates
@@ -91,14 +87,12 @@ def held_out_claims(
             )
 
 
-def _evidence(lost: Mask, groups: NDArray[np.intp] | None, seed: int) -> tuple[str, dict[str, Any]]:
+def _evidence(lost: Mask, groups: NDArray[np.intp] | None) -> tuple[str, dict[str, Any]]:
     if groups is None:
         return "clopper-pearson/1", {"errors": int(lost.sum()), "n": len(lost)}
     means = group_means(lost, groups)
-    if len(means) < _FEWEST_GROUPS_TO_BET_ON:
-        return "chernoff-kl/1", {"total": float(means.sum()), "n": len(means)}
-    values, counts = np.unique(means, return_counts=True)
-    return "betting/1", {"values": values, "counts": counts, "seed": seed}
+    variance = float(means.var()) if len(means) else 0.0
+    return "moment-betting/1", {"total": float(means.sum()), "variance": variance, "n": len(means)}
 
 
 def group_means(lost: NDArray[Any], groups: NDArray[np.intp]) -> NDArray[np.float64]:
