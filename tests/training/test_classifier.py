@@ -6,10 +6,13 @@ import polars as pl
 import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -237,6 +240,39 @@ def test_a_model_that_looks_at_the_whole_batch_is_refused():
 def test_what_has_no_proof_or_meaning_is_refused(settings, extras, message):
     with pytest.raises(ValueError, match=message):
         CertifiedClassifier(**settings).fit(*features_and_labels(60), **extras)
+
+
+def test_a_selector_that_would_lose_a_column_is_refused():
+    X, y = features_and_labels()
+    coded = X.assign(postcode=np.where(y == "ill", "10115", "80331")).astype({"postcode": object})
+    text = make_column_selector(dtype_include=[object, "string", "category"])
+    pipeline = make_pipeline(make_column_transformer((OneHotEncoder(), text)), LogisticRegression())
+    with pytest.raises(ValueError, match="'postcode' are numbers"):
+        CertifiedClassifier(pipeline).fit(coded, y)
+    declared = coded.astype({"postcode": "category"})
+    assert CertifiedClassifier(pipeline).fit(declared, y).certificate_.upper < 0.05
+
+
+def test_a_text_pipeline_takes_a_series_with_blanks():
+    texts = pd.Series([f"{'good' if row % 2 else 'bad'} film {row}" for row in range(200)])
+    texts[::40] = ""
+    pipeline = make_pipeline(TfidfVectorizer(), LogisticRegression())
+    model = CertifiedClassifier(pipeline).fit(texts, np.arange(200) % 2)
+    assert model.predict(pd.Series(["good", "bad"])).tolist() == [1, 0]
+
+
+def test_groups_reach_a_group_splitter():
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2))
+    model = CertifiedClassifier(search).fit(*features_and_labels(), groups=np.arange(240) // 3)
+    assert model.certificate_.upper < 0.35
+
+
+def test_a_rare_class_hides_no_mistake_and_stops_no_estimator():
+    X, y = load_iris(return_X_y=True)
+    y = np.where(np.arange(150) % 30 == 0, 3 + np.arange(150) // 30, y)
+    with pytest.raises(ValueError, match="multiclass"):
+        CertifiedClassifier(LogisticRegression(solver="liblinear")).fit(X, y)
+    assert CertifiedClassifier(QuadraticDiscriminantAnalysis()).fit(X, y).certificate_.upper < 0.3
 
 
 def test_a_missing_label_is_named():

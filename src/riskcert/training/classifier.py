@@ -125,7 +125,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(self.random_state))
         classes = np.unique(sample.y)
         goal = inputs.checked_goal(self.get_params(deep=False), classes)
-        outcome = METHODS[self.method].train(self._learner(sample), sample, goal)
+        framed = hasattr(X, "columns")
+        learner = self._learner(sample.seed, framed)
+        outcome = METHODS[self.method].train(learner, sample, goal)
 
         self.certificate_ = Certificate.issue(
             self.method,
@@ -138,7 +140,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes
         self.n_features_in_ = sample.X.shape[1]
         self._names = sample.X.columns.tolist()
-        self._named = sample.named
+        self._named, self._framed = inputs.has_names(X), framed
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -174,23 +176,23 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         request = certificate.provenance["request"]
         sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(request["seed"]))
         goal = inputs.checked_goal(request, np.unique(sample.y))
-        sample = replace(sample, X=self._as_trained(X), named=self._named)
+        sample = replace(sample, X=self._as_trained(X))
         recorded = certificate.provenance["model"]["predictions_sha256"]
         if _fingerprint(self.predictor_, sample) != recorded:
             raise CertificateError(
                 "On this table the model does not give the recorded predictions."
             )
         return METHODS[certificate.method].recount(
-            self.predictor_, self._learner(sample), sample, goal, certificate
+            self.predictor_, self._learner(sample.seed, self._framed), sample, goal, certificate
         )
 
-    def _learner(self, sample: Sample) -> Any:
+    def _learner(self, seed: int, framed: bool) -> Any:
         if self.estimator is None:
-            return DefaultLearner(random_state=sample.seed, n_jobs=self.n_jobs)
+            return DefaultLearner(random_state=seed, n_jobs=self.n_jobs)
         if isinstance(self.estimator, DefaultLearner):
             return clone(self.estimator)
         check_estimator(self.estimator)
-        return OwnEstimator(self.estimator, random_state=sample.seed, named=sample.named)
+        return OwnEstimator(self.estimator, random_state=seed, framed=framed)
 
     def _as_trained(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
@@ -212,9 +214,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _sample(X: Any, y: Any, groups: Any, unlabelled: Any, seed: int) -> Sample:
-    frame, named = inputs.checked_frame(X), inputs.has_names(X)
+    frame = inputs.checked_frame(X)
     if unlabelled is not None:
-        by_name = named and inputs.has_names(unlabelled)
+        by_name = inputs.has_names(X) and inputs.has_names(unlabelled)
         unlabelled = inputs.checked_frame(unlabelled)
         if by_name:
             unlabelled = select_columns(unlabelled, frame.columns)
@@ -222,7 +224,7 @@ def _sample(X: Any, y: Any, groups: Any, unlabelled: Any, seed: int) -> Sample:
             raise ValueError(f"The unlabelled rows need {frame.shape[1]} columns, as X has.")
         unlabelled = unlabelled.set_axis(frame.columns, axis="columns")
     labels = inputs.checked_labels(y, len(frame))
-    return Sample(frame, labels, seed, inputs.checked_groups(groups, len(frame)), unlabelled, named)
+    return Sample(frame, labels, seed, inputs.checked_groups(groups, len(frame)), unlabelled)
 
 
 def _fingerprint(predictor: Any, sample: Sample) -> str:

@@ -27,7 +27,7 @@ class Sample:
     """All that ``fit`` was given.
 
     A *unit* is a group if rows are grouped, and otherwise a row. ``groups`` numbers the groups
-    from 0 in order of first appearance. ``named`` tells whether the user named the columns.
+    from 0 in order of first appearance.
     """
 
     X: pd.DataFrame
@@ -35,7 +35,6 @@ class Sample:
     seed: int
     groups: NDArray[np.intp] | None = None
     unlabelled: pd.DataFrame | None = None
-    named: bool = True
 
     @cached_property
     def units(self) -> int:

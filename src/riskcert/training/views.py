@@ -1,15 +1,17 @@
 """Two ways to show a table to a user's estimator. Both are settled on the training rows."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_numbers, spellings
+from riskcert.tabular.cells import as_numbers, as_text, spellings
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import select_columns
+
+Shape = Literal["frame", "array", "column"]
 
 # Rarer levels of a column get no indicator, which keeps the matrix narrow.
 _MOST_LEVELS = 64
@@ -20,72 +22,73 @@ class TypedView:
     """The table with its own names and order, numbers as floats and text as text.
 
     ``fills`` has the numeric columns, each with the value for a gap: NaN if the estimator met
-    gaps there in training, and otherwise the median. ``levels`` has each text column's values,
-    commonest first. Once ``closed``, an unseen level is shown as the commonest.
+    gaps there in training, and otherwise the median. Those in ``ids`` show that value alone.
+    ``blanks`` says how each text column shows a blank. ``levels`` has the values of each column
+    that was declared a category, commonest first. ``kinds`` has the dtype of all other columns.
     """
 
     names: list[str]
-    fills: dict[str, float]
-    levels: dict[str, list[Any]]
-    declared: list[str]
-    named: bool
-    closed: bool = False
+    shape: Shape
+    fills: dict[str, float] = field(default_factory=dict)
+    ids: list[str] = field(default_factory=list)
+    blanks: dict[str, Any] = field(default_factory=dict)
+    levels: dict[str, list[Any]] = field(default_factory=dict)
+    kinds: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def infer(cls, X: pd.DataFrame, types: ColumnTypes, *, keep_ids: bool, named: bool) -> Self:
-        dtypes = {n: dtype for n, dtype in X.dtypes.items() if keep_ids or n not in types.ids}
-        declared = [n for n, dtype in dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
-        undated = [name for name, dtype in dtypes.items() if dtype.kind != "M"]
-        maybe_numeric = [
-            name for name in undated if name not in types.levels and name not in declared
-        ]
-        numbers = _numbers(X, maybe_numeric)
-        found = zip(
-            maybe_numeric,
-            np.median(numbers, axis=0).tolist(),
-            np.isfinite(numbers).sum(axis=0),
-            strict=True,
-        )
-        fills = {name: median for name, median, present in found if present}
-        view = cls(list(dtypes), fills, levels={}, declared=declared, named=named)
-        for name in undated:
-            if name not in fills:
-                counts = view._cells(name, X[name]).value_counts(sort=False, dropna=False)
-                view.levels[name] = counts.sort_values(
-                    ascending=False, kind="stable"
-                ).index.tolist()
+    def infer(cls, X: pd.DataFrame, types: ColumnTypes, shape: Shape, *, keep_ids: bool) -> Self:
+        view = cls(X.columns.tolist(), shape)
+        numbers = _numbers(X, view.names)
+        medians, counts = np.median(numbers, axis=0).tolist(), np.isfinite(numbers).sum(axis=0)
+        for (name, dtype), median, count in zip(X.dtypes.items(), medians, counts, strict=True):
+            is_id = name in types.ids
+            if is_id and not keep_ids:
+                view.ids.append(name)
+                view.fills[name] = 0.0
+            elif isinstance(dtype, pd.CategoricalDtype):
+                found = X[name].astype(object).value_counts(sort=False, dropna=False)
+                view.levels[name] = found.sort_values(ascending=False, kind="stable").index.tolist()
+            elif dtype.kind == "M" or dtype == bool:  # noqa: E721
+                view.kinds[name] = dtype.kind
+            elif name not in types.levels and (count or X[name].isna().all()):
+                view.fills[name] = median
+            else:
+                view.kinds[name] = "str" if isinstance(dtype, pd.StringDtype) else "object"
+                view.blanks[name] = "" if is_id or (X[name] == "").any() else np.nan
         return view
 
     def __call__(self, X: pd.DataFrame) -> pd.DataFrame | NDArray[Any]:
         numbers = _numbers(X, list(self.fills))
-        numbers = np.where(np.isnan(numbers), list(self.fills.values()), numbers)
-        others = {
-            name: self._column(name, X[name]) for name in self.names if name not in self.fills
-        }
-        if not (others or self.named):
+        unknown = np.isnan(numbers) | np.isin(list(self.fills), self.ids)
+        numbers = np.where(unknown, list(self.fills.values()), numbers)
+        others = {name: self._column(name, X[name]) for name in (*self.levels, *self.kinds)}
+        if self.shape == "array" and not others:
             return numbers
         frame = pd.DataFrame(numbers, columns=list(self.fills))
         if others:
             frame = pd.concat([frame, pd.DataFrame(others)], axis="columns")[self.names]
-        return frame if self.named else frame.to_numpy()
+        if self.shape == "column":
+            return frame.iloc[:, 0]
+        return frame if self.shape == "frame" else frame.to_numpy()
 
     def _column(self, name: str, column: pd.Series) -> Any:
-        if name not in self.levels:
-            return pd.to_datetime(column, errors="coerce", format="ISO8601").array
-        cells, levels = self._cells(name, column), self.levels[name]
-        if self.closed:
-            cells = cells.where(cells.isin(levels), levels[0])
-        if name in self.declared:
+        if name in self.levels:
+            levels = self.levels[name]
             categories = sorted((level for level in levels if pd.notna(level)), key=str)
-            return pd.Categorical(cells.where(cells.isin(categories)), categories)
-        return cells
-
-    def _cells(self, name: str, column: pd.Series) -> pd.Series:
-        if name in self.declared:
-            return pd.Series(column.to_numpy(dtype=object), dtype=object)
+            # A file spells a category as text, whatever its type was in training.
+            known = dict(zip(as_text(levels), levels, strict=True))
+            unseen = known.get("", levels[0])
+            return pd.Categorical([known.get(text, unseen) for text in as_text(column)], categories)
+        if self.kinds[name] == "M":
+            return pd.to_datetime(column, errors="coerce", format="ISO8601").array
+        if self.kinds[name] == "b":
+            return as_numbers(column) == 1
         codes, spelled = spellings(column)
-        texts = np.array([text.strip() or np.nan for text in spelled], dtype=object)
-        return pd.Series(texts[codes], dtype=object)
+        texts = np.array([text.strip() or self.blanks[name] for text in spelled], dtype=object)
+        is_string = self.kinds[name] == "str"
+        return pd.Series(
+            texts[codes], dtype=pd.StringDtype(na_value=np.nan) if is_string else object
+        )
 
 
 def _numbers(X: pd.DataFrame, names: list[str]) -> NDArray[np.float64]:
