@@ -3,7 +3,9 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import reduce
 from importlib.resources import files
+from operator import getitem
 from pathlib import Path
 
 import jsonschema
@@ -149,6 +151,31 @@ def test_certifying_rows_picked_by_hand_fail(made, cli):
     with editing() as stored:
         stored["provenance"]["rows"]["training"].append(rows["certifying"][-1])
     assert "both as training and as certifying" in cli("verify", "run").err
+
+
+@pytest.mark.parametrize(
+    ("edited", "path", "value", "reason"),
+    [
+        ("holdout", ["notes"], [], "changed after model.skops was saved"),
+        ("rules", ["model", "rules"], ["always well"], "rules"),
+        ("threshold", ["operating_point", "positive"], "well", "another operating_point"),
+        ("sensitivity", ["model", "threshold"], 5.0, "two different thresholds"),
+    ],
+)
+def test_an_edit_to_what_the_report_prints_fails(made, cli, edited, path, value, reason):
+    data = made(edited)
+    with editing() as stored:
+        reduce(getitem, path[:-1], stored["provenance"])[path[-1]] = value
+    result = cli("verify", "run", *data)
+    assert (result.status, reason in result.err) == (1, True)
+
+
+def test_a_rewritten_report_with_a_matching_hash_is_pointed_out(made, cli):
+    data = made("holdout")
+    Path("run/report.html").write_bytes(b"No error at all")
+    with editing() as stored:
+        stored["provenance"]["files"]["report.html"] = sha256(b"No error at all")
+    assert "Do not rely on it" in cli("verify", "run", *data).out
 
 
 @pytest.mark.parametrize("name", ["model.skops", "report.html"])

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from importlib.metadata import version
 from typing import Any
 
+from riskcert.certificate import CertificateError
 from riskcert.runs.folder import SKOPS_FILE, Run
 from riskcert.runs.replay import Sources, replay_model
 
@@ -34,18 +35,21 @@ def load(
             f"Install scikit-learn=={needed}, or give the table it was certified on (--data, or "
             "data= in Python) so that a replay can show it is the same model."
         )
-    model = read_model(run, trust)
-    if data is not None:
-        replay_model(run, model, data if isinstance(data, Sources) else Sources(data))
-    return model
+    return read_model(run, trust, None if data is None else Sources.of(data))
 
 
-def read_model(run: Run, trust: bool | Collection[str]) -> Any:
+def read_model(run: Run, trust: bool | Collection[str], sources: Sources | None) -> Any:
+    """The run's model, replayed on the sources if there are any."""
     from riskcert.runs.model_files import model_from_bytes
 
-    if run.model_file is None:
+    if (name := run.model_file) is None:
         raise ValueError(f"A run of the kind {run.certificate.method!r} holds no model.")
-    return model_from_bytes(run.model_file, run.read(run.model_file), run.certificate, trust)
+    model, is_own = model_from_bytes(name, run.read(name), run.certificate, trust)
+    if sources is not None:
+        replay_model(run, model, sources)
+    if not is_own:
+        raise CertificateError(f"The certificate was changed after {name} was saved with it.")
+    return model
 
 
 def other_learner_version(run: Run) -> str | None:

@@ -12,19 +12,19 @@ from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from riskcert.certificate import Certificate
-from riskcert.runs.folder import RULES_FILE, SKOPS_FILE
+from riskcert.runs.folder import RULES_FILE, SKOPS_FILE, sha256
 from riskcert.runs.trusted_types import TRUSTED_TYPES
 
 _RULE_MODELS = {"scm": "SetCoveringMachine", "rules": "RuleListClassifier"}
 
 
 def model_bytes(model: Any) -> tuple[str, bytes]:
-    """The file's name and content. The certificate is left out, as it holds this file's hash."""
+    """The file's name and content. The model holds a digest of its certificate."""
     check_is_fitted(model)
     if model.certificate_.method in _RULE_MODELS:
         return RULES_FILE, model.to_json().encode()
     bare = copy.copy(model)
-    del bare.certificate_
+    bare.certificate_ = _digest(model.certificate_)
     try:
         content = skops.io.dumps(bare, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
         if _unlisted_types(content):
@@ -39,7 +39,8 @@ def model_bytes(model: Any) -> tuple[str, bytes]:
 
 def model_from_bytes(
     name: str, content: bytes, certificate: Certificate, trust: bool | Collection[str]
-) -> Any:
+) -> tuple[Any, bool]:
+    """The model, and whether it was saved with this very certificate."""
     try:
         if name == RULES_FILE:
             from riskcert.compression import rules
@@ -47,7 +48,7 @@ def model_from_bytes(
             model = getattr(rules, _RULE_MODELS[certificate.method]).from_json(content.decode())
         else:
             model = _from_skops(content, trust)
-        model.certificate_ = certificate
+        saved_with, model.certificate_ = model.certificate_, certificate
     except (
         zipfile.BadZipFile,
         json.JSONDecodeError,
@@ -57,7 +58,16 @@ def model_from_bytes(
         TypeError,
     ) as error:
         raise ValueError(f"{name} cannot be loaded: {error}") from error
-    return model
+    digest = _digest(saved_with) if isinstance(saved_with, Certificate) else saved_with
+    return model, digest == _digest(certificate)
+
+
+def _digest(certificate: Certificate) -> str:
+    """A hash of all but the files' hashes, which come later, and the versions, checked apart."""
+    stored = certificate.to_dict()
+    for key in ("files", "software"):
+        stored["provenance"].pop(key, None)
+    return sha256(json.dumps(stored, sort_keys=True).encode())
 
 
 def _unlisted_types(content: bytes) -> list[str]:

@@ -15,6 +15,7 @@ from riskcert.runs.folder import Run
 
 # Certificates of these kinds come from a table alone, so a replay is the same work done again.
 RERUNS = {name: f"{name}_table" for name in ("audit", "threshold", "monitor")}
+_SHOWN_TO_READERS = ("operating_point", "monitor", "positive", "sample", "trivial")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Sources:
     unlabelled: str | os.PathLike[str] | None = None
     target: str | None = None
     group: str | None = None
+
+    @classmethod
+    def of(cls, data: "str | os.PathLike[str] | Sources") -> "Sources":
+        return data if isinstance(data, Sources) else cls(data)
 
 
 def replay_table(certificate: Certificate, sources: Sources) -> None:
@@ -44,6 +49,9 @@ def replay_table(certificate: Certificate, sources: Sources) -> None:
         again = rerun(sources.data, provenance["request"], options)
         _check_same_file(again.provenance["data"], provenance["data"])
         compare(certificate, again.spenders)
+    for key in _SHOWN_TO_READERS:
+        if provenance.get(key) != again.provenance.get(key):
+            raise CertificateError(f"The certificate records another {key} than a replay gives.")
 
 
 def replay_model(run: Run, model: Any, sources: Sources) -> None:

@@ -8,7 +8,7 @@ from riskcert.certificate import Certificate, CertificateError
 from riskcert.certificate.assumptions import assumptions
 from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, Run
 from riskcert.runs.loading import other_learner_version, read_model
-from riskcert.runs.replay import Sources, replay_model, replay_table
+from riskcert.runs.replay import Sources, replay_table
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ def verify_run(
     certificate = run.certificate
     certificate.verify()
     _check_rows(certificate)
+    _check_threshold(certificate)
     checked = [
         f"Each claim ({len(certificate.claims):,} in all) follows from its evidence.",
         f"The shares of delta add up to at most {certificate.delta}.",
@@ -50,7 +51,12 @@ def verify_run(
     if data is None:
         skipped.append("The evidence was not recounted; give the table with --data.")
     else:
-        checked += _replay(run, data if isinstance(data, Sources) else Sources(data), trust)
+        checked += _replay(run, Sources.of(data), trust)
+        if render is not None and run.has(REPORT_FILE) and not _is_own_page(run, render):
+            skipped.append(
+                f"{REPORT_FILE} differs from the page that this installation makes of the "
+                "certificate. Do not rely on it: write your own with riskcert report."
+            )
     return Verification(certificate, checked, skipped, assumptions(certificate))
 
 
@@ -69,13 +75,24 @@ def _check_rows(certificate: Certificate) -> None:
             )
 
 
+def _check_threshold(certificate: Certificate) -> None:
+    records = [certificate.provenance.get(key) for key in ("model", "operating_point")]
+    records += [claim.evidence for claim in certificate.singles]
+    stated = [r["threshold"] for r in records if isinstance(r, dict) and "threshold" in r]
+    if any(threshold != stated[0] for threshold in stated):
+        raise CertificateError("The certificate states two different thresholds.")
+
+
+def _is_own_page(run: Run, render: Callable[[Certificate], str]) -> bool:
+    assert run.folder is not None
+    return (run.folder / REPORT_FILE).read_bytes() == render(run.certificate).encode()
+
+
 def _check_file(run: Run, name: str, render: Callable[[Certificate], str] | None) -> str:
     try:
         run.read(name)
     except CertificateError:
-        if name != REPORT_FILE or render is None or run.folder is None:
-            raise
-        if (run.folder / name).read_bytes() != render(run.certificate).encode():
+        if name != REPORT_FILE or render is None or not _is_own_page(run, render):
             raise
         return f"{name} is the page that this certificate gives."
     return f"{name} matches its hash."
@@ -86,7 +103,7 @@ def _replay(run: Run, sources: Sources, trust: bool | Collection[str]) -> list[s
     if run.model_file is None:
         replay_table(run.certificate, sources)
         return [*done, "Counting again on the table gives the same evidence."]
-    replay_model(run, read_model(run, trust), sources)
+    read_model(run, trust, sources)
     if "kept" in run.certificate.provenance.get("rows", {}):
         done.append("The kept rows rebuild the model.")
     done.append("Scoring the model on the recorded rows gives the same evidence.")
