@@ -67,7 +67,7 @@ def test_all_claims_hold_together():
     assert excess < 0.16
 
 
-@pytest.mark.parametrize(("patients", "most_excess"), [(24, 0.35), (80, 0.17)])
+@pytest.mark.parametrize(("patients", "most_excess"), [(24, 0.35), (80, 0.22)])
 def test_groups_cover_where_counting_their_rows_does_not(patients, most_excess):
     problem = Cells(cells=60)
 

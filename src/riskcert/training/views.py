@@ -48,8 +48,8 @@ class TypedView:
             elif isinstance(dtype, pd.CategoricalDtype):
                 found = X[name].astype(object).value_counts(sort=False, dropna=False)
                 view.levels[name] = found.sort_values(ascending=False, kind="stable").index.tolist()
-            elif dtype.kind == "M" or dtype == bool:  # noqa: E721
-                view.kinds[name] = dtype.kind
+            elif dtype.kind == "M":
+                view.kinds[name] = "datetime"
             elif name not in types.levels and (count or X[name].isna().all()):
                 view.fills[name] = median
             else:
@@ -79,16 +79,12 @@ class TypedView:
             known = dict(zip(as_text(levels), levels, strict=True))
             unseen = known.get("", levels[0])
             return pd.Categorical([known.get(text, unseen) for text in as_text(column)], categories)
-        if self.kinds[name] == "M":
+        if self.kinds[name] == "datetime":
             return pd.to_datetime(column, errors="coerce", format="ISO8601").array
-        if self.kinds[name] == "b":
-            return as_numbers(column) == 1
         codes, spelled = spellings(column)
         texts = np.array([text.strip() or self.blanks[name] for text in spelled], dtype=object)
-        is_string = self.kinds[name] == "str"
-        return pd.Series(
-            texts[codes], dtype=pd.StringDtype(na_value=np.nan) if is_string else object
-        )
+        dtype = pd.StringDtype(na_value=np.nan) if self.kinds[name] == "str" else object
+        return pd.Series(texts[codes], dtype=dtype)
 
 
 def _numbers(X: pd.DataFrame, names: list[str]) -> NDArray[np.float64]:
