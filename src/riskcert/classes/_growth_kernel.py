@@ -1,13 +1,17 @@
 """Branch and bound for the set of points that gets the most labellings."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.classes._words import NO, PAUSED, U, inlined, kernel
+from riskcert.classes.finite import FiniteClass
 
 Integers = NDArray[np.int64]
+
+_GREEDY_LABELS = 2**23
 
 
 class Stack(NamedTuple):
@@ -31,6 +35,24 @@ def new_stack(rows: int, size: int, to_beat: int) -> Stack:
         top=np.zeros(1, np.int64),
         best=np.array([to_beat, *[0] * size], np.int64),
     )
+
+
+def informative_labels(hypotheses: FiniteClass) -> NDArray[np.uint8]:
+    """The labels as (informative point, distinct function)."""
+    octets = hypotheses.packed_columns[hypotheses.informative].view(np.uint8)
+    return np.unpackbits(octets, axis=1, count=len(hypotheses), bitorder="little")
+
+
+def greedy_sets(hypotheses: FiniteClass) -> Iterator[tuple[list[int], int]]:
+    """Add one good point after another, giving the points and their number of labellings."""
+    labels, rows, chosen = informative_labels(hypotheses), len(hypotheses), []
+    stack, generator = new_stack(rows, 1, 0), np.random.default_rng(0)
+    while stack.counts[0] < rows and len(chosen) < len(labels):
+        # In a large class each step tries a sample of the points.
+        tried = generator.permutation(len(labels))[: 1 + _GREEDY_LABELS // rows]
+        best = _extend_greedily(stack, labels, np.sort(tried))
+        chosen.append(int(hypotheses.informative[best]))
+        yield sorted(set(chosen)), int(stack.counts[0])
 
 
 @inlined
@@ -59,7 +81,7 @@ def _choose(s: Stack, level: int, labels: NDArray[np.uint8], into: int) -> None:
 
 
 @kernel
-def extend_greedily(s: Stack, labels: NDArray[np.uint8], tried: Integers) -> int:
+def _extend_greedily(s: Stack, labels: NDArray[np.uint8], tried: Integers) -> int:
     """Refine level 0 by the point that adds most labellings, or else leaves them most even."""
     best, most, least_spread = 0, 0, 0
     for point in tried:

@@ -77,17 +77,7 @@ def last_step(steps: Iterator[Step], before: Step, deadline: float, name: str) -
     return latest
 
 
-def narrow(
-    known: Dimension[Witness],
-    attempt: Callable[[int], Attempt[Witness]],
-    deadline: float,
-    name: str,
-) -> Dimension[Witness]:
-    """Improve the bounds until they meet, or the search is cut short."""
-    return last_step(_improvements(known, attempt), known, deadline, name)
-
-
-def _improvements(
+def improvements(
     known: Dimension[Witness], attempt: Callable[[int], Attempt[Witness]]
 ) -> Iterator[Dimension[Witness]]:
     """The bounds before the first slice of work, and after each one."""

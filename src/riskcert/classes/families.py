@@ -110,8 +110,9 @@ def parities(variables: int) -> FiniteClass:
 
 def affine_parities(variables: int) -> FiniteClass:
     """The parities and their negations."""
+    corners = 2 ** _side(variables, "variables")
+    check_size(2 * corners, corners)
     plain = parities(variables)
-    check_size(2 * plain.shape[0], plain.shape[1])
     names = [*plain.hypotheses, *(f"not ({name})" for name in plain.hypotheses)]
     labels = np.vstack([plain.matrix, ~plain.matrix])
     return FiniteClass(labels, points=plain.points, hypotheses=names)

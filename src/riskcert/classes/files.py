@@ -60,7 +60,11 @@ def read_class(path: str | PathLike[str], options: ReadOptions | None = None) ->
 def read_grid(path: str | PathLike[str], options: ReadOptions) -> tuple[Table, bool]:
     """Read every line as a row, unless the options or the format name the columns; say which."""
     table = read_table(path, replace(options, header_line=options.header_line or 0))
-    return table, table.source.header_line != 0
+    named, lines = table.source.header_line != 0, table.frame
+    if not named and options.sep is None and lines.shape[1] == 1:
+        # A matrix is often written with spaces, which other tables have inside their cells.
+        table = replace(table, frame=lines.iloc[:, 0].str.split(expand=True))
+    return table, named
 
 
 def label_of(text: str) -> int | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.classes._growth_kernel import extend_greedily, new_stack, search
+from riskcert.classes._growth_kernel import greedy_sets, informative_labels, new_stack, search
 from riskcert.classes._narrowing import SLICE, Dimension, deadline_after, last_step
 from riskcert.classes._words import PAUSED
 from riskcert.classes.finite import FiniteClass, as_finite_class
@@ -61,7 +61,8 @@ def growth_function(
         vc = vc_dimension(hypotheses, None if time_limit is None else time_limit / 2)
     table = _from_dimension(vc, len(hypotheses), up_to)
     last_step(_improve(table, hypotheses, effort), None, deadline, "Growth function")
-    return _with_neighbours(table)
+    _share_with_neighbours(table)
+    return table
 
 
 def _from_dimension(vc: Dimension[list[int]], size: int, up_to: int) -> list[Growth]:
@@ -72,13 +73,12 @@ def _from_dimension(vc: Dimension[list[int]], size: int, up_to: int) -> list[Gro
     return table
 
 
-def _with_neighbours(table: list[Growth]) -> list[Growth]:
+def _share_with_neighbours(table: list[Growth]) -> None:
     """One more point never loses a labelling, and at most doubles them."""
     for n in range(1, len(table)):
         before = table[n - 1]
         table[n] = replace(table[n], upper=min(table[n].upper, 2 * before.upper))
         _offer(table, n, before.lower, before.witness)
-    return table
 
 
 def _offer(table: list[Growth], n: int, count: int, points: Sequence[int] | NDArray) -> None:
@@ -90,16 +90,19 @@ def _improve(table: list[Growth], hypotheses: FiniteClass, effort: float) -> Ite
     """Tighten the table in place, yielding between slices of work."""
     yield
     points, rows = hypotheses.informative, len(hypotheses)
-    octets = hypotheses.packed_columns[points].view(np.uint8)
-    labels = np.unpackbits(octets, axis=1, count=rows, bitorder="little")
     for n in range(len(points), len(table)):
         _offer(table, n, rows, points)
     sizes = range(1, min(len(table), len(points)))
-    yield from _greedy_sets(table, labels, points, sizes)
+    for n, (chosen, count) in zip(sizes, greedy_sets(hypotheses), strict=False):
+        _offer(table, n, count, chosen)
+        yield
+    labels = informative_labels(hypotheses)
+    _share_with_neighbours(table)
     for n in sizes:
         if table[n].exact:
             continue
-        ceilings = np.array([row.upper for row in _with_neighbours(table[: n + 1])], np.int64)
+        _share_with_neighbours(table)
+        ceilings = np.array([row.upper for row in table], np.int64)
         stack, answer = new_stack(rows, n, table[n].lower), PAUSED
         while answer == PAUSED:
             if effort <= 0:
@@ -108,20 +111,3 @@ def _improve(table: list[Growth], hypotheses: FiniteClass, effort: float) -> Ite
             _offer(table, n, stack.best[0], points[stack.best[1:]])
             yield
         table[n] = replace(table[n], upper=table[n].lower)
-
-
-def _greedy_sets(
-    table: list[Growth], labels: NDArray[np.uint8], points: NDArray[np.intp], sizes: range
-) -> Iterator[None]:
-    rows, chosen = labels.shape[1], []
-    stack, generator = new_stack(rows, 1, 0), np.random.default_rng(0)
-    for n in sizes:
-        # In a large class each step tries a sample of the points.
-        tried = generator.permutation(len(points))[: 1 + 4 * SLICE // rows]
-        chosen.append(points[extend_greedily(stack, labels, tried)])
-        _offer(table, n, stack.counts[0], chosen)
-        if stack.counts[0] == rows:
-            for larger in sizes[n:]:
-                _offer(table, larger, rows, chosen)
-            return
-        yield

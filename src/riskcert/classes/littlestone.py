@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from riskcert.classes._littlestone_kernel import new_stack, search
 from riskcert.classes._memo import Memo
-from riskcert.classes._narrowing import SLICE, Attempt, Dimension, deadline_after, narrow
+from riskcert.classes._narrowing import (
+    SLICE,
+    Attempt,
+    Dimension,
+    deadline_after,
+    improvements,
+    last_step,
+)
 from riskcert.classes._words import PAUSED, YES
 from riskcert.classes.finite import FiniteClass, as_finite_class, pack_rows
 from riskcert.classes.infinite import InfiniteClass, whole_number
@@ -46,7 +53,7 @@ def littlestone_dimension(
         return Dimension(-1, -1, None)
     known = Dimension(0, solver.size.bit_length() - 1, ShatteredTree(()))
     attempt = partial(solver.find_tree, solver.everyone())
-    return narrow(known, attempt, deadline, "Littlestone dimension")
+    return last_step(improvements(known, attempt), known, deadline, "Littlestone dimension")
 
 
 class LittlestoneSolver:

@@ -1,11 +1,21 @@
 """The VC dimension of a class."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.classes._narrowing import SLICE, Attempt, Dimension, deadline_after, narrow
+from riskcert.classes._growth_kernel import greedy_sets
+from riskcert.classes._narrowing import (
+    SLICE,
+    Attempt,
+    Dimension,
+    deadline_after,
+    improvements,
+    last_step,
+)
 from riskcert.classes._vc_kernel import chosen, new_stack, search
 from riskcert.classes._words import PAUSED, YES
 from riskcert.classes.finite import FiniteClass, as_finite_class, pack_columns
@@ -22,8 +32,8 @@ def vc_dimension(
 
     Examples
     --------
-    >>> vc_dimension(FiniteClass([[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1]])).witness
-    [0, 2]
+    >>> vc_dimension(FiniteClass([[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1]])).value
+    2
     """
     deadline = deadline_after(time_limit)
     if isinstance(hypotheses, InfiniteClass):
@@ -32,10 +42,19 @@ def vc_dimension(
     if not len(hypotheses):
         return Dimension(-1, -1, None)
     known: Dimension[list[int]] = Dimension(0, len(hypotheses).bit_length() - 1, [])
-    if known.exact:
-        return known
-    attempt = partial(_find_set, hypotheses, _sorted_columns(hypotheses))
-    return narrow(known, attempt, deadline, "VC dimension")
+    return last_step(_steps(hypotheses, known), known, deadline, "VC dimension")
+
+
+def _steps(hypotheses: FiniteClass, known: Dimension[list[int]]) -> Iterator[Dimension[list[int]]]:
+    yield known
+    # The search tries every set of early points first, which a greedy start often spares it.
+    for points, labellings in greedy_sets(hypotheses):
+        if labellings < 2 ** (known.lower + 1):
+            break
+        known = replace(known, lower=len(points), witness=points)
+        yield known
+    if not known.exact:
+        yield from improvements(known, partial(_find_set, hypotheses, _sorted_columns(hypotheses)))
 
 
 def _sorted_columns(hypotheses: FiniteClass) -> NDArray[np.uint64]:
@@ -57,8 +76,6 @@ def _find_set(
     points = points[np.minimum(ones, rows - ones)[points] >= 2 ** (size - 1)]
     if len(points) < size:
         return None
-    if size == 1:
-        return [int(points[0])]
     stack = new_stack(columns[points], ones[points], rows, size)
     while (answer := search(stack, size, SLICE)) == PAUSED:
         yield

@@ -6,7 +6,7 @@ from decimal import ROUND_CEILING, Context
 from typing import Any
 
 from riskcert import bounds
-from riskcert.classes import Dimension, FiniteClass, ShatteredTree
+from riskcert.classes import Dimension, FiniteClass, ShatteredTree, Stumps
 from riskcert.classes.analysis import Analysis
 from riskcert.report.numbers import confidence, counted, percent_up
 
@@ -148,6 +148,7 @@ def _complexity(analysis: Analysis, delta: float) -> list[str]:
 
 def _verdicts(analysis: Analysis, rounds: int | None, delta: float) -> list[str]:
     finite = isinstance(analysis.hypotheses, FiniteClass)
+    message = ", with a feature and a side" if isinstance(analysis.hypotheses, Stumps) else ""
     if rounds is not None:
         best = f"Over {counted(rounds, 'round')}: {_mistakes(analysis, rounds)}"
     else:
@@ -159,5 +160,5 @@ def _verdicts(analysis: Analysis, rounds: int | None, delta: float) -> list[str]
         f"Learnable online: {'yes' if finite else 'no'}. {best} is the best mistake count that a "
         "deterministic learner can promise; a randomised one expects at least half of it.",
         f"Compressible: to at most {counted(analysis.kept_points, 'point')} of any sample that "
-        "the class explains.",
+        f"the class explains{message}.",
     ]

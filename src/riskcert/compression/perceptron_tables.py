@@ -26,7 +26,7 @@ _GAMMAS = (0.25, 1.0, 4.0)
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Standardised numbers and one-hot levels, scaled so that a row has a length of about 1."""
+    """Standardised numbers and one-hot levels, as the pilot rows define them."""
 
     types: ColumnTypes
     centre: NDArray[np.float64]
@@ -43,7 +43,7 @@ class Features:
 
     def encode(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         standard = (_spread(self.types, frame)[0] - self.centre) / self.scale
-        return np.nan_to_num(standard).clip(-_REACH, _REACH) / math.sqrt(len(self.types.names) or 1)
+        return np.nan_to_num(standard).clip(-_REACH, _REACH)
 
 
 class OneAgainstRest:
@@ -92,7 +92,7 @@ def certify_perceptron(
     learner: MarginLearner | None = None,
     *,
     pilot: float = 0.5,
-    passes: int = 10,
+    passes: int = 2,
     delta: float = 0.05,
     random_state: int = 0,
 ) -> CertifiedPerceptron:
@@ -112,7 +112,9 @@ def certify_perceptron(
     first, certifying = np.split(order, [math.ceil(pilot * len(labels))])
     features, classes = Features.fit(frame.iloc[first]), pd.unique(labels[first])
     xs, codes = features.encode(frame), _codes(labels, classes)
-    candidates = [Perceptron(), *(KernelPerceptron(gamma=gamma) for gamma in _GAMMAS)]
+    width = len(features.types.names) or 1
+    kernels = (KernelPerceptron(gamma=gamma / width, intercept=False) for gamma in _GAMMAS)
+    candidates = [Perceptron(), *kernels]
     starts = [
         _pretrain(candidate, xs[first], codes[first], len(classes), passes)
         for candidate in (candidates if learner is None else [learner])
