@@ -102,7 +102,7 @@ def test_a_rule_list_costs_what_the_formula_says():
         {"tests": 0},
         {"tests": 3},
         {"ways": 0},
-        {"n": 1, "errors": 0},
+        {"columns": 0},
     ],
 )
 def test_an_impossible_shape_is_refused(changes):

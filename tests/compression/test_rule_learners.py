@@ -113,6 +113,20 @@ def test_of_two_identical_columns_the_first_is_used(learner):
     assert "x1" not in str(learner().fit(np.column_stack([x, x]), x > 0.5))
 
 
+def test_cuts_print_plainly_and_predict_as_printed():
+    X = np.random.default_rng(0).integers(1, 9, (300, 2)) / 4
+    model = SetCoveringMachine().fit(X, (X > 1.5).any(axis=1))
+    assert sorted(map(str, model.rules_)) == ["x0 > 1.5", "x1 > 1.5"]
+    assert model.predict([[np.nan, 1.5], [np.nan, 1.51]]).tolist() == [False, True]
+
+
+@both
+def test_a_rare_class_is_found_with_the_defaults(learner):
+    X = np.random.default_rng(0).random((1_000, 3))
+    y = (X[:, 0] > 0.65) & (X[:, 2] < 0.35)
+    assert learner().fit(X, y).score(X, y) > 0.98
+
+
 def test_kind_and_penalty_are_chosen_by_the_bound():
     frame, y = patients()
     y = y == "ill"

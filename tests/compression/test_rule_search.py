@@ -136,5 +136,5 @@ def test_a_large_sparse_matrix_stays_sparse():
     noise = sparse.random_array((n, p - 1), density=5e-5, rng=rng)
     X = sparse.hstack([noise, sparse.coo_array((1.0 + 3 * y)[:, None])], format="csr")
     model = SetCoveringMachine().fit(X, y)
-    assert str(model.rules_[0]) == "x299999 > 1 (or missing)"
+    assert str(model.rules_[0]) == "x299999 > 1"
     assert np.array_equal(model.predict(X), y)

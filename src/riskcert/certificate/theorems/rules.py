@@ -153,6 +153,7 @@ SET_COVERING = Theorem(
     source="Langford, and Laviolette, Marchand and Shah, with riskcert's own prior",
     fields={**_FIELDS, "conditions": COUNT},
     upper=_set_covering,
+    size=lambda n, k, **_: n - k,
     observed=lambda errors, n, k, **_: mean_of(errors, n - k),
     metrics=("error",),
 )
@@ -175,6 +176,7 @@ RULE_LIST = Theorem(
         "declared": FLAG,
     },
     upper=_rule_list,
+    size=SET_COVERING.size,
     observed=SET_COVERING.observed,
     metrics=("error",),
 )

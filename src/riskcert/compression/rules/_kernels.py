@@ -25,12 +25,14 @@ _TILE_ROWS = 128
 kernel = njit(cache=True, nogil=True)
 
 
-@intrinsic
-def _popcount(_context: Any, word: Any) -> Any:
+def _type_popcount(_context: Any, word: Any) -> Any:
     def emit(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return types.int64(types.uint64), emit
+
+
+_popcount: Any = intrinsic(_type_popcount)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """What the two rule learners share: fitting by the bound, predicting, replaying and storing."""
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -25,6 +25,8 @@ from riskcert.compression.rules.pilot import plan_routes
 from riskcert.compression.rules.rowsets import RowSet
 from riskcert.compression.rules.screening import column_notes, find_ids
 from riskcert.compression.rules.table import Table
+
+Proposals = Iterator[tuple[DecisionList, Sample]]
 
 MOST_RULES = 1_000
 _CELLS_PER_THREAD = 500_000  # on less, handing work to a thread takes longer than the work
@@ -52,9 +54,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     n_jobs: int | None
 
     @abstractmethod
-    def _propose(
-        self, samples: list[Sample], finder: Finder
-    ) -> Iterator[tuple[DecisionList, Sample]]:
+    def _propose(self, samples: list[Sample], finder: Finder) -> Proposals:
         """Yield models, each with the route to certify it by. The first wins a tie."""
 
     @abstractmethod
@@ -195,7 +195,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         counts, kept = sample.counts(model, among)
         return Candidate(model, sample, self._shape(sample, model) | counts, kept)
 
-    def _lowest(self, proposals: Iterable[tuple[DecisionList, Sample]]) -> Candidate:
+    def _lowest(self, proposals: Proposals) -> Candidate:
         def rank(candidate: Candidate) -> float:
             return self._theorem.upper(**candidate.evidence, delta=self.delta)
 

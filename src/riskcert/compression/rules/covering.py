@@ -12,19 +12,28 @@ from sklearn.utils import Tags
 from riskcert._progress import track
 from riskcert.certificate import FormatError
 from riskcert.certificate.theorems.rules import SET_COVERING
-from riskcert.compression.rules.base import RuleLearner
+from riskcert.compression.rules.base import Proposals, RuleLearner
 from riskcert.compression.rules.checks import check_choice
 from riskcert.compression.rules.evidence import Sample
 from riskcert.compression.rules.finder import Finder
 from riskcert.compression.rules.greedy import grow_conjunction
 from riskcert.compression.rules.labels import Labels
-from riskcert.compression.rules.model import Condition, DecisionList, Rule, printable
+from riskcert.compression.rules.model import (
+    ABOVE,
+    AT_MOST,
+    NO_NUMBER,
+    Condition,
+    DecisionList,
+    Rule,
+    printable,
+)
 from riskcert.compression.rules.storage import Fitted
 from riskcert.tabular.frames import listing
 
 # The label given when all conditions hold. A disjunction for the second class is a conjunction
 # of the negations for the first.
 _LABELS_OF_KIND = {"conjunction": (1,), "disjunction": (0,), "auto": (1, 0)}
+_LOPSIDED_ODDS = 1.5
 
 
 class SetCoveringMachine(RuleLearner):
@@ -44,7 +53,8 @@ class SetCoveringMachine(RuleLearner):
         How many rows a condition must put right for each that it puts wrong. Of several values,
         the one with the lowest bound is kept.
     stop : {"bound", "greedy"}
-        Keep the prefix with the lowest bound, or every useful condition.
+        Keep the prefix with the lowest bound, or every useful condition. With uneven classes,
+        ``"bound"`` also tries the penalty times their ratio.
     delta : float
         The probability that the certificate is false.
     classes : sequence, optional
@@ -121,9 +131,7 @@ class SetCoveringMachine(RuleLearner):
             )
         return labels
 
-    def _propose(
-        self, samples: list[Sample], finder: Finder
-    ) -> Iterator[tuple[DecisionList, Sample]]:
+    def _propose(self, samples: list[Sample], finder: Finder) -> Proposals:
         for sample in samples:
             paths = list(self._paths(sample, finder))
             if self.stop == "bound" or not paths:
@@ -131,7 +139,8 @@ class SetCoveringMachine(RuleLearner):
             for conditions, label in paths:
                 shortest = 1 if self.stop == "bound" else len(conditions)
                 for size in range(shortest, len(conditions) + 1):
-                    yield DecisionList((Rule(conditions[:size], label),), 1 - label), sample
+                    rule = _plainest(sample, Rule(conditions[:size], label))
+                    yield DecisionList((rule,), 1 - label), sample
 
     def _paths(self, sample: Sample, finder: Finder) -> Iterator[Rule]:
         """The greedy conjunction for each kind and penalty, and again among listed conditions."""
@@ -140,12 +149,17 @@ class SetCoveringMachine(RuleLearner):
         finders = [finder.for_route(sample.route, cheap=False)]
         if sample.route.listed:
             finders.append(finder.for_route(sample.route, cheap=True))
-        for label, penalty, one in product(_LABELS_OF_KIND[self.kind], self._penalties(), finders):
+        for label in _LABELS_OF_KIND[self.kind]:
             good = sample.rows & sample.labels.rows[label]
-            grown = grow_conjunction(sample.table, one, sample.rows ^ good, good, penalty)
-            steps = track(islice(grown, self.max_rules), "Adding conditions", self.max_rules)
-            if conditions := tuple(steps):
-                yield Rule(conditions, label)
+            bad = sample.rows ^ good
+            odds = bad.bit_count() / max(1, good.bit_count())
+            # For a rare label, the best first condition at face value removes nearly every row.
+            scales = (1, odds) if self.stop == "bound" and odds > _LOPSIDED_ODDS else (1,)
+            for scale, penalty, one in product(scales, self._penalties(), finders):
+                grown = grow_conjunction(sample.table, one, bad, good, penalty * scale)
+                steps = track(islice(grown, self.max_rules), "Adding conditions", self.max_rules)
+                if conditions := tuple(steps):
+                    yield Rule(conditions, label)
 
     def _shape(self, sample: Sample, model: DecisionList) -> dict[str, Any]:
         return sample.covering_shape(model)
@@ -161,7 +175,7 @@ class SetCoveringMachine(RuleLearner):
 
     def _description(self) -> str:
         count = len(self.rules_)
-        return f"Set Covering Machine: a {self.kind_} of {count} condition{'s' * (count != 1)}"
+        return f"a {self.kind_} of {count} condition{'s' * (count != 1)} (Set Covering Machine)"
 
     def _lines(self) -> list[str]:
         if not self.rules_:
@@ -174,3 +188,17 @@ class SetCoveringMachine(RuleLearner):
             f"then {printable(self._label(1))}",
             f"else {printable(self._label(0))}",
         ]
+
+
+def _plainest(sample: Sample, rule: Rule) -> Rule:
+    """Write all cuts as ``x > v`` if fewer of them then print as negations, at the same bound."""
+    cuts = [one for one in rule.conditions if one.test in (AT_MOST, ABOVE)]
+    negations = sum(cut.negated == (rule.label == 1) for cut in cuts)
+    if 2 * negations <= len(cuts):
+        return rule
+    for cut in cuts:
+        gaps = sample.table.rows(sample.table.condition(cut.column, NO_NUMBER))
+        if gaps or cut.test == ABOVE or not sample.takes_row(cut):
+            return rule
+    turned = (~one._replace(test=ABOVE) if one in cuts else one for one in rule.conditions)
+    return Rule(tuple(turned), rule.label)

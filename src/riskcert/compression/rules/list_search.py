@@ -30,8 +30,8 @@ class Effort(NamedTuple):
     regrow: bool  # whether each rule is taken out in turn and another grown
 
 
-THOROUGH = Effort(2, 4, (0.0, 0.5, 1.0), 3, 3, True)
-QUICK = Effort(1, 2, (0.0, 1.0), 1, 1, False)
+THOROUGH = Effort(starts=2, labels=4, trade_offs=(0, 0.5, 1), finalists=3, patience=3, regrow=True)
+QUICK = Effort(starts=1, labels=2, trade_offs=(0, 1), finalists=1, patience=2, regrow=False)
 
 
 class ListSearch:
@@ -106,7 +106,7 @@ class ListSearch:
         return self._best(tuned) if tuned else None
 
     def _insertions(self, model: DecisionList) -> Iterator[tuple[DecisionList, int]]:
-        """New rules for the front and for the end of each run of one label, with their places."""
+        """New rules, with their places: the front, the middle change of label, and the end."""
         rules, labels = model.rules, model.labels
         ends = [place for place in range(1, len(rules)) if labels[place - 1] != labels[place]]
         for place in dict.fromkeys([0, *ends[len(ends) // 2 :][:1], len(rules)]):

@@ -23,7 +23,8 @@ _GRIDS = {3: 1, 15: 5}
 _ROWS_PER_PILOT_ROW = 12
 _MOST_LEVELS = 32
 _LEAST_ROWS = 100
-_MOST_COLUMNS = 1_000
+_MOST_COLUMNS = 2_000
+_MOST_CELLS = 200_000_000
 
 
 class Route(NamedTuple):
@@ -40,13 +41,18 @@ class Route(NamedTuple):
 
 def plan_routes(table: Table, pilot_rows: int | Literal["auto"], seed: int) -> list[Route]:
     """List the routes to try. With ``"auto"``, the one without pilot rows has half the prior."""
+    affordable = table.p <= _MOST_COLUMNS and table.n * table.p <= _MOST_CELLS
+    if pilot_rows == 0 or (pilot_rows == "auto" and (table.n < _LEAST_ROWS or not affordable)):
+        return [Route()]
     if pilot_rows != "auto":
         if pilot_rows >= table.n:
             raise ValueError(f"pilot_rows={pilot_rows} leaves none of the {table.n:,} rows.")
-        sizes = dict.fromkeys(_GRIDS, pilot_rows)
-        return _pilot_routes(table, sizes, seed, len(sizes)) if pilot_rows else [Route()]
-    if table.n < _LEAST_ROWS or table.p > _MOST_COLUMNS:
-        return [Route()]
+        if not affordable:
+            raise ValueError(
+                f"Pilot rows serve tables of up to {_MOST_COLUMNS:,} columns and {_MOST_CELLS:,} "
+                f"cells, not {table.n:,} x {table.p:,}. Set pilot_rows=0."
+            )
+        return _pilot_routes(table, dict.fromkeys(_GRIDS, pilot_rows), seed, len(_GRIDS))
     most = table.n // _ROWS_PER_PILOT_ROW
     sizes = {grid: min(roots * math.isqrt(table.n), most) for grid, roots in _GRIDS.items()}
     routes = _pilot_routes(table, sizes, seed, 2 * len(sizes))

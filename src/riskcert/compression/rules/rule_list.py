@@ -1,11 +1,11 @@
 """An ordered list of short rules, for any number of classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from riskcert._progress import track
 from riskcert.certificate.theorems.rules import RULE_LIST
-from riskcert.compression.rules.base import RuleLearner
+from riskcert.compression.rules.base import Proposals, RuleLearner
 from riskcert.compression.rules.checks import check_whole
 from riskcert.compression.rules.evidence import Sample
 from riskcert.compression.rules.finder import Finder
@@ -13,7 +13,9 @@ from riskcert.compression.rules.list_search import QUICK, THOROUGH, ListSearch
 from riskcert.compression.rules.model import DecisionList, Rule, printable
 from riskcert.compression.rules.storage import Fitted
 
+# The largest tables that get the thorough search, over every cut and over packed conditions.
 _THOROUGH_CELLS = 1_000_000
+_THOROUGH_PACKED_CELLS = 4_000_000
 
 
 class RuleListClassifier(RuleLearner):
@@ -78,25 +80,22 @@ class RuleListClassifier(RuleLearner):
         super()._check_options()
         check_whole("max_conditions", self.max_conditions, 1, 100)
 
-    def _propose(
-        self, samples: list[Sample], finder: Finder
-    ) -> Iterator[tuple[DecisionList, Sample]]:
+    def _propose(self, samples: list[Sample], finder: Finder) -> Proposals:
         for sample in track(samples, "Searching for rules", len(samples)):
-            route = sample.route
             yield DecisionList((), sample.labels.commonest(sample.rows)), sample
-            # The shape of a list is found among conditions that take no row, if any are listed.
-            search = self._search(sample, finder.for_route(route, cheap=bool(route.listed)))
-            yield (model := search.run()), sample
-            if route.listed:
-                search = self._search(sample, finder.for_route(route, cheap=False))
+            # A list takes shape among the conditions that cost no row, if any are listed.
+            has_list = bool(sample.route.listed)
+            yield (model := self._search(sample, finder, cheap=has_list).run()), sample
+            if has_list:
+                search = self._search(sample, finder, cheap=False)
                 yield search.extend(search.polish(model)), sample
 
-    def _search(self, sample: Sample, finder: Finder) -> ListSearch:
-        cells = sample.table.n * sample.table.p
+    def _search(self, sample: Sample, finder: Finder, *, cheap: bool) -> ListSearch:
+        most_cells = _THOROUGH_PACKED_CELLS if cheap else _THOROUGH_CELLS
         return ListSearch(
             sample,
-            finder,
-            THOROUGH if cells <= _THOROUGH_CELLS else QUICK,
+            finder.for_route(sample.route, cheap=cheap),
+            THOROUGH if sample.table.n * sample.table.p <= most_cells else QUICK,
             max_rules=self.max_rules,
             max_conditions=self.max_conditions,
             delta=self.delta,
@@ -114,7 +113,7 @@ class RuleListClassifier(RuleLearner):
 
     def _description(self) -> str:
         count = len(self.rules_)
-        return f"Rule list: {count} rule{'s' * (count != 1)} and a default"
+        return f"a list of {count} rule{'s' * (count != 1)} and a default"
 
     def _lines(self) -> list[str]:
         lines = [f"{'else ' if place else ''}{rule}" for place, rule in enumerate(self.rules_)]
