@@ -14,6 +14,7 @@ _BY_MODULE = {
     "riskcert.training.learner.estimator": ["DefaultLearner", "FrozenLearner"],
     "riskcert.training.learner.features": ["Features"],
     "riskcert.training.learner.filling": ["Filling"],
+    "riskcert.training.learner.histogram": ["HistogramBoosting"],
     "riskcert.training.learner.kernels": ["Kernel", "MetricKernel"],
     "riskcert.training.learner.linear": ["Discriminant", "Logistic"],
     "riskcert.training.learner.neighbours": ["Neighbours"],

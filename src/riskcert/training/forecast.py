@@ -13,7 +13,7 @@ from riskcert.training.scoring import differ, losses_by_claim
 Floats = NDArray[np.float64]
 
 # Near its best split the certificate hardly changes, so a little of it buys a better model.
-_ACCURACY_WEIGHT = 0.15
+_ACCURACY_WEIGHT = 0.07
 _MOST_READ = 0.95
 _SHORTFALL_COST = 3.0
 # Evenly spaced quantiles of a standard normal, to average over what a class's count may be.
@@ -45,7 +45,8 @@ def _expected_bounds(
     for name, whole in shares.items():
         for claim in losses_by_claim(name, curve.truth, curve.guesses, goal.positive, classes):
             share = float(whole * claim.part)
-            rate = _smoothed(claim.lost[claim.about]) * decay
+            # The curve is of the overall error, so a part of the rows gets only half its slope.
+            rate = _smoothed(claim.lost[claim.about]) * decay ** (1 if name == "error" else 0.5)
             tested = left * min(1.0, _smoothed(claim.about) * curve.unit_rows)
             yield share, _upper(rate, tested, goal.delta * share)
 

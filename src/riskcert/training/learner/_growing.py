@@ -10,7 +10,6 @@ from numba import njit
 
 # Rows descend a tree side by side, so that the processor never waits on one row's next node.
 _ABREAST = 16
-_MOST_BINS = 128
 
 
 @njit(cache=True, nogil=True)
@@ -53,47 +52,6 @@ def _gain(
     return left_square / (left + ridge) + right_square / (totals[-1] - left + ridge)
 
 
-@njit(cache=True, nogil=True, fastmath={"nnan", "nsz", "reassoc"})
-def _best_cut(
-    values: np.ndarray,
-    moments: np.ndarray,
-    totals: np.ndarray,
-    ridge: float,
-    shift: float,
-    sums: np.ndarray,
-) -> tuple[float, float]:
-    """Give the best of evenly spaced cuts, offset by ``shift`` of a step, and its ``_gain``.
-
-    The values must not be all equal. ``sums`` is room for a histogram.
-    """
-    low = high = values[0]
-    for value in values:
-        low, high = min(low, value), max(high, value)
-    steps, outputs = min(_MOST_BINS, len(values) // 4 + 1), len(totals)
-    density = steps / max(high - low, 1e-12)
-    sums[: steps + 1, :outputs] = 0.0
-    for at in range(len(values)):
-        slot = np.uint32((values[at] - low) * density + shift)
-        for output in range(outputs):
-            sums[slot, output] += moments[output, at]
-    best, first, last = -1.0, 0, 0
-    for slot in range(steps):
-        left_square = right_square = 0.0
-        for output in range(outputs):
-            sums[slot + 1, output] += sums[slot, output]
-        for output in range(outputs - 1):
-            left_square += sums[slot, output] ** 2
-            right_square += (totals[output] - sums[slot, output]) ** 2
-        left = sums[slot, outputs - 1]
-        gain = left_square / (left + ridge) + right_square / (abs(totals[-1] - left) + ridge)
-        if gain > best:
-            best, first = gain, slot
-        if gain == best:
-            last = slot
-    # Cuts through empty bins tie, and the middle one leaves the widest margin.
-    return low + ((first + last) / 2 + 1 - shift) / density, best
-
-
 @njit(cache=True, nogil=True)
 def grow(
     columns: np.ndarray,
@@ -102,7 +60,6 @@ def grow(
     depth: int,
     tries: int,
     smallest: int,
-    searched: int,
     ridge: float,
     state: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -111,7 +68,6 @@ def grow(
     ``moments`` has, for each row of the table, a target for each class and then a weight. A
     leaf holds the sum of its targets over ``ridge`` plus the sum of its weights: class shares
     for a forest, a Newton step for boosting. Nodes of fewer than ``smallest`` rows stay leaves.
-    At nodes of ``searched`` rows or more, each random column offers its best cut instead.
     """
     width, outputs, room = len(columns), moments.shape[1], 2 * len(rows) + 1
     feature, child = np.empty(room, np.int32), np.empty(room, np.int32)
@@ -119,7 +75,6 @@ def grow(
     spans = np.empty((room, 3), np.int64)
     local, totals = np.empty((outputs, len(rows))), np.empty(outputs)
     values, order = np.empty(len(rows)), np.arange(width)
-    sums = np.empty((_MOST_BINS + 2, outputs))
     spans[0, 0], spans[0, 1], spans[0, 2] = 0, len(rows), 0
     node, nodes, leaf_count = 0, 1, 0
     while node < nodes:
@@ -151,11 +106,7 @@ def grow(
                     continue
                 for at in range(len(here)):
                     values[at] = column[np.uint32(here[at])]
-                seen, summed = values[: len(here)], totals[:used]
-                if len(here) >= searched:
-                    candidate, gain = _best_cut(seen, local, summed, ridge, _draw(state), sums)
-                else:
-                    gain = _gain(seen, candidate, local, summed, ridge)
+                gain = _gain(values[: len(here)], candidate, local, totals[:used], ridge)
                 if gain > best:
                     feature[node], cut[node], best = order[slot], candidate, gain
                 tried += 1

@@ -14,7 +14,7 @@ from riskcert.training.learner._numeric import best_factor, log_softmax, one_thr
 from riskcert.training.learner.task import Member, Task
 
 # Precisions of Gaussian priors: weights are pulled towards equal, class offsets towards zero.
-_WEIGHT_PRIOR = 15.0
+_WEIGHT_PRIOR = 20.0
 _OFFSET_PRIOR = 3.0
 # A mislabelled row can cost at most the logarithm of this.
 _LABEL_NOISE = 0.01

@@ -25,6 +25,8 @@ class Network:
         scores = np.zeros((scored.sum(), task.classes))
         for number, held in enumerate(folds):
             scores[held[scored]] = self._forward(task.features[held], number)
+        if task.worth_refitting:
+            self.fit(task)
         return scores
 
     def fit(self, task: Task) -> None:

@@ -1,5 +1,6 @@
 """Which members are tried, by family and by the table's shape."""
 
+from riskcert.training.learner.histogram import HistogramBoosting, affordable_rounds
 from riskcert.training.learner.kernels import Kernel, MetricKernel
 from riskcert.training.learner.linear import Discriminant, Logistic
 from riskcert.training.learner.neighbours import Neighbours
@@ -13,6 +14,9 @@ FAMILIES = ("auto", "linear", "forest", "boosting", "svm")
 _FEW_ROWS = 60
 _WIDEST_ROTATION = 150
 _MANY_CLASSES = 30
+# Random cuts do as well on fewer rows than this; on more, the best cuts find sharp steps.
+_SEARCH_ROWS = 1000
+_FEWEST_ROUNDS = 40
 
 
 def roster(family: str, task: Task) -> list[Member]:
@@ -25,9 +29,7 @@ def roster(family: str, task: Task) -> list[Member]:
     elif not few:
         learned = [MetricKernel(rotate) for rotate in (True, False) if narrow or not rotate]
         kernels = [*learned, *kernels]
-    boosters: list[Member] = [Boosting(rotate=False)]
-    if not few and task.width > 1:
-        boosters.append(Boosting(rotate=True))
+    boosters = _boosters(task)
     families: dict[str, list[Member]] = {
         "svm": kernels,
         "boosting": boosters,
@@ -42,6 +44,13 @@ def roster(family: str, task: Task) -> list[Member]:
     if task.classes <= _MANY_CLASSES:
         members = [*boosters, *members, *([] if large else [Neighbours()])]
     return members
+
+
+def _boosters(task: Task) -> list[Member]:
+    if task.rows < _FEW_ROWS:
+        return [Boosting(rotate=False)]
+    searching = task.rows > _SEARCH_ROWS and affordable_rounds(task) >= _FEWEST_ROUNDS
+    return [HistogramBoosting() if searching else Boosting(rotate=False), Boosting(rotate=True)]
 
 
 def pilot_roster(family: str, task: Task) -> list[Member]:

@@ -60,6 +60,11 @@ class Task:
         """A mask of the rows that some fold holds out."""
         return np.any(self.folds, axis=0)
 
+    @property
+    def worth_refitting(self) -> bool:
+        """Whether the folds' models leave so many rows unused that one more fit should pay."""
+        return self.rows > LARGE and bool(self.scored.mean() > 0.1)
+
     def take(self, rows: np.ndarray) -> Self:
         """Keep some of the rows."""
         return replace(

@@ -15,7 +15,6 @@ Tree = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 # The share of the units, or of the rows, that each tree learns from.
 _DRAWN = 0.8
 _MOST_TRIES = 64
-_NEVER = 2**62
 
 
 class Grove:
@@ -79,18 +78,17 @@ class Forest:
         for _ in range(count):
             drawn = rng.random(task.units.max() + 1) < share
             rows = np.flatnonzero(drawn[task.units])
-            yield grow(columns, moments, rows, 48, tries, smallest, _NEVER, 1e-9, state), drawn
+            yield grow(columns, moments, rows, 48, tries, smallest, 1e-9, state), drawn
 
 
 class Boosting:
     """Newton boosting of the log loss, with one tree for all classes in each round.
 
-    Plain trees search their large nodes for the best cut, which finds sharp steps. With ``rotate``
-    the cuts are random and may also follow principal components, which suits smooth boundaries.
-    The folds choose the number of rounds, and the model is the mean of their models.
+    With ``rotate`` the trees may also cut along principal components. The folds choose the number
+    of rounds, and the model is the mean of their models.
     """
 
-    _SEARCHED = 100
+    _RATE = 0.3
     _TREE_ROWS = 20_000
     _WORK = 12_000_000_000
 
@@ -117,6 +115,8 @@ class Boosting:
         best = int(np.argmin(losses * 0.98 ** np.arange(len(marks))))
         self.rounds = marks[best]
         self.grove = Grove([tree for run in runs for tree in run[: self.rounds]])
+        if task.worth_refitting:
+            self.fit(task)
         return scores[best] / self.rounds
 
     def fit(self, task: Task) -> None:
@@ -135,7 +135,7 @@ class Boosting:
     def _affordable_rounds(self, task: Task, folds: int) -> int:
         search = min(task.rows, self._TREE_ROWS) * self.depth * self._tries(task)
         cost = folds * (search + 20 * task.rows) * (task.classes + 5)
-        wanted = min(task.rows // 2 + 1, 120) if task.rows <= LARGE else 200 if self.rotate else 500
+        wanted = min(task.rows // 2 + 1, 120) if task.rows <= LARGE else 250
         return min(wanted, max(8, self._WORK // cost))
 
     def _boost(
@@ -148,13 +148,11 @@ class Boosting:
         share, tries = min(_DRAWN, self._TREE_ROWS / len(pool)), self._tries(task)
         scores = np.zeros((task.rows, task.classes))
         moments = np.zeros((task.rows, task.classes + 1))
-        searched = _NEVER if self.rotate else self._SEARCHED
-        rate = 0.2 if task.rows > LARGE else 0.3
         ridge = max(1.0, share * len(pool) / 1000)
         for _ in range(rounds):
             rows = pool[rng.random(len(pool)) < share]
-            newton_moments(scores, task.labels, rows, rate, moments)
-            tree = grow(columns, moments, rows, self.depth, tries, 4, searched, ridge, state)
+            newton_moments(scores, task.labels, rows, self._RATE, moments)
+            tree = grow(columns, moments, rows, self.depth, tries, 4, ridge, state)
             add_leaves(table, *tree, scores)
             yield tree, scores
 
