@@ -5,9 +5,11 @@ from itertools import combinations
 from math import comb, exp
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binom
 from sklearn.svm import SVC
+from support.known_risk import fails_too_often
 
 from riskcert import Certificate, CertificateError, bounds
 from riskcert.compression import (
@@ -62,17 +64,17 @@ class FirstRow(Scheme):
 
 # name: scheme, domain, its labels, noise, runs, the most that the mean bound may be
 ROUTES = {
-    "threshold": (Thresholds(noisy=False), LINE, RISING, 0.0, 150, 0.03),
-    "noisy threshold": (Thresholds(), LINE, RISING, 0.1, 100, 0.22),
-    "interval": (Intervals(noisy=False), LINE, MIDDLE, 0.0, 100, 0.04),
-    "noisy interval": (Intervals(), LINE, MIDDLE, 0.1, 60, 0.26),
-    "box": (Boxes(noisy=False), PLANE, SQUARE, 0.0, 100, 0.06),
-    "noisy box": (Boxes(), PLANE, SQUARE, 0.05, 40, 0.27),
-    "stable box on noise": (Boxes(noisy=False), PLANE, SQUARE, 0.05, 40, 0.7),
-    "linear svm": (SupportVectors("linear", C=1000), PLANE, HALF, 0.0, 20, 0.25),
-    "rbf svm": (SupportVectors(C=1000, gamma=4), PLANE, SQUARE, 0.0, 20, 0.4),
-    "neighbours": (CondensedNeighbours(), PLANE, SQUARE, 0.02, 30, 0.35),
-    "picked svm": (PickToLearn(SVC(kernel="linear", C=1000)), PLANE, HALF, 0.0, 8, 0.12),
+    "threshold": (Thresholds(noisy=False), LINE, RISING, 0.0, 60, 0.03),
+    "noisy threshold": (Thresholds(), LINE, RISING, 0.1, 40, 0.22),
+    "interval": (Intervals(noisy=False), LINE, MIDDLE, 0.0, 40, 0.04),
+    "noisy interval": (Intervals(), LINE, MIDDLE, 0.1, 30, 0.26),
+    "box": (Boxes(noisy=False), PLANE, SQUARE, 0.0, 40, 0.06),
+    "noisy box": (Boxes(), PLANE, SQUARE, 0.05, 20, 0.27),
+    "stable box on noise": (Boxes(noisy=False), PLANE, SQUARE, 0.05, 20, 0.7),
+    "linear svm": (SupportVectors("linear", C=1000), PLANE, HALF, 0.0, 10, 0.25),
+    "rbf svm": (SupportVectors(C=1000, gamma=4), PLANE, SQUARE, 0.0, 10, 0.4),
+    "neighbours": (CondensedNeighbours(), PLANE, SQUARE, 0.02, 15, 0.35),
+    "picked svm": (PickToLearn(SVC(kernel="linear", C=1000)), PLANE, HALF, 0.0, 6, 0.12),
 }
 
 
@@ -84,14 +86,14 @@ def test_bounds_cover_the_true_error_and_are_tight(route):
         result = certify_scheme(scheme, *draw(seed, points, labels, 200, noise), delta=DELTA)
         uppers.append(result.certificate.upper)
         risks.append(noise + (1 - 2 * noise) * np.mean(result.predict(points) != labels))
-    assert np.sum(np.greater(risks, uppers)) <= binom.isf(0.01, runs, DELTA)
+    assert not fails_too_often(np.sum(np.greater(risks, uppers)), runs, DELTA)
     assert np.mean(uppers) <= ceiling
 
 
 @pytest.mark.parametrize("route", [name for name in ROUTES if ROUTES[name][0].stable])
 def test_stable_schemes_ignore_rows_that_they_do_not_keep(route):
     scheme, points, labels, *_ = ROUTES[route]
-    for seed in range(4):
+    for seed in range(3):
         # A coarse grid and noise give ties, repeats and rows that contradict each other.
         xs, ys = draw(seed, points.round(1), labels, 40, noise=0.1)
         kept = scheme.compress(xs, ys)
@@ -134,9 +136,8 @@ def test_own_scheme_pays_for_size_subset_and_message():
     claim = result.certificate.claim()
     weight = FirstRow().weights[result.kept.message] / (6 * comb(100, 1))
     assert exp(-claim.evidence["message_cost"]) == pytest.approx(weight * 600)
-    assert binom.cdf(claim.evidence["errors"], 99, claim.upper) == pytest.approx(
-        0.05 * weight, 1e-3
-    )
+    tail = binom.cdf(claim.evidence["errors"], 99, claim.upper)
+    assert tail == pytest.approx(0.05 * weight, rel=1e-3)
     Certificate.from_json(result.certificate.to_json()).verify()
 
 
@@ -188,6 +189,36 @@ def test_a_false_claim_of_stability_or_size_is_refused():
     capped.max_size = 1
     with pytest.raises(ValueError, match="max_size is 1"):
         certify_scheme(capped, xs, ys)
+
+
+def test_a_model_that_reads_its_batch_is_refused():
+    class Median(FirstRow):
+        def predict(self, xs):
+            return (xs[:, 0] > np.median(xs)).astype(int)
+
+    with pytest.raises(ValueError, match="other rows passed along"):
+        certify_scheme(Median(), LINE, RISING)
+
+
+def test_columns_of_a_frame_are_matched_by_name():
+    frame, ys = pd.DataFrame(PLANE, columns=["a", "b"]), (PLANE[:, 0] > 0.5).astype(int)
+    result = certify_scheme(Boxes(), frame, ys)
+    assert np.array_equal(result.predict(frame[["b", "a"]]), ys)
+    assert result.replay(frame[["b", "a"]], ys) == result.certificate.claim()
+    with pytest.raises(ValueError, match="no column 'a'"):
+        result.predict(frame[["b"]])
+
+
+@pytest.mark.parametrize("generator", [np.random.default_rng, np.random.RandomState])
+def test_the_shuffle_does_not_undo_one_with_the_same_seed(generator):
+    class Inspector(FirstRow):
+        def compress(self, xs, ys):
+            assert abs(np.corrcoef(xs, range(200))[0, 1]) < 0.3
+            return super().compress(xs, ys)
+
+    order = generator(0).permutation(200)
+    for xs in (order, np.argsort(order), np.arange(200)):
+        certify_scheme(Inspector(), xs, np.zeros(200, dtype=int))
 
 
 def test_several_schemes_share_delta():

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -11,10 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskcert import bounds
+from riskcert._row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep, message_weight
+from riskcert.tabular.frames import as_frame, select_columns
 from riskcert.tabular.labels import check_labels
+
+# Without a stream of its own, the shuffle could undo one that the user made with the same seed.
+_SHUFFLE_STREAM = 0x5C4E3E
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,16 +27,18 @@ class CertifiedScheme:
     """The model that a scheme rebuilt from its kept rows, and the certificate of that model.
 
     ``kept.positions`` refer to the rows as they were given, listed in the shuffled order in which
-    the scheme saw them.
+    the scheme saw them. If the sample was a frame, ``columns`` has its names, and later frames are
+    matched to them.
     """
 
     scheme: Scheme
     kept: Kept
     model: Predictor
     certificate: Certificate
+    columns: list[str] | None = None
 
     def predict(self, xs: ArrayLike) -> np.ndarray:
-        return _predictions(self.model, np.asarray(xs))
+        return _predictions(self.model, self._as_certified(xs))
 
     def classical(self) -> dict[str, float]:
         """What the textbook theorems give for the same counts, for comparison only.
@@ -57,7 +64,7 @@ class CertifiedScheme:
 
         Raises CertificateError if the model or the counts differ from the certified ones.
         """
-        xs, ys = as_sample(xs, ys)
+        xs, ys = as_sample(self._as_certified(xs), ys)
         stated = self.certificate.claim()
         if len(ys) != stated.n:
             raise CertificateError(f"The certificate is for {stated.n} rows, not {len(ys)}.")
@@ -71,6 +78,11 @@ class CertifiedScheme:
                 f"but these rows give {dict(claim.evidence)}."
             )
         return claim
+
+    def _as_certified(self, xs: ArrayLike) -> np.ndarray:
+        if self.columns is not None and hasattr(xs, "columns"):
+            xs = select_columns(as_frame(xs), self.columns)
+        return np.asarray(xs)
 
 
 def certify_scheme(
@@ -99,12 +111,14 @@ def certify_scheme(
     schemes = list(scheme) if isinstance(scheme, Sequence) else [scheme]
     if not schemes or not all(isinstance(each, Scheme) for each in schemes):
         raise ValueError(f"Expected a Scheme or a list of them, got {scheme!r}; subclass Scheme.")
+    columns = as_frame(xs).columns.tolist() if hasattr(xs, "columns") else None
     xs, labels = as_sample(xs, ys)
     check_labels(ys)
-    order = np.random.default_rng(random_state).permutation(len(labels))
+    order = np.random.RandomState([_SHUFFLE_STREAM, random_state]).permutation(len(labels))
     share = Fraction(1, len(schemes))
     candidates = [_certify(each, xs, labels, order, delta, share) for each in schemes]
-    return min(candidates, key=lambda candidate: candidate.certificate.upper)
+    best = min(candidates, key=lambda candidate: candidate.certificate.upper)
+    return replace(best, columns=columns)
 
 
 @dataclass(frozen=True)
@@ -133,6 +147,7 @@ def _certify(
     scheme: Scheme, xs: np.ndarray, ys: np.ndarray, order: np.ndarray, delta: float, share: Fraction
 ) -> CertifiedScheme:
     rebuilt = _learn(scheme, xs, ys, order)
+    check_row_by_row(rebuilt.model.predict, xs[order])
     if scheme.stable:
         _check_stability(rebuilt, xs, ys, order)
     provenance = {

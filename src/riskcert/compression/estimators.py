@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from riskcert.compression.pick_to_learn import coarse, faults_of
+from riskcert.compression.pick_to_learn import faults_of
+
+_ROUNDING = 1e-6
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -47,12 +49,26 @@ def class_scores(model: Any, X: Any) -> np.ndarray:
     return np.zeros(shape)
 
 
-def check_same_fit(first: Any, second: Any, X: Any) -> None:
-    """Refuse an estimator whose two fits on the same rows answer differently."""
-    scores = [coarse(class_scores(model, X)) for model in (first, second)]
-    same_scores = np.allclose(*scores, rtol=0, atol=1, equal_nan=True)
-    if not (same_scores and np.array_equal(first.predict(X), second.predict(X))):
+def check_repeatable(first: Any, second: Any, X: Any) -> None:
+    """Test an estimator by two of its fits on the same rows, and refuse it if it fails.
+
+    The two must score ``X`` alike, and a row's scores must not change with the rows beside it.
+    """
+    scores = class_scores(first, X)
+    same_labels = np.array_equal(first.predict(X), second.predict(X))
+    if not (same_labels and _alike(scores, class_scores(second, X)).all()):
         raise ValueError(
             "Compression needs a deterministic estimator, and two fits on the same rows gave "
             'different models. Fix its source of randomness, or use the method "holdout".'
         )
+    # Some rows may differ, as rounding can tip a tie between nearest neighbours.
+    half = len(X) // 2
+    if _alike(scores[half:], class_scores(first, X[half:])).mean() < 0.5:
+        raise ValueError(
+            "The estimator's scores for a row change with the other rows passed along, so the "
+            "picks would not be stable. Compute statistics in fit, never in transform or predict."
+        )
+
+
+def _alike(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.isclose(first, second, rtol=_ROUNDING, atol=_ROUNDING, equal_nan=True).all(axis=1)

@@ -84,7 +84,7 @@ def faults_of(wrong: np.ndarray, scores: np.ndarray, truth: np.ndarray) -> np.nd
     return np.where(wrong, np.where((truth < 0) | np.isnan(gap), np.inf, gap), CORRECT)
 
 
-def coarse(scores: np.ndarray) -> np.ndarray:
+def _coarse(scores: np.ndarray) -> np.ndarray:
     """Round scores to a fixed grid that is even near 0 and relative for large values."""
     return np.round(np.arcsinh(scores) * 2.0**_BITS)
 
@@ -92,4 +92,4 @@ def coarse(scores: np.ndarray) -> np.ndarray:
 def _worst(faults: np.ndarray, quota: int) -> np.ndarray:
     """The worst errors; among equals, the earliest."""
     wrong = np.flatnonzero(faults != CORRECT)
-    return wrong[np.argsort(-coarse(faults[wrong]), kind="stable")[:quota]]
+    return wrong[np.argsort(-_coarse(faults[wrong]), kind="stable")[:quota]]

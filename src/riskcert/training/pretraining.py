@@ -14,7 +14,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from riskcert.compression.estimators import check_same_fit, class_columns, faults
+from riskcert._row_by_row import check_row_by_row
+from riskcert.compression.estimators import check_repeatable, class_columns, faults
 from riskcert.compression.pick_to_learn import Pace, faults_of, pick_to_learn
 from riskcert.training.anchored import Anchored
 from riskcert.training.curve import gave_up, measure_curve
@@ -26,16 +27,16 @@ Judge = Callable[[Any, Positions], NDArray[np.float64]]
 
 # By the size of the sample: the share that is for pretraining, and the cap on rounds. On a large
 # sample refits are dear, and the bound is already close to the error.
-_SIZES = (1_000, 10_000, 100_000)
-_SHARES = (0.4, 0.55, 0.7)
-_ROUNDS = (12, 5, 2)
+_SIZES = (1_000, 5_000, 100_000)
+_SHARES = (0.5, 0.6, 0.7)
+_ROUNDS = (16, 4, 2)
 
 _FEWEST_MEASURED, _MOST_MEASURED = 16, 12_000
 # What is assumed of a learner when the rows are too few to measure it.
 _BLIND_ERROR, _BLIND_EXPONENT = 0.25, 0.5
 # Picks for each expected error and each unit of the learning curve's exponent. A flat curve means
 # that the errors are noise, and picking them all would only make new ones.
-_APPETITE = 3.5
+_APPETITE = 2.5
 _ANCHOR_WEIGHT = 0.25
 _PROBED_ROWS = 2000
 
@@ -56,10 +57,8 @@ class Student(ABC):
         self._learner, self._front = learner, front
         self.first = clone(learner).fit(front.X, front.y)
         self._error, exponent = _forecast(learner, front, seed)
-        wanted = math.ceil(_APPETITE * exponent * self._error * remaining)
-        rounds = round(_by_size(_ROUNDS, len(front.y) + remaining))
-        picks = max(1, round(wanted / rounds))
-        self.pace = Pace(rounds, picks)
+        wanted = _APPETITE * exponent * self._error * remaining
+        self.pace = _pace(wanted, size=len(front.y) + remaining)
 
     def learn(self, rows: Rows) -> tuple[Positions, Any]:
         """Run Pick-to-Learn on these rows; give the positions picked and the model."""
@@ -127,8 +126,8 @@ class OwnStudent(Student):
         """Test the first model that is no constant guess. This can refuse, and do nothing else."""
         if _has_learned(model) and not self._probed:
             self._probed = True
-            check_same_fit(model, clone(self._learner).fit(rows.X, rows.y), self._probes)
-            model.check_row_by_row(rows.X)
+            check_repeatable(model, clone(self._learner).fit(rows.X, rows.y), self._probes)
+            check_row_by_row(model.predict, rows.X)
 
 
 def _has_learned(model: Any) -> bool:
@@ -137,6 +136,14 @@ def _has_learned(model: Any) -> bool:
 
 def _by_size(values: tuple[float, ...], size: int) -> float:
     return float(np.interp(np.log(size), np.log(_SIZES), values))
+
+
+def _pace(wanted: float, size: int) -> Pace:
+    """Spread about ``wanted`` picks over as many rounds as a sample of this size can afford."""
+    cap = round(_by_size(_ROUNDS, size))
+    picks = max(1, math.ceil(wanted / cap))
+    # A forecast of very few errors is too rough to stop on.
+    return Pace(max(math.ceil(wanted / picks), math.ceil(cap / 2)), picks)
 
 
 def _forecast(learner: Any, front: Rows, seed: int) -> tuple[float, float]:

@@ -46,8 +46,11 @@ class Boxes(Scheme):
         if len(labels) != 2 or labels[0] == labels[1]:
             raise ValueError(f"labels must be two different labels, got {labels!r}.")
         self.labels = labels
-        self.noisy = noisy
         self.stable = not noisy
+
+    @property
+    def noisy(self) -> bool:
+        return not self.stable
 
     def compress(self, xs: ArrayLike, ys: ArrayLike) -> Kept:
         xs, ys = as_sample(xs, ys)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from riskcert.compression.estimators import check_same_fit, faults, seeded
+from riskcert.compression.estimators import check_repeatable, faults, seeded
 from riskcert.compression.pick_to_learn import CORRECT, Pace, pick_to_learn
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep
 from riskcert.compression.schemes._rows import Constant
@@ -52,7 +52,7 @@ class PickToLearn(Scheme):
         first: Predictor = Constant(None)
         picked, model = pick_to_learn(first, refit, judge, len(labels), self.pace)
         if not isinstance(model, Constant):
-            check_same_fit(model, refit(picked), inputs)
+            check_repeatable(model, refit(picked), inputs)
         return keep(inputs, labels, picked)
 
     def reconstruct(self, kept: Kept) -> Predictor:
