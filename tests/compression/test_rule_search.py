@@ -133,7 +133,8 @@ def test_wide_binary_input_is_not_copied(dtype):
 def test_a_large_sparse_matrix_stays_sparse():
     n, p, rng = 2_000, 300_000, np.random.default_rng(0)
     y = rng.random(n) < 0.4
-    noise = sparse.random_array((n, p - 1), density=5e-5, rng=rng)
+    places = rng.integers(n, size=30_000), rng.integers(p - 1, size=30_000)
+    noise = sparse.coo_array((rng.random(30_000), places), shape=(n, p - 1))
     X = sparse.hstack([noise, sparse.coo_array((1.0 + 3 * y)[:, None])], format="csr")
     model = SetCoveringMachine().fit(X, y)
     assert str(model.rules_[0]) == "x299999 > 1"

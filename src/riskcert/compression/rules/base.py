@@ -120,9 +120,9 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """
         table = self._matched(X)
         try:
-            record, kept = certificate.provenance["model"], certificate.provenance["rows"]["kept"]
+            record, rows = certificate.provenance["model"], certificate.provenance["rows"]
             grid, printed = record["grid"], record["rules"]
-            among = sum(1 << row for row in set(kept) if 0 <= row < table.n)
+            among = sum(1 << row for row in set(rows["kept"]) if 0 <= row < table.n)
         except (KeyError, TypeError) as error:
             raise CertificateError("The certificate does not record a rule model.") from error
         labels = self._read_labels(y, table.n)
@@ -134,8 +134,8 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if not routes:
             raise CertificateError("The table's pilot rows do not give the certified conditions.")
         again = self._assess(self.model_, Sample(table, labels, routes[0]), among)
-        if rowsets.to_positions(again.kept, table.n).tolist() != kept:
-            raise CertificateError("The table does not give the kept rows that were certified.")
+        if _recorded_rows(again) != rows:
+            raise CertificateError("The table does not give the kept and pilot rows on record.")
         share = certificate.singles[0].share if certificate.singles else WHOLE
         name, delta = self._theorem.name, certificate.delta
         return [Claim.prove("error", name, again.evidence, delta=delta, share=share)]
@@ -228,10 +228,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         commonest = labels.commonest(table.all_rows)
         return {
             "sample": {"rows": table.n, "groups": None},
-            "rows": {
-                "kept": rowsets.to_positions(best.kept, table.n),
-                "training": rowsets.to_positions(route.pilot, table.n),
-            },
+            "rows": _recorded_rows(best),
             "model": {
                 "description": self._description(),
                 "holds_rows": False,
@@ -245,6 +242,12 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             },
             "notes": column_notes(table, labels, best.model, self.ids_),
         }
+
+
+def _recorded_rows(candidate: Candidate) -> dict[str, list[int]]:
+    roles = {"kept": candidate.kept, "training": candidate.sample.route.pilot}
+    n = candidate.sample.table.n
+    return {role: rowsets.to_positions(rows, n).tolist() for role, rows in roles.items()}
 
 
 def _training_table(X: Any) -> Table:

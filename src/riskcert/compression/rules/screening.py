@@ -6,8 +6,9 @@ import pandas as pd
 from riskcert.compression.rules.labels import Labels
 from riskcert.compression.rules.model import DecisionList
 from riskcert.compression.rules.table import Table
-from riskcert.tabular.columns import ColumnTypes, leaks
+from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import listing
+from riskcert.tabular.screening import leaks
 
 _HEAD = 64
 _COMPANIONS = 5
