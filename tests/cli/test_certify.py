@@ -65,6 +65,13 @@ def test_require_gates_on_the_bound(cli, table, gates, status):
     assert (result.status, "Requirement missed" in result.err) == (status, bool(status))
 
 
+def test_a_missed_target_comes_first_and_is_a_no(cli, table):
+    result = cli("certify", table, *QUICK, "--sensitivity", 0.99, "--positive", "ill")
+    assert result.status == 1
+    assert "more positive rows" in result.out.splitlines()[0]
+    assert "sensitivity" in cli("verify", "riskcert-run").out
+
+
 def test_attempts_are_paid_for(cli, table):
     result = cli("certify", table, *QUICK, "--attempts", 5, "--json").json
     assert (result["delta"], result["attempts"]) == (0.05, 5)
@@ -122,7 +129,7 @@ def test_predict_matches_columns_by_name_and_loses_no_file(cli, table):
     assert "--force" in cli("predict", "run", "new.csv", "--out", "out.csv").err
     assert "itself" in cli("predict", "run", "new.csv", "--out", "new.csv", "--force").err
     fresh.assign(ward="annex").to_csv("moved.csv", index=False)
-    assert "50, in 'ward'" in cli("predict", "run", "moved.csv").err
+    assert "of 'ward' are unlike" in cli("predict", "run", "moved.csv").err
     fresh.drop(columns="size").to_csv("short.csv", index=False)
     assert "short.csv has no column 'size'" in cli("predict", "run", "short.csv").err
 

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from riskcert.tabular.columns import ColumnTypes, leaks
+from riskcert.tabular.columns import ColumnTypes
+from riskcert.tabular.screening import leaks
 
 
 @pytest.fixture
@@ -63,13 +64,13 @@ def test_new_rows_match_by_name_and_may_hold_anything():
     types = ColumnTypes.infer({"dose": [1.0, 3.0, np.inf], "site": ["a", "b", "a"]})
     new = {"site": ["b", "z", "a", "a"], "extra": 0, "dose": ["oops", "inf", "-inf", "1e300"]}
     assert_array_equal(types.encode(new), [[np.nan, 1], [5, np.nan], [-1, 0], [1e37, 0]])
-    assert types.unrecognised(new) == {"dose": 1, "site": 1}
+    assert types.unfamiliar(new) == {"dose": 4, "site": 1}
     with pytest.raises(ValueError, match="no column 'dose'"):
         types.encode({"site": ["a"]})
 
 
 def test_notes_among_measurements_are_counted_but_a_short_scale_is_categorical():
-    frame = {"crp": [*np.linspace(1, 9, 18), "<0.5", "<0.5"], "children": ["0", "1", "2", "3+"] * 5}
+    frame = {"crp": [*np.linspace(1, 9, 18), "lost", "lost"], "children": ["0", "1", "2", "3+"] * 5}
     types = ColumnTypes.infer(frame)
     assert types.stray == {"crp": 2}
     assert list(types.levels) == ["children"]

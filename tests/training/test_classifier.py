@@ -13,6 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -270,8 +271,8 @@ def test_groups_reach_a_group_splitter():
 def test_a_rare_class_hides_no_mistake_and_stops_no_estimator():
     X, y = load_iris(return_X_y=True)
     y = np.where(np.arange(150) % 30 == 0, 3 + np.arange(150) // 30, y)
-    with pytest.raises(ValueError, match="multiclass"):
-        CertifiedClassifier(LogisticRegression(solver="liblinear")).fit(X, y)
+    with pytest.raises(ValueError, match="priors"):
+        CertifiedClassifier(GaussianNB(priors=[1.0])).fit(X, y)
     assert CertifiedClassifier(QuadraticDiscriminantAnalysis()).fit(X, y).certificate_.upper < 0.3
 
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from riskcert.cli import options
-from riskcert.cli.gates import parse_gates
+from riskcert.cli.gates import Gate, parse_gates
 from riskcert.cli.output import check_destination, deliver
 from riskcert.runs.folder import first_free
 
@@ -35,6 +35,8 @@ def certify(
 ) -> int:
     """Train a model on a table, and bound its error.
 
+    Example: riskcert certify patients.csv --target diagnosis --sensitivity 0.9 --positive ill
+
     Without --out the run is saved in riskcert-run, or riskcert-run-2 if that exists, and so on.
 
     Parameters
@@ -62,8 +64,9 @@ def certify(
     from riskcert.training.goal import RATES
 
     claims = claim or ["error"]
-    has_threshold = sensitivity is not None or specificity is not None
-    gates = parse_gates(require, [*claims, *(RATES if has_threshold else ())])
+    levels = dict(zip(RATES, (sensitivity, specificity), strict=True))
+    targets = [Gate(rate, level) for rate, level in levels.items() if level is not None]
+    gates = [*targets, *parse_gates(require, [*claims, *(RATES if targets else ())])]
     out = out or first_free("riskcert-run")
     check_destination(out, force)
     request = Request(

@@ -6,7 +6,7 @@ from riskcert.certificate import Certificate, CertificateError, FormatError
 from riskcert.cli import options
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say_sentences
-from riskcert.report.numbers import confidence, percent_up
+from riskcert.report.headline import headline
 from riskcert.runs import Verification, verify_run
 from riskcert.runs.replay import Sources
 
@@ -59,10 +59,8 @@ def _render(certificate: Certificate) -> str:
 
 
 def _sentences(result: Verification) -> list[str]:
-    certificate = result.certificate
-    lines = [f"Verified: the claims hold together with {confidence(certificate.delta)} confidence."]
-    if (overall := certificate.overall) is not None:
-        lines.append(f"The {overall.name} is at most {percent_up(overall.upper)}.")
+    said = headline(result.certificate)
+    lines = [f"Verified. {said.sentence}", *filter(None, [said.alarm])]
     for heading, sentences in (
         ("Checked:", result.checked),
         ("Not checked:", result.skipped),

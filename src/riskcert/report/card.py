@@ -31,8 +31,8 @@ def model_card(certificate: Certificate) -> str:
 
 
 def _observed(certificate: Certificate) -> list[str]:
-    """The remarks on a cut-off or a monitor already say what was observed."""
-    if certificate.method == "monitor" or "operating_point" in certificate.provenance:
+    """The remarks on a monitor already say what was observed."""
+    if certificate.method == "monitor":
         return []
     parts = [
         f"{METRICS[claim.metric].title} was {percent(claim.observed)} on "

@@ -17,6 +17,7 @@ _MOST_LISTED = 12
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _FORMATS = {"csv": "Text", "jsonl": "JSON Lines", "workbook": "Workbook", "parquet": "Parquet"}
 _ROLES = {"training": "set apart for training", "certifying": "certifying", "kept": "kept"}
+_COLUMN_ROLES = {"target": "Label column", "group": "Grouped by", "drop": "Dropped"}
 _SYMBOLS = {"<=": "≤", ">=": "≥", " * ": " \N{MIDDLE DOT} "}
 
 
@@ -45,9 +46,13 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
     for key, title in (("data", "Table"), ("unlabelled", "Unlabelled table")):
         if key in provenance:
             facts += _table_facts(title, provenance[key])
-    if (target := provenance.get("request", {}).get("target")) is not None:
-        facts.append(("Label column", str(target)))
+    for key, title in _COLUMN_ROLES.items():
+        if named := provenance.get("request", {}).get(key):
+            facts.append((title, ", ".join(named) if isinstance(named, list) else str(named)))
     if sample := provenance.get("sample"):
+        if columns := sample.get("columns"):
+            more = sample["width"] - len(columns)
+            facts.append(("Columns given", ", ".join(columns) + f" and {more:,} more" * bool(more)))
         used = counted(sample["rows"], "row")
         used += f" in {counted(sample['groups'], 'group')}" if sample.get("groups") else ""
         rows = provenance.get("rows", {})

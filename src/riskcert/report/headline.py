@@ -10,6 +10,7 @@ from riskcert.report.findings import class_claims, findings
 from riskcert.report.monitor_summary import alarm_sentence, monitor_summary
 from riskcert.report.numbers import counted, percent_up
 from riskcert.report.phrases import guarantee, joined, opening, subject, unit
+from riskcert.report.threshold_summary import missed_target, rule_sentences
 
 _METHODS = {
     "holdout": "Hold-out test",
@@ -44,11 +45,12 @@ def headline(certificate: Certificate) -> Headline:
     notes = summary.notes(certificate)
     if certificate.method != "monitor":
         remarks = [
-            *summary.operating_point(certificate),
+            *rule_sentences(certificate),
             *_audit_remarks(certificate),
             *summary.trivial_guess(certificate),
         ]
-        return Headline(method, _sentence(certificate), None, remarks, notes)
+        missed = next(iter(missed_target(certificate)), None)
+        return Headline(method, _sentence(certificate), missed, remarks, notes)
     alarm = alarm_sentence(certificate)
     sentence, *rest = (line for line in monitor_summary(certificate) if line != alarm)
     return Headline(method, sentence, alarm, [line for line in rest if line not in notes], notes)
@@ -102,7 +104,7 @@ def _owned(certificate: Certificate, measure: str) -> str:
 
 
 def _audit_remarks(certificate: Certificate) -> list[str]:
-    found, remarks = findings(certificate, most_slices=1), []
+    found, remarks = findings(certificate), []
     if len(found.ranking) > 1:
         remarks.append(
             f"It is the best of {len(found.ranking):,} models; the bound allows for that choice."

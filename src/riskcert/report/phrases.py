@@ -4,6 +4,9 @@ from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
 from riskcert.report.numbers import confidence, counted, percent, percent_down, percent_up
 
+# Labels that say nothing without the name of their column.
+_BARE_LABELS = ("yes", "no", "y", "n", "true", "false", "1", "0", "-1", "positive")
+
 
 def opening(certificate: Certificate) -> str:
     """The start of a sentence that makes a claim."""
@@ -36,7 +39,11 @@ def subject(certificate: Certificate, claim: Claim) -> str:
     if claim.metric == "class_error":
         return f"error on class {claim.slice.get(CLASS_COLUMN)!r}"
     kind, positive = METRICS[claim.metric], positive_label(certificate)
-    return f"{kind.title} for {positive!r}" if kind.is_rate and positive is not None else kind.title
+    if not kind.is_rate or positive is None:
+        return kind.title
+    target = certificate.provenance.get("request", {}).get("target")
+    needs_column = target and str(positive).casefold() in _BARE_LABELS
+    return f"{kind.title} for {f'{target} = ' if needs_column else ''}{positive!r}"
 
 
 def seen(claim: Claim, unit: str) -> str:

@@ -5,7 +5,7 @@ from importlib import import_module
 from riskcert.certificate import Certificate
 from riskcert.report.numbers import counted, percent
 from riskcert.report.phrases import guarantee, kept_as_errors, opening, seen, subject, unit
-from riskcert.report.threshold_summary import threshold_sentences
+from riskcert.report.threshold_summary import missed_target, rule_sentences
 from riskcert.tabular.source import reading_notes
 
 # These methods have a module of their own, with a function of the same name.
@@ -18,22 +18,15 @@ def summary(certificate: Certificate) -> list[str]:
     if (name := _OWN_SUMMARIES.get(certificate.method)) is not None:
         return getattr(import_module(f"riskcert.report.{name}"), name)(certificate)
     return [
+        *missed_target(certificate),
         *_claims(certificate),
-        *operating_point(certificate),
+        *notes(certificate),
+        *rule_sentences(certificate),
         *trivial_guess(certificate),
         *_model(certificate),
-        *notes(certificate),
         assumption(certificate),
         attempts(certificate),
     ]
-
-
-def operating_point(certificate: Certificate) -> list[str]:
-    """The cut-off and any missed target, without the guarantees themselves."""
-    if "operating_point" not in certificate.provenance:
-        return []
-    claim = opening(certificate)
-    return [line for line in threshold_sentences(certificate) if not line.startswith(claim)]
 
 
 def trivial_guess(certificate: Certificate) -> list[str]:
@@ -43,7 +36,9 @@ def trivial_guess(certificate: Certificate) -> list[str]:
         return []
     error = trivial["errors"] / trivial["n"]
     sentence = f"Always guessing {trivial['label']!r} is wrong on {percent(error)} of the rows"
-    if certificate.overall is not None and certificate.upper >= error:
+    # A threshold gives up overall error on purpose, and is compared with guessing by its rates.
+    aims_at_error = certificate.overall and "operating_point" not in certificate.provenance
+    if aims_at_error and certificate.upper >= error:
         sentence += ", so the certified error is no better than that guess"
     return [f"{sentence}."]
 

@@ -10,6 +10,9 @@ from riskcert.tabular.frames import check_distinct, listing
 from riskcert.tabular.reading import TableStream
 from riskcert.tabular.source import reading_notes
 
+# A few odd cells are usual in any table.
+_UNUSUAL_SHARE = 0.1
+
 
 class Predictions:
     """Frames with a ``prediction`` for each row of the table. Columns are checked at once."""
@@ -22,7 +25,8 @@ class Predictions:
         self._model, self._table, self._keep = model, table, list(keep)
         self._features = _features(model, table, table.find(keep))
         self._chances = [f"probability of {label}" for label in model.classes_ if probabilities]
-        self._unrecognised: Counter[str] = Counter()
+        self._unfamiliar: Counter[str] = Counter()
+        self._rows = 0
         check_distinct([*keep, "prediction", *self._chances], "The output")
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
@@ -34,18 +38,21 @@ class Predictions:
             if self._chances:
                 result[self._chances] = self._model.predict_proba(X)
             if is_named and types is not None:
-                self._unrecognised.update(types.unrecognised(X))
+                self._unfamiliar.update(types.unfamiliar(X))
+            self._rows += len(X)
             yield result
 
     def notes(self) -> list[str]:
         """What was unusual in the table, once it has been read to the end."""
         notes = reading_notes(self._table.source.to_dict())
-        if self._unrecognised:
+        odd = [name for name, n in self._unfamiliar.items() if n >= _UNUSUAL_SHARE * self._rows]
+        if odd:
             notes.append(
-                f"Cells unlike any in training, such as new levels or words among numbers: "
-                f"{self._unrecognised.total():,}, in {listing(self._unrecognised)}. If there are "
-                "many, these rows are not from the source that the certificate speaks of."
+                f"Many cells of {listing(odd)} are unlike the training rows: blank, unreadable, "
+                "of a new level, or far out of range. The certificate may not hold for this table."
             )
+        if self._chances and hasattr(self._model, "threshold_"):
+            notes.append("The predictions follow the certified threshold, not the likeliest class.")
         return notes
 
 

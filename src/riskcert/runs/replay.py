@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.runs.folder import Run
+from riskcert.tabular.source import file_hash
 
 # Certificates of these kinds come from a table alone, so a replay is the same work done again.
 RERUNS = {name: f"{name}_table" for name in ("audit", "threshold", "monitor")}
@@ -45,6 +47,7 @@ def replay_table(certificate: Certificate, sources: Sources) -> None:
     name = RERUNS[certificate.method]
     rerun = getattr(import_module(f"riskcert.auditing.{name}"), name)
     with _recorded_faithfully():
+        _check_file_first(sources.data, provenance["data"])
         options = ReadOptions.from_source(provenance["data"])
         again = rerun(sources.data, provenance["request"], options)
         _check_same_file(again.provenance["data"], provenance["data"])
@@ -129,10 +132,18 @@ def _read_again(path: str | os.PathLike[str], source: Mapping[str, Any] | None) 
     from riskcert.tabular.options import ReadOptions
     from riskcert.tabular.reading import read_table
 
+    if source is not None:
+        _check_file_first(path, source)
     table = read_table(path, None if source is None else ReadOptions.from_source(source))
     if source is not None:
         _check_same_file(table.source.to_dict(), source)
     return table
+
+
+def _check_file_first(path: str | os.PathLike[str], recorded: Mapping[str, Any]) -> None:
+    """Read with the recorded options, another file would only give a puzzling message."""
+    if (file := Path(path)).is_file():
+        _check_same_file({"name": file.name, "sha256": file_hash(file)}, recorded)
 
 
 def _check_same_file(found: Mapping[str, Any], recorded: Mapping[str, Any]) -> None:

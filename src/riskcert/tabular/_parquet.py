@@ -14,8 +14,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from riskcert.tabular._layout import check_width
-from riskcert.tabular._reader import Reader, file_hash
+from riskcert.tabular._reader import Reader
 from riskcert.tabular.frames import check_distinct, check_present
+from riskcert.tabular.source import file_hash
 
 _BATCH_CELLS = 2**22
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")

@@ -1,11 +1,9 @@
 """What the reader of each file format provides."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -60,9 +58,3 @@ class LineNumbers:
 
     def __getitem__(self, position: int) -> int:
         return position + self._offsets[bisect_right(self._starts, position) - 1]
-
-
-def file_hash(path: Path) -> str:
-    """Give the SHA-256 of a file's bytes."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -12,7 +12,7 @@ from typing import Any
 import chardet
 
 from riskcert.tabular import limits
-from riskcert.tabular._reader import file_hash
+from riskcert.tabular.source import file_hash
 
 _PIECE_BYTES = 2**22
 _SAMPLE_BYTES = 2**25

@@ -13,10 +13,11 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from riskcert.tabular import _layout, limits
 from riskcert.tabular._decimals import DecimalMark
 from riskcert.tabular._layout import HEAD_ROWS
-from riskcert.tabular._reader import Reader, file_hash
+from riskcert.tabular._reader import Reader
 from riskcert.tabular.cells import spell
 from riskcert.tabular.frames import listing
 from riskcert.tabular.options import ReadOptions
+from riskcert.tabular.source import file_hash
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]{1,3})([0-9]{1,8})"')
 

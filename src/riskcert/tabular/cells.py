@@ -29,6 +29,7 @@ _DIGITS = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _PLAIN = re.compile(rf"[+-]?{_DIGITS}")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 _PADDED_CODE = re.compile(r"0[0-9]+")
+_BEYOND_RANGE = re.compile(r"^\s*([<>]=?|[≤≥])")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 LOCAL_DATE = re.compile(r"(\d{1,4}[-/. ]\w{1,9}[-/. ]|[A-Za-z]{3,9} \d{1,2}, )\d{1,4}")
 # Layouts in which day and month cannot be taken for each other.
@@ -75,6 +76,18 @@ def as_numbers(values: Any) -> NDArray[np.float64]:
     except pa.ArrowInvalid:
         encoded = text.dictionary_encode()
         return _parse_numbers(encoded.dictionary)[encoded.indices.to_numpy()]
+
+
+def as_measures(values: Any) -> NDArray[np.float64]:
+    """As `as_numbers`, but a reading beyond an instrument's range, ``<0.5``, is that limit."""
+    series = as_series(values)
+    numbers = as_numbers(series)
+    if series.dtype.kind in "biuf" or not (unread := np.isnan(numbers)).any():
+        return numbers
+    codes, spelled = spellings(series[unread])
+    numbers = numbers.copy()
+    numbers[unread] = as_numbers([_BEYOND_RANGE.sub("", text) for text in spelled])[codes]
+    return numbers
 
 
 def as_text(values: Any) -> NDArray[np.object_]:

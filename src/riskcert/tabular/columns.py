@@ -8,18 +8,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import LOCAL_DATE, as_days, as_numbers, factorize, is_missing_mark
+from riskcert.tabular.cells import (
+    LOCAL_DATE,
+    as_days,
+    as_measures,
+    as_numbers,
+    factorize,
+    is_missing_mark,
+)
 from riskcert.tabular.frames import as_frame, select_columns
 
 # Trees work in single precision, which ends at 3e38.
 _LARGEST = 1e37
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|mrn)($|[\W_])|^(index|idx|row|key|#|no\.?|unnamed\W+\d+)$)"
     r"|[a-z](Id|ID)$"
 )
 _DOUBTFUL_LAYOUTS = ("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y")
+_FEWEST_TO_LOOK_BLANK = 20
 _QUANTITY = re.compile(r"[-+]?[0-9.]+ ?([^\W\d][^\d\s]{0,9}[23]?|°[CF]?)")
-_SCREENING_ROWS = 64
 
 
 @dataclass
@@ -79,7 +86,7 @@ class ColumnTypes:
         """Give finite numbers and level codes, with NaN for missing cells and unseen levels."""
         frame = select_columns(as_frame(frame), self.names)
         matrix = np.empty(frame.shape, dtype=np.float64)
-        ready = _has_number_dtype(frame) & ~self.categorical
+        ready = has_number_dtype(frame) & ~self.categorical
         ready &= np.array([name not in self.dates for name in self.names], dtype=bool)
         if ready.all():
             matrix[:] = frame.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -93,12 +100,20 @@ class ColumnTypes:
             matrix[:, index] = np.nan_to_num(matrix[:, index], nan=np.nan, neginf=low, posinf=high)
         return np.clip(matrix, -_LARGEST, _LARGEST, out=matrix)
 
-    def unrecognised(self, frame: Any) -> dict[str, int]:
-        """Count each column's filled cells that `encode` takes as missing, such as new levels."""
-        frame = select_columns(as_frame(frame), self.names)
-        counts = {
-            name: _count_words(cells, self._read(name, cells)) for name, cells in frame.items()
-        }
+    def unfamiliar(self, frame: Any) -> dict[str, int]:
+        """Count each column's cells that are unlike the training rows'.
+
+        These are new levels, words among numbers, values far outside the range, and all cells of
+        a column that has gone blank.
+        """
+        counts = {}
+        for name, cells in select_columns(as_frame(frame), self.names).items():
+            values = self._read(name, cells)
+            low, high = self.infinities.get(name, (-np.inf, np.inf))
+            words = 0 if name in self.stray else _count_words(cells, values)
+            is_blank = len(values) >= _FEWEST_TO_LOOK_BLANK and np.isnan(values).all()
+            far = int(np.count_nonzero((values < low) | (values > high)))
+            counts[name] = len(values) if is_blank else words + far
         return {name: count for name, count in counts.items() if count}
 
     def _read(self, name: str, column: pd.Series) -> NDArray[np.float64]:
@@ -107,7 +122,7 @@ class ColumnTypes:
         if name in self.units:
             return _quantities(column, self.units[name])
         if name not in self.levels:
-            return as_numbers(column)
+            return as_measures(column)
         codes, texts = factorize(column)
         numbering = {level: code for code, level in enumerate(self.levels[name])}
         return np.array([numbering.get(text, np.nan) for text in texts], dtype=np.float64)[codes]
@@ -123,8 +138,11 @@ class ColumnTypes:
             return False
         numbers = as_numbers(column)
         words = 0 if column.dtype.kind in "biuf" else _count_words(column, numbers)
-        if _is_measure(numbers, words):
+        if not words:
             return self._add_numbers(name, numbers, words)
+        measures = as_measures(column)
+        if _is_measure(measures, max(1, words := _count_words(column, measures))):
+            return self._add_numbers(name, measures, words)
         codes, texts = factorize(column)
         if not (self._add_dates(name, column, texts) or self._add_quantities(name, column, texts)):
             self._add_levels(name, codes, texts)
@@ -156,7 +174,7 @@ class ColumnTypes:
     def _add_numbers(self, name: str, numbers: NDArray[np.float64], words: int) -> bool:
         present = numbers[np.isfinite(numbers)]
         whole = len(present) > 1 and bool((present == np.floor(present)).all())
-        if whole and _ID_NAME.search(name) and _mostly_distinct(len(np.unique(present)), present):
+        if whole and ID_NAME.search(name) and _mostly_distinct(len(np.unique(present)), present):
             self.ids.append(name)
             return False
         self._add_measure(name, numbers, words)
@@ -181,30 +199,14 @@ class ColumnTypes:
         present = codes[codes != texts.index("")] if "" in texts else codes
         if len(texts) < 2:
             self.constants.append(name)
-        elif _mostly_distinct(len(levels), present) and (
-            len(levels) >= 10 or _ID_NAME.search(name)
-        ):
+        elif _mostly_distinct(len(levels), present) and (len(levels) >= 10 or ID_NAME.search(name)):
             self.ids.append(name)
         else:
             self.names.append(name)
             self.levels[name] = levels
 
 
-def leaks(frame: Any, y: Any) -> list[str]:
-    """Name the columns that repeat the target on these rows, perhaps under other names.
-
-    Such a column has one value for each label and one label for each value; it may also
-    have some blanks. With fewer than ten rows, or three a label, that proves nothing.
-    """
-    frame = as_frame(frame)
-    target, labels = factorize(y)
-    if len(labels) < 2 or len(frame) < max(10, 3 * len(labels)):
-        return []
-    suspects = frame.columns[~_varies_within_a_label(frame, target)]
-    return [name for name in suspects if _recodes(frame[name], target)]
-
-
-def _has_number_dtype(frame: pd.DataFrame) -> NDArray[np.bool_]:
+def has_number_dtype(frame: pd.DataFrame) -> NDArray[np.bool_]:
     return np.array([dtype.kind in "biuf" for dtype in frame.dtypes], dtype=bool)
 
 
@@ -223,7 +225,7 @@ def _count_words(column: pd.Series, values: NDArray[np.float64]) -> int:
 
 
 def _is_measure(values: NDArray[np.float64], words: int) -> bool:
-    """Allow notes such as "<0.5" among many values, but take 1, 2, 3, "4+" as levels."""
+    """Allow notes such as "haemolysed" among many values, but take 1, 2, 3, "4+" as levels."""
     if not words:
         return True
     present = values[~np.isnan(values)]
@@ -251,28 +253,3 @@ def _date_layout(texts: list[str]) -> str | None:
     read = {form: np.isfinite(as_days(sample, form)).sum() for form in _DOUBTFUL_LAYOUTS if sample}
     best = [form for form, count in read.items() if count == max(read.values())]
     return best[0] if len(best) == 1 else None
-
-
-def _varies_within_a_label(frame: pd.DataFrame, target: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Clear most numeric columns of a wide table at once, on its first rows."""
-    numeric = _has_number_dtype(frame)
-    head = frame.iloc[:_SCREENING_ROWS].loc[:, numeric].to_numpy(dtype=np.float64, na_value=np.nan)
-    _, first, label = np.unique(target[:_SCREENING_ROWS], return_index=True, return_inverse=True)
-    usual = head[first[label]]
-    varies = np.zeros(frame.shape[1], dtype=bool)
-    varies[numeric] = ((head < usual) | (head > usual)).any(axis=0)
-    return varies
-
-
-def _recodes(column: pd.Series, target: NDArray[np.intp]) -> bool:
-    label_count = target.max() + 1
-    if len(factorize(column.iloc[:_SCREENING_ROWS])[1]) > label_count + 1:
-        return False
-    codes, texts = factorize(column)
-    filled = np.array([bool(text) for text in texts])[codes]
-    for rows in (np.ones_like(filled), filled):
-        pairs = len(pd.unique(codes[rows] * label_count + target[rows]))
-        sizes = {pairs, len(pd.unique(codes[rows])), len(pd.unique(target[rows]))}
-        if sizes == {label_count} and rows.mean() >= 0.5:
-            return True
-    return False

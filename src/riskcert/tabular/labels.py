@@ -185,14 +185,14 @@ def _all_numbers(texts: Iterable[str]) -> bool:
 
 
 def _check_case(spelled: Iterable[str], column: str, remedy: str) -> None:
-    first: dict[str, str] = {}
+    alike: dict[str, dict[str, None]] = {}
     for text in map(canonical, spelled):
-        other = first.setdefault(text.casefold(), text)
-        if other != text:
-            raise ValueError(
-                f"Column {column!r} has the labels {listing([other])} and {listing([text])}, "
-                f"which differ only in letter case. {remedy}"
-            )
+        alike.setdefault(text.casefold(), {})[text] = None
+    if clashes := [" and ".join(listing([t]) for t in f) for f in alike.values() if len(f) > 1]:
+        raise ValueError(
+            f"Column {column!r} has the labels {'; '.join(clashes[:5])}, which differ only in "
+            f"letter case. {remedy}"
+        )
 
 
 def _other_vocabulary(true: set[str], predicted: set[str]) -> bool:

@@ -1,6 +1,8 @@
 """The record of which table was read, and how."""
 
+import hashlib
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 
@@ -60,3 +62,9 @@ def reading_notes(source: dict[str, Any]) -> list[str]:
     if source.get("unfinished_line"):
         notes.append("The last line has no line end yet, and was left for the next run.")
     return notes
+
+
+def file_hash(path: Path) -> str:
+    """Give the SHA-256 of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.tabular.cells import as_text
 from riskcert.tabular.frames import as_frame, select_columns
+from riskcert.tabular.screening import cautions
 from riskcert.training import compression, holdout, inputs, progressive, refit, remarks
 from riskcert.training.goal import Goal
 from riskcert.training.learner import DefaultLearner
@@ -32,6 +33,7 @@ METHODS = {
 }
 
 _FINGERPRINTED_ROWS = 2_000
+_COLUMNS_NAMED = 60
 
 
 def _has_probabilities(model: "CertifiedClassifier") -> bool:
@@ -247,6 +249,8 @@ def _provenance(sample: Sample, goal: Goal, outcome: Outcome) -> dict[str, Any]:
         },
         "sample": {
             "rows": len(sample.y),
+            "columns": sample.X.columns[:_COLUMNS_NAMED].tolist(),
+            "width": sample.X.shape[1],
             "groups": None if sample.groups is None else sample.units,
         },
         "model": {
@@ -257,7 +261,7 @@ def _provenance(sample: Sample, goal: Goal, outcome: Outcome) -> dict[str, Any]:
         "trivial": remarks.trivial_guess(sample.y),
         "notes": [
             *outcome.notes,
-            *remarks.leak_notes(sample.X, sample.y),
+            *cautions(sample.X, sample.y, grouped=sample.groups is not None),
             *remarks.column_notes(getattr(outcome.predictor, "columns_", None)),
         ],
         **outcome.provenance,

@@ -87,7 +87,9 @@ def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
         raise ValueError("One threshold can guarantee a sensitivity or a specificity, not both.")
     for rate, value in targets:
         if not isinstance(value, Real) or not 0 < float(value) < 1:
-            raise ValueError(f"The {rate} to guarantee must be between 0 and 1, got {value!r}.")
+            raise ValueError(
+                f"The {rate} to guarantee must be between 0 and 1, as in 0.9; got {value!r}."
+            )
     positive = settings["positive"]
     if targets or positive is not None or set(claims) & set(CLAIMS_ON_POSITIVE):
         positive = find_positive(classes.tolist(), positive)

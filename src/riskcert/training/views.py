@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_numbers, as_text, spellings
+from riskcert.tabular.cells import as_measures, as_text, spellings
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import select_columns
 
@@ -93,7 +93,7 @@ def _numbers(X: pd.DataFrame, names: list[str]) -> NDArray[np.float64]:
     if all(dtype.kind in "biuf" for dtype in frame.dtypes):
         numbers = frame.to_numpy(dtype=np.float64, na_value=np.nan)
     else:
-        numbers = np.column_stack([as_numbers(column) for _, column in frame.items()])
+        numbers = np.column_stack([as_measures(column) for _, column in frame.items()])
     return np.ascontiguousarray(np.where(np.isfinite(numbers), numbers, np.nan))
 
 

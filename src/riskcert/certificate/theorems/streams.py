@@ -7,7 +7,7 @@ MARTINGALE = Theorem(
     name="martingale-mixture/1",
     title="Martingale bound",
     statement=(
-        "The bound is the least m at which the mean, over the listed rates eta, of "
+        "The bound is the least m at which the mean, over the rates eta in {etas}, of "
         "exp(-eta * {total}) * (1 - (1 - exp(-eta)) * m) ^ -{n} reaches 1 / {delta}."
     ),
     assumptions=("Each row was scored before anything learned from it.",),
