@@ -45,7 +45,8 @@ def informative_labels(hypotheses: FiniteClass) -> NDArray[np.uint8]:
 
 def greedy_sets(hypotheses: FiniteClass) -> Iterator[tuple[list[int], int]]:
     """Add one good point after another, giving the points and their number of labellings."""
-    labels, rows, chosen = informative_labels(hypotheses), len(hypotheses), []
+    labels, rows = informative_labels(hypotheses), len(hypotheses)
+    chosen: list[int] = []
     stack, generator = new_stack(rows, 1, 0), np.random.default_rng(0)
     while stack.counts[0] < rows and len(chosen) < len(labels):
         # In a large class each step tries a sample of the points.

@@ -28,6 +28,7 @@ from riskcert.classes._words import (
     plan_squeeze,
     popcount,
     scramble,
+    signed,
     squeeze,
 )
 
@@ -180,7 +181,7 @@ def _merge_columns(s: Stack, level: int) -> None:
     for column in range(before):
         if ones[column] == 0 or ones[column] == rows:
             continue
-        slot = np.int64(keys[column] & U(slots - 1))
+        slot = signed(keys[column] & U(slots - 1))
         while s.seen[slot] >= 0 and (
             keys[s.seen[slot]] != keys[column] or checks[s.seen[slot]] != checks[column]
         ):
@@ -232,7 +233,7 @@ def _descend(s: Stack, level: int, depth: int, memo: Table, row_keys: Words, rec
 
 
 @inlined
-def _choose_point(s: Stack, level: int, depth: int) -> bool:
+def _choose_point(s: Stack, level: int, depth: int, larger_first: bool) -> bool:
     """Take the most even split that is left, if both of its parts are large enough."""
     smaller = s.smaller[level, : s.state[level, _COLUMNS]]
     best = 0
@@ -243,8 +244,8 @@ def _choose_point(s: Stack, level: int, depth: int) -> bool:
     point = 0
     while smaller[point] != best:
         point += 1
-    # The smaller part goes first: it is the cheaper one, and the likelier to fail.
-    s.state[level, _LABEL] = 2 * s.ones[level, point] <= s.state[level, _ROWS]
+    # The smaller part is the cheaper one and the likelier to fail, unless the larger just did.
+    s.state[level, _LABEL] = (2 * s.ones[level, point] <= s.state[level, _ROWS]) != larger_first
     s.state[level, _POINT], s.state[level, _SECOND] = point, 0
     return True
 
@@ -287,7 +288,7 @@ def search(s: Stack, goal: int, memo: Table, row_keys: Words, tree: Counts, work
             node = 2 * s.state[level, _NODE] + 1 + s.state[level, _LABEL] if level else 0
             level += 1
             s.state[level, _NODE] = node
-            _choose_point(s, level, goal - level + 1)
+            _choose_point(s, level, goal - level + 1, False)
         while answer != PAUSED:
             if level == 0:
                 return answer
@@ -297,7 +298,8 @@ def search(s: Stack, goal: int, memo: Table, row_keys: Words, tree: Counts, work
                 break
             if answer == NO:
                 _rule_out_dominated(s, level)
-                if _choose_point(s, level, depth):
+                larger = 2 * s.state[level + 1, _ROWS] > s.state[level, _ROWS]
+                if _choose_point(s, level, depth, larger):
                     break
             elif s.state[level, _NODE] < len(tree):
                 tree[s.state[level, _NODE]] = s.points[level, point]

@@ -7,7 +7,7 @@ fingerprint of the point that proved the lower end. Forgetting one costs time, n
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.classes._words import ZERO, U, inlined, kernel
+from riskcert.classes._words import ZERO, U, inlined, kernel, signed
 
 Table = NDArray[np.uint64]
 
@@ -41,12 +41,12 @@ class Memo:
 @inlined
 def _slot(table: Table, key: U, check: U) -> int:
     """The entry for this fingerprint, or else the one in its bucket that is cheapest to lose."""
-    bucket = np.int64(key & U(len(table) - _WAYS))
+    bucket = signed(key & U(len(table) - _WAYS))
     cheapest, least = bucket, 1 << 30
     for slot in range(bucket, bucket + _WAYS):
         if table[slot, 0] == key and table[slot, 1] == check:
             return slot
-        lower, upper = divmod(np.int64(table[slot, _RANGE]), 256)
+        lower, upper = divmod(signed(table[slot, _RANGE]), 256)
         worth = lower if upper == _UNBOUNDED else upper
         if worth < least:
             cheapest, least = slot, worth
@@ -59,7 +59,7 @@ def recall(table: Table, key: U, check: U) -> tuple[int, int, U]:
     slot = _slot(table, key, check)
     if table[slot, 0] != key or table[slot, 1] != check:
         return 0, _UNBOUNDED, ZERO
-    lower, upper = divmod(np.int64(table[slot, _RANGE]), 256)
+    lower, upper = divmod(signed(table[slot, _RANGE]), 256)
     return lower, upper, table[slot, _POINT]
 
 

@@ -25,6 +25,7 @@ from riskcert.classes._words import (
     lowest_bit,
     plan_squeeze,
     popcount,
+    signed,
     squeeze,
 )
 
@@ -144,10 +145,10 @@ def _lay_out(s: Stack, level: int, cell: int) -> None:
             pending[index] = (kept >> ONE) >> (U(63) - shift) if full else joined
     for index in range(count if size & 63 else 0):
         s.labels[base + points[index] * length + length - ONE] = pending[index]
-    for word in range(np.int64(length)):
+    for word in range(signed(length)):
         masks[word] = low_bits(size - 64 * word)
     s.cells[cell, _BASE], s.cells[cell, _LENGTH], s.cells[cell, _SIZE] = base, length, size
-    s.state[level, _FREE] += np.int64(length) * len(points)
+    s.state[level, _FREE] += signed(length) * len(points)
 
 
 @inlined
@@ -188,7 +189,7 @@ def _inherit(s: Stack, level: int, point: int) -> int:
     for other in range(point):
         alive[U(count)] = other
         bit = U(above[other])
-        count += np.int64((edges[bit >> U(6)] >> (bit & U(63))) & ONE)
+        count += signed((edges[bit >> U(6)] >> (bit & U(63))) & ONE)
     return count
 
 
@@ -220,12 +221,12 @@ def _count_shared(s: Stack, level: int, cell: int, point: int, count: int) -> No
 def _filter(s: Stack, cell: int, point: int, count: int, need: int) -> int:
     """Keep the candidates that, together with this point, cut the cell in four."""
     alive, ones, both = s.alive, s.ones[cell], s.both[cell]
-    positive = np.int64(ones[point])
+    positive = signed(ones[point])
     negative, kept = s.cells[cell, _SIZE] - positive, 0
     for index in range(U(count)):
         other = alive[index]
-        shared = np.int64(both[other])
-        rest = np.int64(ones[other]) - shared
+        shared = signed(both[other])
+        rest = signed(ones[other]) - shared
         if min(min(shared, positive - shared), min(rest, negative - rest)) >= need:
             alive[U(kept)] = other
             kept += 1

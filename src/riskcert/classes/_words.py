@@ -7,10 +7,13 @@ from numba import njit, types
 from numba.extending import intrinsic
 
 # The kernels allocate nothing, so they can do without reference counts on their arrays.
-kernel = njit(cache=True, _nrt=False, error_model="numpy")
-inlined = njit(_nrt=False, error_model="numpy", forceinline=True)
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+kernel = njit(cache=True, **_OPTIONS)
+inlined = njit(forceinline=True, **_OPTIONS)
 
+# An unsigned index spares the check for a negative one, which would stop a loop from vectorising.
 U = np.uint64
+signed: Any = np.int64
 ZERO, ONE, FULL = U(0), U(1), U(2**64 - 1)
 
 # What a search answers: no, yes, or that its slice of work is used up.
@@ -18,12 +21,14 @@ NO, YES, PAUSED = 0, 1, 2
 Moves = tuple[U, U, U, U, U, U]
 
 
-@intrinsic
-def popcount(typing: Any, word: Any) -> Any:
+def _count_bits(typing: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return types.int64(types.uint64), emit
+
+
+popcount: Any = intrinsic(_count_bits)
 
 
 @inlined

@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from riskcert import bounds
 from riskcert.classes._narrowing import Dimension, deadline_after
@@ -68,7 +69,7 @@ def analyze(
     points = hypotheses.shape[1]
     up_to = min(points, max(8, int(vc.lower) + 3))
     growth = growth_function(hypotheses, up_to, share * 2 / 9, effort=_GROWTH_EFFORT, vc=vc)
-    draws = "all" if points <= _ENUMERATED_POINTS else 1024
+    draws: Literal["all"] | int = "all" if points <= _ENUMERATED_POINTS else 1024
     average = rademacher(hypotheses, draws=draws, random_state=random_state, n_jobs=n_jobs)
     return Analysis(hypotheses, vc, littlestone, growth[1:], average)
 

@@ -27,7 +27,7 @@ def open_class(text: str, reading: Reading) -> "FiniteClass | InfiniteClass":
     """Read the file of this name if there is one, or else build the family."""
     from riskcert.classes import FiniteClass, families
 
-    if text == "-" or Path(text).is_file():
+    if text == "-" or Path(text).exists():
         return FiniteClass.from_file(text, reading.options())
     if families.family_name(text.split(":")[0]):
         return families.family(text)
