@@ -36,8 +36,8 @@ class Blend:
         return cls([], np.empty(0), np.empty(0), np.log(np.bincount(labels)))
 
     @classmethod
-    def tune(cls, members: list[Member], task: Task, n_jobs: int | None) -> tuple[Self, np.ndarray]:
-        """Fit a blend, and give its out-of-fold probabilities for ``task.scored``."""
+    def tune(cls, members: list[Member], task: Task, n_jobs: int | None) -> Self:
+        """Tune and fit each member, and weigh them by their held-out scores."""
         pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as=_result_style())
         done = pool(delayed(_tune)(member, task) for member in members)
         tuned, factors, votes = zip(*track(done, "Trying models", len(members)), strict=True)
@@ -46,8 +46,7 @@ class Blend:
         # Members with next to no say would only slow prediction down.
         kept = np.flatnonzero(weights >= _LEAST_SHARE * weights.sum())
         weights, offsets = _stack(stack[kept], labels)
-        blend = cls([tuned[place] for place in kept], np.array(factors)[kept], weights, offsets)
-        return blend, softmax(np.tensordot(weights, stack[kept], 1) + offsets)
+        return cls([tuned[place] for place in kept], np.array(factors)[kept], weights, offsets)
 
     def refit(self, task: Task) -> Self:
         """Fit copies of the members to new rows, with their settings and weights unchanged."""

@@ -113,7 +113,7 @@ class DefaultLearner(_Predictor):
             self.features_ = Features(matrix, sizes, labels, widest, self.random_state)
             task = _task(self, matrix, labels, units, self.random_state)
             del matrix
-            self.blend_, _ = Blend.tune(self._members(task), task, self.n_jobs)
+            self.blend_ = Blend.tune(self._members(task), task, self.n_jobs)
         return self
 
     def frozen(self) -> "FrozenLearner":

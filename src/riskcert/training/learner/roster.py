@@ -13,6 +13,7 @@ FAMILIES = ("auto", "linear", "forest", "boosting", "svm")
 # Under this many rows, cross-validation cannot tell more than a few plain members apart.
 _FEW_ROWS = 60
 _WIDEST_ROTATION = 150
+_WIDEST_DENSE = 1000
 _MANY_CLASSES = 30
 # Random cuts do as well on fewer rows than this; on more, the best cuts find sharp steps.
 _SEARCH_ROWS = 1000
@@ -40,10 +41,15 @@ def roster(family: str, task: Task) -> list[Member]:
         return families[family]
     if few:
         return [Kernel(), Forest(), Discriminant()]
-    members = [Network(), *kernels, Forest(), *families["linear"]]
-    if task.classes <= _MANY_CLASSES:
-        members = [*boosters, *members, *([] if large else [Neighbours()])]
-    return members
+    dense, few_classes = task.width <= _WIDEST_DENSE, task.classes <= _MANY_CLASSES
+    return [
+        *(boosters if few_classes else []),
+        *([Network()] if dense else []),
+        *kernels,
+        Forest(),
+        *families["linear"],
+        *([Neighbours()] if dense and few_classes and not large else []),
+    ]
 
 
 def _boosters(task: Task) -> list[Member]:

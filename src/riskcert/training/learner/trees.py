@@ -40,6 +40,7 @@ class Forest:
 
     name = "a forest"
     _TREE_ROWS = 25_000
+    _TREE_CELLS = 400_000
     _LEAF_CELLS = 6_000_000
 
     def __init__(self, most_trees: int = 300) -> None:
@@ -71,7 +72,7 @@ class Forest:
         columns = np.ascontiguousarray(task.features.T)
         moments = np.column_stack([task.targets, np.ones(task.rows)])
         rng, state = np.random.default_rng(task.seed), np.array([task.seed], np.uint64)
-        share = min(_DRAWN, self._TREE_ROWS / task.rows)
+        share = min(_DRAWN, min(self._TREE_ROWS, self._TREE_CELLS / task.classes) / task.rows)
         count = min(2 * task.rows, self.most_trees, max(60, 600_000 // task.rows))
         tries = int(np.clip(task.width // 3, 2, _MOST_TRIES))
         smallest = 2 + int(count * share * task.rows * task.classes / self._LEAF_CELLS)
