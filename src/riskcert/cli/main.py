@@ -29,26 +29,33 @@ COMMANDS = {
 }
 
 
-def _application() -> App:
+def _application(asked: Sequence[str]) -> App:
     app = App(
         name="riskcert",
         help="Proven, checkable bounds on how wrong a classifier can be on new data.",
         version=__version__,
         help_format="plaintext",
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=_shown_default),
         result_action="return_int_as_exit_code_else_zero",
         suppress_keyboard_interrupt=False,
     )
     for place, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"riskcert.cli.{name}:{name}", name=name, help=summary, sort_key=place)
+        # The summary spares the list of commands from importing them; a docstring says more.
+        text = None if name in asked else summary
+        app.command(f"riskcert.cli.{name}:{name}", name=name, help=text, sort_key=place)
     return app
+
+
+def _shown_default(value: object) -> str | None:
+    return None if value is None or value is False else str(value)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. The status is 0 for done, 1 for "no", and 2 for bad input or usage."""
+    words = sys.argv[1:] if arguments is None else list(arguments)
     try:
         with progress_display():
-            status = _application()(arguments, print_error=False, exit_on_error=False)
+            status = _application(words[:1])(words, print_error=False, exit_on_error=False)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has left, as `head` does; stop Python from flushing to it again at exit.

@@ -29,6 +29,8 @@ def predict(
 ) -> int:
     """Label new rows with a certified model, one output row for each input row.
 
+    Example: riskcert predict run new.csv --keep patient_id --out predictions.csv
+
     Parameters
     ----------
     run

@@ -33,6 +33,8 @@ def threshold(
 ) -> int:
     """Find the cut-off that guarantees a sensitivity or specificity, and bound the other rate.
 
+    Example: riskcert threshold log.csv --truth y --score p --positive 1 --sensitivity 0.9
+
     The status is 1 if the table has too few rows to guarantee the target.
 
     Parameters

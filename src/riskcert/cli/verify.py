@@ -24,6 +24,8 @@ def verify(
 ) -> int:
     """Check a certificate. Without --data, no model is loaded.
 
+    Example: riskcert verify run --data patients.csv
+
     Parameters
     ----------
     run

@@ -11,6 +11,7 @@ from riskcert.runs.labelled_table import labelled_rows
 from riskcert.tabular.frames import match_names
 from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.reading import read_table
+from riskcert.tabular.screening import cautions
 
 RULE_MODELS = ("rules", "scm")
 
@@ -60,13 +61,17 @@ def certify_table(
     certificate = model.fit(rows.X, rows.y, **extras).certificate_
     columns = {name: getattr(request, name) for name in ("target", "group", "drop")}
     recorded["request"] = certificate.provenance.get("request", {}) | columns
+    notes = list(certificate.provenance.get("notes", []))
+    if request.model in RULE_MODELS:
+        # These learners screen only the columns that they use, since an array may have millions.
+        notes += cautions(rows.X, rows.y)
     if len(rows.skipped):
         recorded["skipped"] = rows.skipped
-        recorded["notes"] = [
-            *certificate.provenance.get("notes", []),
+        notes.append(
             f"Rows left out for lack of a label: {len(rows.skipped):,}. The bound covers rows "
-            "like them only if that lack is unrelated to how hard they are.",
-        ]
+            "like them only if that lack is unrelated to how hard they are."
+        )
+    recorded["notes"] = list(dict.fromkeys(notes))
     model.certificate_ = certificate.with_provenance(**recorded).as_one_of(
         request.attempts, request.delta
     )

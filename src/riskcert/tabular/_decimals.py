@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 
 def _whole_cell(number: str) -> str:
-    """Match a number with any sign, brackets, currency or short unit around it."""
+    """Match a number with any sign, comparison, brackets, currency or short unit around it."""
     space_or_currency = r"\s\p{Zs}\p{Sc}"
-    before, after = rf"[-+(\x{{2212}}{space_or_currency}]*", rf"[-)%°{space_or_currency}]*"
+    before, after = rf"[-+(<>=≤≥\x{{2212}}{space_or_currency}]*", rf"[-)%°{space_or_currency}]*"
     return rf"^{before}({number}){after}(\pL[\pL/]{{0,7}})?$"
 
 

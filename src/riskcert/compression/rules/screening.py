@@ -8,7 +8,7 @@ from riskcert.compression.rules.model import DecisionList
 from riskcert.compression.rules.table import Table
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import listing
-from riskcert.tabular.screening import leaks
+from riskcert.tabular.screening import leak_note, leaks
 
 _HEAD = 64
 _COMPANIONS = 5
@@ -53,10 +53,7 @@ def column_notes(table: Table, labels: Labels, model: DecisionList, ids: list[st
     used = sorted({condition.column for condition in model.conditions()})
     suspects = [column for column in used if _may_repeat_target(table, labels, column)]
     if suspects and (leaked := leaks(table.frame(suspects), labels.codes)):
-        notes.append(
-            f"Possible leak: {listing(leaked)} repeats the target. If it will not be known when "
-            "predicting, drop it."
-        )
+        notes.append(leak_note(leaked))
     return notes
 
 
