@@ -145,3 +145,12 @@ def test_little_data_gives_a_weak_bound(X, y):
     certified = certify_perceptron(X, y)
     assert certified.certificate.upper > 0.9
     assert set(certified.predict(X)) <= set(y)
+
+
+@pytest.mark.parametrize("generator", [np.random.default_rng, np.random.RandomState])
+@pytest.mark.parametrize("inverted", [False, True])
+def test_the_split_does_not_undo_a_users_shuffle_with_the_same_seed(generator, inverted):
+    order = generator(0).permutation(200)
+    y = np.repeat([0, 1], 100)[np.argsort(order) if inverted else order]
+    certified = certify_perceptron(y[:, None], y, Perceptron())
+    assert 0.35 < y[certified.certifying].mean() < 0.65

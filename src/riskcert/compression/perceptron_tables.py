@@ -19,6 +19,8 @@ from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import as_frame, as_series
 from riskcert.tabular.labels import check_labels
 
+# Without a stream of its own, the split could undo a shuffle that the user made with the same seed.
+_PILOT_STREAM = 0x9E2CE9
 # Beyond this many standard deviations, one outlier would swamp the weights.
 _REACH = 4.0
 _GAMMAS = (0.25, 1.0, 4.0)
@@ -108,7 +110,7 @@ def certify_perceptron(
         raise ValueError(f"pilot is a share of the rows, strictly between 0 and 1; got {pilot!r}.")
     if learner is not None and not isinstance(learner, MarginLearner):
         raise ValueError(f"learner must be a Perceptron or a KernelPerceptron, got {learner!r}.")
-    order = np.random.default_rng(random_state).permutation(len(labels))
+    order = np.random.RandomState([_PILOT_STREAM, random_state]).permutation(len(labels))
     first, certifying = np.split(order, [math.ceil(pilot * len(labels))])
     features, classes = Features.fit(frame.iloc[first]), pd.unique(labels[first])
     xs, codes = features.encode(frame), _codes(labels, classes)
