@@ -17,7 +17,11 @@ def test_analyze_states_dimensions_growth_complexity_and_verdicts(cli):
     assert (result.status, result.err) == (0, "")
     for fact in (
         *("37 hypotheses on 8 points", "VC dimension: 2.", "Littlestone dimension: 4.", "Sauer"),
-        *("Rademacher complexity", "Learnable online: yes. Over 3 rounds: 3", "at most 4 points"),
+        *(
+            "Rademacher complexity",
+            "In 3 rounds an adversary can force 3 mistakes",
+            "at most 4 points",
+        ),
     ):
         assert fact in result.out
 
@@ -47,16 +51,18 @@ def test_analyze_an_infinite_class(cli):
 def test_names_stay_text_in_the_picture_and_the_terminal(cli):
     Path("c.csv").write_text("name,<script>,b\u202e\n&f,0,0\ng,0,1\nh,1,0\ni,1,1\nj,1,1\n", "utf-8")
     result = cli("analyze", "c.csv", "--svg", "tree.svg")
-    assert "after merging 1 repeated row" in result.out
+    assert "Merged 1 repeated row: j is the same as i." in result.out
     assert "\u202e" not in result.out
     texts = [node.text for node in ElementTree.parse("tree.svg").findall(".//{*}text")]
     assert {"<script>", "&f", "g", "h", "i"} <= set(texts)
     assert "--force" in cli("analyze", "c.csv", "--svg", "tree.svg").err
 
 
-@pytest.mark.parametrize(("name", "text"), [("thresholds:255", "depth 2"), ("subsets:2:0", "()")])
+@pytest.mark.parametrize(
+    ("name", "text"), [("thresholds:255", "a subtree of depth 5"), ("subsets:2:0", "()")]
+)
 def test_deep_and_empty_trees_are_drawn(cli, name, text):
-    assert cli("analyze", name, "--svg", "tree.svg").status == 0
+    assert cli("analyze", name, "--svg", "tree.svg", "--svg-depth", 3).status == 0
     assert text in Path("tree.svg").read_text()
 
 
@@ -85,6 +91,7 @@ def test_play_shows_the_version_space_shrinking(cli):
     assert "6 mistakes in 6 rounds" in cli("play", "intervals:16").out
     rounds = cli("play", "intervals:16", "--json").json["rounds"]
     assert [played["littlestone"] for played in rounds] == [5, 4, 3, 2, 1, 0]
+    assert [part["littlestone"] for part in rounds[0]["parts"]] == [5, 5]
     assert rounds[-1]["hypotheses"] == 1
 
 

@@ -17,7 +17,8 @@ from riskcert.classes.witnesses import ShatteredTree, shatters, shatters_tree
 
 _GROWTH_EFFORT = 2**28
 _REAL_SAMPLES = (1, 2, 3, 4, 5, 10, 100, 1000)
-_ENUMERATED_POINTS = 16
+_ENUMERATED_POINTS = 14
+_MANY_HYPOTHESES = 2**16
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def analyze(
     points = hypotheses.shape[1]
     up_to = min(points, max(8, int(vc.lower) + 3))
     growth = growth_function(hypotheses, up_to, share * 2 / 9, effort=_GROWTH_EFFORT, vc=vc)
-    draws: Literal["all"] | int = "all" if points <= _ENUMERATED_POINTS else 1024
+    sampled = 1024 if len(hypotheses) <= _MANY_HYPOTHESES else 128
+    draws: Literal["all"] | int = "all" if points <= _ENUMERATED_POINTS else sampled
     average = rademacher(hypotheses, draws=draws, random_state=random_state, n_jobs=n_jobs)
     return Analysis(hypotheses, vc, littlestone, growth[1:], average)
 

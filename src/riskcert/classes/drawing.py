@@ -6,24 +6,32 @@ import numpy as np
 
 from riskcert._text import printable
 from riskcert.classes.finite import FiniteClass
+from riskcert.classes.infinite import whole_number
 from riskcert.classes.witnesses import ShatteredTree, leaves_reached
 
 DRAWN_LEVELS = 6
-_ROW, _CHARACTER, _GAP, _MARGIN, _HEAD, _LONGEST = 26, 7.3, 48, 16, 62, 40
+_ROW, _CHARACTER, _GAP, _MARGIN, _HEAD, _LONGEST = 26, 7.3, 48, 16, 76, 40
 _INK, _NODE = "#1c2430", "#eef2f7"
 _EDGES = ({"stroke": "#b45309", "stroke-dasharray": "5 3"}, {"stroke": "#1d4ed8"})
 
 
-def tree_svg(hypotheses: FiniteClass, tree: ShatteredTree) -> str:
+def tree_svg(
+    hypotheses: FiniteClass, tree: ShatteredTree, name: str = "", levels: int = DRAWN_LEVELS
+) -> str:
     """Draw the tree from left to right, with a hypothesis that agrees with each path.
 
-    A deeper tree is cut off after `DRAWN_LEVELS` levels, and says what lies beyond.
+    A tree deeper than ``levels`` is cut off there, and says what lies beyond.
     """
-    levels = min(tree.depth, DRAWN_LEVELS)
+    levels = min(tree.depth, whole_number(levels, "levels", 1))
     points = [_shown(hypotheses.points[point]) for point in tree.points[: 2**levels - 1]]
-    leaves = _leaf_texts(hypotheses, tree)
-    title = f"A shattered tree of depth {tree.depth}"
+    leaves = _leaf_texts(hypotheses, tree, levels)
+    title = f"{_shown(name)}: a" if name else "A"
+    title += f" shattered tree of depth {tree.depth}"
     legend = "Boxes are points. Dashed, upwards: label 0. Solid, downwards: label 1."
+    if levels < tree.depth:
+        ends = f"The first {levels} of its {tree.depth} levels are drawn."
+    else:
+        ends = "Each path ends at a hypothesis that gives its points those labels."
     box = _CHARACTER * max(map(len, points), default=0) + 16
     width = max(
         levels * (box + _GAP) + _CHARACTER * max(map(len, leaves)), _CHARACTER * len(legend)
@@ -35,6 +43,7 @@ def tree_svg(hypotheses: FiniteClass, tree: ShatteredTree) -> str:
     SubElement(svg, "rect", width="100%", height="100%", fill="white")
     _text(svg, _MARGIN, 20, title).set("font-weight", "bold")
     _text(svg, _MARGIN, 40, legend)
+    _text(svg, _MARGIN, 58, ends)
 
     def place(node: int) -> tuple[float, float]:
         level = (node + 1).bit_length() - 1
@@ -54,14 +63,13 @@ def tree_svg(hypotheses: FiniteClass, tree: ShatteredTree) -> str:
     return tostring(svg, encoding="unicode") + "\n"
 
 
-def _leaf_texts(hypotheses: FiniteClass, tree: ShatteredTree) -> list[str]:
-    if tree.depth > DRAWN_LEVELS:
-        return [f"a subtree of depth {tree.depth - DRAWN_LEVELS}"] * 2**DRAWN_LEVELS
+def _leaf_texts(hypotheses: FiniteClass, tree: ShatteredTree, levels: int) -> list[str]:
+    if tree.depth > levels:
+        return [f"a subtree of depth {tree.depth - levels}"] * 2**levels
     rows = np.unique(leaves_reached(hypotheses, tree), return_index=True)[1]
     if len(rows) != 2**tree.depth:
         raise ValueError("The class does not shatter this tree.")
-    unnamed = isinstance(hypotheses.hypotheses, range)
-    return [f"row {row}" if unnamed else _shown(hypotheses.hypotheses[row]) for row in rows]
+    return [_shown(hypotheses.name_of(row)) for row in rows]
 
 
 def _shown(name: object) -> str:

@@ -112,6 +112,10 @@ class FiniteClass:
             )
         return int(x)
 
+    def name_of(self, row: int) -> str:
+        """What to call a hypothesis in a sentence or a picture."""
+        return f"row {row}" if isinstance(self.hypotheses, range) else str(self.hypotheses[row])
+
     def __deepcopy__(self, _: object) -> "FiniteClass":
         # A class never changes, and its copies should share what has been worked out about it.
         return self

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from decimal import ROUND_CEILING, Context
 from typing import Any
 
+import numpy as np
+
 from riskcert import bounds
 from riskcert.classes import Dimension, FiniteClass, ShatteredTree, Stumps
 from riskcert.classes.analysis import Analysis
@@ -86,11 +88,10 @@ def _mistakes(analysis: Analysis, rounds: int | None) -> Dimension[Any]:
 
 
 def _finite_opening(name: str, found: FiniteClass, analysis: Analysis) -> list[str]:
-    repeats = found.shape[0] - len(found)
-    merged = f", after merging {counted(repeats, 'repeated row')}" if repeats else ""
     shattered = ", ".join(str(found.points[x]) for x in analysis.vc.witness or ())
     lines = [
-        f"{name}: {size_of(found)}{merged}.",
+        f"{name}: {size_of(found)}.",
+        *_repeats(found),
         "",
         f"VC dimension: {analysis.vc}. Shattered set (checked): {{{shattered}}}",
         f"Littlestone dimension: {analysis.littlestone}.",
@@ -103,6 +104,19 @@ def _finite_opening(name: str, found: FiniteClass, analysis: Analysis) -> list[s
     if not (analysis.vc.exact and analysis.littlestone.exact):
         lines.append("A search was cut short. The ranges are proven; raise --time-limit for more.")
     return lines
+
+
+def _repeats(found: FiniteClass) -> list[str]:
+    rows = np.setdiff1d(np.arange(found.shape[0]), found.distinct)
+    if not len(rows):
+        return []
+    firsts = ((found.packed == found.packed[row]).all(axis=1).argmax() for row in rows[:3])
+    pairs = [
+        f"{found.name_of(row)} is the same as {found.name_of(first)}"
+        for row, first in zip(rows, firsts, strict=False)
+    ]
+    more = ["..."] * (len(rows) > len(pairs))
+    return [f"Merged {counted(len(rows), 'repeated row')}: {'; '.join(pairs + more)}."]
 
 
 def _branches(found: FiniteClass, tree: ShatteredTree, labels: tuple[int, ...]) -> list[str]:
@@ -147,18 +161,27 @@ def _complexity(analysis: Analysis, delta: float) -> list[str]:
 
 
 def _verdicts(analysis: Analysis, rounds: int | None, delta: float) -> list[str]:
-    finite = isinstance(analysis.hypotheses, FiniteClass)
     message = ", with a feature and a side" if isinstance(analysis.hypotheses, Stumps) else ""
-    if rounds is not None:
-        best = f"Over {counted(rounds, 'round')}: {_mistakes(analysis, rounds)}"
-    else:
-        best = "Over T rounds: " + (f"min({analysis.littlestone}, T)" if finite else "T")
     return [
         f"Learnable from samples: yes. A member with no error on {_SAMPLE_ROWS:,} rows has a true "
         f"error of at most {percent_up(analysis.error_bound(_SAMPLE_ROWS, delta))}, "
         f"with {confidence(delta)} confidence.",
-        f"Learnable online: {'yes' if finite else 'no'}. {best} is the best mistake count that a "
-        "deterministic learner can promise; a randomised one expects at least half of it.",
+        _online_verdict(analysis, rounds),
         f"Compressible: to at most {counted(analysis.kept_points, 'point')} of any sample that "
         f"the class explains{message}.",
     ]
+
+
+def _online_verdict(analysis: Analysis, rounds: int | None) -> str:
+    if isinstance(analysis.hypotheses, FiniteClass):
+        verdict = f"yes. SOA makes at most {counted(int(analysis.littlestone.upper), 'mistake')}."
+    else:
+        verdict = "no."
+    forced = _mistakes(analysis, rounds).lower
+    count = "a mistake in every round" if forced == math.inf else counted(int(forced), "mistake")
+    game = "An" if rounds is None else f"In {counted(rounds, 'round')} an"
+    pace = ", one a round" if rounds is None and 1 < forced < math.inf else ""
+    return (
+        f"Learnable online: {verdict} {game} adversary can force {count} on any deterministic "
+        f"learner{pace}, and half as many on average on a randomised one."
+    )

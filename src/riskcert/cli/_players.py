@@ -41,6 +41,10 @@ class Board:
             "mistake": played.mistake,
         }
         if self.space is not None:
+            entry["parts"] = [
+                {"hypotheses": len(part), "littlestone": part.dimension}
+                for part in self.space.split(played.point)
+            ]
             self.space = self.space.given(played.point, played.label, played.number)
             entry |= {"hypotheses": len(self.space), "littlestone": self.space.dimension}
         self.rounds.append(entry)

@@ -16,6 +16,7 @@ def analyze(
     memory: int = 1024,
     rounds: int | None = None,
     svg: Path | None = None,
+    svg_depth: int = 6,
     delta: Delta = 0.05,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -24,6 +25,8 @@ def analyze(
     reading: Reading = AS_FOUND,
 ) -> int:
     """Compute the VC and Littlestone dimensions of a class, its growth and its complexity.
+
+    Example: riskcert analyze intervals:16 --svg tree.svg --svg-depth 4
 
     Parameters
     ----------
@@ -35,6 +38,8 @@ def analyze(
         Give the best possible mistake count for a game of this many rounds.
     svg
         Draw the shattered tree in this file.
+    svg_depth
+        How many levels of the tree to draw; 4 fit on a slide.
     """
     from riskcert.certificate.shares import check_delta
     from riskcert.classes import FiniteClass, analysis
@@ -44,6 +49,7 @@ def analyze(
 
     check_delta(delta)
     whole_number(memory, "--memory", 0)
+    whole_number(svg_depth, "--svg-depth", 1)
     whole_number(seed, "--seed", 0)
     whole_number(rounds or 0, "--rounds", 0)
     found = open_class(hypotheses, reading)
@@ -55,7 +61,8 @@ def analyze(
             raise ValueError(f"{hypotheses} has trees of every depth; --svg needs a finite class.")
     result = analysis.analyze(found, time_limit, memory_mb=memory, random_state=seed, n_jobs=jobs)
     if svg is not None and isinstance(found, FiniteClass) and result.littlestone.witness:
-        svg.write_text(tree_svg(found, result.littlestone.witness), encoding="utf-8")
+        picture = tree_svg(found, result.littlestone.witness, Path(hypotheses).name, svg_depth)
+        svg.write_text(picture, encoding="utf-8")
     if json:
         print_json(document(hypotheses, result, rounds, delta))
     else:

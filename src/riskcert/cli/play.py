@@ -31,6 +31,8 @@ def play(
 ) -> int:
     """Play the online learning game on a class, and watch the version space shrink.
 
+    Example: riskcert play intervals:16 --learner human
+
     Parameters
     ----------
     learner
@@ -63,7 +65,7 @@ def play(
     def watch(played: online.Round) -> None:
         entry = board.record(played)
         if shown:
-            say(_round_line(entry), file=screen)
+            say(*_round_lines(entry), file=screen)
 
     if shown:
         say(_opening(hypotheses, board), file=screen)
@@ -129,14 +131,18 @@ def _opening(name: str, board: "Board") -> str:
     return f"{name}: {size}, Littlestone dimension {board.space.dimension}."
 
 
-def _round_line(entry: dict[str, Any]) -> str:
-    line = (
-        f"round {entry['round']:<3} point {entry['point']:<8} predicted {entry['prediction']}  "
-        f"label {entry['label']}  {'mistake' if entry['mistake'] else 'right  '}"
+def _round_lines(entry: dict[str, Any]) -> list[str]:
+    asked = f"round {entry['round']:<3} point {entry['point']}: "
+    verdict = "mistake" if entry["mistake"] else "right"
+    outcome = f"predicted {entry['prediction']}, label {entry['label']}: {verdict}"
+    if "parts" not in entry:
+        return [asked + outcome]
+    parts = (
+        f"{part['hypotheses']:,} for {label} (dimension {part['littlestone']})"
+        for label, part in enumerate(entry["parts"])
     )
-    if "hypotheses" in entry:
-        line += f"  {entry['hypotheses']:>6,} left, dimension {entry['littlestone']}"
-    return line
+    left = f"{entry['hypotheses']:,} left, dimension {entry['littlestone']}"
+    return [asked + ", ".join(parts), f"{'':10}{outcome}; {left}"]
 
 
 def _closing(result: dict[str, Any], board: "Board") -> list[str]:
@@ -148,6 +154,9 @@ def _closing(result: dict[str, Any], board: "Board") -> list[str]:
     else:
         lines = [f"{score} This learner never makes more than {result['bound']}."]
     if len(board.space) <= _NAMED_SURVIVORS:
-        unnamed = "row " * isinstance(board.space.hypotheses.hypotheses, range)
-        lines.append("Left: " + "; ".join(f"{unnamed}{name}" for name in board.space.names()))
+        *others, last = board.space.names()
+        left = (
+            f"hypotheses left are {'; '.join(others)}; and" if others else "only hypothesis left is"
+        )
+        lines.append(f"The {left} {last}.")
     return lines

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
 
-import numpy as np
-
 from riskcert.classes.finite import FiniteClass
 from riskcert.classes.infinite import whole_number
 from riskcert.online.game import Question
+from riskcert.online.learner import own_generator
 from riskcert.online.version_space import VersionSpace
+
+_COIN_STREAM = 0xC0171
 
 
 class Adversary:
@@ -32,7 +33,7 @@ class Adversary:
 
         Any learner, even a randomised one, then expects at least min(Ldim, rounds) / 2 mistakes.
         """
-        coin = np.random.default_rng(random_state)
+        coin = own_generator(_COIN_STREAM, random_state)
         return [(x, reveal(int(coin.integers(2)))) for x, reveal in self.questions()]
 
     def _until_one_is_left(self) -> Iterator[Question]:

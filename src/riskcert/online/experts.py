@@ -9,8 +9,17 @@ from numpy.typing import ArrayLike, NDArray
 from riskcert import bounds
 from riskcert.classes.finite import FiniteClass
 from riskcert.classes.infinite import whole_number
-from riskcert.online.learner import Examples, Guarantee, OnlineLearner, as_bits, as_vector
+from riskcert.online.learner import (
+    Examples,
+    Guarantee,
+    OnlineLearner,
+    as_bits,
+    as_vector,
+    own_generator,
+)
 from riskcert.online.version_space import VersionSpace
+
+_HEDGE_STREAM = 0x4ED6E
 
 
 class ExpertLearner(OnlineLearner):
@@ -80,7 +89,7 @@ class Hedge(ExpertLearner):
         if not 0 < eta < math.inf:
             raise ValueError(f"eta must be a positive number, got {eta!r}.")
         self.eta, self.expected_loss = eta, 0.0
-        self._generator = np.random.default_rng(random_state)
+        self._generator = own_generator(_HEDGE_STREAM, random_state)
 
     @property
     def probabilities(self) -> NDArray[np.float64]:

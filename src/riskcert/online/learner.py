@@ -59,6 +59,11 @@ class OnlineLearner(ABC):
     def _guarantee(self, examples: Examples) -> Guarantee | None: ...
 
 
+def own_generator(stream: int, seed: int | None) -> np.random.Generator:
+    """Draws that are unrelated to any data that a user made with the same seed."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(stream,)))
+
+
 def as_label(y: Any, name: str = "A label") -> int:
     """Read 0/1, -1/+1 or a boolean as 0 or 1."""
     if not isinstance(y, Real | np.bool_) or y not in (-1, 0, 1):

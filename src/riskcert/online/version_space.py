@@ -74,9 +74,9 @@ class VersionSpace:
         """A point at which either label lowers a positive dimension by at most one."""
         return LittlestoneSolver.of(self.hypotheses).best_point(self.members, self.dimension)
 
-    def names(self) -> list[Any]:
+    def names(self) -> list[str]:
         """The names of the hypotheses that are left."""
-        return [self.hypotheses.hypotheses[row] for row in self.hypotheses.distinct[self.members]]
+        return [self.hypotheses.name_of(row) for row in self.hypotheses.distinct[self.members]]
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.members))
