@@ -159,7 +159,7 @@ class FrozenLearner(_Predictor):
         template, seed = self.template, self.template.random_state
         if template.features_ is None:
             fresh = clone(template).fit(X, y, groups)
-            vars(self).update({k: v for k, v in vars(fresh).items() if k.endswith("_")})
+            self.__dict__.update({k: v for k, v in vars(fresh).items() if k.endswith("_")})
             return self
         frame, y, units = _training_rows(X, y, groups, seed)
         met = np.concatenate([template.classes_, np.setdiff1d(y, template.classes_)])

@@ -115,7 +115,7 @@ def _association(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     statistic = (sums**2 / np.maximum(counts, 1)[:, None]).sum(axis=0) / (
         centred.var(axis=0) + 1e-300
     )
-    freedom = max(1, np.count_nonzero(counts) - 1)
+    freedom = max(1, int(np.count_nonzero(counts)) - 1)
     return (statistic - freedom) / np.sqrt(2 * freedom)
 
 

@@ -19,6 +19,7 @@ from riskcert.training.learner.task import LARGE, Task
 _SHARPNESS = (0.06, 0.15, 0.4, 1.0, 2.5, 6.0, 15.0, 40.0, 100.0)
 _RIDGES = (0.001, 0.01, 0.08, 0.4, 2.0)
 _TUNING_ROWS = 1000
+_BATCH = 1024
 _LANDMARKS = 1500
 _LANDMARK_ROWS = 40_000
 
@@ -89,19 +90,21 @@ class Kernel:
         gram, moments = self._normal_equations(used)
         scores = np.empty((0, task.classes))
         if tuning:
-            similarity = self._similarity(stretch(task.features[held], self.metric))
-            trials = [similarity @ _solve(gram + ridge * penalty, moments) for ridge in _RIDGES]
-            best = int(np.argmin([best_factor(each, task.labels[held])[0] for each in trials]))
+            fold = task.take(held)
+            self.coefficients = np.hstack([_solve(gram + r * penalty, moments) for r in _RIDGES])
+            every = np.vstack([self.scores(fold.features[b]) for b in batches(fold.rows, _BATCH)])
+            trials = np.hsplit(every, len(_RIDGES))
+            best = int(np.argmin([best_factor(each, fold.labels)[0] for each in trials]))
             self.ridge, scores = _RIDGES[best], trials[best]
-            gram += similarity.T @ similarity
-            moments += similarity.T @ task.take(held).targets
+            more_gram, more_moments = self._normal_equations(fold.thin(_LANDMARK_ROWS))
+            gram, moments = gram + more_gram, moments + more_moments
         self.coefficients = _solve(gram + self.ridge * penalty, moments)
         return scores
 
     def _normal_equations(self, task: Task) -> tuple[np.ndarray, np.ndarray]:
         count, targets = len(self.centres), task.targets
         gram, moments = np.zeros((count, count)), np.zeros((count, task.classes))
-        for batch in batches(task.rows, 1024):
+        for batch in batches(task.rows, _BATCH):
             similarity = self._similarity(stretch(task.features[batch], self.metric))
             gram += similarity.T @ similarity
             moments += similarity.T @ targets[batch]

@@ -108,7 +108,7 @@ def _slopes(
     by_factor = 0.0
     if factor is None:
         precision = len(points) / (float((coefficients * centred).sum()) + 1e-6)
-        weight = max(1, np.count_nonzero(targets.any(axis=0)) - 1) ** 0.5 / 2
+        weight = max(1, int(targets.any(axis=0).sum()) - 1) ** 0.5 / 2
         by_gram = weight * (inverse - precision * (coefficients @ coefficients.T))
     else:
         diagonal = np.diag(inverse)[:, None]
