@@ -1,8 +1,8 @@
 """Speed and memory of audits: many slices against pysubgroup, many models, and many rows.
 
-    python benchmarks/audit.py [--peer-python PATH] [--rows N]
+    python benchmarks/audit.py [--peer PYTHON] [--rows N]
 
-pysubgroup needs NumPy 1, so give the Python of an environment that has it.
+pysubgroup needs NumPy 1, so it runs under --peer, or else in a temporary environment.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _peers import peer_python
 
 from riskcert import audit
 
@@ -55,17 +56,15 @@ def python(interpreter, program, *arguments):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()[-1]
 
 
-def many_slices(folder, peer_python):
+def many_slices(folder, peer):
     random = np.random.default_rng(0)
     levels = random.integers(0, 5, (100_000, 20))
     wrong = random.random(len(levels)) < 0.1 + 0.2 * ((levels[:, 0] == 1) & (levels[:, 1] == 2))
     slices = pd.DataFrame(levels)
     seconds, certificate = best_of_three(lambda: audit(losses=wrong, slices=slices, depth=3))
-    versus = "give --peer-python"
-    if peer_python:
-        np.save(folder / "slices.npy", np.column_stack([wrong, levels]))
-        peer = float(python(peer_python, PEER, folder / "slices.npy"))
-        versus = f"pysubgroup {peer:.1f} s: {peer / seconds:.0f}x"
+    np.save(folder / "slices.npy", np.column_stack([wrong, levels]))
+    theirs = float(python(peer or peer_python(folder, "pysubgroup"), PEER, folder / "slices.npy"))
+    versus = f"pysubgroup {theirs:.1f} s: {theirs / seconds:.0f}x"
     print(
         f"| {len(certificate.claims) - 1:,} slices of 100,000 rows | {seconds:.2f} | | {versus} |"
     )
@@ -128,12 +127,12 @@ def write_log(path, rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer-python", help="a Python that can import pysubgroup")
+    parser.add_argument("--peer", help="a Python that can import pysubgroup")
     parser.add_argument("--rows", type=int, default=20_000_000)
     arguments = parser.parse_args()
     print("| Work | Seconds | Peak MB | Comparison |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
-        many_slices(Path(name), arguments.peer_python)
+        many_slices(Path(name), arguments.peer)
         many_models()
         many_rows(Path(name), arguments.rows, "parquet")
         many_rows(Path(name), arguments.rows // 5, "csv")

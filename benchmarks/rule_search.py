@@ -13,10 +13,10 @@ import subprocess
 import tempfile
 import time
 import tracemalloc
-import venv
 from pathlib import Path
 
 import numpy as np
+from _peers import peer_python
 
 RULES = 10
 NOISE = 0.03
@@ -42,13 +42,6 @@ def run_peer(folder):
     seconds, model = best_time(lambda: machine.fit(X, y))
     rules = [(int(r.feature_idx), float(r.threshold), r.kind) for r in model.model_.rules]
     (folder / "peer.json").write_text(json.dumps({"seconds": seconds, "rules": rules}))
-
-
-def build_peer(folder):
-    venv.create(folder, with_pip=True)
-    python = folder / "bin" / "python"
-    subprocess.run([python, "-m", "pip", "install", "-q", "pyscm-ml", "numpy<2"], check=True)
-    return python
 
 
 def noisy(truth, rng):
@@ -125,7 +118,7 @@ def measure(X, y):
 
 
 def compare(arguments, folder):
-    peer = arguments.peer or build_peer(folder / "peer")
+    peer = arguments.peer or peer_python(folder, "pyscm-ml")
     print("| Table | pyscm | riskcert | Ratio | Memory beyond the input | Rules |")
     print("|---|---|---|---|---|---|")
     for name, X, y in cases(arguments.data, arguments.skip_wide):

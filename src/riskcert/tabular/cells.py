@@ -130,7 +130,7 @@ def as_days(values: Any, layout: str | None = None) -> NDArray[np.float64]:
     """
     series = as_series(values)
     if series.dtype.kind == "M":
-        moments = series.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT"))
+        moments = series.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT", "us"))
         return np.where(np.isnat(moments), np.nan, moments.view(np.int64) / _MICROSECONDS_A_DAY)
     codes, spelled = spellings(series)
     return np.array([_days(text.strip(), layout) for text in spelled], dtype=np.float64)[codes]

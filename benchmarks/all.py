@@ -1,0 +1,51 @@
+"""Run every benchmark, one after another: python benchmarks/all.py --data FOLDER
+
+FOLDER holds CSV tables whose last column is "label". The whole run takes about an hour.
+"""
+
+import argparse
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+
+def commands(data: str) -> list[list[str]]:
+    tightness = ["tightness.py", "--data", data, "--jobs", "2"]
+    return [
+        tightness,
+        [*tightness, "--first-seed", "5"],
+        *([*tightness, "--scenario", name] for name in ("small", "large", "blanked", "thinned")),
+        *(
+            [*tightness, "--method", name]
+            for name in ("compression", "refit", "progressive", "rules")
+        ),
+        ["tightness.py", "--jobs", "2"],
+        ["learner_scale.py"],
+        ["threshold.py"],
+        ["rule_bounds.py", "--data", data],
+        ["rule_search.py", "--data", data],
+        ["dimensions.py"],
+        ["rademacher.py"],
+        ["uniform_bounds.py"],
+        ["audit.py"],
+        ["monitor.py"],
+        ["growth.py"],
+        ["startup.py"],
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", required=True, metavar="FOLDER")
+    failures = 0
+    for script, *arguments in commands(parser.parse_args().data):
+        print(f"\n## {shlex.join([script, *arguments])}\n", flush=True)
+        failures += (
+            subprocess.call([sys.executable, Path(__file__).with_name(script), *arguments]) != 0
+        )
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
