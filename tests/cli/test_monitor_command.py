@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 from riskcert import Monitor
+from riskcert.auditing.monitor_queue import Queue
 from riskcert.auditing.monitor_table import monitor_table
 
 LABELS = ("--truth", "y", "--prediction", "p")
@@ -57,6 +59,53 @@ def test_state_stops_at_the_first_blank_and_resumes_there(cli):
     cli(*RESUME)
     cli(*RESUME)
     assert stored().to_json() == Monitor().update([0, 1, 1, 0, 0, 0]).to_json()
+
+
+def test_a_blank_label_that_holds_up_others_is_the_first_thing_said(cli, monkeypatch):
+    write("a,a", ",a", *["a,b"] * 40)
+    first, *rest = cli(*RESUME, "--limit", 0.1).out.splitlines()
+    assert first.startswith("STOPPED at line 3 of log.csv")
+    assert "40 labelled rows" in first
+    assert "--skip-unlabelled" in first
+    assert "No alarm on the rows counted: the error is not provably above 10%." in rest
+    assert "STOPPED" in cli(*RESUME, "--json").err
+    pipe(monkeypatch, Path("log.csv").read_text())
+    assert "40 waiting\nSTOPPED" in cli("monitor", "-", *RESUME[2:]).out
+    alarm = cli(*RESUME, "--skip-unlabelled")
+    assert alarm.status == 1
+    assert re.match(r"ALARM .* provably above the 10% limit \(\S+ observed\)", alarm.out)
+
+
+def test_a_skipped_row_stays_out_and_the_newest_blanks_stay_pending(cli):
+    write(",a", "a,a", ",a", "b,a", ",b")
+    result = cli(*RESUME, "--skip-unlabelled", "--json")
+    assert [watch(result)[key] for key in ("n", "skipped", "pending")] == [2, 2, 1]
+    write("b,a", "a,a", ",a", "b,a", "b,b", ",a", "a,a")
+    result = cli(*RESUME, "--json", "--out", "run")
+    assert [watch(result)[key] for key in ("skipped", "pending", "waiting")] == [2, 1, 1]
+    assert stored().to_json() == Monitor().update([0, 1, 0]).to_json()
+    assert cli("verify", "run", "--data", "log.csv").status == 0
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_the_queue_does_not_depend_on_batches(skip):
+    labelled = np.array([0, 1, 0, 0, 1, 1, 0, 1, 0], dtype=bool)
+    whole, pieces = (Queue(in_order=True, skip=skip, skipped=[2, 3]) for _ in range(2))
+    admitted = [pieces.admit(row) for row in labelled[:, None]]
+    assert np.array_equal(np.concatenate(admitted), whole.admit(labelled))
+    assert (pieces, whole.counted) == (whole, 3 + skip)
+
+
+@pytest.mark.parametrize("counted", [(), ("a,a",)])
+def test_a_rotation_drops_waiting_rows_only_when_told_to(cli, counted):
+    write(*counted, ",a", "a,b", "b,b")
+    cli(*RESUME)
+    write("b,b", first_id=9)
+    refusal = cli(*RESUME, "--new-rows")
+    assert (refusal.status, stored().n) == (2, len(counted))
+    assert "previous log: 2." in refusal.err
+    assert "never counted: 2." in cli(*RESUME, "--new-rows", "--skip-unlabelled").out
+    assert stored().n == len(counted) + 1
 
 
 def test_a_half_written_line_waits_for_its_end(cli):

@@ -11,6 +11,7 @@ import pandas as pd
 
 from riskcert._progress import track
 from riskcert.auditing.monitor import Monitor
+from riskcert.auditing.monitor_queue import Queue
 from riskcert.auditing.monitor_resume import ReplacedLogError, StateFile
 from riskcert.auditing.monitor_rows import LossReader, columns_by_role
 from riskcert.certificate import Certificate
@@ -37,8 +38,8 @@ def monitor_table(
     ----------
     request
         The columns (``truth`` and ``prediction``, ``loss`` or ``correct``) and optionally
-        ``delta``, ``limit`` and ``exact``. ``in_order`` stops the count at the
-        first pending row; a state implies it.
+        ``delta``, ``limit`` and ``exact``. ``in_order``, ``skip_unlabelled`` and ``skipped`` are
+        as in `Queue`; a state implies the first and supplies the last.
     state
         The file to resume from, and to save in after every batch.
     new_rows
@@ -56,7 +57,7 @@ def monitor_table(
     name = "standard input" if fspath(path) == "-" else Path(path).name
 
     def resume(afresh: bool) -> Certificate:
-        saved = StateFile(state, scoring, name, new_rows=afresh)
+        saved = StateFile(state, scoring, name, new_rows=new_rows, afresh=afresh)
         return _count(path, request, options, saved, on_rows)
 
     # A file is tried as the counted log first, so that repeating a command never counts twice.
@@ -77,15 +78,19 @@ def _count(
 ) -> Certificate:
     delta, limit = request.get("delta"), request.get("limit")
     monitor = Monitor(0.05 if delta is None else delta, limit)
+    columns, live = columns_by_role(request), on_rows is not None
+    queue = Queue(
+        in_order=bool(saved or request.get("in_order")),
+        skip=bool(request.get("skip_unlabelled")),
+        skipped=list(request.get("skipped", ())),
+    )
     if saved:
-        saved.restore(monitor, delta, limit)
-    columns, in_order = columns_by_role(request), bool(saved or request.get("in_order"))
-    live = on_rows is not None
-    with open_table(path, options, growing=in_order or live) as table:
+        saved.restore(monitor, queue, delta, limit)
+    with open_table(path, options, growing=queue.in_order or live) as table:
         names = table.find(list(columns.values()))
         columns = dict(zip(columns, names, strict=True))
         reader = LossReader(columns, bool(request.get("exact")), table.where)
-        feed = _Feed(reader, monitor, saved, in_order=in_order, live=live)
+        feed = _Feed(reader, monitor, queue, saved, table.where, live=live)
         batches = table.batches(None if saved else names)
         for frame in batches if live else track(batches, f"Reading {table.name}"):
             if feed.add(frame) and on_rows and not on_rows(feed.certificate()):
@@ -95,54 +100,53 @@ def _count(
     settled = {
         "delta": monitor.delta,
         "limit": monitor.limit,
-        "in_order": in_order,
+        "in_order": queue.in_order,
+        "skipped": queue.skipped,
         "earlier_rows": saved.earlier_rows(monitor) if saved else 0,
     }
+    notes = [*reading_notes(data), *reader.notes(), *(saved.notes() if saved else ())]
     return feed.certificate().with_provenance(
-        data=data, request={**request, **settled}, notes=[*reading_notes(data), *reader.notes()]
+        data=data, request={**request, **settled}, notes=notes
     )
 
 
 @dataclass
 class _Feed:
-    """Hands a table's batches to a monitor, and keeps track of the rows that it cannot count."""
+    """Hands a table's batches to a monitor, and saves its state after each."""
 
     reader: LossReader
     monitor: Monitor
+    queue: Queue
     saved: StateFile | None
-    in_order: bool
+    where: Callable[[int], str]
     live: bool
-    pending: int = 0
-    waiting: int = 0
 
     def add(self, frame: pd.DataFrame) -> bool:
         """Count a batch, and tell whether the result is now fit to be shown."""
         losses = self.reader.losses(frame)
-        labelled = ~np.isnan(losses)
-        counted = labelled
-        if self.in_order:
-            counted = np.logical_and.accumulate(labelled) & (self.pending == 0)
-        self.pending += int((~labelled).sum())
-        self.waiting += int(labelled.sum() - counted.sum())
+        counted = self.queue.admit(~np.isnan(losses))
         if not self.live or frame.index.stop >= _ROWS_TO_JUDGE_LABELS:
             self.reader.check_vocabulary()
         if self.saved is None:
             self.monitor.update(losses[counted])
             return True
-        old = self.saved.pass_over(frame, self.reader.signatures(frame, losses)[counted])
-        if self.pending:
+        signatures = self.reader.signatures(frame, losses)[counted]
+        old = self.saved.pass_over(frame.iloc[counted.argmax()], signatures)
+        if self.queue.waiting:
             self.saved.require_caught_up()
-        if len(new := losses[counted][old:]):
-            self.saved.save(self.monitor.update(new))
+        if len(new := losses[counted][old:]) or self.queue.waiting:
+            self.saved.save(self.monitor.update(new), self.queue)
         return self.saved.caught_up
 
     def finish(self) -> None:
         self.reader.check_vocabulary()
         if self.saved:
             self.saved.require_caught_up()
-            self.saved.save(self.monitor)
+            self.saved.save(self.monitor, self.queue)
 
     def certificate(self) -> Certificate:
-        certificate = self.monitor.certificate
-        left_out = {"pending": self.pending, "waiting": self.waiting}
-        return certificate.with_provenance(monitor=certificate.provenance["monitor"] | left_out)
+        certificate, queue = self.monitor.certificate, self.queue
+        return certificate.with_provenance(
+            monitor=certificate.provenance["monitor"] | queue.left_out(),
+            stopped_at=self.where(queue.settled) if queue.waiting else None,
+        )

@@ -8,7 +8,7 @@ from riskcert.certificate import Certificate
 from riskcert.cli.options import AS_FOUND, Force, Json, Out, Reading, Table
 from riskcert.cli.output import check_destination, deliver
 from riskcert.cli.terminal import say
-from riskcert.report.monitor_summary import alarm_sentence, status_line
+from riskcert.report.monitor_summary import alarm_sentence, status_line, stopped_sentence
 
 
 def monitor(
@@ -23,6 +23,7 @@ def monitor(
     delta: float | None = None,
     state: Path | None = None,
     new_rows: bool = False,
+    skip_unlabelled: bool = False,
     stop_on_alarm: bool = False,
     exact: bool = False,
     out: Out = None,
@@ -33,6 +34,8 @@ def monitor(
     """Bound a deployed model's average and recent error, however often you look.
 
     The rows are taken in the order given. The status is 1 if the alarm was raised.
+
+    Example: riskcert monitor log.csv --truth y --prediction p --limit 0.1 --state state.json
 
     Parameters
     ----------
@@ -52,6 +55,8 @@ def monitor(
         A file to resume from and save in. The table must only grow at its end.
     new_rows
         If the table is not the log that the state counted, its rows follow those: a rotated log.
+    skip_unlabelled
+        With --state: give up for good the blank rows that hold up labelled ones.
     stop_on_alarm
         Stop reading a pipe once the alarm is raised.
     exact
@@ -63,30 +68,35 @@ def monitor(
         raise ValueError("--new-rows continues a stored monitor; name it with --state.")
     check_destination(out, force)
     piped = table == "-" or Path(table).is_fifo()
+    stream = sys.stderr if json else sys.stdout
     request = {"truth": truth, "prediction": prediction, "loss": loss, "correct": correct}
-    settings = {"limit": limit, "delta": delta, "exact": exact}
+    settings = {"limit": limit, "delta": delta, "exact": exact, "skip_unlabelled": skip_unlabelled}
     certificate = monitor_table(
         table,
         {**request, **settings},
         reading.options(),
         state=state,
         new_rows=new_rows,
-        on_rows=_RunningLog(sys.stderr if json else sys.stdout, stop_on_alarm) if piped else None,
+        on_rows=_RunningLog(stream, stop_on_alarm) if piped else None,
     )
+    if stopped := stopped_sentence(certificate):
+        say(stopped, file=stream)
     deliver(certificate, out=out, force=force, as_json=json)
     return int(certificate.provenance["monitor"]["alarm"])
 
 
 class _RunningLog:
-    """Prints a line whenever rows arrive, and the alarm once. Returns whether to read on."""
+    """Prints a line whenever rows arrive, and a stop or the alarm once. Says whether to read on."""
 
     def __init__(self, stream: TextIO, stop_on_alarm: bool) -> None:
-        self._stream, self._stop_on_alarm, self._alarmed = stream, stop_on_alarm, False
+        self._stream, self._stop_on_alarm = stream, stop_on_alarm
+        self._unsaid = [stopped_sentence, alarm_sentence]
 
     def __call__(self, certificate: Certificate) -> bool:
         say(status_line(certificate), file=self._stream)
-        if not self._alarmed and (alarm := alarm_sentence(certificate)):
-            say(alarm, file=self._stream)
-            self._alarmed = True
+        for news in list(self._unsaid):
+            if sentence := news(certificate):
+                say(sentence, file=self._stream)
+                self._unsaid.remove(news)
         self._stream.flush()
-        return not (self._alarmed and self._stop_on_alarm)
+        return not (self._stop_on_alarm and certificate.provenance["monitor"]["alarm"])

@@ -1,7 +1,16 @@
 """A monitor's certificate in plain sentences."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from riskcert.certificate import Certificate, Claim
 from riskcert.report.numbers import confidence, counted, percent, percent_down, percent_up
+
+_LEFT_OUT = {
+    "pending": "pending, with no label yet",
+    "waiting": "waiting behind a pending one",
+    "skipped": "skipped for want of a label",
+}
 
 
 def monitor_summary(certificate: Certificate) -> list[str]:
@@ -17,15 +26,21 @@ def monitor_summary(certificate: Certificate) -> list[str]:
     if alarm := alarm_sentence(certificate):
         sentences.insert(0, alarm)
     elif watch["limit"] is not None:
-        sentences.append(f"No alarm: the error is not provably above {percent(watch['limit'])}.")
-    if watch.get("pending"):
-        sentences.append(_pending(watch["pending"], watch.get("waiting", 0)))
+        scope = " on the rows counted" if watch.get("waiting") else ""
+        limit = as_given(watch["limit"])
+        sentences.append(f"No alarm{scope}: the error is not provably above {limit}.")
     return [
         *sentences,
+        *_left_out(watch),
         *certificate.provenance.get("notes", []),
         "Each interval bounds the mean, over its rows, of a row's expected loss given the earlier "
         "rows. That holds under drift and however often you look, and says nothing of future rows.",
     ]
+
+
+def as_given(rate: float) -> str:
+    """A rate that the user chose, with all its digits: 0.1 gives "10%"."""
+    return f"{rate * 100:.10g}%"
 
 
 def status_line(certificate: Certificate) -> str:
@@ -35,8 +50,7 @@ def status_line(certificate: Certificate) -> str:
     if (recent := _recent(certificate, alarm=False)) is not None:
         line += f"; latest {recent.n:,}: {_span(recent)}"
     watch = certificate.provenance["monitor"]
-    if watch.get("pending"):
-        line += f"; {watch['pending']:,} pending"
+    line += "".join(f"; {watch[kind]:,} {kind}" for kind in _LEFT_OUT if watch.get(kind))
     return f"{line}; ALARM" if watch["alarm"] else line
 
 
@@ -47,8 +61,19 @@ def alarm_sentence(certificate: Certificate) -> str | None:
     start = alarm.evidence["start"]
     return (
         f"ALARM at row {start + alarm.n:,}: the error over rows {start + 1:,} to "
-        f"{start + alarm.n:,} was at least {percent_down(alarm.lower)} "
-        f"({percent(alarm.observed or 0)} observed), which proves it above the limit of {limit!r}."
+        f"{start + alarm.n:,} was provably above the {as_given(limit)} limit "
+        f"({percent(alarm.observed or 0)} observed)."
+    )
+
+
+def stopped_sentence(certificate: Certificate) -> str | None:
+    """What whoever runs the monitor must know first, if a blank label holds up later rows."""
+    if (place := certificate.provenance.get("stopped_at")) is None:
+        return None
+    waiting = counted(certificate.provenance["monitor"]["waiting"], "labelled row")
+    return (
+        f"STOPPED at {place}, which has no label: the monitor has not counted the {waiting} after "
+        "it. Fill the label in and run again or, if it will never come, pass --skip-unlabelled."
     )
 
 
@@ -67,11 +92,10 @@ def _interval(claim: Claim) -> str:
     return f"from {_span(claim)}{observed}"
 
 
-def _pending(pending: int, waiting: int) -> str:
-    sentence = f"{counted(pending, 'row')} pending, with no label yet, and not counted."
-    if waiting:
-        sentence += f" Counting resumes at the first of them; {waiting:,} labelled wait behind it."
-    return (
-        f"{sentence} The intervals speak for all rows only if a label's delay is unrelated to "
-        "the error."
+def _left_out(watch: Mapping[str, Any]) -> list[str]:
+    parts = [f"{counted(watch[k], 'row')} {why}" for k, why in _LEFT_OUT.items() if watch.get(k)]
+    sentence = (
+        f"Not counted: {'; '.join(parts)}. The intervals speak for all rows only if a label's "
+        "delay or absence is unrelated to the error."
     )
+    return [sentence] if parts else []
