@@ -231,3 +231,22 @@ def test_too_many_claims_are_refused(monkeypatch):
     monkeypatch.setattr("riskcert.auditing.slices.MOST_CLAIMS", 100)
     with pytest.raises(ValueError, match="more than 100 claims"):
         audit(**arguments(LOG, "labels", grouped=False))
+
+
+def test_pandas_inputs_in_different_orders_are_refused():
+    log = pd.DataFrame({"y": list("abcabc"), "p": list("abcabc")})
+    shuffled = log.iloc[::-1]
+    for predictions in (shuffled[["p"]], {"first": log.p, "second": shuffled.p}):
+        with pytest.raises(ValueError, match="another order"):
+            audit(log.y, predictions)
+    assert audit(shuffled.y, shuffled.p) == audit(log.y, log.p.set_axis(range(10, 16)))
+
+
+def test_stand_ins_for_columns_are_named():
+    polars = pytest.importorskip("polars")
+    with pytest.raises(ValueError, match=r"LazyFrame; call \.collect\(\)"):
+        audit(losses=polars.LazyFrame({"a": [0, 1]}))
+    with pytest.raises(ValueError, match=r"not their names: slices=frame\[\['lang'\]\]"):
+        audit(losses=[0, 1], slices=["lang"])
+    with pytest.raises(ValueError, match="groups takes a column, not its name"):
+        audit(losses=[0, 1], groups="patient")

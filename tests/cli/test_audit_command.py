@@ -1,9 +1,11 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support.prediction_logs import arguments, options, prediction_log, statements
 
-from riskcert import audit
+from riskcert import Certificate, audit
+from riskcert.report.findings import findings
 
 LOG = prediction_log()
 LABELS = ("--truth", "y", "--prediction", "p")
@@ -99,3 +101,78 @@ def test_mistakes_get_one_message(cli, given, message):
     result = cli("audit", table("y,p,x\n1,1,0\n0,1,1.5\n"), *given.split())
     assert (result.status, result.out) == (2, "")
     assert message in result.err
+
+
+def long_log(models=3, items=40):
+    rows = [(f"m{m}", item, 0.9 - m / 10) for m in range(models) for item in range(items)]
+    return pd.DataFrame(rows, columns=["model", "item", "score"])
+
+
+@pytest.mark.parametrize(
+    ("columns", "given", "advice"),
+    [
+        (["model", "item"], "", "--model-column model --item item."),
+        (["Model Name", "x"], "", "--model-column 'Model Name' --item COLUMN."),
+        (["model", "x"], "--group x", "--model-column model --item x."),
+        (["x", "patientID"], "", "--group patientID."),
+        (["model", "item"], "--model-column model --item item", None),
+        (["x", "user_id"], "--group user_id", None),
+        (["age_group", "class_id"], "", None),
+    ],
+)
+def test_rows_that_repeat_an_item_are_pointed_out(cli, columns, given, advice):
+    long_log().set_axis([*columns, "score"], axis=1).to_csv("t.csv", index=False)
+    result = cli("audit", "t.csv", "--correct", "score", *given.split(), "--out", "run")
+    assert result.out.splitlines()[1].endswith(advice) if advice else "WARNING" not in result.out
+    assert cli("verify", "run", "--data", "t.csv").status == 0
+
+
+def test_a_long_table_is_summarised_by_item(cli):
+    long_log().to_csv("t.csv", index=False)
+    text = cli(
+        "audit", "t.csv", "--correct", "score", "--model-column", "model", "--item", "item"
+    ).out
+    assert "the mean score of 'm0' on new items is at least" in text
+    assert "0.900 on 40 items" in text
+    assert "the items are independent" in text
+
+
+def test_one_model_with_distinct_or_blank_ids_needs_no_warning(cli):
+    path = table("model,id,loss\nm,1,0\nm,2,1\nm,,0\nm,,0\n")
+    assert "WARNING" not in cli("audit", path, "--loss", "loss").out
+
+
+def test_models_are_noticed_past_the_first_rows_however_they_are_batched(cli):
+    log = long_log(models=2, items=25_000)
+    for rows in (7_000, 200_000):
+        log.to_parquet("t.parquet", row_group_size=rows)
+        assert (
+            "--model-column model --item item" in cli("audit", "t.parquet", "--loss", "score").out
+        )
+
+
+def test_a_part_of_a_folder_may_lack_a_column_that_is_only_watched(cli):
+    Path("log").mkdir()
+    long_log().to_parquet("log/1.parquet")
+    long_log()[["score"]].to_parquet("log/2.parquet")
+    result = cli("audit", "log", "--loss", "score")
+    assert "on 240 rows" in result.out
+    assert "WARNING" in result.out
+
+
+def test_every_claim_can_be_written_as_a_table(cli):
+    LOG.assign(good=LOG.good.where(LOG.age < 60, "=1+1")).to_csv("log.csv", index=False)
+    command = ("audit", "log.csv", *options("labels", grouped=False), "--table", "run/claims.csv")
+    assert "--table claims.csv" in cli(*command, "--out", "run").out
+    certificate = Certificate.from_json(Path("run/certificate.json").read_text())
+    claims, found = pd.read_csv("run/claims.csv"), findings(certificate)
+    assert claims.upper.tolist() == pytest.approx([claim.upper for claim in certificate.claims])
+    worse = claims[claims.provably_worse.eq(True)]
+    best = worse[worse.model == found.best.model]
+    assert set(best.rival.dropna()) == set(found.worse_models) != set()
+    assert set(worse.model[(worse.metric == "error") & worse.slice.isna()]) == {*found.worse_models}
+    assert "age >= 60" in set(worse.slice[worse.model == "good"])
+    assert best.slice.count() == found.slices.provably_worse
+    assert "--force" in cli(*command).err
+    assert cli(*command, "--force", "--json").json["upper"] == certificate.upper
+    assert "the input" in cli(*command[:-1], "log.csv", "--force").err

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,3 +68,25 @@ def test_a_summary_needs_no_claim_on_the_error():
     certificate = audit(["a", "b"], ["a", "a"], claims="per_class")
     assert findings(certificate).best is None
     assert "error on class 'b' is at most 100%" in audit_summary(certificate)[1]
+
+
+def test_fractional_scores_are_stated_as_means_and_rounded_to_the_safe_side():
+    scores, site = np.repeat([0.9, 0.4], [900, 100]), np.repeat(["a", "b"], [900, 100])
+    certificate = audit(correct=scores, slices=site)
+    text = "\n".join(audit_summary(certificate))
+    least = re.search(
+        r"mean score of 'model' on new rows is at least (\S+) \(observed: 0.850", text
+    )
+    assert 0 <= 1 - certificate.upper - float(least[1]) < 0.001
+    low, high = re.search(r"'b': mean score between (\S+) and (\S+) ", text).groups()
+    assert float(low) < 0.4 < float(high)
+    assert (
+        "mean loss of 'model' on new rows is at most 0.8" in audit_summary(audit(losses=scores))[0]
+    )
+    assert "the error of" in audit_summary(audit(correct=scores.round()))[0]
+
+
+def test_many_whole_numbers_get_a_hint_about_cut_points():
+    given = {"losses": [0] * 300, "slices": {"length": range(300)}}
+    assert "--slice length:40,60" in audit_summary(audit(**given))[1]
+    assert not audit(**given, cuts={"length": [100]}).provenance["notes"]

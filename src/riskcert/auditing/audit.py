@@ -1,6 +1,7 @@
 """Bounds on given predictions that hold together, so that one may choose after looking."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,8 @@ def audit(
     With probability at least ``1 - delta`` all the claims hold, so the best model or the worst
     slice may be picked afterwards. This assumes that the rows (or groups) are independent draws
     from the source of future ones, and that no model was built or tuned on them. Rows are matched
-    by position. Dask frames and series are counted partition by partition, with the same result.
+    by position, so pandas inputs whose indexes differ in order are refused. Dask frames and series
+    are counted partition by partition, with the same result.
 
     Parameters
     ----------
@@ -94,16 +96,20 @@ def audit(
     named = answers | {"y_true": y_true, "slices": slices, "groups": groups}
     named |= {"models": models, "items": items}
     inputs = {name: values for name, values in named.items() if values is not None}
+    is_long = items is not None
     if any(map(cluster.is_partitioned, inputs.values())):
-        counted = cluster.tally_partitions(inputs, _batch, question, is_long=items is not None)
-        return conclude(counted, question)
-    batch = _batch(inputs, question)
-    if items is not None:
-        batch = widen([entries(batch, question)])
-    return conclude(tally(track(list(batch.pieces()), "Counting"), question), question)
+        counted = cluster.tally_partitions(inputs, _batch, question, is_long=is_long)
+    else:
+        batch = _batch(inputs, question)
+        batch = widen([entries(batch, question)]) if is_long else batch
+        counted = tally(track(list(batch.pieces()), "Counting"), question)
+    return conclude(counted, question)
 
 
 def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
+    for name, values in inputs.items():
+        _check_is_data(name, values)
+    _check_same_order(inputs)
     frames = {
         name: _frame(values, "model" if name == question.given else "slice")
         if name in (question.given, "slices")
@@ -112,7 +118,11 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
     }
     if len(set(lengths := [len(frame) for frame in frames.values()])) > 1:
         sizes = ", ".join(f"{name} has {n:,}" for name, n in zip(frames, lengths, strict=True))
-        raise ValueError(f"All inputs need the same number of rows, but {sizes}.")
+        message = f"All inputs need the same number of rows, but {sizes}."
+        match inputs.get("slices"):
+            case [str(), *_] as names if len(names) < max(lengths):
+                message += f" Pass columns, not their names: slices=frame[{list(names)!r:.60}]."
+        raise ValueError(message)
     if not frames[question.given].shape[1]:
         raise ValueError(f"{question.given} has no columns; give one for each model.")
     nothing = pd.DataFrame(index=pd.RangeIndex(lengths[0]))
@@ -125,6 +135,32 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         group=frames.get("groups", nothing),
         pairing=pd.concat([frames.get(name, nothing) for name in ("models", "items")], axis=1),
     )
+
+
+def _check_is_data(name: str, values: Any) -> None:
+    """Refuse the stand-ins for a column that other libraries accept: its name, or a query."""
+    if isinstance(values, str):
+        raise ValueError(f"{name} takes a column, not its name: pass frame[{values!r:.60}].")
+    if hasattr(type(values), "collect"):
+        raise ValueError(f"{name} is a {type(values).__name__}; call .collect() on it first.")
+
+
+def _check_same_order(inputs: Mapping[str, Any]) -> None:
+    """A pandas user expects rows to be matched by their index, which would give other pairs."""
+    indexes: dict[str, pd.Index] = {}
+    for name, values in inputs.items():
+        parts = values.items() if isinstance(values, Mapping) else [(None, values)]
+        for key, part in parts:
+            is_pandas = isinstance(part, pd.Series | pd.DataFrame)
+            if is_pandas and not any(map(part.index.equals, indexes.values())):
+                indexes[name if key is None else f"{name}[{key!r}]"] = part.index
+    for (name, index), (other, its_index) in combinations(indexes.items(), 2):
+        if len(index) == len(its_index) and set(index) == set(its_index):
+            raise ValueError(
+                f"The index of {other} holds the labels of {name}'s in another order, and rows are "
+                "matched by position. Put them in one order with .loc or .sort_index(). If the "
+                "positions already match, pass .to_numpy() or .reset_index(drop=True)."
+            )
 
 
 def _frame(values: Any, name: str) -> pd.DataFrame:

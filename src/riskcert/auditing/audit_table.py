@@ -1,9 +1,12 @@
 """An audit of a table file, read once in batches. Its request is recorded, so it can be rerun."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,6 +17,7 @@ from riskcert.auditing.batch import Batch
 from riskcert.auditing.conclusion import conclude
 from riskcert.auditing.long_table import entries, widen
 from riskcert.auditing.question import Question, cut_points
+from riskcert.auditing.repeats import Repeats
 from riskcert.auditing.tally import tally
 from riskcert.certificate import Certificate
 from riskcert.tabular.options import ReadOptions
@@ -78,16 +82,28 @@ def audit_table(
         slices = _slice_columns(asked.slices, table)
         question = asked.question({name: cuts for name, cuts in slices.items() if cuts})
         roles = _roles(asked, list(slices), table)
-        frames = table.batches([name for names in roles.values() for name in names])
+        used = [name for names in roles.values() for name in names]
+        unused = set(table.columns).difference(table.find(used))
+        is_long = asked.item is not None
+        repeats = Repeats(sorted(unused), asked.group or asked.item, is_long)
+        if Path(path).is_dir() and repeats.columns:
+            # A part may lack a column that is only watched, which must not stop the audit.
+            with suppress(ValueError), open_table(path, options) as again:
+                deque(repeats.watch(again.batches(repeats.columns)), maxlen=0)
+            frames = table.batches(used)
+        else:
+            frames = repeats.watch(table.batches(used + repeats.columns))
         batches = (_batch(frame, roles, table) for frame in track(frames, "Counting"))
-        if asked.item is not None:
+        if is_long:
             batches = (piece for piece in widen(entries(b, question) for b in batches).pieces())
         if scheduler is None:
             counted = tally(batches, question)
         else:
             counted = cluster.tally_remotely(batches, question, scheduler)
         source = table.source.to_dict()
-    return conclude(counted, question).with_provenance(data=source, request=asdict(asked))
+    certificate = conclude(counted, question)
+    notes = [*repeats.notes(), *certificate.provenance["notes"]]
+    return certificate.with_provenance(data=source, request=asdict(asked), notes=notes)
 
 
 def _slice_columns(specifications: Sequence[str], table: TableStream) -> dict[str, list[float]]:

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from riskcert.auditing.losses import MOST_ROWS
 from riskcert.auditing.matching import key_reader
 from riskcert.auditing.proving import Prover
 from riskcert.auditing.question import Question
+from riskcert.auditing.slices import MOST_MEASUREMENTS
 from riskcert.auditing.tally import Counts, Tally
-from riskcert.certificate import Certificate
-from riskcert.tabular.cells import spell
+from riskcert.certificate import Certificate, Family
+from riskcert.tabular.cells import as_numbers, spell
 from riskcert.tabular.labels import find_positive, label_key
 
 
@@ -20,15 +23,16 @@ def conclude(tally: Tally, question: Question) -> Certificate:
     if counts.truth is not None:
         counts.spellings.check(counts.truth, question.exact)
     prover = Prover(counts.tidied(), question)
+    families = list(prover.families())
     provenance: dict[str, Any] = {
         "sample": {"rows": counts.rows, "groups": prover.groups},
-        "notes": list(_notes(counts, skipped, question)),
+        "notes": [*_notes(counts, skipped, question), *_hints_on_cuts(families)],
     }
+    if np.any(counts.totals.sums.get("fractional", 0)):
+        provenance["fractional"] = question.given
     if question.rates:
         provenance["positive"] = _positive(counts, question)
-    return Certificate.issue(
-        "audit", question.delta, prover.singles(), prover.families(), provenance
-    )
+    return Certificate.issue("audit", question.delta, prover.singles(), families, provenance)
 
 
 def _positive(counts: Counts, question: Question) -> str:
@@ -40,6 +44,17 @@ def _positive(counts: Counts, question: Question) -> str:
             f"not {spell(question.positive)!r}."
         )
     return found
+
+
+def _hints_on_cuts(families: list[Family]) -> Iterator[str]:
+    """Whole numbers may be codes, so many of them are allowed where measurements are refused."""
+    slicing = next((family.slicing for family in families if family.metric == "error"), None)
+    for name, levels in zip(slicing.columns, slicing.levels, strict=True) if slicing else ():
+        if (numbers := np.isfinite(as_numbers(levels)).sum()) > MOST_MEASUREMENTS:
+            yield (
+                f"Each of the {numbers:,} numbers in column {name!r} is a slice of its own. For "
+                f"ranges, give cut points, as in --slice {name}:40,60 (cuts= in Python)."
+            )
 
 
 def _notes(counts: Counts, skipped: int, question: Question) -> Iterator[str]:

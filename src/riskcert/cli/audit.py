@@ -1,5 +1,6 @@
 """``riskcert audit``."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -17,6 +18,8 @@ from riskcert.cli.options import (
     SkipUnlabelled,
     Table,
 )
+from riskcert.cli.terminal import say
+from riskcert.report.numbers import counted
 
 Columns = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
@@ -42,6 +45,7 @@ def audit(
     delta: Delta = 0.05,
     scheduler: str | None = None,
     out: Out = None,
+    claims_file: Annotated[Path | None, Parameter(name="--table")] = None,
     require: Require = None,
     json: Json = False,
     force: Force = False,
@@ -50,6 +54,8 @@ def audit(
     """Bound the error of given predictions, for every model, class and slice at once.
 
     The bounds hold together, so you may pick the best model or the worst slice after reading them.
+
+    Example: riskcert audit log.csv --truth y --prediction 'pred_*' --slice site
 
     Parameters
     ----------
@@ -77,14 +83,20 @@ def audit(
         Match labels by exact spelling, so that 1.0 is not 1 and yes is not Yes.
     scheduler
         The address of a Dask scheduler whose workers should do the counting.
+    claims_file
+        Also write every claim to this file: .csv or .tsv for a spreadsheet, .jsonl or .parquet.
     """
     from riskcert.auditing.audit_table import audit_table
     from riskcert.cli.gates import parse_gates
-    from riskcert.cli.output import check_destination, deliver
+    from riskcert.cli.output import check_destination, check_new_file, deliver
 
     claims = claim or ["error"]
     gates = parse_gates(require, claims)
     check_destination(out, force)
+    if claims_file is not None:
+        if str(claims_file) == "-" or claims_file.resolve() == Path(table).resolve():
+            raise ValueError(f"--table writes a file other than the input, not {claims_file}.")
+        check_new_file(claims_file, force)
     request = {
         "truth": truth,
         "predictions": prediction or [],
@@ -103,4 +115,13 @@ def audit(
         "delta": delta,
     }
     certificate = audit_table(table, request, reading.options(), scheduler)
-    return deliver(certificate, out=out, force=force, as_json=json, gates=gates)
+    status = deliver(certificate, out=out, force=force, as_json=json, gates=gates)
+    # After the run folder, which is replaced whole, since the table may lie in it.
+    if claims_file is not None:
+        from riskcert.report.audit_claims import claims_table
+        from riskcert.tabular.writing import write_table
+
+        written = write_table(claims_table(certificate), claims_file)
+        if not json:
+            say(f"Wrote {counted(written, 'claim')} to {claims_file}.")
+    return status

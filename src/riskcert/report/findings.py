@@ -16,6 +16,8 @@ from riskcert.certificate import Certificate, Claim, Family
 
 # A slice whose interval is at least this wide is too small to say anything about.
 UNINFORMATIVE_WIDTH = 0.5
+# A model beats a rival if its share of their disagreements is provably below this.
+EVEN_ODDS = 0.5
 # Excess error times size to a power below 1 peaks at the cause: a wider slice dilutes the excess,
 # and a part has the same excess on fewer rows.
 _SIZE_POWER = 0.8
@@ -91,7 +93,7 @@ def beaten_by(certificate: Certificate, model: str | None) -> set[str]:
     return {
         rival
         for family, own in _claims_of(certificate, "paired", model)
-        for rival in family.evidence["rival"][own[family.upper[own] < 0.5]].tolist()
+        for rival in family.evidence["rival"][own[family.upper[own] < EVEN_ODDS]].tolist()
     }
 
 
