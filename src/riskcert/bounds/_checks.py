@@ -27,7 +27,8 @@ def between(name: str, value: float, least: float = 0, most: float = 1) -> float
 
 def inside_unit(name: str, value: float) -> float:
     if not 0 < value < 1:
-        raise ValueError(f"{name} must be above 0 and below 1, got {value}.")
+        hint = f"; {value:g}% is {value / 100:g}" if 1 < value < 100 else ""
+        raise ValueError(f"{name} must be above 0 and below 1, got {value}{hint}.")
     return float(value)
 
 

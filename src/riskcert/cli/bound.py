@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import sys
 from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from difflib import get_close_matches
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from riskcert import bounds
+from riskcert.cli._bound_help import MEANINGS, PURPOSES
 from riskcert.cli.options import Json
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import say
@@ -30,24 +32,27 @@ def bound(
     /,
     *,
     json: Json = False,
+    help: Annotated[bool, Parameter(alias="-h")] = False,
     **arguments: Annotated[list[str], Parameter(consume_multiple=True)],
 ) -> int:
-    """Evaluate a named bound, as in: riskcert bound clopper_pearson --errors 3 --n 200
+    """Evaluate a named bound. With no name, list them all; with a name alone, explain that one.
 
-    Parameters
-    ----------
-    name
-        A function of riskcert.bounds. Leave it out to list them; give it alone to see its needs.
-    arguments
-        Its arguments. Separate the numbers of a list with commas. delta is 0.05 unless given.
+    Example: riskcert bound clopper_pearson --errors 3 --n 200
+
+    The result is rounded to the safe side; --json gives all its digits.
     """
-    if name is None and not arguments:
+    if name is None and (help or not arguments):
         if json:
             print_json({key: list(_parameters(function)) for key, function in _RESULTS.items()})
         else:
-            say(*map(_usage, _RESULTS))
+            say("Usage: riskcert bound [NAME] [--ARGUMENT VALUE]... [--json]", "")
+            say(*_about(bound), "", *_columns({key: PURPOSES[key] for key in _RESULTS}))
         return 0
     name = _known(name or "")
+    if help or not (arguments or json):
+        meanings = {_option(key): MEANINGS[key] for key in _parameters(_RESULTS[name])}
+        say(_usage(name), "", *_about(_RESULTS[name]), "", *_columns(meanings))
+        return 0
     values = _values(name, {key.replace("-", "_"): words for key, words in arguments.items()})
     result = _RESULTS[name](**values)
     if not math.isfinite(result):
@@ -56,7 +61,10 @@ def bound(
         print_json({"bound": name, "args": values, "value": result})
     else:
         rounding = ROUND_FLOOR if name.endswith("_lower") else ROUND_CEILING
-        say(f"{Context(_DIGITS, rounding).plus(Decimal(result)):g}")
+        remark = (
+            f" (delta = {values['delta']})" if "delta" in values and sys.stdout.isatty() else ""
+        )
+        say(f"{Context(_DIGITS, rounding).plus(Decimal(result)):g}{remark}")
     return 0
 
 
@@ -66,7 +74,7 @@ def _known(name: str) -> str:
         return spelled
     nearest = get_close_matches(spelled, _RESULTS, n=1)
     hint = f" Did you mean {nearest[0]}?" if nearest else ""
-    raise ValueError(f"There is no bound {name!r}.{hint} The bounds are {', '.join(_RESULTS)}.")
+    raise ValueError(f"There is no bound {name!r}.{hint} To list them, run: riskcert bound")
 
 
 def _parameters(function: Callable[..., float]) -> dict[str, bool]:
@@ -86,7 +94,16 @@ def _usage(name: str) -> str:
     options = (
         _option(key) if needed else f"[{_option(key)}]" for key, needed in parameters.items()
     )
-    return " ".join([name, *options])
+    return " ".join(["Usage: riskcert bound", name, *options])
+
+
+def _about(function: Callable[..., Any]) -> list[str]:
+    return (inspect.getdoc(function) or "").split("\n\nExamples")[0].replace("`", "").splitlines()
+
+
+def _columns(texts: dict[str, str]) -> list[str]:
+    width = max(map(len, texts))
+    return [f"  {key:{width}}  {text}" for key, text in texts.items()]
 
 
 def _values(name: str, given: dict[str, list[str]]) -> dict[str, Any]:
@@ -95,8 +112,7 @@ def _values(name: str, given: dict[str, list[str]]) -> dict[str, Any]:
     missing = [_option(key) for key, needed in parameters.items() if needed and key not in given]
     if unknown or missing:
         fault = f"does not take {', '.join(unknown)}" if unknown else f"needs {', '.join(missing)}"
-        about = (inspect.getdoc(_RESULTS[name]) or "").split("\n\nExamples")[0].replace("`", "")
-        raise ValueError(f"{name} {fault}. Usage: riskcert bound {_usage(name)}\n\n{about}")
+        raise ValueError(f"{name} {fault}. {_usage(name)}. Add --help to see what they mean.")
     values = _DEFAULTS | {key: _value(key, words) for key, words in given.items()}
     return {key: values[key] for key in parameters if key in values}
 

@@ -1,5 +1,6 @@
 """``riskcert plan``: how many rows a guarantee needs."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -7,10 +8,14 @@ from riskcert import bounds
 from riskcert.cli.options import Delta, Json
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import say_sentences
+from riskcert.report.monitor_summary import as_given
 from riskcert.report.numbers import confidence, counted, percent_down
 
 # With no error rate given, the plan is also shown for these parts of the allowed one.
 _TYPICAL_PARTS = (0.25, 0.5, 0.75)
+# Rows of a table for each test row. With too few rows to measure a learning curve, certify tests
+# on 45% of them, or on 55% for a threshold; with more it weighs the split against the bound.
+_TABLE_FOR_BOUND, _TABLE_FOR_SENSITIVITY = 2.5, 2
 
 
 def plan(
@@ -23,7 +28,9 @@ def plan(
     delta: Delta = 0.05,
     json: Json = False,
 ) -> int:
-    """Say how many test rows a guarantee needs.
+    """Say how many test rows a guarantee needs, and how large a table for certify.
+
+    Example: riskcert plan --sensitivity 0.9 --prevalence 0.15
 
     Parameters
     ----------
@@ -40,20 +47,31 @@ def plan(
     """
     asked: dict[str, Any] = {"expected_error": expected_error, "power": power, "delta": delta}
     result: bounds.Plan | bounds.SensitivityPlan
-    if bound is not None and sensitivity is None and prevalence is None:
+    if (bound is None) == (sensitivity is None) or (bound is not None and prevalence is not None):
+        raise ValueError("Give either --bound, or --sensitivity together with --prevalence.")
+    if bound is not None:
         asked = {"bound": bound, **asked}
         result = bounds.plan_bound(**asked)
         sentences = _bound_sentences(result, **asked)
-    elif bound is None and sensitivity is not None and prevalence is not None:
+        table_rows = math.ceil(_TABLE_FOR_BOUND * result.rows)
+    elif prevalence is None:
+        raise ValueError(
+            "--sensitivity needs --prevalence, the share of rows that are positive. Give both from "
+            "0 to 1, as in --sensitivity 0.9 --prevalence 0.15."
+        )
+    else:
         asked = {"sensitivity": sensitivity, "prevalence": prevalence, **asked}
         result = bounds.plan_sensitivity(**asked)
         sentences = _sensitivity_sentences(result, **asked)
-    else:
-        raise ValueError("Give either --bound, or --sensitivity together with --prevalence.")
+        table_rows = _TABLE_FOR_SENSITIVITY * result.rows
     if json:
-        print_json({**asdict(result), "request": asked})
+        print_json({**asdict(result), "table_rows": table_rows, "request": asked})
     else:
-        say_sentences(sentences)
+        guide = (
+            "Test rows are for a model that you already have. riskcert certify also trains one: in "
+            f"place of {counted(result.rows, 'test row')}, give it a table of about {table_rows:,}."
+        )
+        say_sentences([*sentences, guide])
     return 0
 
 
@@ -61,24 +79,24 @@ def _bound_sentences(
     result: bounds.Plan, bound: float, expected_error: float, power: float, delta: float
 ) -> list[str]:
     goal = (
-        f"{counted(result.rows, 'test row')} can certify an error of at most {_given(bound)} "
+        f"{counted(result.rows, 'test row')} can certify an error of at most {as_given(bound)} "
         f"with {confidence(delta)} confidence"
     )
     if expected_error == 0:
         return [
             f"{goal}, if the model gets none of them wrong.",
-            f"A model that makes errors needs more, to succeed with probability {_given(power)} "
+            f"A model that makes errors needs more, to succeed with probability {as_given(power)} "
             "(set --expected-error):",
             *(
-                f"  true error {_given(bound * part)}: "
+                f"  true error {as_given(bound * part)}: "
                 + counted(bounds.plan_bound(bound, bound * part, power, delta).rows, "row")
                 for part in _TYPICAL_PARTS
             ),
         ]
     sentences = [
         f"{goal}, if the model gets at most {result.allowed_errors:,} of them wrong.",
-        f"With a true error of {_given(expected_error)} the chance of that is "
-        f"{percent_down(result.power)}, and no larger test set falls below {_given(power)}.",
+        f"With a true error of {as_given(expected_error)} the chance of that is "
+        f"{percent_down(result.power)}, and no larger test set falls below {as_given(power)}.",
     ]
     if result.fewest_rows < result.rows:
         sentences.append(
@@ -98,8 +116,8 @@ def _sensitivity_sentences(
 ) -> list[str]:
     sentences = [
         f"{counted(result.rows, 'test row')} can guarantee a sensitivity of "
-        f"{_given(sensitivity)} with {confidence(delta)} confidence, if {_given(prevalence)} of "
-        f"rows are positive. The chance of success is at least {_given(power)}.",
+        f"{as_given(sensitivity)} with {confidence(delta)} confidence, if {as_given(prevalence)} "
+        f"of rows are positive. The chance of success is at least {as_given(power)}.",
         f"That takes {counted(result.positives, 'positive row')}, of which "
         f"{result.allowed_misses:,} may be missed.",
     ]
@@ -109,7 +127,3 @@ def _sensitivity_sentences(
             "let it rise, which improves the specificity."
         )
     return sentences
-
-
-def _given(rate: float) -> str:
-    return f"{rate * 100:.10g}%"
