@@ -36,8 +36,8 @@ _FEWEST_MEASURED, _MOST_MEASURED = 16, 12_000
 _BLIND_ERROR, _BLIND_EXPONENT = 0.25, 0.5
 # Picks for each expected error and each unit of the learning curve's exponent. A flat curve means
 # that the errors are noise, and picking them all would only make new ones.
-_APPETITE = 2.5
-_ANCHOR_WEIGHT = 0.25
+_APPETITE = 3.5
+_ANCHOR_WEIGHT = 0.15
 _PROBED_ROWS = 2000
 
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskcert.classes.samples import real_rows
 from riskcert.compression.scheme import Kept, Pair, Predictor, Prior, Scheme, as_sample, keep
-from riskcert.compression.schemes._rows import Constant, as_points
+from riskcert.compression.schemes.constant import Constant
 
 _SWEEPS = 10
 
@@ -21,9 +22,7 @@ class Box:
     labels: tuple[Any, Any]
 
     def predict(self, xs: ArrayLike) -> np.ndarray:
-        points = as_points(xs)
-        if points.shape[1] != len(self.lower):
-            raise ValueError(f"The box has {len(self.lower)} columns, got {points.shape[1]}.")
+        points = real_rows(xs, features=len(self.lower))
         inside = ((self.lower <= points) & (points <= self.upper)).all(axis=1)
         return np.where(inside, self.labels[1], self.labels[0])
 
@@ -54,7 +53,7 @@ class Boxes(Scheme):
 
     def compress(self, xs: ArrayLike, ys: ArrayLike) -> Kept:
         xs, ys = as_sample(xs, ys)
-        points, wanted = as_points(xs), self._has_inside_label(ys)
+        points, wanted = real_rows(xs), self._has_inside_label(ys)
         faces = self._faces(points.shape[1])
         if self.noisy:
             inside, faces = self._search(points, np.where(wanted, 1, -1))
@@ -72,7 +71,7 @@ class Boxes(Scheme):
         kept = Kept.of(kept)
         if not kept:
             return Constant(self.labels[0])
-        points = as_points(kept.xs)
+        points = real_rows(kept.xs)
         faces = self._faces(points.shape[1])
         if kept.message is not None:
             bits = [kept.message >> bit & 1 for bit in range(faces.size)]

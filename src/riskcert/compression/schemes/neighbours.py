@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskcert.classes.samples import real_rows
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep
-from riskcert.compression.schemes._rows import Constant, as_points
+from riskcert.compression.schemes.constant import Constant
 
 
 class _Nearest:
@@ -35,10 +36,7 @@ class NearestNeighbour:
     labels: np.ndarray
 
     def predict(self, xs: ArrayLike) -> np.ndarray:
-        queries = as_points(xs)
-        if queries.shape[1] != self.points.shape[1]:
-            raise ValueError(f"Expected {self.points.shape[1]} columns, got {queries.shape[1]}.")
-        nearest = _Nearest(queries)
+        nearest = _Nearest(real_rows(xs, features=self.points.shape[1]))
         for rank, point in enumerate(self.points):
             nearest.offer(point, rank)
         return self.labels[nearest.rank]
@@ -56,7 +54,7 @@ class CondensedNeighbours(Scheme):
 
     def compress(self, xs: ArrayLike, ys: ArrayLike) -> Kept:
         xs, ys = as_sample(xs, ys)
-        points = as_points(xs)
+        points = real_rows(xs)
         _, codes = np.unique(ys, return_inverse=True)
         nearest = _Nearest(points)
         stored = np.zeros(len(ys), dtype=bool)
@@ -70,4 +68,4 @@ class CondensedNeighbours(Scheme):
 
     def reconstruct(self, kept: Kept) -> Predictor:
         kept = Kept.of(kept)
-        return NearestNeighbour(as_points(kept.xs), kept.ys) if kept else Constant(None)
+        return NearestNeighbour(real_rows(kept.xs), kept.ys) if kept else Constant(None)

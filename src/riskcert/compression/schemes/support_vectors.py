@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.svm import SVC
 
+from riskcert.classes.samples import real_rows
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep
-from riskcert.compression.schemes._rows import Constant, as_points
+from riskcert.compression.schemes.constant import Constant
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Machine:
     svc: SVC
 
     def predict(self, xs: ArrayLike) -> np.ndarray:
-        return self.svc.predict(as_points(xs))
+        return self.svc.predict(real_rows(xs))
 
 
 class SupportVectors(Scheme):
@@ -61,4 +62,4 @@ class SupportVectors(Scheme):
 
     def _fit(self, xs: Any, ys: np.ndarray) -> SVC:
         gamma = "auto" if self.gamma is None else self.gamma
-        return SVC(kernel=self.kernel, C=self.C, gamma=gamma, random_state=0).fit(as_points(xs), ys)
+        return SVC(kernel=self.kernel, C=self.C, gamma=gamma, random_state=0).fit(real_rows(xs), ys)
