@@ -105,6 +105,9 @@ def _owned(certificate: Certificate, measure: str) -> str:
 
 def _audit_remarks(certificate: Certificate) -> list[str]:
     found, remarks = findings(certificate), []
+    if (given := certificate.provenance.get("fractional")) is not None:
+        meaning = "one minus the mean score" if given == "correct" else "the mean loss"
+        remarks.append(f"Here the error is {meaning}, as some values lie between 0 and 1.")
     if len(found.ranking) > 1:
         remarks.append(
             f"It is the best of {len(found.ranking):,} models; the bound allows for that choice."

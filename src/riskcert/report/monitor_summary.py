@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.report.numbers import confidence, counted, percent, percent_down, percent_up
+from riskcert.report.numbers import as_given, confidence, counted, percent, percent_down, percent_up
 
 _LEFT_OUT = {
     "pending": "pending, with no label yet",
@@ -36,11 +36,6 @@ def monitor_summary(certificate: Certificate) -> list[str]:
         "Each interval bounds the mean, over its rows, of a row's expected loss given the earlier "
         "rows. That holds under drift and however often you look, and says nothing of future rows.",
     ]
-
-
-def as_given(rate: float) -> str:
-    """A rate that the user chose, with all its digits: 0.1 gives "10%"."""
-    return f"{rate * 100:.10g}%"
 
 
 def status_line(certificate: Certificate) -> str:

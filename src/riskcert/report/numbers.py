@@ -16,6 +16,11 @@ def percent(observed: float) -> str:
     return _percent(observed, ROUND_HALF_EVEN)
 
 
+def as_given(rate: float) -> str:
+    """A rate that the user chose, with all its digits: 0.1 gives "10%"."""
+    return f"{rate * 100:.10g}%"
+
+
 def confidence(delta: float) -> str:
     """``1 - delta`` as a percentage, rounded down: 0.05 gives "95%"."""
     chance = Decimal(repr(float(delta))) * 100

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.report.numbers import confidence, counted, percent, percent_down
+from riskcert.report.numbers import as_given, confidence, counted, percent, percent_down
 from riskcert.report.phrases import unit
 
 _CLASS_OF_RATE = {"sensitivity": "positive", "specificity": "negative"}
@@ -43,7 +43,7 @@ def missed_target(certificate: Certificate) -> list[str]:
     point = certificate.provenance.get("operating_point")
     if point is None or certificate.claim(point["rate"]).lower >= point["level"]:
         return []
-    sentence = f"A {point['rate']} of {percent(point['level'])} cannot be guaranteed"
+    sentence = f"A {point['rate']} of {as_given(point['level'])} cannot be guaranteed"
     if short := point.get("shortfall"):
         kind, more = f"{short['rows_of']} {unit(certificate)}", short["needed"] - short["present"]
         sentence += (

@@ -17,7 +17,7 @@ from riskcert.tabular.source import file_hash
 
 # Certificates of these kinds come from a table alone, so a replay is the same work done again.
 RERUNS = {name: f"{name}_table" for name in ("audit", "threshold", "monitor")}
-_SHOWN_TO_READERS = ("operating_point", "monitor", "positive", "sample", "trivial")
+_SHOWN_TO_READERS = ("operating_point", "monitor", "positive", "sample", "trivial", "fractional")
 
 
 @dataclass(frozen=True)
