@@ -1,33 +1,15 @@
 """Where a certificate's evidence came from. No bound depends on any of it.
 
-Provenance is plain JSON and never holds users' rows. These keys are common to all methods:
-
-``software``
-    Package name to version.
-``data``, ``unlabelled``
-    The table's file name, hash, size, and how it was read.
-``request``
-    What was asked for (columns, claims, seed), enough to do the work again.
-``rows``
-    Role (``training``, ``certifying``, ``kept``) to row positions, counted from 0.
-``sample``
-    ``rows`` and ``groups`` (or null): how many were given.
-``model``
-    ``description``; ``holds_rows``; ``rules`` as a list of lines; ``threshold``;
-    ``predictions_sha256``.
-``files``
-    Once saved: the name and SHA-256 hash of each other file in the run folder.
-``skipped``
-    Positions of rows left out for lack of a label. Other positions do not count them.
-``trivial``
-    ``label``, ``errors`` and ``n`` of always guessing the commonest class.
-``notes``
-    Sentences that a reader should see, such as a suspected leak.
+Provenance is plain JSON and never holds users' rows.
+The manual's page on file formats lists its keys.
 """
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from riskcert._version import __version__
+from riskcert.certificate.errors import FormatError
 
 _PACKAGES = {"numpy": "numpy", "scipy": "scipy", "scikit-learn": "sklearn"}
 
@@ -38,3 +20,14 @@ def software_versions(*, with_learners: bool) -> dict[str, str]:
     loaded = {name: sys.modules.get(_PACKAGES[name]) for name in names}
     versions = {name: module.__version__ for name, module in loaded.items() if module}
     return {"riskcert": __version__, **versions}
+
+
+@contextmanager
+def following_provenance() -> Iterator[None]:
+    """Turn a stumble over garbled provenance into a message. Verifying checks only its outline."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise FormatError(
+            f"The certificate's provenance is damaged ({error!r}); get an unedited copy."
+        ) from error

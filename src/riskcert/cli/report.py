@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from riskcert.certificate import Certificate, CertificateError, FormatError
+from riskcert.certificate.provenance import following_provenance
 from riskcert.cli import options
 from riskcert.cli.output import check_new_file
 from riskcert.cli.terminal import complain, say
@@ -23,6 +24,8 @@ def report(
     force: options.Force = False,
 ) -> int:
     """Verify a certificate, and write it as a web page or a model-card paragraph.
+
+    Example: riskcert report run --out card.md
 
     Parameters
     ----------
@@ -60,10 +63,5 @@ def _text(certificate: Certificate, as_page: bool) -> str:
     from riskcert.report.card import model_card
     from riskcert.report.html import render
 
-    try:
+    with following_provenance():
         return render(certificate) if as_page else model_card(certificate)
-    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
-        # No bound depends on the provenance, so verifying does not check its shape.
-        raise FormatError(
-            f"The certificate's provenance is damaged ({error!r}); get an unedited copy."
-        ) from error

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from riskcert.certificate import Certificate, CertificateError, FormatError
+from riskcert.certificate.provenance import following_provenance
 from riskcert.cli import options
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say_sentences
@@ -57,11 +58,13 @@ def verify(
 def _render(certificate: Certificate) -> str:
     from riskcert.report.html import render
 
-    return render(certificate)
+    with following_provenance():
+        return render(certificate)
 
 
 def _sentences(result: Verification) -> list[str]:
-    said = headline(result.certificate)
+    with following_provenance():
+        said = headline(result.certificate)
     lines = [f"Verified. {said.sentence}", *filter(None, [said.alarm])]
     for heading, sentences in (
         ("Checked:", result.checked),

@@ -2,8 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
+from riskcert.certificate.provenance import following_provenance
 from riskcert.runs.folder import Run
 from riskcert.tabular.source import file_hash
 
@@ -46,7 +46,7 @@ def replay_table(certificate: Certificate, sources: Sources) -> None:
         )
     name = RERUNS[certificate.method]
     rerun = getattr(import_module(f"riskcert.auditing.{name}"), name)
-    with _recorded_faithfully():
+    with following_provenance():
         _check_file_first(sources.data, provenance["data"])
         options = ReadOptions.from_source(provenance["data"])
         again = rerun(sources.data, provenance["request"], options)
@@ -71,7 +71,7 @@ def replay_model(run: Run, model: Any, sources: Sources) -> None:
         )
     if group is None and provenance.get("sample", {}).get("groups"):
         raise ValueError("This run has groups; name the table's group column with --group.")
-    with _recorded_faithfully():
+    with following_provenance():
         table = _read_again(sources.data, provenance.get("data"))
         rows = labelled_rows(table, target, group, request.get("drop", ()), "skipped" in provenance)
         extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
@@ -152,14 +152,3 @@ def _check_same_file(found: Mapping[str, Any], recorded: Mapping[str, Any]) -> N
             f"The table {found['name']} does not match the hash of {recorded['name']} in the "
             "certificate: it was changed, or is another table."
         )
-
-
-@contextmanager
-def _recorded_faithfully() -> Iterator[None]:
-    """A replay follows the provenance, which a file may have lost or garbled."""
-    try:
-        yield
-    except (KeyError, TypeError, IndexError, AttributeError, OverflowError) as error:
-        raise CertificateError(
-            f"The certificate's provenance does not fit this replay ({error!r})."
-        ) from error
