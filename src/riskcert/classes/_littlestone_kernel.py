@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from riskcert._popcount import popcount
 from riskcert.classes._memo import Table, recall, remember
 from riskcert.classes._words import (
     FULL,
@@ -26,7 +27,6 @@ from riskcert.classes._words import (
     low_bits,
     lowest_bit,
     plan_squeeze,
-    popcount,
     scramble,
     signed,
     squeeze,

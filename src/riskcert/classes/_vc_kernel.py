@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert._popcount import popcount
 from riskcert.classes._words import (
     NO,
     ONE,
@@ -24,7 +25,6 @@ from riskcert.classes._words import (
     low_bits,
     lowest_bit,
     plan_squeeze,
-    popcount,
     signed,
     squeeze,
 )

@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
+
+from riskcert._popcount import popcount
 
 # The kernels allocate nothing, so they can do without reference counts on their arrays.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
@@ -19,16 +20,6 @@ ZERO, ONE, FULL = U(0), U(1), U(2**64 - 1)
 # What a search answers: no, yes, or that its slice of work is used up.
 NO, YES, PAUSED = 0, 1, 2
 Moves = tuple[U, U, U, U, U, U]
-
-
-def _count_bits(typing: Any, word: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), emit
-
-
-popcount: Any = intrinsic(_count_bits)
 
 
 @inlined

@@ -7,11 +7,10 @@ has a positive utility and leaves at least one row, with ``index = -1`` if there
 to the first index and the lowest value.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
+
+from riskcert._popcount import popcount
 
 Best = tuple[float, int, float, bool]
 Stakes = tuple[int, int, float]  # bad rows, good rows, penalty
@@ -23,16 +22,6 @@ _TILE_COLUMNS = 2048  # accumulators of this many columns stay in the first-leve
 _TILE_ROWS = 128
 
 kernel = njit(cache=True, nogil=True)
-
-
-def _type_popcount(_context: Any, word: Any) -> Any:
-    def emit(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), emit
-
-
-_popcount: Any = intrinsic(_type_popcount)
 
 
 @kernel
@@ -85,8 +74,8 @@ def best_packed(words: np.ndarray, bad: np.ndarray, good: np.ndarray, stakes: St
             tile, bad_word, good_word = words[w, left:right], bad[w], good[w]
             if bad_word | good_word:
                 for j in range(right - left):
-                    bad_counts[j] += _popcount(tile[j] & bad_word)
-                    good_counts[j] += _popcount(tile[j] & good_word)
+                    bad_counts[j] += popcount(tile[j] & bad_word)
+                    good_counts[j] += popcount(tile[j] & good_word)
         for j in range(right - left):
             best = _better(best, stakes, bad_counts[j], good_counts[j], left + j, 0.0)
     return best
