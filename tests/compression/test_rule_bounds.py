@@ -190,3 +190,11 @@ def test_coverage_with_a_known_true_error(learner, classes, n, trials, noise):
     # Far below delta: the bound holds for every model at once.
     assert np.mean(np.array(gaps) < 0) <= 0.1
     assert np.mean(gaps) < 3 / math.sqrt(n)
+
+
+def test_the_pilot_does_not_undo_a_users_shuffle_with_the_same_seed():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(1200, 3))).assign(well=rng.random(1200) > 0.08)
+    table = table.sort_values("well").sample(frac=1, random_state=0)
+    model = RuleListClassifier(random_state=0).fit(table.drop(columns="well"), table["well"])
+    assert 0.08 < model.certificate_.upper < 0.14

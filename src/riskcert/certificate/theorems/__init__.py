@@ -3,7 +3,15 @@
 from types import MappingProxyType
 
 from riskcert.certificate.errors import FormatError
-from riskcert.certificate.theorems import held_out, rules, schemes, scores, streams, surrogate, uniform
+from riskcert.certificate.theorems import (
+    held_out,
+    rules,
+    schemes,
+    scores,
+    streams,
+    surrogate,
+    uniform,
+)
 from riskcert.certificate.theorems.base import Theorem
 
 _AREAS = (held_out, rules, schemes, scores, streams, surrogate, uniform)

@@ -25,6 +25,8 @@ _MOST_LEVELS = 32
 _LEAST_ROWS = 100
 _MOST_COLUMNS = 2_000
 _MOST_CELLS = 200_000_000
+# With the bare seed, the draw would undo a user's own shuffle by that seed.
+_PILOT_STREAM = 0x9170
 
 
 class Route(NamedTuple):
@@ -61,7 +63,7 @@ def plan_routes(table: Table, pilot_rows: int | Literal["auto"], seed: int) -> l
 
 def _pilot_routes(table: Table, sizes: dict[int, int], seed: int, ways: int) -> list[Route]:
     # NumPy promises that RandomState, unlike Generator, keeps its stream in every release.
-    ranks = np.random.RandomState(seed).permutation(table.n)
+    ranks = np.random.RandomState([_PILOT_STREAM, seed]).permutation(table.n)
     routes = []
     for grid, size in sizes.items():
         is_pilot = ranks < size
