@@ -25,7 +25,7 @@ def commands(data: str) -> list[list[str]]:
         ["threshold.py"],
         ["rule_bounds.py", "--data", data],
         ["rule_search.py", "--data", data],
-        ["dimensions.py"],
+        ["dimensions.py", "--times", "21"],
         ["rademacher.py"],
         ["uniform_bounds.py"],
         ["audit.py"],
