@@ -177,6 +177,12 @@ def test_the_threshold_is_the_one_that_predicts():
     assert error.evidence["candidates"] == error.n + 1
 
 
+def test_a_target_out_of_reach_warns():
+    with pytest.warns(UserWarning, match=r"sensitivity of 0\.99 cannot be guaranteed"):
+        model = linear(sensitivity=0.99, positive="ill").fit(*features_and_labels())
+    assert 0.9 < model.certificate_.claim("sensitivity").lower < 0.99
+
+
 def test_a_threshold_among_three_classes_needs_no_probabilities():
     X, y = load_iris(return_X_y=True)
     model = CertifiedClassifier(SVC(), specificity=0.8, positive=2).fit(X, y)

@@ -1,6 +1,5 @@
 """Choose the cut-off on a score that guarantees a sensitivity or a specificity."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,7 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.auditing.threshold_band import roc_band
-from riskcert.auditing.threshold_point import LARGEST_SCORE, Shortfall, Target, operating_point
+from riskcert.auditing.threshold_point import (
+    LARGEST_SCORE,
+    Shortfall,
+    Target,
+    operating_point,
+    warn_if_missed,
+)
 from riskcert.certificate import Certificate
 from riskcert.tabular.cells import as_numbers, factorize, spell
 from riskcert.tabular.frames import as_series
@@ -90,13 +95,7 @@ def choose_threshold(
     target = Target.of(sensitivity, specificity)
     check_labels(y_true, "y_true")
     choice = choose_for_target(y_true, as_scores(scores), positive, target, delta)
-    if (short := choice.shortfall) is not None:
-        warnings.warn(
-            f"A {target.rate} of {target.level} cannot be guaranteed from {short.present} "
-            f"{short.rows_of} rows; it takes {short.more_rows} more. The guarantee is "
-            f"{choice.certificate.claim(target.rate).lower}.",
-            stacklevel=2,
-        )
+    warn_if_missed(choice.certificate)
     return choice
 
 

@@ -1,5 +1,6 @@
 """Place a cut-off by rank, so that one rate is guaranteed, and bound the other."""
 
+import warnings
 from bisect import bisect_left
 from dataclasses import asdict, dataclass
 from fractions import Fraction
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert import bounds
-from riskcert.certificate import Claim
+from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.interval import one_minus
 from riskcert.certificate.shares import WHOLE, check_delta, delta_for
 
@@ -84,6 +85,23 @@ class OperatingPoint:
         """The entry ``operating_point`` of the provenance. The claims' evidence has the cut-off."""
         shortfall = None if self.shortfall is None else asdict(self.shortfall)
         return {**asdict(self.target), "shortfall": shortfall}
+
+
+class TargetMissedWarning(UserWarning):
+    """There were too few rows to guarantee the sensitivity or specificity that was asked for."""
+
+
+def warn_if_missed(certificate: Certificate) -> None:
+    """Warn the caller's caller, who may never read the certificate's lower bound."""
+    point = certificate.provenance.get("operating_point", {})
+    if short := point.get("shortfall"):
+        warnings.warn(
+            f"A {point['rate']} of {point['level']} cannot be guaranteed from {short['present']} "
+            f"{short['rows_of']} rows; it takes {short['needed'] - short['present']} more to test "
+            f"on. The guarantee is {certificate.claim(point['rate']).lower}.",
+            TargetMissedWarning,
+            stacklevel=3,
+        )
 
 
 def operating_point(

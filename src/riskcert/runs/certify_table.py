@@ -1,11 +1,13 @@
 """Train and certify a model on a table file, recording all that a replay needs."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+from riskcert.auditing.threshold_point import TargetMissedWarning
 from riskcert.certificate.shares import check_delta, delta_for
 from riskcert.runs.labelled_table import labelled_rows
 from riskcert.tabular.frames import match_names
@@ -58,7 +60,9 @@ def certify_table(
         match_names(rows.X.columns, further.frame.columns.tolist(), str(unlabelled))
         extras["unlabelled"], recorded["unlabelled"] = further.frame, further.source.to_dict()
 
-    certificate = model.fit(rows.X, rows.y, **extras).certificate_
+    # The summary of the certificate leads with a missed target.
+    with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
+        certificate = model.fit(rows.X, rows.y, **extras).certificate_
     columns = {name: getattr(request, name) for name in ("target", "group", "drop")}
     recorded["request"] = certificate.provenance.get("request", {}) | columns
     notes = list(certificate.provenance.get("notes", []))

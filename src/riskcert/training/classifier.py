@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from riskcert.auditing.threshold_point import warn_if_missed
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.tabular.cells import as_text
 from riskcert.tabular.frames import as_frame, select_columns
@@ -143,6 +144,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = sample.X.shape[1]
         self._names = sample.X.columns.tolist()
         self._named, self._framed = inputs.has_names(X), framed
+        warn_if_missed(self.certificate_)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
