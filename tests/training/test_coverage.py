@@ -94,6 +94,26 @@ def test_grouped_claims_cover_exactly_with_no_help_from_a_seed(groups, error):
     assert 0.001 < binom.pmf(missed, groups, error).sum() <= 0.05
 
 
+@pytest.mark.parametrize(
+    ("settings", "most_excess"),
+    [({"method": "progressive"}, 0.2), ({"sensitivity": 0.6, "positive": 1}, 0.4)],
+    ids=["progressive", "threshold"],
+)
+def test_the_other_routes_count_groups_too(settings, most_excess):
+    problem = Cells(cells=60)
+
+    def draw(rng):
+        X, y = problem.draw(rng, 100)
+        groups = np.repeat(np.arange(100), rng.integers(1, 12, 100))
+        return X[groups], y[groups], {"groups": groups}
+
+    failures, excess = simulate(problem, draw, 40, **settings)
+    assert not fails_too_often(failures, 40, DELTA)
+    assert excess < most_excess
+    ungrouped, _ = simulate(problem, lambda rng: (*draw(rng)[:2], {}), 15, **settings)
+    assert fails_too_often(ungrouped, 15, DELTA)
+
+
 @pytest.mark.parametrize("rate", ["sensitivity", "specificity"])
 def test_a_threshold_covers_with_tied_scores_and_a_rare_class(rate):
     problem = Cells(cells=12, noise=0.1, positive_cells=1)
