@@ -1,27 +1,13 @@
-"""What Pick-to-Learn needs from a scikit-learn classifier: fixed seeds, and a score for errors."""
+"""What Pick-to-Learn needs from a classifier: a score for its errors, and repeatable fits."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from riskcert.compression.pick_to_learn import faults_of
 
 _ROUNDING = 1e-6
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """A clone in which every ``random_state`` left unset, at any depth, is ``seed``."""
-    estimator = clone(estimator)
-    unset = {}
-    for name, value in estimator.get_params().items():
-        if name.rpartition("__")[2] == "random_state" and value is None:
-            unset[name] = seed
-        elif not hasattr(value, "get_params") and getattr(value, "random_state", seed) is None:
-            # A cross-validation splitter has a seed that set_params cannot reach.
-            value.random_state = seed
-    return estimator.set_params(**unset)
 
 
 def faults(model: Any, X: Any, y: np.ndarray) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""Models as bytes, without pickle: rule models as JSON, all others through skops."""
+"""Models as bytes, without pickle: rule models as JSON, all others through skops.
+
+skops imports every scikit-learn estimator, so it is loaded only for the models that need it.
+"""
 
 import copy
 import json
@@ -7,7 +10,6 @@ import zipfile
 from collections.abc import Collection
 from typing import Any
 
-import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,6 +25,8 @@ def model_bytes(model: Any) -> tuple[str, bytes]:
     check_is_fitted(model)
     if model.certificate_.method in _RULE_MODELS:
         return RULES_FILE, model.to_json().encode()
+    import skops.io
+
     bare = copy.copy(model)
     bare.certificate_ = _digest(model.certificate_)
     try:
@@ -71,11 +75,15 @@ def _digest(certificate: Certificate) -> str:
 
 
 def _unlisted_types(content: bytes) -> list[str]:
+    import skops.io
+
     found = skops.io.get_untrusted_types(data=content)
     return [name for name in found if name not in TRUSTED_TYPES]
 
 
 def _from_skops(content: bytes, trust: bool | Collection[str]) -> Any:
+    import skops.io
+
     unlisted = _unlisted_types(content)
     allowed = unlisted if trust is True else trust or ()
     if refused := [name for name in unlisted if name not in allowed]:

@@ -262,7 +262,6 @@ def _provenance(sample: Sample, goal: Goal, outcome: Outcome) -> dict[str, Any]:
         },
         "trivial": remarks.trivial_guess(sample.y),
         "notes": [
-            *outcome.notes,
             *cautions(sample.X, sample.y, grouped=sample.groups is not None),
             *remarks.column_notes(getattr(outcome.predictor, "columns_", None)),
         ],

@@ -51,12 +51,14 @@ def fit_on_front(learner: Any, sample: Sample, goal: Goal) -> tuple[Any, Positio
     return model, training, sample.positions(reader.units_read)
 
 
-def recorded_rest(sample: Sample, certificate: Certificate, role: str = "certifying") -> Positions:
+def recorded_rest(sample: Sample, certificate: Certificate) -> Positions:
     """The recorded certifying rows, which must be all that the seed's shuffle leaves unread."""
     recorded = certificate.provenance["rows"]
     units_read = sample.units_in(np.array(recorded["training"], dtype=np.intp))
     front, rest = sample.positions(0, units_read), sample.positions(units_read)
-    if recorded["training"] != sorted(front.tolist()) or recorded[role] != sorted(rest.tolist()):
+    if recorded["training"] != sorted(front.tolist()) or recorded["certifying"] != sorted(
+        rest.tolist()
+    ):
         raise CertificateError(
             f"The recorded rows are not a split of the table as shuffled by seed {sample.seed}."
         )

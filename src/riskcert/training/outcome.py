@@ -31,5 +31,4 @@ class Outcome:
     rows: dict[str, Positions]
     model: dict[str, Any]
     families: list[Family] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)

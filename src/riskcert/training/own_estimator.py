@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from riskcert.compression.estimators import seeded
+from riskcert._seeding import seeded
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import listing
 from riskcert.training.views import NumericView, Shape, TypedView

@@ -69,20 +69,16 @@ class FittedLosses(Losses):
     """What a scikit-learn learner reaches on the signs: at most the supremum over its class."""
 
     def __init__(self, learner: Any, X: Any, seed: int) -> None:
-        from sklearn.base import clone, is_classifier
+        from sklearn.base import is_classifier
+
+        from riskcert._seeding import seeded
 
         if not is_classifier(learner):
             raise ValueError(f"Only a classifier can fit random labels, got {learner!r}.")
         if X is None:
             raise ValueError("A learner is fitted to the sample's rows: pass X.")
-        self.learner, self.X = clone(learner), X
+        self.learner, self.X = seeded(learner, seed), X
         self.n = X.shape[0] if hasattr(X, "shape") else len(X)
-        unseeded = [
-            name
-            for name, value in self.learner.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        ]
-        self.learner.set_params(**dict.fromkeys(unseeded, seed))
 
     def suprema(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
         return np.array([self._reached(column) for column in signs.T])
