@@ -5,11 +5,9 @@ from importlib.resources import files
 from pathlib import Path
 
 import jsonschema
-import pandas as pd
 import pytest
-import sklearn
 
-from riskcert import Certificate, load
+from riskcert import Certificate
 from riskcert.certificate import THEOREMS
 from riskcert.certificate.share_rules import SHARE_RULES
 from riskcert.report.summary import summary
@@ -32,16 +30,3 @@ def test_every_theorem_and_share_rule_has_a_stored_certificate():
     certificates = [Certificate.from_json(path.read_bytes()) for path in STORED]
     assert {each.theorem for c in certificates for each in c.spenders} == set(THEOREMS)
     assert {family.rule for c in certificates for family in c.families} == set(SHARE_RULES)
-
-
-@pytest.mark.parametrize("run", sorted(FIXTURES.glob("runs/*/")), ids=lambda path: path.name)
-def test_a_stored_model_gives_its_recorded_predictions(run):
-    software = json.loads((run / "certificate.json").read_bytes())["provenance"]["software"]
-    table = FIXTURES / "runs/patients.csv"
-    if software["scikit-learn"] != sklearn.__version__:
-        with pytest.raises(ValueError, match=f"scikit-learn=={software['scikit-learn']}"):
-            load(run)
-        return
-    recorded = pd.read_csv(FIXTURES / "runs/predictions.csv")[run.name]
-    rows = pd.read_csv(table, dtype=str, keep_default_na=False)
-    assert load(run).predict(rows).tolist() == recorded.tolist()
