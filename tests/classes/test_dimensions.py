@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from support.dimensions import matrices, plain_growth, plain_littlestone, plain_vc, rows_of
 
-from riskcert import _progress
+from riskcert._util import progress
 from riskcert.classes import (
     FiniteClass,
     ShatteredTree,
@@ -168,11 +168,11 @@ def test_a_search_cut_short_at_any_moment_gives_proven_bounds(search, way, monke
             yield from (item for _, item in zip(range(steps), items, strict=False))
             raise KeyboardInterrupt
 
-        token = _progress.display.set(display)
+        token = progress.display.set(display)
         try:
             return search(hypotheses)
         finally:
-            _progress.display.reset(token)
+            progress.display.reset(token)
 
     run = search if way == "clock" else interrupted
     results = [

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from riskcert.tabular.cells import as_days, as_numbers, as_text
+from riskcert.tabular.cells import as_numbers, as_text
+from riskcert.tabular.dates import as_days
 from riskcert.tabular.frames import as_frame, select_columns
 
 NUMBER_LIKE = st.text("0123456789+-.eE %$xinfaty_(),", max_size=6) | st.sampled_from(

@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 from support.known_risk import Cells, Memory, fails_too_often
 
 from riskcert import CertificateError, CertifiedClassifier, bounds
-from riskcert._seeding import seeded
+from riskcert._util.seeding import seeded
 from riskcert.compression.pick_to_learn import CORRECT, Pace, faults_of, pick_to_learn
 from riskcert.training.learner import DefaultLearner
 from riskcert.training.own_estimator import OwnEstimator

@@ -1,13 +1,12 @@
 """Bounds on given predictions that hold together, so that one may choose after looking."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 from riskcert.auditing import cluster
 from riskcert.auditing.batch import Batch
 from riskcert.auditing.conclusion import conclude
@@ -15,6 +14,7 @@ from riskcert.auditing.long_table import entries, widen
 from riskcert.auditing.question import Question, cut_points
 from riskcert.auditing.tally import tally
 from riskcert.certificate import Certificate
+from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.frames import as_frame, as_series, check_present
 
 
@@ -109,7 +109,7 @@ def audit(
 def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
     for name, values in inputs.items():
         _check_is_data(name, values)
-    _check_same_order(inputs)
+    check_aligned(inputs)
     frames = {
         name: _frame(values, "model" if name == question.given else "slice")
         if name in (question.given, "slices")
@@ -143,24 +143,6 @@ def _check_is_data(name: str, values: Any) -> None:
         raise ValueError(f"{name} takes a column, not its name: pass frame[{values!r:.60}].")
     if hasattr(type(values), "collect"):
         raise ValueError(f"{name} is a {type(values).__name__}; call .collect() on it first.")
-
-
-def _check_same_order(inputs: Mapping[str, Any]) -> None:
-    """A pandas user expects rows to be matched by their index, which would give other pairs."""
-    indexes: dict[str, pd.Index] = {}
-    for name, values in inputs.items():
-        parts = values.items() if isinstance(values, Mapping) else [(None, values)]
-        for key, part in parts:
-            is_pandas = isinstance(part, pd.Series | pd.DataFrame)
-            if is_pandas and not any(map(part.index.equals, indexes.values())):
-                indexes[name if key is None else f"{name}[{key!r}]"] = part.index
-    for (name, index), (other, its_index) in combinations(indexes.items(), 2):
-        if len(index) == len(its_index) and set(index) == set(its_index):
-            raise ValueError(
-                f"The index of {other} holds the labels of {name}'s in another order, and rows are "
-                "matched by position. Put them in one order with .loc or .sort_index(). If the "
-                "positions already match, pass .to_numpy() or .reset_index(drop=True)."
-            )
 
 
 def _frame(values: Any, name: str) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 from riskcert.auditing import cluster
 from riskcert.auditing.batch import Batch
 from riskcert.auditing.conclusion import conclude

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 from riskcert.auditing.monitor import Monitor
 from riskcert.auditing.monitor_queue import Queue
 from riskcert.auditing.monitor_resume import ReplacedLogError, StateFile

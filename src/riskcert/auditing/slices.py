@@ -10,7 +10,7 @@ from itertools import accumulate, combinations, pairwise
 import numpy as np
 import pandas as pd
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 from riskcert.auditing.cells import Cells, Coded, side_by_side
 from riskcert.certificate import Slicing
 from riskcert.tabular.cells import as_numbers, canonical, factorize

@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from numbers import Real
+from numbers import Integral, Real
 
 WHOLE = Fraction(1)
 
@@ -12,6 +12,13 @@ def check_delta(delta: object) -> float:
     if not isinstance(delta, Real) or not 0 < float(delta) < 1:
         raise ValueError(f"delta must be between 0 and 1, got {delta!r}; 95% confidence is 0.05.")
     return float(delta)
+
+
+def delta_per_attempt(delta: object, attempts: object) -> float:
+    """What one of several runs may spend, if the best of them is to be kept."""
+    if not isinstance(attempts, Integral) or isinstance(attempts, bool) or attempts < 1:
+        raise ValueError(f"attempts counts runs, so it is a whole number from 1; got {attempts!r}.")
+    return delta_for(check_delta(delta), Fraction(1, int(attempts)))
 
 
 def check_share(share: object) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from riskcert._popcount import popcount
+from riskcert._util.popcount import popcount
 from riskcert.classes._memo import Table, recall, remember
 from riskcert.classes._words import (
     FULL,

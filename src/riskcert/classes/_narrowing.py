@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from numba.core.event import TimingListener, install_listener
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 
 Step = TypeVar("Step")
 Witness = TypeVar("Witness")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert._popcount import popcount
+from riskcert._util.popcount import popcount
 from riskcert.classes._words import (
     NO,
     ONE,

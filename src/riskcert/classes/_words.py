@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from riskcert._popcount import popcount
+from riskcert._util.popcount import popcount
 
 # The kernels allocate nothing, so they can do without reference counts on their arrays.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}

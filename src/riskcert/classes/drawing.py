@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
-from riskcert._text import printable
+from riskcert._util.text import printable
 from riskcert.classes.finite import FiniteClass
 from riskcert.classes.infinite import whole_number
 from riskcert.classes.witnesses import ShatteredTree, leaves_reached

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from riskcert._row_by_row import check_row_by_row
+from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Claim
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems import uniform

@@ -8,7 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 from riskcert.classes.infinite import whole_number
 
 LANES = 64  # sign vectors in a block: one random word gives a point its sign in each

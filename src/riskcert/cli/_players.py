@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from riskcert._text import printable
+from riskcert._util.text import printable
 from riskcert.classes import FiniteClass
 from riskcert.classes.files import label_of, read_grid
 from riskcert.cli._analysis_text import hypotheses_counted

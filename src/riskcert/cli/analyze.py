@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from riskcert.cli._classes import Class, open_class
+from riskcert.cli.destinations import check_new_file
 from riskcert.cli.options import AS_FOUND, Delta, Force, Jobs, Json, Reading, Seed
-from riskcert.cli.output import check_new_file, print_json
+from riskcert.cli.output import print_json
 from riskcert.cli.terminal import say_sentences
 
 

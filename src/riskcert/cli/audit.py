@@ -87,16 +87,17 @@ def audit(
         Also write every claim to this file: .csv or .tsv for a spreadsheet, .jsonl or .parquet.
     """
     from riskcert.auditing.audit_table import audit_table
+    from riskcert.cli.destinations import check_destination, check_new_file
     from riskcert.cli.gates import parse_gates
-    from riskcert.cli.output import check_destination, check_new_file, deliver
+    from riskcert.cli.output import deliver
 
     claims = claim or ["error"]
     gates = parse_gates(require, claims)
-    check_destination(out, force)
+    check_destination(out, force, [table])
     if claims_file is not None:
         if str(claims_file) == "-" or claims_file.resolve() == Path(table).resolve():
             raise ValueError(f"--table writes a file other than the input, not {claims_file}.")
-        check_new_file(claims_file, force)
+        check_new_file(claims_file, force, [table])
     request = {
         "truth": truth,
         "predictions": prediction or [],

@@ -3,8 +3,9 @@
 from typing import Literal
 
 from riskcert.cli import options
+from riskcert.cli.destinations import check_destination
 from riskcert.cli.gates import Gate, parse_gates
-from riskcert.cli.output import check_destination, deliver
+from riskcert.cli.output import deliver
 from riskcert.runs.folder import first_free
 
 
@@ -68,7 +69,7 @@ def certify(
     targets = [Gate(rate, level) for rate, level in levels.items() if level is not None]
     gates = [*targets, *parse_gates(require, [*claims, *(RATES if targets else ())])]
     out = out or first_free("riskcert-run")
-    check_destination(out, force)
+    check_destination(out, force, [table, unlabelled])
     request = Request(
         target=target,
         group=group,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from riskcert.cli import options
 from riskcert.cli.certify import certify
-from riskcert.cli.output import check_destination, check_new_file
+from riskcert.cli.destinations import check_destination, check_new_file
 from riskcert.cli.terminal import say_sentences
 from riskcert.runs.folder import first_free
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TextIO
 
 from riskcert.certificate import Certificate
+from riskcert.cli.destinations import check_destination
 from riskcert.cli.options import AS_FOUND, Force, Json, Out, Reading, Table
-from riskcert.cli.output import check_destination, deliver
+from riskcert.cli.output import deliver
 from riskcert.cli.terminal import say
 from riskcert.report.monitor_summary import alarm_sentence, status_line, stopped_sentence
 

@@ -40,6 +40,16 @@ Require = Annotated[
         help="Exit with status 1 unless this is guaranteed: 0.1 for the error, or sensitivity=0.9."
     ),
 ]
+Accept = Annotated[
+    list[str] | None,
+    Parameter(
+        help="Go on although this column was stopped on. The certificate records your word as an "
+        "assumption. Repeat it for several."
+    ),
+]
+Attempts = Annotated[
+    int, Parameter(help="How many runs you will make in all, if you mean to keep the best.")
+]
 Data = Annotated[
     str | None, Parameter(help="The table that the run was made from, to replay it on.")
 ]

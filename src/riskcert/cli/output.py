@@ -10,22 +10,11 @@ from riskcert.certificate import Certificate
 from riskcert.cli.gates import Gate
 from riskcert.cli.terminal import complain, say_sentences
 from riskcert.report.summary import summary
-from riskcert.runs.folder import SKOPS_FILE, check_free
+from riskcert.runs.folder import SKOPS_FILE
 
 
 def print_json(document: Any) -> None:
     print(json.dumps(document, indent=1, allow_nan=False))
-
-
-def check_destination(out: Path | None, force: bool) -> None:
-    """Refuse an occupied run folder before the work, not after it."""
-    if out is not None:
-        check_free(out, force=force)
-
-
-def check_new_file(path: Path, force: bool) -> None:
-    if path.exists() and not force:
-        raise ValueError(f"{path} exists. Name another file, or replace it with --force.")
 
 
 def deliver(

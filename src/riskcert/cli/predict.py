@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from riskcert.cli import options
-from riskcert.cli.output import check_new_file, print_json
+from riskcert.cli.destinations import check_new_file
+from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say
 
 if TYPE_CHECKING:
@@ -49,9 +50,7 @@ def predict(
     from riskcert.tabular.writing import write_table
 
     if out is not None:
-        check_new_file(out, force)
-        if table != "-" and out.exists() and out.samefile(table):
-            raise ValueError(f"--out would replace the table {table} itself; name another file.")
+        check_new_file(out, force, [run, table, data, unlabelled])
     model = load(run, trust=trust, data=None if data is None else Sources(data, unlabelled))
     with open_table(table, reading.options()) as opened:
         predictions = Predictions(model, opened, keep or [], probabilities)

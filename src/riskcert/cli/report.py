@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from riskcert.certificate import Certificate, CertificateError, FormatError
 from riskcert.certificate.provenance import following_provenance
 from riskcert.cli import options
-from riskcert.cli.output import check_new_file
+from riskcert.cli.destinations import check_new_file
 from riskcert.cli.terminal import complain, say
 from riskcert.runs.folder import REPORT_FILE, Run
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from riskcert import _progress
-from riskcert._text import printable
+from riskcert._util.progress import display
+from riskcert._util.text import printable
 
 _WIDEST = 100
 
@@ -37,11 +37,11 @@ def complain(message: str) -> None:
 def progress_display() -> Iterator[None]:
     """Show the library's progress on standard error, if that is a terminal."""
     bars = _Bars()
-    token = _progress.display.set(bars.track if sys.stderr.isatty() else None)
+    token = display.set(bars.track if sys.stderr.isatty() else None)
     try:
         yield
     finally:
-        _progress.display.reset(token)
+        display.reset(token)
         bars.close()
 
 

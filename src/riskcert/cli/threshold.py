@@ -1,5 +1,6 @@
 """``riskcert threshold``: the cut-off that guarantees a sensitivity or specificity."""
 
+from riskcert.cli.destinations import check_destination
 from riskcert.cli.gates import Gate
 from riskcert.cli.options import (
     AS_FOUND,
@@ -12,7 +13,7 @@ from riskcert.cli.options import (
     SkipUnlabelled,
     Table,
 )
-from riskcert.cli.output import check_destination, deliver
+from riskcert.cli.output import deliver
 
 
 def threshold(
@@ -52,7 +53,7 @@ def threshold(
     from riskcert.auditing.threshold_table import threshold_table
 
     target = Target.of(sensitivity, specificity)
-    check_destination(out, force)
+    check_destination(out, force, [table])
     request = {
         "truth": truth,
         "score": score,

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskcert import bounds
-from riskcert._row_by_row import check_row_by_row
+from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep, message_weight

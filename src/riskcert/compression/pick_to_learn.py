@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 
 Model = TypeVar("Model")
 

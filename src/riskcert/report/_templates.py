@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from riskcert._text import printable
+from riskcert._util.text import printable
 
 _LONGEST_TEXT = 1_000
 

@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from riskcert._text import printable
+from riskcert._util.text import printable
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import assumptions
 from riskcert.certificate.metrics import METRICS

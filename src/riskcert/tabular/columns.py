@@ -1,6 +1,7 @@
 """Which columns are numbers, dates, categories or ids, judged on training rows alone."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -9,13 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.tabular.cells import (
-    LOCAL_DATE,
-    as_days,
     as_measures,
     as_numbers,
     factorize,
     is_missing_mark,
 )
+from riskcert.tabular.dates import LOCAL_DATE, as_days
 from riskcert.tabular.frames import as_frame, select_columns
 
 # Trees work in single precision, which ends at 3e38.
@@ -64,7 +64,7 @@ class ColumnTypes:
     stray: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def infer(cls, frame: Any) -> Self:
+    def infer(cls, frame: Any, groups: Any = None, accept: Collection[str] = ()) -> Self:
         """Judge each column from the given rows, which must be training rows."""
         frame = as_frame(frame)
         types = cls()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert._row_by_row import check_row_by_row
+from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.training.adaptive import train_adaptively
 from riskcert.training.goal import Goal

@@ -1,5 +1,6 @@
 """A user's estimator, made to take any table from the training rows' evidence alone."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -16,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from riskcert._seeding import seeded
+from riskcert._util.seeding import seeded
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import listing
 from riskcert.training.views import NumericView, Shape, TypedView
@@ -58,13 +59,19 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
     Seeds left at None become ``random_state``. Unless ``framed``, the estimator gets arrays.
     """
 
-    def __init__(self, estimator: Any, random_state: int = 0, framed: bool = True) -> None:
+    # Models stored before this parameter existed have no such attribute.
+    accept: Sequence[str] = ()
+
+    def __init__(
+        self, estimator: Any, random_state: int = 0, framed: bool = True, accept: Sequence[str] = ()
+    ) -> None:
+        self.accept = accept
         self.estimator = estimator
         self.random_state = random_state
         self.framed = framed
 
     def fit(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
-        self.columns_ = ColumnTypes.infer(X)
+        self.columns_ = ColumnTypes.infer(X, groups, self.accept)
         self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         self.failure_: str | None = None
         if len(counts) < 2:

@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from riskcert._row_by_row import check_row_by_row
+from riskcert._util.row_by_row import check_row_by_row
 from riskcert.compression.estimators import check_repeatable, class_columns, faults
 from riskcert.compression.pick_to_learn import Pace, faults_of, pick_to_learn
 from riskcert.training.anchored import Anchored

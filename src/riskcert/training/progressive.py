@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from riskcert import bounds
-from riskcert._progress import track
-from riskcert._row_by_row import check_row_by_row
+from riskcert._util.progress import track
+from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import recorded_rest

@@ -71,7 +71,7 @@ class FittedLosses(Losses):
     def __init__(self, learner: Any, X: Any, seed: int) -> None:
         from sklearn.base import is_classifier
 
-        from riskcert._seeding import seeded
+        from riskcert._util.seeding import seeded
 
         if not is_classifier(learner):
             raise ValueError(f"Only a classifier can fit random labels, got {learner!r}.")

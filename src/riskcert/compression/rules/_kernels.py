@@ -10,7 +10,7 @@ to the first index and the lowest value.
 import numpy as np
 from numba import njit
 
-from riskcert._popcount import popcount
+from riskcert._util.popcount import popcount
 
 Best = tuple[float, int, float, bool]
 Stakes = tuple[int, int, float]  # bad rows, good rows, penalty

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.utils import Tags
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 from riskcert.certificate import FormatError
 from riskcert.certificate.theorems.rules import SET_COVERING
 from riskcert.compression.rules.base import Proposals, RuleLearner

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 from riskcert.certificate.theorems.rules import rule_list_cost
 from riskcert.compression.rules.evidence import Sample
 from riskcert.compression.rules.finder import Finder

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 from riskcert.certificate.theorems.rules import RULE_LIST
 from riskcert.compression.rules.base import Proposals, RuleLearner
 from riskcert.compression.rules.checks import check_whole

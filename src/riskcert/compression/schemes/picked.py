@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from riskcert._seeding import seeded
+from riskcert._util.seeding import seeded
 from riskcert.compression.estimators import check_repeatable, faults
 from riskcert.compression.pick_to_learn import CORRECT, Pace, pick_to_learn
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from scipy.optimize import minimize
 
-from riskcert._progress import track
+from riskcert._util.progress import track
 from riskcert.training.learner._numeric import best_factor, log_softmax, one_thread, softmax
 from riskcert.training.learner.task import Member, Task
 

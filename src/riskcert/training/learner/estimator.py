@@ -1,7 +1,7 @@
 """The default learner as a scikit-learn classifier, and its form with all choices made."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -83,6 +83,8 @@ class DefaultLearner(_Predictor):
     random_state : int
     n_jobs : int or None
         Workers that try members at once. The result does not depend on it.
+    accept : sequence of str
+        Columns that the user has answered for. A calendar date is a feature only if it is here.
 
     Attributes
     ----------
@@ -90,7 +92,17 @@ class DefaultLearner(_Predictor):
     columns_ : ColumnTypes
     """
 
-    def __init__(self, family: str = "auto", random_state: int = 0, n_jobs: int | None = None):
+    # Models stored before this parameter existed have no such attribute.
+    accept: Sequence[str] = ()
+
+    def __init__(
+        self,
+        family: str = "auto",
+        random_state: int = 0,
+        n_jobs: int | None = None,
+        accept: Sequence[str] = (),
+    ) -> None:
+        self.accept = accept
         self.family = family
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -102,7 +114,7 @@ class DefaultLearner(_Predictor):
         frame, y, units = _training_rows(X, y, groups, self.random_state)
         self.classes_, labels = np.unique(y, return_inverse=True)
         self.order_ = np.arange(len(self.classes_))
-        self.columns_ = ColumnTypes.infer(frame)
+        self.columns_ = ColumnTypes.infer(frame, None if groups is None else units, self.accept)
         self.features_, self.blend_ = None, Blend.constant(labels)
         if len(self.classes_) < 2 or len(y) < _FEWEST_ROWS or not self.columns_.names:
             return self
