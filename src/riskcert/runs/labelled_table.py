@@ -23,6 +23,8 @@ class Labelled:
     y: NDArray[Any]
     groups: NDArray[Any] | None
     skipped: NDArray[np.intp]
+    dropped: pd.DataFrame
+    target: str
 
 
 def labelled_rows(
@@ -52,7 +54,10 @@ def labelled_rows(
     groups = None if group is None else as_text(frame[roles[1]])[kept]
     if groups is not None and len(blank := kept[groups == ""]):
         raise ValueError(f"The group {group!r} is blank at {table.where(int(blank[0]))}.")
-    return Labelled(X.take(kept) if len(skipped) else X, y[kept], groups, skipped)
+    dropped = frame[list(dict.fromkeys(roles[len(roles) - len(drop) :]))]
+    if len(skipped):
+        X, dropped = X.take(kept), dropped.take(kept)
+    return Labelled(X, y[kept], groups, skipped, dropped, target)
 
 
 def _check_target(y: NDArray[Any], target: str) -> None:
