@@ -78,6 +78,12 @@ class Certificate:
         return [*self.singles, *self.families]
 
     @property
+    def models(self) -> list[str | None]:
+        """The models that the claims are about. One that has no name is None."""
+        in_families = (model for family in self.families for model in family.models)
+        return list(dict.fromkeys([*(claim.model for claim in self.singles), *in_families]))
+
+    @property
     def overall(self) -> Claim | None:
         """The claim behind ``upper``."""
         return _best_overall(self.singles)

@@ -1,68 +1,110 @@
-"""``--require``: turn a certificate into a pass or a failure."""
+"""``--require`` and ``--require-any``: turn a certificate into a pass or a failure."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import METRICS
 from riskcert.report.numbers import percent_down, percent_up
+from riskcert.report.phrases import first_few
 
 _METRIC_OF_CLAIM = {"per_class": "class_error"}
 
 
+class Verdict(NamedTuple):
+    """Whether a gate is passed, and what the user must be told about it."""
+
+    passed: bool
+    message: str | None = None
+
+
 @dataclass(frozen=True)
 class Gate:
-    """A loss that must be at most ``limit``, or a rate that must be at least ``limit``."""
+    """Every model's loss must be at most ``limit``, or its rate at least ``limit``."""
 
     metric: str
     limit: float
 
-    def shortfall(self, certificate: Certificate) -> str | None:
-        """Say how the gate is missed. Of several models, the best one must pass."""
-        kind = METRICS[self.metric]
-        best = certificate.overall
-        per_class = self.metric == "class_error"
-        candidates = list(certificate.singles)
+    def judge(self, certificate: Certificate) -> Verdict:
+        if misses := list(self.misses(certificate).values()):
+            required = f"{self.limit} was required"
+            return Verdict(False, f"Requirement missed: {first_few(misses)}, and {required}.")
+        return Verdict(True)
+
+    def misses(self, certificate: Certificate) -> dict[str | None, str]:
+        """For each model that does not pass, what is proved of it instead."""
+        kind, misses = METRICS[self.metric], {}
+        bounds = self._bounds(certificate)
+        for model in certificate.models or [None]:
+            if kind.is_rate:
+                proven = min(bounds[model], default=0.0)
+                met, shown = proven >= self.limit, f"at least {percent_down(proven)}"
+            else:
+                proven = max(bounds[model], default=1.0)
+                met, shown = proven <= self.limit, f"at most {percent_up(proven)}"
+            if not met:
+                owner = "" if model is None else f" of {model!r}"
+                misses[model] = f"the {kind.title}{owner} is {shown}"
+        return misses
+
+    def _bounds(self, certificate: Certificate) -> defaultdict[str | None, list[float]]:
+        per_class, claims = self.metric == "class_error", list(certificate.singles)
         for family in certificate.families:
             if per_class and family.metric == self.metric:
                 # An audit also lists classes that were only predicted. Those have no rows.
-                candidates += map(family.claim_at, family.n.nonzero()[0].tolist())
-        claims = [
-            claim
-            for claim in candidates
-            if claim.metric == self.metric
-            and len(claim.slice) == per_class
-            and (best is None or claim.model == best.model)
+                claims += map(family.claim_at, family.n.nonzero()[0].tolist())
+        bounds = defaultdict(list)
+        for claim in claims:
+            if claim.metric == self.metric and len(claim.slice) == per_class:
+                bounds[claim.model].append(getattr(claim, METRICS[self.metric].guarded_side))
+        return bounds
+
+
+@dataclass(frozen=True)
+class AnyModel:
+    """One and the same model must pass all of these gates."""
+
+    gates: Sequence[Gate]
+
+    def judge(self, certificate: Certificate) -> Verdict:
+        misses = [(gate, gate.misses(certificate)) for gate in self.gates]
+        models = certificate.models
+        if passed := [m for m in models if not any(m in missed for _, missed in misses)]:
+            return Verdict(True, f"--require-any is met by {first_few(list(map(repr, passed)))}.")
+        reasons = [
+            f"{first_few(list(missed.values()))}, and {gate.limit} was required"
+            for gate, missed in misses
+            if missed
         ]
-        if kind.is_rate:
-            proven = min((claim.lower for claim in claims), default=0.0)
-            met, shown = proven >= self.limit, f"at least {percent_down(proven)}"
-        else:
-            proven = max((claim.upper for claim in claims), default=1.0)
-            met, shown = proven <= self.limit, f"at most {percent_up(proven)}"
-        if met:
-            return None
-        return f"Requirement missed: the {kind.title} is {shown}, and {self.limit} was required."
+        return Verdict(False, f"No model meets all of --require-any: {'; '.join(reasons)}.")
 
 
-def parse_gates(required: Iterable[str] | None, claims: Sequence[str]) -> list[Gate]:
+def parse_gates(
+    required: Iterable[str] | None, claims: Sequence[str], any_of: Iterable[str] | None = ()
+) -> list[Gate | AnyModel]:
     """Read the gates before any work is done, so that a mistake in one costs nothing."""
-    gates = []
-    for text in required or ():
-        name, _, number = text.rpartition("=")
-        name = name or "error"
-        try:
-            limit = float(number)
-        except ValueError:
-            limit = -1.0
-        if not 0 <= limit <= 1:
-            raise ValueError(
-                f"--require takes a number from 0 to 1, as in 0.1 or sensitivity=0.9; got {text!r}."
-            )
-        if name not in claims:
-            raise ValueError(
-                f"--require {text} needs a claim on {name}, but this run claims only "
-                f"{', '.join(claims)}. Add it with --claim."
-            )
-        gates.append(Gate(_METRIC_OF_CLAIM.get(name, name), limit))
+    gates: list[Gate | AnyModel] = [_gate("--require", text, claims) for text in required or ()]
+    if together := [_gate("--require-any", text, claims) for text in any_of or ()]:
+        gates.append(AnyModel(together))
     return gates
+
+
+def _gate(option: str, text: str, claims: Sequence[str]) -> Gate:
+    name, _, number = text.rpartition("=")
+    name = name or "error"
+    try:
+        limit = float(number)
+    except ValueError:
+        limit = -1.0
+    if not 0 <= limit <= 1:
+        raise ValueError(
+            f"{option} takes a number from 0 to 1, as in 0.1 or sensitivity=0.9; got {text!r}."
+        )
+    if name not in claims:
+        raise ValueError(
+            f"{option} {text} needs a claim on {name}, but this run claims only "
+            f"{', '.join(claims)}. Add it with --claim."
+        )
+    return Gate(_METRIC_OF_CLAIM.get(name, name), limit)

@@ -2,13 +2,14 @@
 
 import json
 import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from riskcert.certificate import Certificate
-from riskcert.cli.gates import Gate
-from riskcert.cli.terminal import complain, say_sentences
+from riskcert.cli.gates import AnyModel, Gate
+from riskcert.cli.terminal import complain, say, say_sentences
 from riskcert.report.summary import summary
 from riskcert.runs.folder import SKOPS_FILE
 
@@ -23,7 +24,7 @@ def deliver(
     out: Path | None,
     force: bool = False,
     as_json: bool = False,
-    gates: Sequence[Gate] = (),
+    gates: Sequence[Gate | AnyModel] = (),
     model: Any = None,
 ) -> int:
     """Write the run folder if there is one, print the result, and give the exit status."""
@@ -35,10 +36,13 @@ def deliver(
         print(certificate.to_json(), end="")
     else:
         say_sentences([*summary(certificate), *_saved(certificate, out)])
-    missed = [shortfall for gate in gates if (shortfall := gate.shortfall(certificate))]
-    for shortfall in missed:
-        complain(shortfall)
-    return int(bool(missed))
+    verdicts = [gate.judge(certificate) for gate in gates]
+    for passed, message in verdicts:
+        if message and passed:
+            say(message, file=sys.stderr if as_json else None)
+        elif message:
+            complain(message)
+    return int(not all(verdict.passed for verdict in verdicts))
 
 
 def _saved(certificate: Certificate, out: Path | None) -> list[str]:

@@ -6,6 +6,7 @@ from riskcert.report.numbers import confidence, counted, percent, percent_down, 
 
 # Labels that say nothing without the name of their column.
 _BARE_LABELS = ("yes", "no", "y", "n", "true", "false", "1", "0", "-1", "positive")
+MOST_NAMED = 10
 
 
 def opening(certificate: Certificate) -> str:
@@ -64,3 +65,9 @@ def kept_as_errors(claim: Claim) -> str:
 def joined(parts: list[str]) -> str:
     """Join phrases as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def first_few(parts: list[str]) -> str:
+    """List the first phrases, and count the others."""
+    shown, hidden = ", ".join(parts[:MOST_NAMED]), len(parts) - MOST_NAMED
+    return f"{shown} and {hidden:,} more" if hidden > 0 else shown
