@@ -2,12 +2,13 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert._util.compiling import compiled
 
-@numba.njit(cache=True, nogil=True)
+
+@compiled(nogil=True)
 def add_by_cell(cell: NDArray[np.uint32], values: NDArray[Any], sums: NDArray[np.int64]) -> None:
     """Add ``values[line, row]`` to ``sums[line, cell[row]]``, exactly."""
     for line in range(values.shape[0]):

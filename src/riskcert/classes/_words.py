@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from riskcert._util.compiling import compiled
 from riskcert._util.popcount import popcount
 
 # The kernels allocate nothing, so they can do without reference counts on their arrays.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-kernel = njit(cache=True, **_OPTIONS)
+kernel = compiled(**_OPTIONS)
 inlined = njit(forceinline=True, **_OPTIONS)
 
 # An unsigned index spares the check for a negative one, which would stop a loop from vectorising.

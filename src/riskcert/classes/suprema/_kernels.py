@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from riskcert._util.compiling import compiled
 from riskcert.classes.signs import LANES
 
 STRIP = 16  # bytes of a packed row read at once: their tables fill half of a small L2 cache
@@ -72,7 +73,7 @@ def _prefetch(_typing: Any, signs: Any, point: Any) -> Any:
     return types.void(signs, types.int64), generate
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _copy_strips(packed: NDArray, strips: NDArray) -> None:
     rows, words = packed.shape
     for first in range(0, rows, _ROWS_PER_TILE):
@@ -94,7 +95,7 @@ def cut_into_strips(packed: NDArray[np.uint64]) -> NDArray[np.uint8]:
     return strips.view(np.uint8)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _fill_tables(tables: NDArray, signs: NDArray) -> None:
     """For each 8 points and each of their 256 bit patterns, count the signs that agree."""
     for k in range(STRIP):
@@ -111,7 +112,7 @@ def _fill_tables(tables: NDArray, signs: NDArray) -> None:
                     fresh[code, lane] = known[code, lane] + points[bit, lane]
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def agreements(strips: NDArray, signs: NDArray) -> NDArray:
     """Count, for each packed row and lane, the points at which bit and sign agree.
 
@@ -137,7 +138,7 @@ def agreements(strips: NDArray, signs: NDArray) -> NDArray:
     return counts
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def extreme_prefixes(order: NDArray, cuts: NDArray, signs: NDArray) -> tuple[NDArray, NDArray]:
     """The least sum of signs below a ``RISING`` cut, and the greatest below a ``FALLING`` one.
 
@@ -163,7 +164,7 @@ def extreme_prefixes(order: NDArray, cuts: NDArray, signs: NDArray) -> tuple[NDA
     return least, greatest
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def greatest_rise(
     order: NDArray, gaps: NDArray, signs: NDArray, ranks: NDArray, reach: int
 ) -> NDArray:

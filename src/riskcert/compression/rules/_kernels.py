@@ -8,8 +8,8 @@ to the first index and the lowest value.
 """
 
 import numpy as np
-from numba import njit
 
+from riskcert._util.compiling import compiled
 from riskcert._util.popcount import popcount
 
 Best = tuple[float, int, float, bool]
@@ -21,7 +21,7 @@ BAD, GOOD = 1, 2
 _TILE_COLUMNS = 2048  # accumulators of this many columns stay in the first-level cache
 _TILE_ROWS = 128
 
-kernel = njit(cache=True, nogil=True)
+kernel = compiled(nogil=True)
 
 
 @kernel
