@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support.sign_sums import SCANNED, complexity, every_sign, members_on
@@ -17,6 +18,7 @@ from riskcert.classes import (
     RandomLabelEstimate,
     RealThresholds,
     Stumps,
+    best_member,
     expected_rademacher,
     rademacher,
 )
@@ -87,6 +89,22 @@ def test_any_number_of_workers_gives_the_same_result(hypotheses, X):
     first, *others = (rademacher(hypotheses, X, draws=1500, n_jobs=jobs) for jobs in (1, 2, 3))
     assert others == [first, first]
     assert rademacher(hypotheses, X, draws=1500, random_state=1) != first
+
+
+# Python 3.12 and later warn that this backend forks.
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_the_multiprocessing_backend_gives_the_same_results_even_for_closures():
+    def results():
+        cuts, y = [lambda X, t=t: X[:, 0] > t for t in (-1, 0, 1)], ROWS[:, 0] > 0
+        return [
+            rademacher(BITS, draws=200),
+            expected_rademacher(RealThresholds(), lambda n, rng: rng.random(n), 5, draws=4),
+            best_member(cuts, ROWS, y, "localised").certificate.claims,
+        ]
+
+    alone = results()
+    with parallel_config("multiprocessing", n_jobs=2):
+        assert results() == alone
 
 
 def test_signs_are_fair_and_unrelated_to_a_generator_with_the_same_seed():

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
-from riskcert._util.progress import track
+from riskcert._util.parallel import parallel_map
 from riskcert.classes.infinite import whole_number
 
 LANES = 64  # sign vectors in a block: one random word gives a point its sign in each
@@ -82,14 +82,10 @@ def in_lanes(signs: NDArray[np.int8], flips: NDArray[np.int8]) -> NDArray[np.int
 
 def spread(work: Callable[[int], NDArray], count: int, n_jobs: int | None) -> NDArray:
     """Join ``work(0)``, ..., ``work(count - 1)``, computed on joblib's workers."""
-    shares = np.array_split(
-        np.arange(count), min(count, _TASKS_PER_WORKER * effective_n_jobs(n_jobs))
-    )
-    done = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")(
-        delayed(_join)(work, share.tolist()) for share in shares
-    )
-    return np.concatenate(list(track(done, "Drawing signs", len(shares))))
+    tasks = min(count, _TASKS_PER_WORKER * effective_n_jobs(n_jobs))
+    shares = [share.tolist() for share in np.array_split(np.arange(count), tasks)]
 
+    def joined(share: list[int]) -> NDArray:
+        return np.concatenate([work(index) for index in share])
 
-def _join(work: Callable[[int], NDArray], indices: list[int]) -> NDArray:
-    return np.concatenate([work(index) for index in indices])
+    return np.concatenate(parallel_map(joined, shares, "Drawing signs", n_jobs))
