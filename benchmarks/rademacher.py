@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from riskcert.classes import Stumps, rademacher
-from riskcert.classes.signs import LANES, Signs
+from riskcert.classes.complexity.signs import LANES, Signs
 
 POINTS, DRAWS, REPEATS = 100_000, 128, 3
 ROWS_AT_ONCE = 1000

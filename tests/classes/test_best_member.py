@@ -20,7 +20,7 @@ from riskcert.classes import (
     best_member,
     rademacher,
 )
-from riskcert.classes.selection import BOUNDS
+from riskcert.classes.certify.selection import BOUNDS
 
 POINTS = 64
 THRESHOLDS = FiniteClass(np.arange(POINTS) >= np.arange(POINTS + 1)[:, None])

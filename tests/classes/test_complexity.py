@@ -22,7 +22,7 @@ from riskcert.classes import (
     expected_rademacher,
     rademacher,
 )
-from riskcert.classes.signs import Signs
+from riskcert.classes.complexity.signs import Signs
 
 RNG = np.random.default_rng(0)
 BITS, REALS, ROWS = RNG.random((20, 10)) < 0.5, RNG.random((20, 10)), RNG.normal(size=(10, 3))

@@ -23,7 +23,7 @@ from riskcert.classes import (
     vc,
     vc_dimension,
 )
-from riskcert.classes._memo import Memo
+from riskcert.classes.dimensions._memo import Memo
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference/dimensions.json").read_text())
 

@@ -5,8 +5,8 @@ import pytest
 from support.sign_sums import SCANNED, members_on, suprema
 
 from riskcert.classes import FiniteClass, NormBall, RealIntervals, RealThresholds
-from riskcert.classes.signs import Signs
-from riskcert.classes.suprema.dispatch import errors_on, losses_on
+from riskcert.classes.complexity.dispatch import errors_on, losses_on
+from riskcert.classes.complexity.signs import Signs
 
 
 def check_against(losses, searched, X, y):

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from riskcert import bounds
-from riskcert.classes._narrowing import Dimension, deadline_after
-from riskcert.classes.complexity import RademacherAverage, rademacher
-from riskcert.classes.finite import FiniteClass
-from riskcert.classes.growth import Growth, growth_function
-from riskcert.classes.infinite import InfiniteClass, sauer
-from riskcert.classes.littlestone import MEMORY_MB, littlestone_dimension
-from riskcert.classes.vc import vc_dimension
-from riskcert.classes.witnesses import ShatteredTree, shatters, shatters_tree
+from riskcert.classes.complexity.averages import RademacherAverage, rademacher
+from riskcert.classes.dimensions.growth import Growth, growth_function
+from riskcert.classes.dimensions.littlestone import MEMORY_MB, littlestone_dimension
+from riskcert.classes.dimensions.search import Dimension, deadline_after
+from riskcert.classes.dimensions.vc import vc_dimension
+from riskcert.classes.dimensions.witnesses import ShatteredTree, shatters, shatters_tree
+from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses.infinite import InfiniteClass, sauer
 
 _GROWTH_EFFORT = 2**28
 _REAL_SAMPLES = (1, 2, 3, 4, 5, 10, 100, 1000)

@@ -9,15 +9,15 @@ from itertools import chain, combinations, product
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.classes.finite import FiniteClass
-from riskcert.classes.infinite import (
+from riskcert._util.arguments import whole_number
+from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses.infinite import (
     Boxes,
     HalfSpaces,
     InfiniteClass,
     RealIntervals,
     RealThresholds,
     Stumps,
-    whole_number,
 )
 
 MAX_SIDE = 2**20

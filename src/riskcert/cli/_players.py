@@ -8,7 +8,7 @@ from typing import Any
 
 from riskcert._util.text import printable
 from riskcert.classes import FiniteClass
-from riskcert.classes.files import label_of, read_grid
+from riskcert.classes.hypotheses.files import label_of, read_grid
 from riskcert.cli._analysis_text import hypotheses_counted
 from riskcert.cli.terminal import say
 from riskcert.online import Round, VersionSpace

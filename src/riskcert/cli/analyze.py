@@ -42,10 +42,10 @@ def analyze(
     svg_depth
         How many levels of the tree to draw; 4 fit on a slide.
     """
+    from riskcert._util.arguments import whole_number
     from riskcert.certificate.shares import check_delta
     from riskcert.classes import FiniteClass, analysis
-    from riskcert.classes.drawing import tree_svg
-    from riskcert.classes.infinite import whole_number
+    from riskcert.classes.dimensions.drawing import tree_svg
     from riskcert.cli._analysis_text import document, sentences
 
     check_delta(delta)

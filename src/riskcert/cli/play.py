@@ -102,7 +102,7 @@ def _set_up(
     reading: Reading,
 ) -> tuple["Board", Any]:
     from riskcert import classes, online
-    from riskcert.classes.infinite import whole_number
+    from riskcert._util.arguments import whole_number
     from riskcert.cli._players import Board, HumanAdversary, read_sequence
 
     whole_number(rounds or 0, "--rounds", 0)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskcert.classes.finite import FiniteClass, as_finite_class
-from riskcert.classes.infinite import whole_number
+from riskcert._util.arguments import whole_number
+from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class
 from riskcert.compression.scheme import Kept, Pair, Scheme, as_sample, keep
 from riskcert.online import SOA, Hedge, Learner, NotRealizableError, VersionSpace
 from riskcert.tabular.frames import listing

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
 
-from riskcert.classes.finite import FiniteClass
-from riskcert.classes.infinite import whole_number
+from riskcert._util.arguments import whole_number
+from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.online.game import Question
 from riskcert.online.learner import own_generator
 from riskcert.online.version_space import VersionSpace

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from riskcert import bounds
-from riskcert.classes.finite import FiniteClass
-from riskcert.classes.infinite import whole_number
+from riskcert._util.arguments import whole_number
+from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.online.learner import (
     Examples,
     Guarantee,

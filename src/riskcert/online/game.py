@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, Protocol, runtime_checkable
 
-from riskcert.classes.infinite import whole_number
+from riskcert._util.arguments import whole_number
 from riskcert.online.learner import Guarantee, Learner, OnlineLearner, as_label
 from riskcert.online.version_space import NotRealizableError
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 
-from riskcert.classes.infinite import whole_number
+from riskcert._util.arguments import whole_number
 from riskcert.online.learner import Examples, Guarantee, OnlineLearner, as_label, as_vector
 
 Floats = NDArray[np.float64]

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import Any
 
-from riskcert.classes.finite import FiniteClass
+from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.online.learner import Examples, Guarantee, OnlineLearner
 from riskcert.online.version_space import VersionSpace
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.classes.finite import FiniteClass, as_finite_class
-from riskcert.classes.littlestone import LittlestoneSolver
+from riskcert.classes.dimensions.littlestone import LittlestoneSolver
+from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class
 
 
 class NotRealizableError(ValueError):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.classes.infinite import whole_number
+from riskcert._util.arguments import whole_number
 from riskcert.online.learner import Examples, Guarantee, OnlineLearner, as_bits
 
 

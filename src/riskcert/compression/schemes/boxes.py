@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskcert.classes.samples import real_rows
+from riskcert.classes.hypotheses.samples import real_rows
 from riskcert.compression.scheme import Kept, Pair, Predictor, Prior, Scheme, as_sample, keep
 from riskcert.compression.schemes.constant import Constant
 

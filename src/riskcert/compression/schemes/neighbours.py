@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskcert.classes.samples import real_rows
+from riskcert.classes.hypotheses.samples import real_rows
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep
 from riskcert.compression.schemes.constant import Constant
 

@@ -1,0 +1,47 @@
+"""A member of a class together with its certificate."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from riskcert.certificate import Certificate, Claim
+from riskcert.classes.hypotheses.members import Member
+
+
+@dataclass(frozen=True, eq=False)
+class CertifiedMember:
+    """A classifier, and a bound on its error that needed no held-out rows.
+
+    Attributes
+    ----------
+    member
+        The hypothesis itself; ``str`` describes it.
+    labels
+        The user's negative and positive labels, or None if the member gives labels itself.
+    """
+
+    member: Member
+    labels: NDArray | None
+    certificate: Certificate
+
+    def predict(self, X: Any) -> NDArray:
+        """The label of each row, written as in the sample."""
+        answers = self.member.predict(X)
+        return answers if self.labels is None else self.labels[answers.astype(int)]
+
+    def __repr__(self) -> str:
+        return f"<CertifiedMember: {self.member}>"
+
+
+def with_certificate(
+    member: Member, labels: NDArray | None, claim: Claim, method: str, request: dict[str, Any]
+) -> CertifiedMember:
+    """Issue the certificate of a claim that spends the whole of its delta."""
+    provenance = {
+        "request": request,
+        "sample": {"rows": claim.n, "groups": None},
+        "model": {"description": str(member)},
+    }
+    certificate = Certificate.issue(method, claim.delta, [claim], provenance=provenance)
+    return CertifiedMember(member, labels, certificate)

@@ -1,0 +1,130 @@
+"""Suprema over a table with one row for each member."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from riskcert.classes.complexity import _kernels
+from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for, summable
+from riskcert.classes.complexity.signs import Supremum, in_lanes
+from riskcert.classes.hypotheses.finite import FiniteClass, pack_rows
+from riskcert.classes.hypotheses.members import Member, TableRow
+from riskcert.classes.hypotheses.samples import Labels
+
+_CELLS_AT_ONCE = 2**22
+# With more repeats of each point than this, a product over the distinct points beats the bits.
+_REPEATS_WORTH_POOLING = 32
+
+
+class _MemberTable(SearchableLosses):
+    def __init__(self, flips: NDArray[np.int8], member: Callable[[int], Member]) -> None:
+        self.n, self.flips, self.member = len(flips), flips, member
+
+    @abstractmethod
+    def _sums(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
+        """The signed sum of centred losses for each member and each column of signs."""
+
+    @cached_property
+    def errors(self) -> NDArray[np.float64]:
+        return self._sums(np.ones((self.n, 1), np.int8))[:, 0] + self.n / 2
+
+    def suprema(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
+        return self._sums(signs).max(axis=0)
+
+    def best(self) -> Member:
+        return self.member(int(self.errors.argmin()))
+
+    def within(self, errors: int) -> Supremum:
+        kept = self.errors <= errors
+        return lambda signs: self._sums(signs)[kept].max(axis=0)
+
+
+class BitTable(_MemberTable):
+    """Rows of bits, as ``pack_rows`` gives them."""
+
+    def __init__(
+        self, packed: NDArray[np.uint64], flips: NDArray[np.int8], member: Callable[[int], Member]
+    ) -> None:
+        super().__init__(flips, member)
+        self.strips = _kernels.cut_into_strips(packed)
+
+    def _sums(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
+        agreements = _kernels.agreements(self.strips, in_lanes(signs, self.flips))
+        return agreements[:, : signs.shape[1]] - self.n / 2
+
+
+class PooledTable(_MemberTable):
+    """A sample that repeats a few points many times: each point weighs the sum of its signs."""
+
+    def __init__(
+        self,
+        labels: Labels,
+        columns: NDArray[np.intp],
+        flips: NDArray[np.int8],
+        member: Callable[[int], Member],
+    ) -> None:
+        super().__init__(flips, member)
+        self.labels = labels
+        self.pool = sparse.csc_array((flips.astype(np.int32), (columns, np.arange(self.n))))
+
+    def _sums(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
+        weights = (self.pool @ signs).astype(np.float64)
+        parts = np.array_split(self.labels, 1 + self.labels.size // _CELLS_AT_ONCE)
+        return np.concatenate([part @ weights for part in parts]) - weights.sum(axis=0) / 2
+
+
+class RealTable(Losses):
+    """Rows of losses between 0 and 1."""
+
+    def __init__(self, losses: NDArray[np.float64]) -> None:
+        self.n = losses.shape[1]
+        self.centred = summable(losses - 0.5, self.n)
+
+    def suprema(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
+        return (self.centred @ signs).max(axis=0)
+
+
+def finite_losses(
+    hypotheses: FiniteClass, positions: NDArray[np.intp] | None, positive: Labels | None
+) -> SearchableLosses:
+    """A finite class on a sample of its points, or on each of them once."""
+    if not hypotheses.shape[0]:
+        raise ValueError("The class is empty; give it at least one hypothesis.")
+
+    def member(row: int) -> Member:
+        return TableRow(row, hypotheses.hypotheses[row], hypotheses.matrix[row].copy())
+
+    if positions is None:
+        return BitTable(hypotheses.packed, flips_for(positive, hypotheses.shape[1]), member)
+    flips = flips_for(positive, len(positions))
+    seen, columns = np.unique(positions, return_inverse=True)
+    if len(positions) > _REPEATS_WORTH_POOLING * len(seen):
+        return PooledTable(hypotheses.matrix.take(seen, axis=1), columns, flips, member)
+    return BitTable(pack_rows(hypotheses.matrix.take(positions, axis=1)), flips, member)
+
+
+def table_of_losses(matrix: Any) -> FiniteClass | NDArray[np.float64]:
+    """Read a matrix as a finite class, unless it holds fractions."""
+    try:
+        values = np.asarray(matrix)
+    except ValueError:
+        return FiniteClass(matrix)
+    if values.dtype == object:
+        with suppress(TypeError, ValueError):
+            values = values.astype(np.float64)
+    if values.dtype.kind != "f" or values.ndim != 2 or np.isin(values, (-1, 0, 1)).all():
+        return FiniteClass(matrix)
+    outside = ~((values >= 0) & (values <= 1))
+    if outside.any():
+        row, column = np.argwhere(outside)[0]
+        raise ValueError(
+            f"Row {row}, column {column} holds the loss {values[row, column]}; losses must lie "
+            "between 0 and 1. Rescale them by a range fixed beforehand."
+        )
+    return values.astype(np.float64, copy=False)

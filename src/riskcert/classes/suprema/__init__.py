@@ -1,1 +1,0 @@
-"""Exact suprema of signed sums of losses, one module for each kind of class."""
