@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from riskcert import Certificate, bounds
@@ -18,6 +19,7 @@ from riskcert.classes import (
     RealThresholds,
     Stumps,
     best_member,
+    certify_margin,
     rademacher,
 )
 from riskcert.classes.certify.selection import BOUNDS
@@ -212,3 +214,21 @@ def test_little_data_gives_a_weak_bound(n, hypotheses):
 def test_what_is_not_proven_is_refused(hypotheses, y, options, message):
     with pytest.raises(ValueError, match=message):
         best_member(hypotheses, [0, 1, 2], y, **options)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda X, y: best_member(Stumps(1), X, y),
+        lambda X, y: best_member(Boxes(1), X, y, "vc"),
+        lambda X, y: best_member([lambda X: X["x"] > 1], X, y, "occam"),
+        lambda X, y: best_member(np.eye(4), X["x"], y, "occam"),
+        lambda X, y: certify_margin(LinearSVC(), X, y),
+        lambda X, y: rademacher(Stumps(1), X, y),
+    ],
+)
+def test_labels_indexed_in_another_order_than_the_rows_are_refused(call):
+    X, y = pd.DataFrame({"x": [0, 1, 2, 3]}), pd.Series([False, False, True, True])
+    call(X, y)
+    with pytest.raises(ValueError, match="index of y"):
+        call(X, y[::-1])

@@ -74,7 +74,7 @@ def test_half_planes_are_exactly_the_separable_labellings():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("interval:4", "No family .* intervals:N"),
+        ("interval:4", "No class .* intervals:N"),
         ("intervals", "Write intervals:N"),
         ("intervals:2.5", "whole numbers"),
         ("conjunctions:1:2:3", r"conjunctions:VARIABLES\[:LENGTH\]"),
@@ -91,7 +91,7 @@ def test_half_planes_are_exactly_the_separable_labellings():
         ],
     ],
 )
-def test_bad_families_are_refused(text, message):
+def test_bad_named_classes_are_refused(text, message):
     with pytest.raises(ValueError, match=message):
         families.family(text)
 
@@ -141,3 +141,9 @@ def test_stumps_reach_their_dimension_and_no_more(features):
 def test_studying_a_class_does_not_load_scikit_learn():
     code = "import sys, riskcert.online; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_named_classes_are_a_module_of_their_own():
+    from riskcert.classes.families import half_planes
+
+    assert len(half_planes(2)) == len(families.family("half-planes:2")) == 14

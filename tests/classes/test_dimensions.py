@@ -12,17 +12,14 @@ from riskcert._util import progress
 from riskcert.classes import (
     FiniteClass,
     ShatteredTree,
-    _narrowing,
-    _vc_kernel,
     families,
     growth_function,
-    littlestone,
     littlestone_dimension,
     shatters,
     shatters_tree,
-    vc,
     vc_dimension,
 )
+from riskcert.classes.dimensions import _vc_kernel, littlestone, vc
 from riskcert.classes.dimensions._memo import Memo
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference/dimensions.json").read_text())
@@ -70,7 +67,7 @@ def known_classes():
 
 
 @pytest.mark.parametrize(("name", "size", "shattered", "deepest"), list(known_classes()))
-def test_families_have_their_known_dimensions(name, size, shattered, deepest):
+def test_named_classes_have_their_known_dimensions(name, size, shattered, deepest):
     hypotheses = families.family(name)
     assert len(hypotheses) == hypotheses.shape[0] == size
     assert checked_dimensions(hypotheses) == (shattered, deepest)
@@ -87,8 +84,8 @@ def test_random_classes_agree_with_the_definitions(matrix):
 @pytest.mark.parametrize(("rows", "density"), list(product([150, 1500], [0.08, 0.2, 0.5])))
 def test_classes_of_many_words_agree_with_the_definitions(rows, density, monkeypatch):
     # Tiny slices and a tiny graph make the searches pause and forget all the time.
-    monkeypatch.setattr(vc, "SLICE", 50)
-    monkeypatch.setattr(littlestone, "SLICE", 500)
+    monkeypatch.setattr(vc, "STEP_WORK", 50)
+    monkeypatch.setattr(littlestone, "STEP_WORK", 500)
     monkeypatch.setattr(_vc_kernel, "_GRAPH_BITS", 60)
     wide, narrow = random_class(rows, 13, density), random_class(rows, 8, density)
     assert checked_dimensions(wide)[0] == plain_vc(wide.matrix)
@@ -159,9 +156,9 @@ def cut_short_result_is_proven(search, truth):
 @pytest.mark.parametrize("way", ["clock", "ctrl-c"])
 def test_a_search_cut_short_at_any_moment_gives_proven_bounds(search, way, monkeypatch):
     truth = search(families.rectangles(7)).value
-    monkeypatch.setattr(vc, "SLICE", 300)
-    monkeypatch.setattr(littlestone, "SLICE", 3000)
-    monkeypatch.setattr(_narrowing.time, "monotonic", count().__next__)
+    monkeypatch.setattr(vc, "STEP_WORK", 300)
+    monkeypatch.setattr(littlestone, "STEP_WORK", 3000)
+    monkeypatch.setattr("time.monotonic", count().__next__)
 
     def interrupted(hypotheses, steps):
         def display(items, description, total):

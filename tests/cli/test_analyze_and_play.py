@@ -70,7 +70,7 @@ def test_deep_and_empty_trees_are_drawn(cli, name, text):
     ("arguments", "message"),
     [
         ("analyze intervals:1000000", "too large"),
-        ("analyze missing.csv", "neither a file nor a family"),
+        ("analyze missing.csv", "neither a file nor a named class"),
         ("analyze intervals:4 --time-limit -1", "time limit"),
         ("analyze intervals:4 --delta 2", "delta"),
         ("analyze intervals:4 --svg nowhere/tree.svg", "no folder"),

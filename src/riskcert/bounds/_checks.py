@@ -25,7 +25,7 @@ def between(name: str, value: float, least: float = 0, most: float = 1) -> float
     return float(value)
 
 
-def inside_unit(name: str, value: float) -> float:
+def proper_rate(name: str, value: float) -> float:
     if not 0 < value < 1:
         hint = f"; {value:g}% is {value / 100:g}" if 1 < value < 100 else ""
         raise ValueError(f"{name} must be above 0 and below 1, got {value}{hint}.")

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# The odds of each stake, in units of the best odds against a fair coin.
+# The odds of each stake, as multiples of the best odds against a fair coin.
 _ODDS = np.array([1.5, 3.75, 9.5, 32.0])
 _HIGHEST_ODDS = 32.0
 _NEWTON_STEPS = 4

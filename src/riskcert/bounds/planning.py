@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from scipy.special import betainc
 
-from riskcert.bounds._checks import MAX_ROWS, between, inside_unit, log_inverse, whole
+from riskcert.bounds._checks import MAX_ROWS, between, log_inverse, proper_rate, whole
 from riskcert.bounds._logs import divergence
 from riskcert.bounds.binomial import clopper_pearson
 
@@ -51,7 +51,7 @@ def allowed_errors(n: int, bound: float, delta: float) -> int:
 
 def rows_needed(errors: int, bound: float, delta: float) -> int:
     """Return the fewest rows on which that many errors still certify ``bound``."""
-    errors, bound = whole("errors", errors), inside_unit("bound", bound)
+    errors, bound = whole("errors", errors), proper_rate("bound", bound)
     return _rows_needed(errors, bound, delta, errors)
 
 
@@ -63,7 +63,7 @@ def plan_bound(
     ``expected_error`` is the true error rate that the plan assumes. A wrong guess costs power;
     it never makes a certificate false.
     """
-    bound, power = inside_unit("bound", bound), inside_unit("power", power)
+    bound, power = proper_rate("bound", bound), proper_rate("power", power)
     error = between("expected_error", expected_error)
     if error > _CLOSEST_RATIO * bound:
         raise ValueError(
@@ -103,11 +103,11 @@ def plan_sensitivity(
     `choose_threshold`, which can always miss no positive row, at a cost in specificity. Otherwise
     it is for a fixed classifier that misses that share of the positives.
     """
-    miss_rate = 1 - inside_unit("sensitivity", sensitivity)
-    prevalence = inside_unit("prevalence", prevalence)
-    delta = inside_unit("delta", delta)
+    miss_rate = 1 - proper_rate("sensitivity", sensitivity)
+    prevalence = proper_rate("prevalence", prevalence)
+    delta = proper_rate("delta", delta)
     # Two things must go right if misses are expected: enough positives, and few enough misses.
-    each = math.sqrt(inside_unit("power", power)) if expected_error else power
+    each = math.sqrt(proper_rate("power", power)) if expected_error else power
     misses = plan_bound(miss_rate, expected_error, each, delta * TARGET_SHARE)
 
     def chance_of_enough(rows: int) -> float:

@@ -2,7 +2,7 @@
 
 import math
 
-from riskcert.bounds._checks import inside_unit, non_negative, positive, whole
+from riskcert.bounds._checks import non_negative, positive, proper_rate, whole
 from riskcert.bounds._rounding import round_up
 
 
@@ -11,7 +11,7 @@ def weighted_majority(best: float, experts: int, beta: float) -> float:
 
     ``best`` is the best expert's number of mistakes (Littlestone and Warmuth, 1994).
     """
-    beta = inside_unit("beta", beta)
+    beta = proper_rate("beta", beta)
     cost = _log_experts(experts) - non_negative("best", best) * math.log(beta)
     return round_up(cost / -math.log1p((beta - 1) / 2))
 

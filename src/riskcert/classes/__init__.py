@@ -1,61 +1,14 @@
-"""Hypothesis classes, their dimensions and their Rademacher complexity."""
+"""Hypothesis classes, their dimensions, their Rademacher complexity and their certificates."""
 
-from riskcert.classes import families
-from riskcert.classes.certify import CertifiedMember, best_member, certify_margin
-from riskcert.classes.complexity import (
-    ExactOptimiser,
-    NormBall,
-    RademacherAverage,
-    RandomLabelEstimate,
-    expected_rademacher,
-    rademacher,
-)
-from riskcert.classes.dimensions import (
-    Dimension,
-    Growth,
-    ShatteredTree,
-    growth_function,
-    littlestone_dimension,
-    shatters,
-    shatters_tree,
-    vc_dimension,
-)
+from riskcert.classes import certify, complexity, dimensions, families, hypotheses
+from riskcert.classes.certify import *  # noqa: F403
+from riskcert.classes.complexity import *  # noqa: F403
+from riskcert.classes.dimensions import *  # noqa: F403
 from riskcert.classes.families import family
-from riskcert.classes.hypotheses import (
-    Boxes,
-    FiniteClass,
-    HalfSpaces,
-    InfiniteClass,
-    RealIntervals,
-    RealThresholds,
-    Stumps,
-)
+from riskcert.classes.hypotheses import *  # noqa: F403
 
-__all__ = [
-    "Boxes",
-    "CertifiedMember",
-    "Dimension",
-    "ExactOptimiser",
-    "FiniteClass",
-    "Growth",
-    "HalfSpaces",
-    "InfiniteClass",
-    "NormBall",
-    "RademacherAverage",
-    "RandomLabelEstimate",
-    "RealIntervals",
-    "RealThresholds",
-    "ShatteredTree",
-    "Stumps",
-    "best_member",
-    "certify_margin",
-    "expected_rademacher",
-    "families",
-    "family",
-    "growth_function",
-    "littlestone_dimension",
-    "rademacher",
-    "shatters",
-    "shatters_tree",
-    "vc_dimension",
-]
+__all__ = ["families", "family"]
+__all__ += hypotheses.__all__
+__all__ += dimensions.__all__
+__all__ += complexity.__all__
+__all__ += certify.__all__

@@ -1,8 +1,8 @@
-"""The standard finite classes, and their short names such as ``intervals:64``."""
+"""The named classes: standard ones that a short text such as ``intervals:64`` stands for."""
 
 import inspect
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from itertools import chain, combinations, product
 
@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert._util.arguments import whole_number
-from riskcert.classes.hypotheses.finite import FiniteClass
-from riskcert.classes.hypotheses.infinite import (
+from riskcert.classes.hypotheses import (
     Boxes,
+    FiniteClass,
     HalfSpaces,
     InfiniteClass,
     RealIntervals,
@@ -27,7 +27,7 @@ MAX_LABELS = 2**28
 def thresholds(n: int) -> FiniteClass:
     """``x >= t`` on the points 0 to n - 1, with both constants."""
     n = _side(n, "n")
-    check_size(n + 1, n)
+    _check_size(n + 1, n)
     cuts = np.arange(n + 1)
     return FiniteClass(np.arange(n) >= cuts[:, None], hypotheses=(f"x >= {t}" for t in cuts))
 
@@ -35,7 +35,7 @@ def thresholds(n: int) -> FiniteClass:
 def intervals(n: int) -> FiniteClass:
     """The intervals on the points 0 to n - 1, with the empty one."""
     n = _side(n, "n")
-    check_size(math.comb(n + 1, 2) + 1, n)
+    _check_size(math.comb(n + 1, 2) + 1, n)
     spans, names = _spans(n)
     return FiniteClass(np.vstack([np.zeros(n, bool), spans]), hypotheses=["empty", *names])
 
@@ -44,7 +44,7 @@ def rectangles(height: int, width: int | None = None) -> FiniteClass:
     """The axis-aligned rectangles on a grid, square by default, with the empty one."""
     height = _side(height, "height")
     width = height if width is None else _side(width, "width")
-    check_size(math.comb(height + 1, 2) * math.comb(width + 1, 2) + 1, height * width)
+    _check_size(math.comb(height + 1, 2) * math.comb(width + 1, 2) + 1, height * width)
     (down, down_names), (across, across_names) = _spans(height), _spans(width)
     boxes = (down[:, None, :, None] & across[None, :, None, :]).reshape(-1, height * width)
     return FiniteClass(
@@ -57,7 +57,7 @@ def rectangles(height: int, width: int | None = None) -> FiniteClass:
 def half_planes(side: int) -> FiniteClass:
     """The labellings of a square grid by a half-plane."""
     side = _side(side, "side")
-    check_size(side**4, side**2)
+    _check_size(side**4, side**2)
     grid = np.indices((side, side)).reshape(2, -1).T
     rows = [np.zeros(len(grid), bool), np.ones(len(grid), bool)]
     # Turn a separating line until it rests on a point of each label: that names each
@@ -111,7 +111,7 @@ def parities(variables: int) -> FiniteClass:
 def affine_parities(variables: int) -> FiniteClass:
     """The parities and their negations."""
     corners = 2 ** _side(variables, "variables")
-    check_size(2 * corners, corners)
+    _check_size(2 * corners, corners)
     plain = parities(variables)
     names = [*plain.hypotheses, *(f"not ({name})" for name in plain.hypotheses)]
     labels = np.vstack([plain.matrix, ~plain.matrix])
@@ -125,7 +125,7 @@ def coordinates(variables: int) -> FiniteClass:
     return FiniteClass(literals.matrix[1:], points=literals.points, hypotheses=names)
 
 
-FAMILIES: dict[str, Callable[..., FiniteClass | InfiniteClass]] = {
+_NAMED_CLASSES: dict[str, Callable[..., FiniteClass | InfiniteClass]] = {
     "thresholds": thresholds,
     "intervals": intervals,
     "rectangles": rectangles,
@@ -148,33 +148,39 @@ FAMILIES: dict[str, Callable[..., FiniteClass | InfiniteClass]] = {
 
 
 def family(text: str) -> FiniteClass | InfiniteClass:
-    """Build a class from its name and sizes, as in ``intervals:64`` or ``conjunctions:8:3``."""
+    """Build a named class from its name and sizes, separated by colons.
+
+    Examples
+    --------
+    >>> family("intervals:4")
+    <FiniteClass of 11 hypotheses on 4 points>
+    """
     given, *sizes = text.split(":")
-    name = family_name(given)
+    name = known_name(given)
     if name is None:
-        raise ValueError(f"No family is called {given!r}. The families are {family_list()}.")
+        raise ValueError(f"No class is called {given!r}. The named classes are {all_usages()}.")
     try:
-        arguments = inspect.signature(FAMILIES[name]).bind(*map(int, sizes))
+        arguments = inspect.signature(_NAMED_CLASSES[name]).bind(*map(int, sizes))
     except (TypeError, ValueError):
         raise ValueError(f"Write {_usage(name)}, in whole numbers; got {text!r}.") from None
     try:
-        return FAMILIES[name](*arguments.args)
+        return _NAMED_CLASSES[name](*arguments.args)
     except ValueError as error:
         raise ValueError(f"{text}: {error}") from None
 
 
-def family_name(given: str) -> str | None:
-    """The family meant by a name, whatever its case, hyphens and underscores."""
+def known_name(given: str) -> str | None:
+    """The named class meant, whatever its case, hyphens and underscores."""
     squashed = given.lower().replace("-", "").replace("_", "")
-    return next((name for name in FAMILIES if name.replace("-", "") == squashed), None)
+    return next((name for name in _NAMED_CLASSES if name.replace("-", "") == squashed), None)
 
 
-def family_list() -> str:
-    """Every family with its sizes, for messages."""
-    return ", ".join(map(_usage, FAMILIES))
+def all_usages() -> str:
+    """Every named class with its sizes, for messages."""
+    return ", ".join(map(_usage, _NAMED_CLASSES))
 
 
-def check_size(hypotheses: int, points: int) -> None:
+def _check_size(hypotheses: int, points: int) -> None:
     """Refuse a class that is too large to tabulate, before any memory is spent on it."""
     if max(hypotheses, points) > MAX_SIDE or hypotheses * points > MAX_LABELS:
         raise ValueError(
@@ -186,14 +192,14 @@ def check_size(hypotheses: int, points: int) -> None:
 def _usage(name: str) -> str:
     parts = [
         f":{size.name.upper()}" if size.default is size.empty else f"[:{size.name.upper()}]"
-        for size in inspect.signature(FAMILIES[name]).parameters.values()
+        for size in inspect.signature(_NAMED_CLASSES[name]).parameters.values()
     ]
     return name + "".join(parts)
 
 
 def _side(value: int, name: str) -> int:
     side = whole_number(value, name, 1)
-    check_size(1, side)
+    _check_size(1, side)
     return side
 
 
@@ -208,7 +214,7 @@ def _sets(n: int, sizes: range | list[int], points: int) -> list[tuple[int, ...]
     for size in sizes:
         # Past 21 from either end the count is over the limit, and slow to compute.
         count += math.comb(n, min(size, n - size, 21))
-        check_size(count, points)
+        _check_size(count, points)
     return list(chain.from_iterable(map(partial(combinations, range(n)), sizes)))
 
 
@@ -226,9 +232,8 @@ def _formulas(
     length = variables if length is None else min(whole_number(length, "length", 0), variables)
     terms = _sets(variables, range(length + 1), points=2**variables)
     cube = np.indices((2,) * variables, np.uint8).reshape(variables, -1).view(bool)
-    points: Iterable[str] = (f"{corner:0{variables}b}" for corner in range(2**variables))
     return FiniteClass(
         np.array([join.reduce(cube[list(term)]) for term in terms]),
-        points=points,
+        points=(f"{corner:0{variables}b}" for corner in range(2**variables)),
         hypotheses=(word.join(f"x{j}" for j in term) or empty for term in terms),
     )

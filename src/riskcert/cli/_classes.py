@@ -15,8 +15,8 @@ Class = Annotated[
     Parameter(
         name="class",
         allow_leading_hyphen=True,
-        help="A table with a row for each hypothesis and a column for each point, or a family: "
-        "thresholds:N, intervals:N, rectangles:SIDE, half-planes:SIDE, singletons:N, "
+        help="A table with a row for each hypothesis and a column for each point, or a named "
+        "class: thresholds:N, intervals:N, rectangles:SIDE, half-planes:SIDE, singletons:N, "
         "conjunctions:VARIABLES[:LENGTH], parities:VARIABLES, real-thresholds, stumps:FEATURES... "
         "An unknown name lists them all.",
     ),
@@ -24,13 +24,13 @@ Class = Annotated[
 
 
 def open_class(text: str, reading: Reading) -> "FiniteClass | InfiniteClass":
-    """Read the file of this name if there is one, or else build the family."""
+    """Read the file of this name if there is one, or else build the named class."""
     from riskcert.classes import FiniteClass, families
 
     if text == "-" or Path(text).exists():
         return FiniteClass.from_file(text, reading.options())
-    if families.family_name(text.split(":")[0]):
+    if families.known_name(text.split(":")[0]):
         return families.family(text)
     raise ValueError(
-        f"{text!r} is neither a file nor a family. The families are {families.family_list()}."
+        f"{text!r} is neither a file nor a named class. Those are {families.all_usages()}."
     )

@@ -5,9 +5,9 @@ from fractions import Fraction
 from itertools import islice
 
 from riskcert._util.arguments import whole_number
-from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert._util.streams import own_generator
+from riskcert.classes.hypotheses import FiniteClass
 from riskcert.online.game import Question
-from riskcert.online.learner import own_generator
 from riskcert.online.version_space import VersionSpace
 
 _COIN_STREAM = 0xC0171
@@ -26,6 +26,7 @@ class Adversary:
         self.rounds = None if rounds is None else whole_number(rounds, "rounds", 0)
 
     def questions(self) -> Iterator[Question]:
+        """Begin a new game."""
         return islice(self._until_one_is_left(), self.rounds)
 
     def random_sequence(self, random_state: int | None = 0) -> list[tuple[int, int]]:
@@ -33,7 +34,7 @@ class Adversary:
 
         Any learner, even a randomised one, then expects at least min(Ldim, rounds) / 2 mistakes.
         """
-        coin = own_generator(_COIN_STREAM, random_state)
+        coin = own_generator(random_state, _COIN_STREAM)
         return [(x, reveal(int(coin.integers(2)))) for x, reveal in self.questions()]
 
     def _until_one_is_left(self) -> Iterator[Question]:
@@ -54,6 +55,7 @@ class ThresholdAdversary:
         self.rounds = whole_number(rounds, "rounds", 0)
 
     def questions(self) -> Iterator[Question]:
+        """Begin a new game."""
         low, high = Fraction(0), Fraction(1)
         for _ in range(self.rounds):
             middle, answer = (low + high) / 2, _Contradiction()

@@ -8,26 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from riskcert import bounds
 from riskcert._util.arguments import whole_number
-from riskcert.classes.hypotheses.finite import FiniteClass
-from riskcert.online.learner import (
-    Examples,
-    Guarantee,
-    OnlineLearner,
-    as_bits,
-    as_vector,
-    own_generator,
-)
+from riskcert._util.streams import own_generator
+from riskcert.classes.hypotheses import FiniteClass
+from riskcert.online.learner import Examples, Guarantee, OnlineLearner, as_bits, as_vector
 from riskcert.online.version_space import VersionSpace
 
 _HEDGE_STREAM = 0x4ED6E
 
 
 class ExpertLearner(OnlineLearner):
-    """Weighs experts by their past ``losses``.
-
-    With a number of experts, ``x`` lists their predictions. With a finite class, its distinct
-    functions are the experts, and ``x`` is a column position.
-    """
+    """Weighs experts, or the distinct functions of a finite class, by their past ``losses``."""
 
     def __init__(self, experts: int | FiniteClass) -> None:
         self._class = VersionSpace.of(experts) if isinstance(experts, FiniteClass) else None
@@ -39,7 +29,13 @@ class ExpertLearner(OnlineLearner):
 
 
 class WeightedMajority(ExpertLearner):
-    """Littlestone and Warmuth's vote, which multiplies a wrong expert's weight by ``beta``."""
+    """Littlestone and Warmuth's vote, which multiplies a wrong expert's weight by ``beta``.
+
+    Parameters
+    ----------
+    experts
+        A number, and ``x`` lists their predictions; or a class, and ``x`` is a column position.
+    """
 
     def __init__(self, experts: int | FiniteClass, beta: float = 0.5) -> None:
         super().__init__(experts)
@@ -68,8 +64,14 @@ class WeightedMajority(ExpertLearner):
 class Hedge(ExpertLearner):
     """Freund and Schapire's Hedge: follows an expert drawn with weight exp(-eta * past loss).
 
-    Give the planned number of ``rounds``, which sets the best ``eta``, or ``eta`` itself.
     The bound is on the expected regret, against labels that do not see the draws.
+
+    Parameters
+    ----------
+    experts
+        A number, and ``x`` lists their predictions; or a class, and ``x`` is a column position.
+    rounds, eta
+        Give the planned number of rounds, which sets the best ``eta``, or ``eta`` itself.
     """
 
     def __init__(
@@ -89,7 +91,7 @@ class Hedge(ExpertLearner):
         if not 0 < eta < math.inf:
             raise ValueError(f"eta must be a positive number, got {eta!r}.")
         self.eta, self.expected_loss = eta, 0.0
-        self._generator = own_generator(_HEDGE_STREAM, random_state)
+        self._generator = own_generator(random_state, _HEDGE_STREAM)
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
@@ -115,13 +117,13 @@ class Hedge(ExpertLearner):
         values = as_vector(losses, self.experts)
         if not ((values >= 0) & (values <= 1)).all():
             raise ValueError(f"Losses must lie from 0 to 1, got {losses!r}; rescale them.")
-        self._suffer(values)
+        self._add_losses(values)
         self.rounds += 1
 
     def _learn(self, x: Any, y: int) -> None:
-        self._suffer(self._advice(x) != y)
+        self._add_losses(self._advice(x) != y)
 
-    def _suffer(self, losses: NDArray[Any]) -> None:
+    def _add_losses(self, losses: NDArray[Any]) -> None:
         self.expected_loss += float(self.probabilities @ losses)
         self.losses += losses
 

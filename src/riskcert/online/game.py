@@ -18,7 +18,8 @@ Question = tuple[Any, Callable[[int], Any]]
 class Opponent(Protocol):
     """Chooses each label after seeing the prediction, and each point after the last label."""
 
-    def questions(self) -> Iterator[Question]: ...
+    def questions(self) -> Iterator[Question]:
+        """For each round, a point and a function from the prediction to the label."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Round:
 
     @property
     def mistake(self) -> bool:
+        """Whether the prediction was wrong."""
         return self.prediction != self.label
 
 
@@ -44,6 +46,7 @@ class Transcript:
 
     @property
     def mistakes(self) -> int:
+        """The number of wrong predictions."""
         return sum(played.mistake for played in self.rounds)
 
     @property
@@ -68,11 +71,21 @@ def play(
     *,
     watch: Callable[[Round], object] | None = None,
 ) -> Transcript:
-    """Play a learner against an adversary or a sequence of ``(x, y)``, for at most ``rounds``.
+    """Play a learner against an opponent, for at most ``rounds``.
 
-    The learner is anything with ``predict_one`` and ``learn_one``, and keeps what it learns.
-    ``watch`` is called after each round. If the learner's class cannot explain the labels,
-    NotRealizableError names the round and carries the transcript.
+    Parameters
+    ----------
+    learner
+        Anything with ``predict_one`` and ``learn_one``. It keeps what it learns.
+    opponent
+        An adversary, or a sequence of ``(x, y)``.
+    watch
+        Called after each round.
+
+    Raises
+    ------
+    NotRealizableError
+        If the learner's class cannot explain the labels.
     """
     limit = None if rounds is None else whole_number(rounds, "rounds", 0)
     questions = opponent.questions() if isinstance(opponent, Opponent) else _scripted(opponent)

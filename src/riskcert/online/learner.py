@@ -15,9 +15,11 @@ Examples = Sequence[tuple[Any, int]]
 class Learner(Protocol):
     """All that a game needs of a learner. Labels are 0 and 1."""
 
-    def predict_one(self, x: Any) -> int: ...
+    def predict_one(self, x: Any) -> int:
+        """The label that the learner gives ``x``."""
 
-    def learn_one(self, x: Any, y: int) -> object: ...
+    def learn_one(self, x: Any, y: int) -> object:
+        """Learn the true label of ``x``."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,6 @@ class OnlineLearner(ABC):
 
     @abstractmethod
     def _guarantee(self, examples: Examples) -> Guarantee | None: ...
-
-
-def own_generator(stream: int, seed: int | None) -> np.random.Generator:
-    """Draws that are unrelated to any data that a user made with the same seed."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(stream,)))
 
 
 def as_label(y: Any, name: str = "A label") -> int:

@@ -19,7 +19,6 @@ Kernel = Callable[[Floats, Floats], ArrayLike]
 class MarginLearner(OnlineLearner):
     """Starts at zero, and adds each example whose score is zero or has the wrong sign.
 
-    With ``intercept`` every input gains the constant feature 1, which counts in the bounds.
     ``updates`` is never below the number of mistakes, and the bounds hold for it too.
     """
 
@@ -78,7 +77,13 @@ class MarginLearner(OnlineLearner):
 
 
 class Perceptron(MarginLearner):
-    """Rosenblatt's perceptron. ``weights`` ends with the intercept, if there is one."""
+    """Rosenblatt's perceptron. ``weights`` ends with the intercept, if there is one.
+
+    Parameters
+    ----------
+    intercept
+        Give every input the constant feature 1, which counts in the bounds.
+    """
 
     def __init__(self, intercept: bool = True) -> None:
         super().__init__(intercept)
@@ -121,6 +126,8 @@ class KernelPerceptron(MarginLearner):
         one value for each row.
     gamma
         By default one over the number of features; it is never fitted.
+    intercept
+        Add 1 to the kernel, which counts in the bounds.
     """
 
     def __init__(
@@ -139,10 +146,8 @@ class KernelPerceptron(MarginLearner):
         self._rows, self._signs = np.zeros((0, 0)), np.zeros(0)
 
     def score_one(self, x: Any) -> float:
-        x, count = as_vector(x, self._features), self.updates
-        return (
-            float(self._signs[:count] @ self._similarity(self._rows[:count], x)) if count else 0.0
-        )
+        x, kept = as_vector(x, self._features), self.updates
+        return float(self._signs[:kept] @ self._similarity(self._rows[:kept], x)) if kept else 0.0
 
     def _similarity(self, rows: Floats, x: Floats) -> Floats:
         gamma = self.gamma or 1 / max(1, len(x))

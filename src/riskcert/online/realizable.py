@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import Any
 
-from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses import FiniteClass
 from riskcert.online.learner import Examples, Guarantee, OnlineLearner
 from riskcert.online.version_space import VersionSpace
 
@@ -11,9 +11,8 @@ from riskcert.online.version_space import VersionSpace
 class VersionSpaceLearner(OnlineLearner):
     """Predicts with one part of the version space, and keeps the part that was right.
 
-    ``x`` is a column position. A conservative learner keeps its version space until it makes
-    a mistake, and has the same bound. ``learn_one`` raises NotRealizableError, and changes
-    nothing, as soon as no hypothesis explains the examples.
+    ``x`` is a column position. ``learn_one`` raises NotRealizableError, and changes nothing, as
+    soon as no hypothesis explains the examples.
     """
 
     reason: str
@@ -50,7 +49,13 @@ class VersionSpaceLearner(OnlineLearner):
 
 
 class Halving(VersionSpaceLearner):
-    """Predicts with the larger part: at most floor(log2 |F|) mistakes."""
+    """Predicts with the larger part of the version space: at most floor(log2 |F|) mistakes.
+
+    Parameters
+    ----------
+    conservative
+        Keep the version space until a mistake is made. The bound is the same.
+    """
 
     reason = "each mistake at least halves the version space"
 
@@ -66,6 +71,11 @@ class SOA(VersionSpaceLearner):
     """Littlestone's Standard Optimal Algorithm: predicts with the part of larger dimension.
 
     It makes at most Ldim(F) mistakes, and no deterministic learner can promise fewer.
+
+    Parameters
+    ----------
+    conservative
+        Keep the version space until a mistake is made. The bound is the same.
     """
 
     reason = "each mistake lowers the Littlestone dimension of the version space"

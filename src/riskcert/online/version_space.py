@@ -8,14 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.classes.dimensions.littlestone import LittlestoneSolver
-from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class
+from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class, unpack_rows
 
 
 class NotRealizableError(ValueError):
     """No hypothesis explains the sequence, so the mistake bounds are void.
 
-    ``round`` counts from 1 and is the first at which that was clear. When `play` raises
-    it, ``transcript`` holds the game up to and including that round.
+    Attributes
+    ----------
+    round
+        The first round, counted from 1, at which that was clear.
+    transcript
+        When `play` raises it, the game up to and including that round.
     """
 
     def __init__(self, message: str, round: int = 0) -> None:
@@ -41,12 +45,9 @@ class VersionSpace:
 
     def split(self, x: int) -> tuple["VersionSpace", "VersionSpace"]:
         """The parts that label the point 0 and 1."""
-        octets = self.hypotheses.packed_columns[self.hypotheses.position(x)].view(np.uint8)
-        ones = np.unpackbits(octets, count=len(self.members), bitorder="little").view(bool)
-        return (
-            VersionSpace(self.hypotheses, self.members & ~ones),
-            VersionSpace(self.hypotheses, self.members & ones),
-        )
+        whole, members = self.hypotheses, self.members
+        ones = unpack_rows(whole.packed_columns[whole.position(x)], len(members))
+        return VersionSpace(whole, members & ~ones), VersionSpace(whole, members & ones)
 
     def given(self, x: int, y: int, round: int) -> "VersionSpace":
         """The part that gives the point this label; raises NotRealizableError if there is none."""

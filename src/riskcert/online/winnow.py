@@ -22,6 +22,7 @@ class Winnow(OnlineLearner):
 
     @property
     def weights(self) -> NDArray[np.float64]:
+        """The weight of each variable."""
         return np.exp2(self._exponents)
 
     def mistake_bound(self, relevant: int) -> int:

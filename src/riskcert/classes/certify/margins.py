@@ -10,8 +10,8 @@ from riskcert.certificate import Claim
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems.uniform import MARGIN, MARGIN_RATIOS
 from riskcert.classes.certify.certified import CertifiedMember, with_certificate
+from riskcert.classes.certify.kernel_machine import KernelMachine, fixed_kernel, read_machine
 from riskcert.classes.complexity.dispatch import is_learner
-from riskcert.classes.hypotheses.kernel_machine import KernelMachine, fixed_kernel, read_machine
 from riskcert.classes.hypotheses.members import Features
 from riskcert.classes.hypotheses.samples import Labels, column_names, label_column, real_rows
 
@@ -37,7 +37,7 @@ def certify_margin(estimator: Any, X: Any, y: Any, delta: float = 0.05) -> Certi
     if hasattr(estimator, "feature_names_in_"):
         names = tuple(estimator.feature_names_in_)
     rows = real_rows(X, getattr(estimator, "n_features_in_", None), names)
-    truth = label_column(y, len(rows))
+    truth = label_column(X, y, len(rows))
     kernel = fixed_kernel(estimator, rows.shape[1])
     if not hasattr(estimator, "classes_"):
         from sklearn.base import clone

@@ -11,6 +11,7 @@ from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems import uniform
 from riskcert.classes.certify.certified import CertifiedMember, with_certificate
 from riskcert.classes.certify.local_search import good_box, good_half_space
+from riskcert.classes.complexity import ExactOptimiser
 from riskcert.classes.complexity.dispatch import (
     Classifiers,
     Predictors,
@@ -19,12 +20,10 @@ from riskcert.classes.complexity.dispatch import (
     is_learner,
 )
 from riskcert.classes.complexity.losses import SearchableLosses
-from riskcert.classes.complexity.optimisers import ExactOptimiser
 from riskcert.classes.complexity.signs import Draws, Signs, Supremum
-from riskcert.classes.dimensions.vc import vc_dimension
-from riskcert.classes.hypotheses.finite import FiniteClass
-from riskcert.classes.hypotheses.infinite import Boxes, HalfSpaces, InfiniteClass, Stumps
-from riskcert.classes.hypotheses.members import Features, Given, Member
+from riskcert.classes.dimensions import vc_dimension
+from riskcert.classes.hypotheses import Boxes, FiniteClass, HalfSpaces, InfiniteClass, Stumps
+from riskcert.classes.hypotheses.members import Features, Member, UserPredictor
 from riskcert.classes.hypotheses.samples import column_names, label_column, two_labels
 
 _BY_SIGNS = {
@@ -91,13 +90,15 @@ def best_member(
         theorem, evidence, member = _BY_SIGNS[bound].name, {"draws": signs.count}, losses.best()
         request["seed"] = signs.seed
 
-    if isinstance(member, Given):
+    if isinstance(member, UserPredictor):
         check_row_by_row(member.predict, X)
     # Counted on the predictor that is returned, whatever the search believed of it.
     answers = member.predict(X)
     n = len(answers)
     truth, labels = (
-        (label_column(y, n), None) if isinstance(classifiers, Predictors) else two_labels(y, n)
+        (label_column(X, y, n), None)
+        if isinstance(classifiers, Predictors)
+        else two_labels(X, y, n)
     )
     errors = int(np.count_nonzero(answers != truth))
     if bound == "localised":
@@ -130,7 +131,7 @@ def _search(classifiers: Classifiers, X: Any, y: Any) -> Member:
     features = Features(classifiers.features, column_names(X))
     rows = features.read(X)
     search = good_box if isinstance(classifiers, Boxes) else good_half_space
-    return search(features, rows, two_labels(y, len(rows))[0])
+    return search(features, rows, two_labels(X, y, len(rows))[0])
 
 
 def _size_of(classifiers: Classifiers, bound: str) -> tuple[str, dict[str, Any]]:
@@ -160,7 +161,7 @@ def _vc_bound(classifiers: Classifiers) -> int:
 
 
 def _mcera(supremum: Supremum, signs: Signs, n_jobs: int | None) -> float:
-    return math.fsum(signs.follow(supremum, n_jobs)) / max(1, signs.n * signs.count)
+    return math.fsum(signs.evaluate(supremum, n_jobs)) / max(1, signs.n * signs.count)
 
 
 def _localised_steps(

@@ -1,4 +1,4 @@
-"""Compiled loops that follow 64 sign vectors at once, one in each lane of a vector register.
+"""Compiled loops that sum over 64 sign vectors at once, one in each lane of a vector register.
 
 ``signs`` is always an int8 array with one row for each point and ``LANES`` columns.
 """
@@ -18,8 +18,8 @@ from riskcert.classes.complexity.signs import LANES
 STRIP = 16  # bytes of a packed row read at once: their tables fill half of a small L2 cache
 _STRIPS_PER_FLUSH = (2**16 - 1) // (8 * STRIP)
 _ROWS_PER_TILE = 16
-_AHEAD = 24  # points between a prefetch and the use of its row
-_FAR = 2**30  # beyond any sum of signs, and still safe to add one to in 32 bits
+_LOOKAHEAD = 24  # points between a prefetch and the use of its row
+_INFINITY = 2**30  # beyond any sum of signs, and still safe to add one to in 32 bits
 
 RISING, FALLING = 1, 2  # the members at a cut: label 1 above it, or label 1 below it
 
@@ -145,12 +145,12 @@ def extreme_prefixes(order: NDArray, cuts: NDArray, signs: NDArray) -> tuple[NDA
     ``order[c]`` sorts the points by column c, and ``cuts[c, k]`` says which members may cut it
     after k points.
     """
-    least, greatest = np.full(LANES, _FAR, np.int32), np.full(LANES, -_FAR, np.int32)
+    least, greatest = np.full(LANES, _INFINITY, np.int32), np.full(LANES, -_INFINITY, np.int32)
     for column in range(len(order)):
         prefix = np.zeros(LANES, np.int32)
         for k in range(len(signs) + 1):
-            if k + _AHEAD < len(signs):
-                _prefetch(signs, order[column, k + _AHEAD])  # type: ignore[call-arg]
+            if k + _LOOKAHEAD < len(signs):
+                _prefetch(signs, order[column, k + _LOOKAHEAD])  # type: ignore[call-arg]
             if k:
                 point = order[column, k - 1]
                 for lane in range(LANES):
@@ -174,8 +174,8 @@ def greatest_rise(
     least sum below an earlier cut, among the ranks up to each.
     """
     top = ranks.max()
-    tree = np.full((top + 1, LANES), _FAR, np.int32)
-    best, prefix = np.full(LANES, -_FAR, np.int32), np.zeros(LANES, np.int32)
+    tree = np.full((top + 1, LANES), _INFINITY, np.int32)
+    best, prefix = np.full(LANES, -_INFINITY, np.int32), np.zeros(LANES, np.int32)
     cut = 0
     for k in range(len(signs) + 1):
         if k:

@@ -1,4 +1,4 @@
-"""Rademacher complexity: how well the losses of a class can follow random signs."""
+"""Rademacher complexity: how well the losses of a class can correlate with random signs."""
 
 import math
 from collections.abc import Callable
@@ -10,13 +10,16 @@ from numpy.typing import NDArray
 
 from riskcert import bounds
 from riskcert._util.arguments import whole_number
+from riskcert._util.streams import own_generator
 from riskcert.classes.complexity.balls import NormBall
 from riskcert.classes.complexity.dispatch import as_class, is_learner, losses_on
 from riskcert.classes.complexity.losses import Losses
 from riskcert.classes.complexity.optimisers import FittedLosses
-from riskcert.classes.complexity.signs import Draws, Signs, sample_generator, spread
+from riskcert.classes.complexity.signs import Draws, Signs, in_parallel
 
 Sampler = Callable[[int, np.random.Generator], Any]
+
+_SAMPLE_STREAM = 0x526F_7773
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,18 +105,19 @@ def rademacher(
 
     Returns
     -------
-    RademacherAverage, or for a scikit-learn learner a RandomLabelEstimate
+    RademacherAverage or RandomLabelEstimate
+        The second for a scikit-learn learner.
 
     Examples
     --------
     >>> rademacher([[0, 0], [0, 1], [1, 0], [1, 1]], draws="all").estimate
     0.5
     """
-    losses = _laying(hypotheses, random_state)(X, y)
+    losses = _losses_of(hypotheses, random_state)(X, y)
     if not losses.n:
         raise ValueError("The sample has no points, so it has no complexity.")
     signs = Signs.plan(losses.n, draws, random_state)
-    average = _average(signs.follow(losses.suprema, n_jobs), signs)
+    average = _average(signs.evaluate(losses.suprema, n_jobs), signs)
     if is_learner(hypotheses):
         return RandomLabelEstimate(**average)
     return RademacherAverage(
@@ -132,29 +136,33 @@ def expected_rademacher(
 ) -> Any:
     """The expected Rademacher complexity on ``n`` rows: each draw takes a fresh sample.
 
-    ``sampler(n, generator)`` returns ``n`` independent rows as ``X`` or as a tuple ``(X, y)``.
-    The rest is as for ``rademacher``. A row and its sign together still move one supremum by at
-    most ``1 / n``, so ``upper`` bounds the expected complexity. For a ``NormBall`` it is infinite,
-    since nothing limits the rows that a sampler has yet to give.
+    A row and its sign together still move one supremum by at most ``1 / n``, so ``upper`` bounds
+    the expected complexity. For a ``NormBall`` it is infinite, since nothing limits the rows that
+    a sampler has yet to give. The result and the other arguments are as for `rademacher`.
+
+    Parameters
+    ----------
+    sampler
+        ``sampler(n, generator)`` returns ``n`` independent rows, as ``X`` or a tuple ``(X, y)``.
     """
-    lay = _laying(hypotheses, random_state)
+    losses_of = _losses_of(hypotheses, random_state)
     signs = Signs.plan(whole_number(n, "n", 1), whole_number(draws, "draws", 1), random_state)
 
     def supremum(draw: int) -> NDArray[np.float64]:
-        sample = sampler(n, sample_generator(random_state, draw))
-        losses = lay(*(sample if isinstance(sample, tuple) else (sample, None)))
+        sample = sampler(n, own_generator(random_state, _SAMPLE_STREAM, draw))
+        losses = losses_of(*(sample if isinstance(sample, tuple) else (sample, None)))
         if losses.n != n:
             raise ValueError(f"The sampler was asked for {n} rows, but gave {losses.n}.")
         return losses.suprema(signs.vector(draw))
 
-    average = _average(spread(supremum, draws, n_jobs), signs)
+    average = _average(in_parallel(supremum, draws, n_jobs), signs)
     if is_learner(hypotheses):
         return RandomLabelEstimate(**average)
     width = math.inf if isinstance(hypotheses, NormBall) else 1.0
     return RademacherAverage(**average, exhaustive=False, width=width, ceiling=width / 2)
 
 
-def _laying(hypotheses: Any, seed: int) -> Callable[[Any, Any], Losses]:
+def _losses_of(hypotheses: Any, seed: int) -> Callable[[Any, Any], Losses]:
     if is_learner(hypotheses):
         return lambda X, _: FittedLosses(hypotheses, X, seed)
     recognised = as_class(hypotheses)

@@ -1,4 +1,4 @@
-"""Lay any kind of class on a sample."""
+"""The losses of any kind of class on a sample."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,14 +11,9 @@ from riskcert.classes.complexity.cuts import CutLosses, IntervalLosses
 from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for
 from riskcert.classes.complexity.optimisers import ExactOptimiser, OptimisedLosses
 from riskcert.classes.complexity.tables import BitTable, RealTable, finite_losses, table_of_losses
+from riskcert.classes.hypotheses import InfiniteClass, RealIntervals, RealThresholds, Stumps
 from riskcert.classes.hypotheses.finite import FiniteClass, pack_rows
-from riskcert.classes.hypotheses.infinite import (
-    InfiniteClass,
-    RealIntervals,
-    RealThresholds,
-    Stumps,
-)
-from riskcert.classes.hypotheses.members import Features, Given
+from riskcert.classes.hypotheses.members import Features, UserPredictor
 from riskcert.classes.hypotheses.samples import (
     column_names,
     label_column,
@@ -28,7 +23,7 @@ from riskcert.classes.hypotheses.samples import (
 )
 
 
-class Predictors(tuple[Given, ...]):
+class Predictors(tuple[UserPredictor, ...]):
     """A user's list of fixed predictors, with any number of labels."""
 
 
@@ -49,7 +44,7 @@ def as_class(hypotheses: Any) -> Hypotheses:
     if isinstance(hypotheses, Mapping | Sequence):
         named = hypotheses if isinstance(hypotheses, Mapping) else dict(enumerate(hypotheses))
         if named and all(callable(h) or hasattr(h, "predict") for h in named.values()):
-            return Predictors(Given(name, predictor) for name, predictor in named.items())
+            return Predictors(UserPredictor(name, predictor) for name, predictor in named.items())
     return table_of_losses(hypotheses)
 
 
@@ -69,7 +64,7 @@ def errors_on(hypotheses: Classifiers, X: Any, y: Any) -> SearchableLosses:
     """The 0-1 losses of a class of classifiers on a sample."""
 
     def positive(n: int) -> NDArray[np.bool_] | None:
-        return None if y is None else two_labels(y, n)[0]
+        return None if y is None else two_labels(X, y, n)[0]
 
     if isinstance(hypotheses, FiniteClass):
         positions = None if X is None else point_positions(X, hypotheses.shape[1])
@@ -97,6 +92,6 @@ def errors_on(hypotheses: Classifiers, X: Any, y: Any) -> SearchableLosses:
 def _predictor_losses(predictors: Predictors, X: Any, y: Any) -> BitTable:
     if y is None:
         raise ValueError("A list of predictors is scored against labels: pass y.")
-    labels = label_column(y, len(X))
+    labels = label_column(X, y, len(X))
     wrong = np.array([predictor.predict(X) != labels for predictor in predictors])
     return BitTable(pack_rows(wrong), flips_for(None, len(labels)), predictors.__getitem__)

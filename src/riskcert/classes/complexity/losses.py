@@ -1,4 +1,4 @@
-"""What a class of hypotheses, laid on a sample, must be able to compute."""
+"""What the losses of a class on a sample must be able to compute."""
 
 import math
 from abc import ABC, abstractmethod

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from riskcert._util.arguments import whole_number
 from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for
-from riskcert.classes.hypotheses.members import GivenBinary, Member
+from riskcert.classes.hypotheses.members import BinaryPredictor, Member
 from riskcert.classes.hypotheses.samples import Labels
 
 
@@ -62,7 +62,7 @@ class OptimisedLosses(SearchableLosses):
 
     def _fit(self, positive: Labels) -> Member:
         member = self.optimiser.fit(self.X, positive.astype(np.int64))
-        return GivenBinary("found by the optimiser", member)
+        return BinaryPredictor("found by the optimiser", member)
 
 
 class FittedLosses(Losses):

@@ -1,4 +1,4 @@
-"""Sign vectors, random or enumerated, and the work of following them on any number of workers."""
+"""Sign vectors, random or enumerated, and their suprema on any number of workers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,23 +10,16 @@ from numpy.typing import NDArray
 
 from riskcert._util.arguments import whole_number
 from riskcert._util.parallel import parallel_map
+from riskcert._util.streams import own_generator
 
 LANES = 64  # sign vectors in a block: one random word gives a point its sign in each
 MAX_ENUMERATED_POINTS = 20
 MAX_DRAWS = 2**24
 _TASKS_PER_WORKER = 8
-
-# Keys that set these streams apart from `default_rng(seed)` and its spawned children, with
-# which the user may have made or split the very rows that the signs must be independent of.
-_SIGN_STREAM, _SAMPLE_STREAM = 0x5167_6E73, 0x526F_7773
+_SIGN_STREAM = 0x5167_6E73
 
 Draws = int | Literal["all"]
 Supremum = Callable[[NDArray[np.int8]], NDArray[np.float64]]
-
-
-def sample_generator(seed: int, draw: int) -> np.random.Generator:
-    """The generator from which a sampler takes the rows of one draw."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_SAMPLE_STREAM, draw)))
 
 
 @dataclass(frozen=True)
@@ -58,8 +51,8 @@ class Signs:
             codes = index * LANES + np.arange(LANES)
             bits = (codes >> np.arange(self.n)[:, None] & 1).astype(np.uint8)
         else:
-            stream = np.random.SeedSequence(self.seed, spawn_key=(_SIGN_STREAM, index))
-            words = np.random.PCG64(stream).random_raw(self.n).astype("<u8", copy=False)
+            stream = own_generator(self.seed, _SIGN_STREAM, index).bit_generator
+            words = stream.random_raw(self.n).astype("<u8", copy=False)
             bits = np.unpackbits(words.view(np.uint8)).reshape(self.n, LANES)
         return 2 * bits.view(np.int8)[:, : self.count - index * LANES] - 1
 
@@ -67,10 +60,10 @@ class Signs:
         """One of the vectors, as a block of one column."""
         return self.block(draw // LANES)[:, [draw % LANES]]
 
-    def follow(self, supremum: Supremum, n_jobs: int | None) -> NDArray[np.float64]:
+    def evaluate(self, supremum: Supremum, n_jobs: int | None) -> NDArray[np.float64]:
         """The supremum for every vector. A block depends on its index alone, not on its worker."""
         blocks = -(-self.count // LANES)
-        return spread(lambda index: supremum(self.block(index)), blocks, n_jobs)
+        return in_parallel(lambda index: supremum(self.block(index)), blocks, n_jobs)
 
 
 def in_lanes(signs: NDArray[np.int8], flips: NDArray[np.int8]) -> NDArray[np.int8]:
@@ -80,7 +73,7 @@ def in_lanes(signs: NDArray[np.int8], flips: NDArray[np.int8]) -> NDArray[np.int
     return lanes
 
 
-def spread(work: Callable[[int], NDArray], count: int, n_jobs: int | None) -> NDArray:
+def in_parallel(work: Callable[[int], NDArray], count: int, n_jobs: int | None) -> NDArray:
     """Join ``work(0)``, ..., ``work(count - 1)``, computed on joblib's workers."""
     tasks = min(count, _TASKS_PER_WORKER * effective_n_jobs(n_jobs))
     shares = [share.tolist() for share in np.array_split(np.arange(count), tasks)]

@@ -17,7 +17,7 @@ from riskcert.classes.hypotheses.finite import FiniteClass, pack_rows
 from riskcert.classes.hypotheses.members import Member, TableRow
 from riskcert.classes.hypotheses.samples import Labels
 
-_CELLS_AT_ONCE = 2**22
+_VALUES_AT_ONCE = 2**22
 # With more repeats of each point than this, a product over the distinct points beats the bits.
 _REPEATS_WORTH_POOLING = 32
 
@@ -75,7 +75,7 @@ class PooledTable(_MemberTable):
 
     def _sums(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
         weights = (self.pool @ signs).astype(np.float64)
-        parts = np.array_split(self.labels, 1 + self.labels.size // _CELLS_AT_ONCE)
+        parts = np.array_split(self.labels, 1 + self.labels.size // _VALUES_AT_ONCE)
         return np.concatenate([part @ weights for part in parts]) - weights.sum(axis=0) / 2
 
 

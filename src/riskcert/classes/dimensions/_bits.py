@@ -18,7 +18,7 @@ U = np.uint64
 signed: Any = np.int64
 ZERO, ONE, FULL = U(0), U(1), U(2**64 - 1)
 
-# What a search answers: no, yes, or that its slice of work is used up.
+# What a search answers: no, yes, or that its step of work is used up.
 NO, YES, PAUSED = 0, 1, 2
 Moves = tuple[U, U, U, U, U, U]
 
@@ -36,7 +36,7 @@ def low_bits(count: int) -> U:
 
 
 @inlined
-def scramble(word: U) -> U:
+def hash_word(word: U) -> U:
     """A bijection in which every input bit moves every output bit (SplitMix64's finaliser)."""
     word = (word ^ (word >> U(30))) * U(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> U(27))) * U(0x94D049BB133111EB)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.classes.dimensions._bits import NO, PAUSED, U, inlined, kernel
-from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses.finite import FiniteClass, unpack_rows
 
 Integers = NDArray[np.int64]
 
@@ -17,7 +17,7 @@ _GREEDY_LABELS = 2**23
 class Stack(NamedTuple):
     """Level k has chosen k points, in rising order."""
 
-    cells: NDArray[np.uint32]  # level, hypothesis: which labelling of the points it gives
+    parts: NDArray[np.uint32]  # level, hypothesis: which labelling of the points it gives
     counts: Integers  # level: how many labellings there are
     halves: Integers
     following: Integers  # level: the next point to try
@@ -28,7 +28,7 @@ class Stack(NamedTuple):
 def new_stack(rows: int, size: int, to_beat: int) -> Stack:
     """Prepare a search for ``size`` points with more than ``to_beat`` labellings."""
     return Stack(
-        cells=np.zeros((size + 1, rows), np.uint32),
+        parts=np.zeros((size + 1, rows), np.uint32),
         counts=np.ones(size + 1, np.int64),
         halves=np.empty(2 * rows, np.int64),
         following=np.zeros(size + 1, np.int64),
@@ -39,8 +39,8 @@ def new_stack(rows: int, size: int, to_beat: int) -> Stack:
 
 def informative_labels(hypotheses: FiniteClass) -> NDArray[np.uint8]:
     """The labels as (informative point, distinct function)."""
-    octets = hypotheses.packed_columns[hypotheses.informative].view(np.uint8)
-    return np.unpackbits(octets, axis=1, count=len(hypotheses), bitorder="little")
+    columns = hypotheses.packed_columns[hypotheses.informative]
+    return unpack_rows(columns, len(hypotheses)).view(np.uint8)
 
 
 def greedy_sets(hypotheses: FiniteClass) -> Iterator[tuple[list[int], int]]:
@@ -58,12 +58,12 @@ def greedy_sets(hypotheses: FiniteClass) -> Iterator[tuple[list[int], int]]:
 
 @inlined
 def _count_halves(s: Stack, level: int, labels: NDArray[np.uint8], most: int) -> int:
-    """Split the cells by a point, and add up the halves' sizes, each capped at ``most``."""
-    cells, halves = s.cells[level], s.halves[: 2 * s.counts[level]]
+    """Split the parts by a point, and add up the halves' sizes, each capped at ``most``."""
+    parts, halves = s.parts[level], s.halves[: 2 * s.counts[level]]
     for half in range(len(halves)):
         halves[half] = 0
-    for row in range(len(cells)):
-        halves[U(2) * cells[row] + labels[row]] += 1
+    for row in range(len(parts)):
+        halves[U(2) * parts[row] + labels[row]] += 1
     total = 0
     for half in range(len(halves)):
         total += min(halves[half], most)
@@ -72,12 +72,12 @@ def _count_halves(s: Stack, level: int, labels: NDArray[np.uint8], most: int) ->
 
 @inlined
 def _choose(s: Stack, level: int, labels: NDArray[np.uint8], into: int) -> None:
-    """Number the halves just counted as the cells of the level ``into``."""
-    cells, below, halves, count = s.cells[level], s.cells[into], s.halves, 0
+    """Number the halves just counted as the parts of the level ``into``."""
+    parts, below, halves, count = s.parts[level], s.parts[into], s.halves, 0
     for half in range(2 * s.counts[level]):
         halves[half], count = count, count + (halves[half] > 0)
-    for row in range(len(cells)):
-        below[row] = halves[U(2) * cells[row] + labels[row]]
+    for row in range(len(parts)):
+        below[row] = halves[U(2) * parts[row] + labels[row]]
     s.counts[into] = count
 
 

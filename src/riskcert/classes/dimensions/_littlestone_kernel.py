@@ -21,12 +21,12 @@ from riskcert.classes.dimensions._bits import (
     YES,
     ZERO,
     U,
+    hash_word,
     inlined,
     kernel,
     low_bits,
     lowest_bit,
     plan_squeeze,
-    scramble,
     signed,
     squeeze,
 )
@@ -50,7 +50,7 @@ class Stack(NamedTuple):
     points: Counts  # level, column: its position in the whole class
     ones: Counts  # level, column: how many rows label it 1
     smaller: Counts  # level, column: the size of its smaller part, or 0 once ruled out
-    prints: Words  # level, column: its fingerprint
+    hashes: Words  # level, column: its fingerprint
     masks: Words  # level, word: the rows that go on to the next level
     keys: Words  # level: 128 bits for its set of rows, then 128 for its table of labels
     state: NDArray[np.int64]
@@ -68,7 +68,7 @@ def new_stack(labels: Words, rows: int, mask: Words, depth: int) -> Stack:
         points=np.empty((levels, columns), np.int32),
         ones=np.empty((levels, columns), np.int32),
         smaller=np.empty((levels, columns), np.int32),
-        prints=np.empty((levels, columns), np.uint64),
+        hashes=np.empty((levels, columns), np.uint64),
         masks=np.empty((levels, words), np.uint64),
         keys=np.empty((levels, 4), np.uint64),
         state=np.zeros((levels, 6), np.int64),
@@ -159,11 +159,11 @@ def _fingerprint_columns(s: Stack, level: int, columns: int) -> None:
         keys[column] = checks[column] = ZERO
     for word in range(_words(s, level)):
         labels, valid = _word(s, level, word, columns), low_bits(rows - 64 * word)
-        salt, pepper = scramble(U(2 * word + 1)), scramble(U(2 * word + 2))
+        key_salt, check_salt = hash_word(U(2 * word + 1)), hash_word(U(2 * word + 2))
         for column in range(columns):
             plain = (labels[column] ^ (ZERO - (first[column] & ONE))) & valid
-            keys[column] += scramble(plain ^ salt)
-            checks[column] += scramble(plain + pepper)
+            keys[column] += hash_word(plain ^ key_salt)
+            checks[column] += hash_word(plain + check_salt)
 
 
 @inlined
@@ -177,7 +177,7 @@ def _merge_columns(s: Stack, level: int) -> None:
         slots *= 2
     for slot in range(slots):
         s.seen[slot] = -1
-    columns, key, check = 0, scramble(U(rows)), ZERO
+    columns, key, check = 0, hash_word(U(rows)), ZERO
     for column in range(before):
         if ones[column] == 0 or ones[column] == rows:
             continue
@@ -188,10 +188,10 @@ def _merge_columns(s: Stack, level: int) -> None:
             slot = (slot + 1) & (slots - 1)
         if s.seen[slot] < 0:
             s.seen[slot] = kept[columns] = column
-            ones[columns], s.prints[level, columns] = ones[column], keys[column]
+            ones[columns], s.hashes[level, columns] = ones[column], keys[column]
             s.points[level, columns] = s.points[level - 1, column]
-            key += scramble(keys[column])
-            check += scramble(checks[column])
+            key += hash_word(keys[column])
+            check += hash_word(checks[column])
             columns += 1
     if columns < before:
         for word in range(_words(s, level)):
@@ -227,7 +227,7 @@ def _descend(s: Stack, level: int, depth: int, memo: Table, row_keys: Words, rec
             remember(memo, s.keys[below, 0], s.keys[below, 1], depth, lower >= depth, point)
             return YES if lower >= depth else NO
         for column in range(s.state[below, _COLUMNS] if lower >= depth else 0):
-            if s.prints[below, column] == point:
+            if s.hashes[below, column] == point:
                 s.smaller[below, column] = s.state[below, _ROWS]  # Known to work: try it first.
     return PAUSED
 
@@ -305,7 +305,7 @@ def search(s: Stack, goal: int, memo: Table, row_keys: Words, tree: Counts, work
                 tree[s.state[level, _NODE]] = s.points[level, point]
             for key in range(0, 4 if depth >= _MEMO_DEPTH else 0, 2):
                 first, second = s.keys[level, key], s.keys[level, key + 1]
-                remember(memo, first, second, depth, answer == YES, s.prints[level, point])
+                remember(memo, first, second, depth, answer == YES, s.hashes[level, point])
             level -= 1
         _mask_part(s, level)
     s.top[0] = level

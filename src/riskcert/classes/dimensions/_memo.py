@@ -12,17 +12,17 @@ from riskcert.classes.dimensions._bits import ZERO, U, inlined, kernel, signed
 Table = NDArray[np.uint64]
 
 ENTRY_BYTES = 32
-_WAYS = 4
+_BUCKET_SIZE = 4
 _RANGE, _POINT = 2, 3
 _UNBOUNDED = 255
 
 
 class Memo:
-    """A table that starts small and grows, between slices of work, up to ``max_bytes``."""
+    """A table that starts small and grows, between steps of work, up to ``max_bytes``."""
 
     def __init__(self, max_bytes: int) -> None:
         # While it grows, the old table of a quarter the size is alive too.
-        entries = max(_WAYS, max_bytes * 4 // 5 // ENTRY_BYTES)
+        entries = max(_BUCKET_SIZE, max_bytes * 4 // 5 // ENTRY_BYTES)
         self._most = 1 << (entries.bit_length() - 1)
         first = self._most
         while first > 2**15:
@@ -41,9 +41,9 @@ class Memo:
 @inlined
 def _slot(table: Table, key: U, check: U) -> int:
     """The entry for this fingerprint, or else the one in its bucket that is cheapest to lose."""
-    bucket = signed(key & U(len(table) - _WAYS))
+    bucket = signed(key & U(len(table) - _BUCKET_SIZE))
     cheapest, least = bucket, 1 << 30
-    for slot in range(bucket, bucket + _WAYS):
+    for slot in range(bucket, bucket + _BUCKET_SIZE):
         if table[slot, 0] == key and table[slot, 1] == check:
             return slot
         lower, upper = divmod(signed(table[slot, _RANGE]), 256)

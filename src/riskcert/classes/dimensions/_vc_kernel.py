@@ -1,7 +1,7 @@
 """Decide whether a class shatters a set of a given size.
 
-The points chosen so far cut the hypotheses into cells. With r points still to choose, any
-two of them must cut every cell into four parts of at least 2**(r - 2) hypotheses. That
+The points chosen so far cut the hypotheses into parts. With r points still to choose, any
+two of them must cut every part into four pieces of at least 2**(r - 2) hypotheses. That
 makes a graph on the candidates in which the r points are a clique, so the search borrows
 from clique solvers: a level inherits the missing edges of the level above, and a greedy
 colouring shows when no clique can be large enough. The stack is explicit, so it can pause.
@@ -32,25 +32,25 @@ from riskcert.classes.dimensions._bits import (
 Words = NDArray[np.uint64]
 Counts = NDArray[np.uint32]
 
-# Fields of a level's state: its candidates, the next one to try, its first unopened cell,
+# Fields of a level's state: its candidates, the next one to try, its first unopened part,
 # and the first free word of its labels and of its masks.
 _COUNT, _NEXT, _UNOPENED, _FREE, _FREE_MASK = range(5)
-# Fields of a cell: where its labels start, their words for each point, its hypotheses,
+# Fields of a part: where its labels start, their words for each point, its hypotheses,
 # where its mask starts, and twice the number of its parent plus the label that leads here.
 _BASE, _LENGTH, _SIZE, _MASK, _ORIGIN = range(5)
 # A level keeps at most this many bits of its graph; a forgotten edge is just tested again.
 _GRAPH_BITS = 2**27
-_SORTED_CELLS = 64
+_SORTED_PARTS = 64
 
 
 class Stack(NamedTuple):
-    """Level k has chosen k points. Its cells are numbered from 2**k to 2**(k + 1) - 1."""
+    """Level k has chosen k points. Its parts are numbered from 2**k to 2**(k + 1) - 1."""
 
-    labels: Words  # an equal share for each level, in which cells lay out their own copies
-    masks: Words  # level, word: which bits of its labels belong to each cell
-    cells: NDArray[np.int64]
-    ones: Counts  # cell, candidate: how many of its hypotheses label it 1
-    both: Counts  # cell, candidate: how many also give 1 to the point being tried
+    labels: Words  # an equal share for each level, in which parts lay out their own copies
+    masks: Words  # level, word: which bits of its labels belong to each part
+    parts: NDArray[np.int64]
+    ones: Counts  # part, candidate: how many of its hypotheses label it 1
+    both: Counts  # part, candidate: how many also give 1 to the point being tried
     points: Counts  # level, candidate: its number on level 0
     above: Counts  # level, candidate: its number on the level above
     colours: Counts
@@ -66,11 +66,11 @@ class Stack(NamedTuple):
 def new_stack(labels: Words, ones: NDArray[np.int64], rows: int, goal: int) -> Stack:
     """Prepare a search for ``goal >= 2`` points, given the labels as (point, word)."""
     (count, words), levels = labels.shape, goal - 1
-    # Only a cell of over two words is copied, and its sibling: that bounds both kinds of room.
+    # Only a part of over two words is copied, and its sibling: that bounds both kinds of room.
     stack = Stack(
         labels=np.empty(levels * count * 3 * words, np.uint64),
         masks=np.empty((levels, 3 * words + 2 ** (levels + 1)), np.uint64),
-        cells=np.empty((2**levels, 5), np.int64),
+        parts=np.empty((2**levels, 5), np.int64),
         ones=np.empty((2**levels, count), np.uint32),
         both=np.empty((2**levels, count), np.uint32),
         points=np.empty((levels, count), np.uint32),
@@ -87,7 +87,7 @@ def new_stack(labels: Words, ones: NDArray[np.int64], rows: int, goal: int) -> S
     stack.labels[: labels.size] = labels.ravel()
     stack.masks[0, :words] = 2**64 - 1
     stack.masks[0, words - 1] >>= U(-rows % 64)
-    stack.cells[1] = 0, words, rows, 0, 0
+    stack.parts[1] = 0, words, rows, 0, 0
     stack.ones[1], stack.points[0] = ones, np.arange(count)
     stack.state[0, _COUNT], stack.state[0, _UNOPENED] = count, 2
     return stack
@@ -100,10 +100,10 @@ def chosen(stack: Stack) -> list[int]:
 
 
 @inlined
-def _drop_repeats(s: Stack, level: int, cell: int) -> int:
+def _drop_repeats(s: Stack, level: int, part: int) -> int:
     """Unmask each hypothesis that the candidates cannot tell from the one before it."""
-    base, length = U(s.cells[cell, _BASE]), U(s.cells[cell, _LENGTH])
-    masks, points, new = s.masks[level, s.cells[cell, _MASK] :], s.points[level], s.picked
+    base, length = U(s.parts[part, _BASE]), U(s.parts[part, _LENGTH])
+    masks, points, new = s.masks[level, s.parts[part, _MASK] :], s.points[level], s.picked
     for word in range(length):
         new[word] = masks[word] & (ZERO - masks[word])
     for index in range(s.state[level, _COUNT]):
@@ -120,12 +120,12 @@ def _drop_repeats(s: Stack, level: int, cell: int) -> int:
 
 
 @kernel
-def _lay_out(s: Stack, level: int, cell: int) -> None:
-    """Give the cell its own copy of the candidates' labels, with no gaps and few repeats."""
-    count, points, ones = s.state[level, _COUNT], s.points[level], s.ones[cell]
-    masks = s.masks[level, s.cells[cell, _MASK] :]
-    size = _drop_repeats(s, level, cell)
-    source, before = U(s.cells[cell, _BASE]), U(s.cells[cell, _LENGTH])
+def _lay_out(s: Stack, level: int, part: int) -> None:
+    """Give the part its own copy of the candidates' labels, with no gaps and few repeats."""
+    count, points, ones = s.state[level, _COUNT], s.points[level], s.ones[part]
+    masks = s.masks[level, s.parts[part, _MASK] :]
+    size = _drop_repeats(s, level, part)
+    source, before = U(s.parts[part, _BASE]), U(s.parts[part, _LENGTH])
     base, length = U(s.state[level, _FREE]), U((size + 63) >> 6)
     pending, filled = s.pending, 0
     for index in range(count):
@@ -147,34 +147,34 @@ def _lay_out(s: Stack, level: int, cell: int) -> None:
         s.labels[base + points[index] * length + length - ONE] = pending[index]
     for word in range(signed(length)):
         masks[word] = low_bits(size - 64 * word)
-    s.cells[cell, _BASE], s.cells[cell, _LENGTH], s.cells[cell, _SIZE] = base, length, size
+    s.parts[part, _BASE], s.parts[part, _LENGTH], s.parts[part, _SIZE] = base, length, size
     s.state[level, _FREE] += signed(length) * len(points)
 
 
 @inlined
-def _open(s: Stack, level: int, cell: int) -> None:
-    """Work out a cell from its parent. Most levels fail before they need all their cells."""
-    parent, label = U(s.cells[cell, _ORIGIN] >> 1), s.cells[cell, _ORIGIN] & 1
-    base, length = s.cells[parent, _BASE], s.cells[parent, _LENGTH]
+def _open(s: Stack, level: int, part: int) -> None:
+    """Work out a part from its parent. Most levels fail before they need all their parts."""
+    parent, label = U(s.parts[part, _ORIGIN] >> 1), s.parts[part, _ORIGIN] & 1
+    base, length = s.parts[parent, _BASE], s.parts[parent, _LENGTH]
     point = s.state[level - 1, _NEXT] - 1
     own, positive = U(base + length * s.points[level - 1, point]), s.ones[parent, point]
-    s.cells[cell, _SIZE] = positive if label else s.cells[parent, _SIZE] - positive
-    source, place = U(s.cells[parent, _MASK]), s.state[level, _FREE_MASK]
+    s.parts[part, _SIZE] = positive if label else s.parts[parent, _SIZE] - positive
+    source, place = U(s.parts[parent, _MASK]), s.state[level, _FREE_MASK]
     flip = U(label) - ONE
     for word in range(U(length)):
-        part = s.labels[own + word] ^ flip
-        s.masks[level, U(place) + word] = s.masks[level - 1, source + word] & part
-    ones, above = s.ones[cell], s.above[level]
+        side = s.labels[own + word] ^ flip
+        s.masks[level, U(place) + word] = s.masks[level - 1, source + word] & side
+    ones, above = s.ones[part], s.above[level]
     for index in range(s.state[level, _COUNT]):
         both = s.both[parent, above[index]]
         ones[index] = both if label else s.ones[parent, above[index]] - both
-    s.cells[cell, _BASE], s.cells[cell, _LENGTH], s.cells[cell, _MASK] = base, length, place
+    s.parts[part, _BASE], s.parts[part, _LENGTH], s.parts[part, _MASK] = base, length, place
     s.state[level, _UNOPENED] += 1
-    # A copy pays if the cell is spread thin, and there are levels or many pairs still to come.
+    # A copy pays if the part is spread thin, and there are levels or many pairs still to come.
     lasting = level + 1 < len(s.state) or s.state[level, _COUNT] >= 32
-    if lasting and length > max(2, (s.cells[cell, _SIZE] + 63) >> 6):
-        _lay_out(s, level, cell)
-    s.state[level, _FREE_MASK] += s.cells[cell, _LENGTH]
+    if lasting and length > max(2, (s.parts[part, _SIZE] + 63) >> 6):
+        _lay_out(s, level, part)
+    s.state[level, _FREE_MASK] += s.parts[part, _LENGTH]
 
 
 @inlined
@@ -194,12 +194,12 @@ def _inherit(s: Stack, level: int, point: int) -> int:
 
 
 @inlined
-def _count_shared(s: Stack, level: int, cell: int, point: int, count: int) -> None:
-    """For each live candidate, count the cell's hypotheses that give 1 to it and to the point."""
+def _count_shared(s: Stack, level: int, part: int, point: int, count: int) -> None:
+    """For each live candidate, count the part's hypotheses that give 1 to it and to the point."""
     alive, points, labels, picked = s.alive, s.points[level], s.labels, s.picked
-    base, length = U(s.cells[cell, _BASE]), U(s.cells[cell, _LENGTH])
-    masks, mask, own = s.masks[level], U(s.cells[cell, _MASK]), base + points[point] * length
-    both = s.both[cell]
+    base, length = U(s.parts[part, _BASE]), U(s.parts[part, _LENGTH])
+    masks, mask, own = s.masks[level], U(s.parts[part, _MASK]), base + points[point] * length
+    both = s.both[part]
     if length <= U(2):
         last = length - ONE
         first, second = masks[mask] & labels[own], masks[mask + last] & labels[own + last]
@@ -218,11 +218,11 @@ def _count_shared(s: Stack, level: int, cell: int, point: int, count: int) -> No
 
 
 @inlined
-def _filter(s: Stack, cell: int, point: int, count: int, need: int) -> int:
-    """Keep the candidates that, together with this point, cut the cell in four."""
-    alive, ones, both = s.alive, s.ones[cell], s.both[cell]
+def _filter(s: Stack, part: int, point: int, count: int, need: int) -> int:
+    """Keep the candidates that, together with this point, cut the part in four."""
+    alive, ones, both = s.alive, s.ones[part], s.both[part]
     positive = signed(ones[point])
-    negative, kept = s.cells[cell, _SIZE] - positive, 0
+    negative, kept = s.parts[part, _SIZE] - positive, 0
     for index in range(U(count)):
         other = alive[index]
         shared = signed(both[other])
@@ -252,23 +252,23 @@ def _join(s: Stack, level: int, point: int, count: int) -> int:
 @inlined
 def _push(s: Stack, level: int, point: int, count: int) -> None:
     """Choose the point, and make its neighbours the candidates of the level below."""
-    below, cells, sizes = level + 1, 2 << level, s.ranking
-    for half in range(cells):
-        parent = (cells + half) >> 1
+    below, parts, sizes = level + 1, 2 << level, s.ranking
+    for half in range(parts):
+        parent = (parts + half) >> 1
         positive = s.ones[parent, point]
-        size = positive if half & 1 else s.cells[parent, _SIZE] - positive
-        sizes[half] = min(size, 1 << 20) * _SORTED_CELLS + half % _SORTED_CELLS
-    # Small cells fail soonest, so they go first.
-    ranked = min(cells, _SORTED_CELLS)
-    for half in range(cells):
+        size = positive if half & 1 else s.parts[parent, _SIZE] - positive
+        sizes[half] = min(size, 1 << 20) * _SORTED_PARTS + half % _SORTED_PARTS
+    # Small parts fail soonest, so they go first.
+    ranked = min(parts, _SORTED_PARTS)
+    for half in range(parts):
         rank, size = 0 if half < ranked else half, sizes[half]
         for other in range(ranked if half < ranked else 0):
             rank += sizes[other] < size
-        s.cells[cells + rank, _ORIGIN] = cells + half
+        s.parts[parts + rank, _ORIGIN] = parts + half
     for index in range(count):
         other = s.alive[index]
         s.above[below, index], s.points[below, index] = other, s.points[level, other]
-    s.state[below, _COUNT], s.state[below, _NEXT], s.state[below, _UNOPENED] = count, 0, cells
+    s.state[below, _COUNT], s.state[below, _NEXT], s.state[below, _UNOPENED] = count, 0, parts
     s.state[below, _FREE], s.state[below, _FREE_MASK] = below * (len(s.labels) // len(s.state)), 0
 
 
@@ -284,15 +284,15 @@ def search(s: Stack, goal: int, work: int) -> int:
             level -= 1
             continue
         s.state[level, _NEXT] += 1
-        count, cell = _inherit(s, level, point), 1 << level
+        count, part = _inherit(s, level, point), 1 << level
         work -= point // 4 + 4
-        while count >= left - 1 and cell < 2 << level:
-            if cell == s.state[level, _UNOPENED]:
-                _open(s, level, cell)
-            work -= count * (s.cells[cell, _LENGTH] + 4) // 4
-            _count_shared(s, level, cell, point, count)
-            count = _filter(s, cell, point, count, 1 << (left - 2))
-            cell += 1
+        while count >= left - 1 and part < 2 << level:
+            if part == s.state[level, _UNOPENED]:
+                _open(s, level, part)
+            work -= count * (s.parts[part, _LENGTH] + 4) // 4
+            _count_shared(s, level, part, point, count)
+            count = _filter(s, part, point, count, 1 << (left - 2))
+            part += 1
         if _join(s, level, point, count) >= left - 1:
             if left == 2:
                 return YES

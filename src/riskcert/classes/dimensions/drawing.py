@@ -7,11 +7,11 @@ import numpy as np
 from riskcert._util.arguments import whole_number
 from riskcert._util.text import printable
 from riskcert.classes.dimensions.witnesses import ShatteredTree, leaves_reached
-from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses import FiniteClass
 
 DRAWN_LEVELS = 6
 _ROW, _CHARACTER, _GAP, _MARGIN, _HEAD, _LONGEST = 26, 7.3, 48, 16, 76, 40
-_INK, _NODE = "#1c2430", "#eef2f7"
+_TEXT_COLOUR, _BOX_COLOUR = "#1c2430", "#eef2f7"
 _EDGES = ({"stroke": "#b45309", "stroke-dasharray": "5 3"}, {"stroke": "#1d4ed8"})
 
 
@@ -55,7 +55,7 @@ def tree_svg(
         for label in (0, 1):
             _edge(svg, (x + box, y), place(2 * node + 1 + label), label)
         frame = {"x": f"{x:.1f}", "y": f"{y - 10:.1f}", "width": f"{box:.1f}", "height": "20"}
-        SubElement(svg, "rect", frame, rx="5", fill=_NODE, stroke=_INK)
+        SubElement(svg, "rect", frame, rx="5", fill=_BOX_COLOUR, stroke=_TEXT_COLOUR)
         _text(svg, x + box / 2, y, name).set("text-anchor", "middle")
     for leaf, name in enumerate(leaves):
         x, y = place(len(points) + leaf)
@@ -79,7 +79,7 @@ def _shown(name: object) -> str:
 
 def _text(svg: Element, x: float, y: float, text: str) -> Element:
     element = SubElement(
-        svg, "text", {"font-size": "12"}, x=f"{x:.1f}", y=f"{y + 4:.1f}", fill=_INK
+        svg, "text", {"font-size": "12"}, x=f"{x:.1f}", y=f"{y + 4:.1f}", fill=_TEXT_COLOUR
     )
     element.text = text
     return element

@@ -15,7 +15,7 @@ from riskcert.classes.dimensions._growth_kernel import (
     new_stack,
     search,
 )
-from riskcert.classes.dimensions.search import SLICE, Dimension, deadline_after, last_step
+from riskcert.classes.dimensions.search import STEP_WORK, Dimension, deadline_after, last_step
 from riskcert.classes.dimensions.vc import vc_dimension
 from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class
 from riskcert.classes.hypotheses.infinite import sauer
@@ -25,7 +25,10 @@ from riskcert.classes.hypotheses.infinite import sauer
 class Growth:
     """The growth function at ``n`` lies from ``lower`` to ``upper``, and is at most ``sauer``.
 
-    ``witness`` lists the positions of at most ``n`` points that get ``lower`` labellings.
+    Attributes
+    ----------
+    witness
+        The positions of at most ``n`` points that get ``lower`` labellings.
     """
 
     n: int
@@ -50,9 +53,14 @@ def growth_function(
 ) -> list[Growth]:
     """The growth function at 0, 1, ..., ``up_to`` points (by default all), beside Sauer's bound.
 
-    The search ends with proven bounds after ``time_limit`` seconds, on Ctrl-C, or once it has
-    read ``effort`` labels, which unlike a time gives the same result on every machine. Pass
-    ``vc``, the result of `vc_dimension` on this class, to save computing it again.
+    Parameters
+    ----------
+    time_limit
+        Seconds after which, as on Ctrl-C, the result holds the bounds proven so far.
+    effort
+        A limit on the labels read, which unlike a time gives the same result on every machine.
+    vc
+        The result of `vc_dimension` on this class, to save computing it again.
 
     Examples
     --------
@@ -67,7 +75,7 @@ def growth_function(
         vc = vc_dimension(hypotheses, None if time_limit is None else time_limit / 2)
     table = _from_dimension(vc, len(hypotheses), up_to)
     last_step(_improve(table, hypotheses, effort), None, deadline, "Growth function")
-    _share_with_neighbours(table)
+    _tighten_by_neighbours(table)
     return table
 
 
@@ -79,41 +87,41 @@ def _from_dimension(vc: Dimension[list[int]], size: int, up_to: int) -> list[Gro
     return table
 
 
-def _share_with_neighbours(table: list[Growth]) -> None:
+def _tighten_by_neighbours(table: list[Growth]) -> None:
     """One more point never loses a labelling, and at most doubles them."""
     for n in range(1, len(table)):
         before = table[n - 1]
         table[n] = replace(table[n], upper=min(table[n].upper, 2 * before.upper))
-        _offer(table, n, before.lower, before.witness)
+        _raise_lower(table, n, before.lower, before.witness)
 
 
-def _offer(table: list[Growth], n: int, count: int, points: Sequence[int] | NDArray) -> None:
+def _raise_lower(table: list[Growth], n: int, count: int, points: Sequence[int] | NDArray) -> None:
     if count > table[n].lower:
         table[n] = replace(table[n], lower=int(count), witness=tuple(sorted(map(int, points))))
 
 
 def _improve(table: list[Growth], hypotheses: FiniteClass, effort: float) -> Iterator[None]:
-    """Tighten the table in place, yielding between slices of work."""
+    """Tighten the table in place, yielding between steps of work."""
     yield
     points, rows = hypotheses.informative, len(hypotheses)
     for n in range(len(points), len(table)):
-        _offer(table, n, rows, points)
+        _raise_lower(table, n, rows, points)
     sizes = range(1, min(len(table), len(points)))
     for n, (chosen, count) in zip(sizes, greedy_sets(hypotheses), strict=False):
-        _offer(table, n, count, chosen)
+        _raise_lower(table, n, count, chosen)
         yield
     labels = informative_labels(hypotheses)
-    _share_with_neighbours(table)
+    _tighten_by_neighbours(table)
     for n in sizes:
         if table[n].exact:
             continue
-        _share_with_neighbours(table)
+        _tighten_by_neighbours(table)
         ceilings = np.array([row.upper for row in table], np.int64)
         stack, answer = new_stack(rows, n, table[n].lower), PAUSED
         while answer == PAUSED:
             if effort <= 0:
                 return
-            answer, effort = search(stack, labels, ceilings, SLICE), effort - SLICE
-            _offer(table, n, stack.best[0], points[stack.best[1:]])
+            answer, effort = search(stack, labels, ceilings, STEP_WORK), effort - STEP_WORK
+            _raise_lower(table, n, stack.best[0], points[stack.best[1:]])
             yield
         table[n] = replace(table[n], upper=table[n].lower)

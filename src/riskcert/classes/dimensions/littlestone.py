@@ -12,7 +12,7 @@ from riskcert.classes.dimensions._bits import PAUSED, YES
 from riskcert.classes.dimensions._littlestone_kernel import new_stack, search
 from riskcert.classes.dimensions._memo import Memo
 from riskcert.classes.dimensions.search import (
-    SLICE,
+    STEP_WORK,
     Attempt,
     Dimension,
     deadline_after,
@@ -38,8 +38,12 @@ def littlestone_dimension(
 ) -> Dimension[ShatteredTree]:
     """The depth of the deepest shattered tree: the best possible mistake bound.
 
-    After ``time_limit`` seconds, or on Ctrl-C, the result holds the bounds proven so far.
-    ``memory_mb`` caps the memo; a smaller one can slow the search but not change its answer.
+    Parameters
+    ----------
+    time_limit
+        Seconds after which, as on Ctrl-C, the result holds the bounds proven so far.
+    memory_mb
+        The cap on the memo. A smaller one can slow the search but not change its answer.
 
     Examples
     --------
@@ -53,7 +57,7 @@ def littlestone_dimension(
     if not solver.size:
         return Dimension(-1, -1, None)
     known = Dimension(0, solver.size.bit_length() - 1, ShatteredTree(()))
-    attempt = partial(solver.find_tree, solver.everyone())
+    attempt = partial(solver.find_tree, np.ones(solver.size, bool))
     return last_step(improvements(known, attempt), known, deadline, "Littlestone dimension")
 
 
@@ -76,10 +80,6 @@ class LittlestoneSolver:
         if hypotheses not in _SHARED:
             _SHARED[hypotheses] = cls(hypotheses)
         return _SHARED[hypotheses]
-
-    def everyone(self) -> Members:
-        """The version space before any label is seen."""
-        return np.ones(self.size, bool)
 
     def dimension(self, members: Members) -> int:
         """The Littlestone dimension of a version space; -1 if it is empty."""
@@ -105,7 +105,7 @@ class LittlestoneSolver:
         return int(root[0])
 
     def find_tree(self, members: Members, depth: int) -> Attempt[ShatteredTree]:
-        """Look for a shattered tree, yielding between slices of work."""
+        """Look for a shattered tree, yielding between steps of work."""
         if not (yield from self._search(members, depth, _NO_TREE)):
             return None
         # The memo now knows a good point for each node, so this pass seldom backtracks.
@@ -119,7 +119,7 @@ class LittlestoneSolver:
         stack = new_stack(self._labels, self.size, pack_rows(members[None])[0], depth)
         while True:
             self._memo.make_room()
-            answer = search(stack, depth, self._memo.table, self._row_keys, tree, SLICE)
+            answer = search(stack, depth, self._memo.table, self._row_keys, tree, STEP_WORK)
             if answer != PAUSED:
                 return bool(answer == YES)
             yield

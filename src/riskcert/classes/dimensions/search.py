@@ -1,4 +1,4 @@
-"""Close in on a dimension from both sides, in slices of work that can be cut short."""
+"""Close in on a dimension from both sides, in steps of work that can be cut short."""
 
 import math
 import time
@@ -14,20 +14,23 @@ from riskcert._util.progress import track
 
 Step = TypeVar("Step")
 Witness = TypeVar("Witness")
-# Yields between slices of work, and returns a witness, or None if there can be none.
+# Yields between steps of work, and returns a witness, or None if there can be none.
 Attempt = Generator[None, None, Witness | None]
 
-SLICE = 2**22
+STEP_WORK = 2**22
 # The search just above the lower end settles the value; the other only improves a timeout.
-_SLICES_BELOW = 7
+_STEPS_BELOW = 7
 
 
 @dataclass(frozen=True)
 class Dimension(Generic[Witness]):
     """Proven bounds on a dimension: equal, unless the search was cut short.
 
-    ``witness`` proves the lower end. It is None for the empty class, whose dimensions are
-    -1, and for a class on the reals, whose dimensions are known by proof.
+    Attributes
+    ----------
+    witness
+        Proves the lower end. It is None for the empty class, whose dimensions are -1, and for a
+        class on the reals, whose dimensions are known by proof.
     """
 
     lower: float
@@ -80,9 +83,9 @@ def last_step(steps: Iterator[Step], before: Step, deadline: float, name: str) -
 def improvements(
     known: Dimension[Witness], attempt: Callable[[int], Attempt[Witness]]
 ) -> Iterator[Dimension[Witness]]:
-    """The bounds before the first slice of work, and after each one."""
+    """The bounds before the first step of work, and after each one."""
     yield known
-    # Most sizes are easy, one way or the other: give each one slice, from the top down.
+    # Most sizes are easy, one way or the other: give each one step, from the top down.
     size = int(known.upper)
     while size > known.lower:
         known = _advance(known, size, attempt(size))
@@ -92,7 +95,7 @@ def improvements(
     turn = 0
     while not known.exact:
         turn += 1
-        size = int(known.lower + 1 if turn % (_SLICES_BELOW + 1) else known.upper)
+        size = int(known.lower + 1 if turn % (_STEPS_BELOW + 1) else known.upper)
         running = {at: run for at, run in running.items() if known.lower < at <= known.upper}
         if size not in running:
             running[size] = attempt(size)

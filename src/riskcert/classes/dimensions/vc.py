@@ -11,7 +11,7 @@ from riskcert.classes.dimensions._bits import PAUSED, YES
 from riskcert.classes.dimensions._growth_kernel import greedy_sets
 from riskcert.classes.dimensions._vc_kernel import chosen, new_stack, search
 from riskcert.classes.dimensions.search import (
-    SLICE,
+    STEP_WORK,
     Attempt,
     Dimension,
     deadline_after,
@@ -27,8 +27,15 @@ def vc_dimension(
 ) -> Dimension[list[int]]:
     """The size of the largest set of points that the class labels in every possible way.
 
-    The witness lists the positions of such a set. After ``time_limit`` seconds, or on
-    Ctrl-C, the result holds the bounds proven so far.
+    Parameters
+    ----------
+    time_limit
+        Seconds after which, as on Ctrl-C, the result holds the bounds proven so far.
+
+    Returns
+    -------
+    Dimension
+        Its witness lists the positions of a shattered set.
 
     Examples
     --------
@@ -77,6 +84,6 @@ def _find_set(
     if len(points) < size:
         return None
     stack = new_stack(columns[points], ones[points], rows, size)
-    while (answer := search(stack, size, SLICE)) == PAUSED:
+    while (answer := search(stack, size, STEP_WORK)) == PAUSED:
         yield
     return sorted(points[chosen(stack)].tolist()) if answer == YES else None

@@ -32,23 +32,23 @@ def read_labels(
     frame, hypotheses = table.frame, None
     if frame.columns.empty:
         raise ValueError(f"{table.source.name} holds no labels.")
-    top = [str(name) for name in frame] if named else _texts(frame.iloc[0])
-    side = _texts(frame.iloc[:, 0])
+    top = [str(name) for name in frame] if named else list(as_text(frame.iloc[0]))
+    side = list(as_text(frame.iloc[:, 0]))
     blank_corner = len(top) > 1 and top[0] in ("", "unnamed 1")
     has_side = len(top) > 1 and (blank_corner or _are_names(side if named else side[1:] or side))
     may_have_top = not named and options.header_line is None
-    if may_have_top and _are_names(top[has_side:], vouched=blank_corner):
+    if may_have_top and _are_names(top[has_side:], expected=blank_corner):
         frame, side, named = frame.iloc[1:], side[1:], True
-    if has_side and _are_names(side, vouched=blank_corner):
+    if has_side and _are_names(side, expected=blank_corner):
         frame, top, hypotheses = frame.iloc[:, 1:], top[1:], side
     if frame.empty:
         raise ValueError(
             f"{table.source.name} has names ({listing(top, 4)}) but no hypotheses. "
             "Add a row of 0s and 1s for each."
         )
-    spread = _spread_words(frame, table)
-    if spread is not None:
-        return _labels(spread, table, 0), None, hypotheses
+    split = _split_words(frame, table)
+    if split is not None:
+        return _labels(split, table, 0), None, hypotheses
     return _labels(frame, table, hypotheses is not None), top if named else None, hypotheses
 
 
@@ -72,22 +72,18 @@ def _code(text: str) -> int:
     return _CODES.get(text.lower(), _OTHER)
 
 
-def _texts(cells: pd.Series) -> list[str]:
-    return list(as_text(cells))
-
-
-def _are_names(cells: Sequence[str], vouched: bool = False) -> bool:
+def _are_names(cells: Sequence[str], expected: bool = False) -> bool:
     """Tell names from labels, so that a mistyped label is refused and never taken for a name."""
     if len(cells) == 1 and len(cells[0]) > 1 and _WORD_OF_LABELS.fullmatch(cells[0]):
         return False
-    if vouched:
+    if expected:
         return len(set(cells)) == len(cells) or _are_names(cells)
     if all(_code(cell) == _OTHER for cell in cells):
         return True
     return len(cells) > 2 and bool((np.diff(as_numbers(cells)) > 0).all())
 
 
-def _spread_words(frame: pd.DataFrame, table: Table) -> pd.DataFrame | None:
+def _split_words(frame: pd.DataFrame, table: Table) -> pd.DataFrame | None:
     """Give each label of a one-column table of words such as 0110 a column of its own."""
     words = [spell(cell).strip() for cell in frame.iloc[:, 0]] if frame.shape[1] == 1 else [""]
     if len(words[0]) < 2 or not _WORD_OF_LABELS.fullmatch(words[0]):

@@ -86,15 +86,14 @@ class FiniteClass:
     @cached_property
     def matrix(self) -> NDArray[np.bool_]:
         """The labels as read-only booleans, with the rows as given."""
-        octets = self.packed.view(np.uint8)
-        labels = np.unpackbits(octets, axis=1, count=self.shape[1], bitorder="little").view(bool)
+        labels = unpack_rows(self.packed, self.shape[1])
         labels.flags.writeable = False
         return labels
 
     @cached_property
     def distinct(self) -> NDArray[np.intp]:
         """The position of the first row of each distinct function, in order."""
-        return first_occurrences(self.packed)
+        return _first_occurrences(self.packed)
 
     @cached_property
     def packed_columns(self) -> NDArray[np.uint64]:
@@ -104,9 +103,9 @@ class FiniteClass:
     @cached_property
     def informative(self) -> NDArray[np.intp]:
         """The points that are not constant, nor equal or opposite to an earlier point."""
-        columns, everyone = self.packed_columns, pack_rows(np.ones((1, len(self)), bool))
-        plain = columns ^ (everyone * (columns[:, :1] & np.uint64(1)))
-        points = first_occurrences(plain)
+        columns, all_ones = self.packed_columns, pack_rows(np.ones((1, len(self)), bool))
+        plain = columns ^ (all_ones * (columns[:, :1] & np.uint64(1)))
+        points = _first_occurrences(plain)
         return points[plain[points].any(axis=1)]
 
     def position(self, x: Any) -> int:
@@ -151,6 +150,11 @@ def pack_rows(labels: NDArray[np.bool_]) -> NDArray[np.uint64]:
     return octets.view(np.uint64)
 
 
+def unpack_rows(packed: NDArray[np.uint64], count: int) -> NDArray[np.bool_]:
+    """The first ``count`` labels of each packed row."""
+    return np.unpackbits(packed.view(np.uint8), axis=-1, count=count, bitorder="little").view(bool)
+
+
 def pack_columns(labels: NDArray[np.bool_], rows: NDArray[np.intp]) -> NDArray[np.uint64]:
     """The same as ``pack_rows(labels[rows].T)``, with an eighth as much to transpose."""
     octets = np.zeros((8 * max(1, -(-len(rows) // 64)), labels.shape[1]), np.uint8)
@@ -160,7 +164,7 @@ def pack_columns(labels: NDArray[np.bool_], rows: NDArray[np.intp]) -> NDArray[n
     return np.ascontiguousarray(octets.T).view(np.uint64)
 
 
-def first_occurrences(packed: NDArray[np.uint64]) -> NDArray[np.intp]:
+def _first_occurrences(packed: NDArray[np.uint64]) -> NDArray[np.intp]:
     """The positions of the rows that repeat no earlier row."""
     whole_rows = np.ascontiguousarray(packed).view(f"V{8 * packed.shape[1]}").ravel()
     return np.sort(np.unique(whole_rows, return_index=True)[1])

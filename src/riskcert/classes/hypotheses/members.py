@@ -95,7 +95,7 @@ class TableRow:
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class UserPredictor:
     """A user's own predictor: a function of the rows, or an object with ``predict``."""
 
     name: Any
@@ -114,7 +114,7 @@ class Given:
         return f"predictor {self.name}"
 
 
-class GivenBinary(Given):
+class BinaryPredictor(UserPredictor):
     """A user's own predictor of 0/1, -1/+1 or booleans."""
 
     def predict(self, X: Any) -> Labels:

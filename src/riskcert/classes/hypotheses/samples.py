@@ -70,8 +70,9 @@ def point_positions(X: Any, points: int) -> NDArray[np.intp]:
     return positions.astype(np.intp)
 
 
-def label_column(y: Any, n: int) -> NDArray:
-    """One label for each of ``n`` rows, none of them missing."""
+def label_column(X: Any, y: Any, n: int) -> NDArray:
+    """One label for each of the ``n`` rows of ``X``, none of them missing."""
+    from riskcert.tabular.alignment import check_aligned
     from riskcert.tabular.labels import check_labels
 
     labels = np.asarray(y)
@@ -79,16 +80,17 @@ def label_column(y: Any, n: int) -> NDArray:
         raise ValueError(
             f"y must hold one label for each of the {n} rows, got the shape {labels.shape}."
         )
+    check_aligned({"X": X, "y": y})
     check_labels(y)
     return labels.reshape(n)
 
 
-def two_labels(y: Any, n: int) -> tuple[Labels, NDArray]:
+def two_labels(X: Any, y: Any, n: int) -> tuple[Labels, NDArray]:
     """Which rows have the positive label, and the negative and positive labels themselves.
 
     The positive label is 1 or True, or else the later of the two in sorted order.
     """
-    labels = label_column(y, n)
+    labels = label_column(X, y, n)
     seen = set(labels.tolist())
     pair = next((coding for coding in _CODINGS if seen <= set(coding)), None)
     if pair is None and (len(seen) != 2 or len({isinstance(label, str) for label in seen}) != 1):

@@ -12,7 +12,7 @@ from riskcert.classes.hypotheses.samples import Labels
 
 Rows = NDArray[np.float64]
 
-_CELLS_AT_ONCE = 2**22
+_VALUES_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class KernelMachine:
         return math.fsum(self.kernel.diagonal(rows) + (self.intercept is not None))
 
     def _expansion(self, rows: Rows) -> NDArray[np.float64]:
-        parts = np.array_split(rows, 1 + len(rows) * len(self.centres) // _CELLS_AT_ONCE)
+        parts = np.array_split(rows, 1 + len(rows) * len(self.centres) // _VALUES_AT_ONCE)
         return np.concatenate([self.kernel(part, self.centres) @ self.weights for part in parts])
 
     def __str__(self) -> str:
