@@ -1,0 +1,145 @@
+"""What the checks of a table found, in words: a stop, warnings, and the user's acceptances."""
+
+import shlex
+import warnings
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from riskcert.tabular.cells import factorize
+from riskcert.tabular.checks.agreement import indicators
+from riskcert.tabular.checks.subjects import Rows, Suspect, suspects
+from riskcert.tabular.frames import listing
+from riskcert.tabular.names import is_subject_name
+
+
+class AssumptionError(ValueError):
+    """The table shows that a certificate made from it would be false.
+
+    ``splitters`` has the columns that tell a repeated subject's rows apart, if that is the cause.
+    """
+
+    def __init__(self, message: str, column: str = "", splitters: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.column, self.splitters = column, splitters
+
+
+class TableWarning(UserWarning):
+    """Something in the table may make its certificate mislead."""
+
+
+@dataclass
+class Screening:
+    """A table that passed. ``accepted`` pairs a ``column`` with the user's ``assumption``."""
+
+    warnings: list[str] = field(default_factory=list)
+    accepted: list[dict[str, str]] = field(default_factory=list)
+
+    def accept(self, column: str, claim: str) -> None:
+        sentence = f"The user accepted column {column!r}, {claim}."
+        self.accepted.append({"column": column, "assumption": sentence})
+
+    def accept_the_rest(self, accept: Collection[str]) -> None:
+        """Record the user's word on the columns that nothing was found in, too."""
+        said = {entry["column"] for entry in self.accepted}
+        for column in dict.fromkeys(accept):
+            if column not in said:
+                self.accept(column, "and answers for its being what it seems")
+
+    def provenance(self) -> dict[str, Any]:
+        return {key: entries for key, entries in vars(self).items() if entries}
+
+    def warn(self) -> None:
+        """Tell the caller's caller, who may read nothing of the certificate but its bound."""
+        for sentence in self.warnings:
+            warnings.warn(sentence, TableWarning, stacklevel=3)
+
+
+class Excerpt(NamedTuple):
+    """Some rows of a table. ``only`` names the columns to judge, if not all.
+
+    ``outcome`` is the labels, or a frame of labels and of losses, which are floats, by name.
+    """
+
+    columns: pd.DataFrame
+    outcome: Any
+    groups: Any = None
+    only: Collection[str] | None = None
+
+
+def check_subjects(excerpts: Iterable[Excerpt], accept: Collection[str]) -> Screening:
+    """Stop at a column that names repeated subjects, unless it is accepted."""
+    found, named, accepted = Screening(), {}, {}
+    for excerpt in excerpts:
+        if not excerpt.columns.size:
+            continue
+        rows = _rows(excerpt)
+        tried = [each for each in suspects(rows) if each.name in (excerpt.only or [each.name])]
+        vouched = [Suspect(name, rows) for name in accept if name in rows.frame]
+        for suspect in sorted((each for each in tried if each.signs), key=lambda each: each.rank):
+            covering = [each for each in vouched if each.repeats and each.explains(suspect)]
+            if not covering:
+                raise AssumptionError(_stop(suspect), suspect.name, suspect.splitters)
+            accepted[suspect.name if suspect.name in accept else covering[0].name] = None
+        names = [
+            *filter(is_subject_name, excerpt.only or rows.frame),
+            *(each.name for each in tried),
+        ]
+        named |= {
+            name: None for name in names if name not in accept and Suspect(name, rows).looks_like_id
+        }
+    for name in accepted:
+        found.accept(
+            name,
+            "which seems to name repeated subjects, and vouches that rows with one value there are independent. If they are not, the bound is too low",
+        )
+    if named:
+        found.warnings.append(
+            f"Possibly related rows: values of {listing(named)} repeat, though nothing else "
+            "shows that such rows belong together. If they do, the bound does not hold until you "
+            f"pass --group {shlex.quote(next(iter(named)))} (groups= in Python)."
+        )
+    return found
+
+
+def remedy_of_accepting(column: str) -> str:
+    return f"--accept {shlex.quote(column)} (accept= in Python), which the certificate records"
+
+
+def _rows(excerpt: Excerpt) -> Rows:
+    outcome = excerpt.outcome
+    given = outcome.items() if isinstance(outcome, pd.DataFrame) else [("labels", outcome)]
+    outcomes, known = {}, np.ones(len(excerpt.columns), dtype=bool)
+    for name, values in given:
+        outcomes[str(name)] = measured = _measured(values, is_label=name == "labels")
+        known &= ~np.isnan(measured[:, 0])
+    groups = None if excerpt.groups is None else factorize(excerpt.groups)[0][known]
+    frame = excerpt.columns if known.all() else excerpt.columns[known]
+    return Rows(frame, {name: values[known] for name, values in outcomes.items()}, groups)
+
+
+def _measured(values: Any, is_label: bool) -> NDArray[np.float64]:
+    if not is_label:
+        return np.asarray(values, dtype=float)[:, None]
+    codes, texts = factorize(values)
+    blank = np.array([not text for text in texts])[codes]
+    return np.where(blank[:, None], np.nan, indicators(codes))
+
+
+def _stop(suspect: Suspect) -> str:
+    name, signs = suspect.name, "; ".join(suspect.signs)
+    if suspect.has_copies:
+        cause = f"Many rows are copies of each other, as column {name!r} shows. If they come from oversampling or a join, pass the original rows"
+    else:
+        cause = f"Column {name!r} seems to name subjects with several rows each ({signs})"
+    draws = "rows" if suspect.rows.groups is None else "groups"
+    return (
+        f"{cause}. Such {draws} are not independent, so the bound would be too low, and dropping the "
+        f"column would not help. Pass --group {shlex.quote(name)} (groups= in Python), so that "
+        f"each counts once. If you know the {draws} to be independent, pass "
+        f"{remedy_of_accepting(name)}."
+    )

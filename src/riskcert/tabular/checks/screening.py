@@ -1,0 +1,135 @@
+"""The one check that a table in memory passes before anything is claimed about it."""
+
+import shlex
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskcert.tabular.cells import factorize, is_missing_mark
+from riskcert.tabular.checks import leaks
+from riskcert.tabular.checks.agreement import Codes
+from riskcert.tabular.checks.coding import Coding
+from riskcert.tabular.checks.findings import (
+    AssumptionError,
+    Excerpt,
+    Screening,
+    check_subjects,
+    remedy_of_accepting,
+)
+from riskcert.tabular.checks.watch import Watch
+from riskcert.tabular.frames import as_frame, as_series, listing
+
+# A table of up to this many cells is judged whole, and a larger one by excerpts.
+_WHOLE_CELLS = 2_000_000
+_ROWS_A_CLASS = 2_500
+_COMMON_CLASS = 20
+# Keys that no column of a table can have.
+_GROUP, _LABEL = "\0group", "\0label"
+
+
+def screen(
+    columns: pd.DataFrame,
+    labels: Any,
+    *,
+    groups: Any = None,
+    features: Collection[str] = (),
+    accept: Collection[str] = (),
+    stops_at_leaks: bool = True,
+) -> Screening:
+    """Raise AssumptionError if rows are related, or if one of the features restates the label.
+
+    ``columns`` is all that is known of the rows, whether or not a model reads it.
+    """
+    found = check_subjects(_excerpts(columns, labels, groups), accept)
+    if len(features):
+        codes, names = factorize(labels)
+        _check_features(found, columns[list(features)], codes, accept, stops_at_leaks)
+        found.warnings += _odd_labels(codes, names)
+    found.accept_the_rest(accept)
+    return found
+
+
+def named_index(values: Any, *others: pd.DataFrame | None) -> pd.DataFrame:
+    """The named levels of a pandas index as columns, as they often hold ids, and other columns."""
+    index = (
+        values.index if isinstance(values, pd.Series | pd.DataFrame) else pd.RangeIndex(len(values))
+    )
+    frames = [as_frame(frame) for frame in others if frame is not None]
+    taken = {name for frame in frames for name in frame.columns}
+    levels = {
+        name: index.get_level_values(name)
+        for name in index.names
+        if isinstance(name, str) and name not in taken
+    }
+    if levels or not frames:
+        frames.append(pd.DataFrame(levels, index=pd.RangeIndex(len(index))))
+    return frames[0] if len(frames) == 1 else pd.concat(frames, axis="columns")
+
+
+def _excerpts(columns: pd.DataFrame, labels: Any, groups: Any) -> Iterator[Excerpt]:
+    if columns.size <= _WHOLE_CELLS and len(columns) <= 50_000:
+        return iter([Excerpt(columns, labels, groups)])
+    given = {_LABEL: labels} | ({} if groups is None else {_GROUP: groups})
+    frame = columns.assign(**{key: as_series(values).array for key, values in given.items()})
+    group = None if groups is None else _GROUP
+    return Watch.of(frame, given).judged_by(lambda rows: rows[_LABEL], group)
+
+
+def _check_features(
+    found: Screening, frame: pd.DataFrame, labels: Codes, accept: Collection[str], stops: bool
+) -> None:
+    rows = _some_of_each_class(labels)
+    if len(rows) < len(labels):
+        frame, labels = frame.take(rows), labels[rows]
+    telling = []
+    for name in leaks.suspects(frame, labels) if labels.max() else ():
+        column = Coding.of(frame[name])
+        how = leaks.restatement(column, labels)
+        if name in accept:
+            if column.kind == "date":
+                found.accept(
+                    name,
+                    "a calendar date, as a feature, and vouches that future rows come from the same period",
+                )
+            elif how or leaks.is_telling(column, labels):
+                found.accept(
+                    name,
+                    "which gives the label away, and vouches that it is known whenever a prediction is needed",
+                )
+        elif how and stops and len(labels) >= leaks.FEWEST_ROWS:
+            raise AssumptionError(
+                f"Column {name!r} restates the label: it {how}. If it is not known when a "
+                "prediction is needed, the bound would say nothing about real use: pass "
+                f"--drop {shlex.quote(name)} (in Python, leave it out). If it is, pass "
+                f"{remedy_of_accepting(name)}.",
+                name,
+            )
+        elif how or leaks.is_telling(column, labels):
+            telling.append(name)
+    if telling:
+        found.warnings.append(
+            f"Possible leak: {listing(telling)} alone gets nearly every label right. Check that "
+            "it is known when a prediction is needed."
+        )
+
+
+def _some_of_each_class(labels: Codes) -> Codes:
+    if len(labels) <= _ROWS_A_CLASS:
+        return np.arange(len(labels))
+    chances = _ROWS_A_CLASS / np.bincount(labels)
+    return np.flatnonzero(np.random.RandomState(0).random(len(labels)) < chances[labels])
+
+
+def _odd_labels(codes: Codes, labels: list[str]) -> list[str]:
+    """Labels that look like a missing value, or that one or two rows have among common ones."""
+    counts = np.bincount(codes)
+    stray = (counts <= 2) & (np.count_nonzero(counts >= _COMMON_CLASS) >= 2)
+    marks = (label for label in labels if is_missing_mark(label) and label.lower() != "none")
+    odd = sorted({*np.array(labels)[stray].tolist(), *marks})
+    sentence = (
+        f"Each of these labels counts as a class of its own: {listing(odd)}. Correct them if "
+        "they are misspelled, or blank them if they mean no label."
+    )
+    return [sentence] if odd else []

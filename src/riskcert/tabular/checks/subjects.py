@@ -1,0 +1,283 @@
+"""Columns that name a subject, such as a patient, who is on several rows.
+
+A measurement also repeats its values, and a topic also bears on the label. What tells a subject
+from them is many values with few rows each, whose rows are alike in a way that no trend explains.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from riskcert.tabular.checks.agreement import (
+    Agreement,
+    Codes,
+    Matches,
+    Sharing,
+    beyond_chance,
+    beyond_neighbours,
+    indicators,
+    matches,
+)
+from riskcert.tabular.checks.coding import Coding
+from riskcert.tabular.columns import has_number_dtype
+from riskcert.tabular.frames import listing
+from riskcert.tabular.names import is_subject_name
+
+FEWEST_SUBJECTS = 8
+# With fewer values than this, a column needs a telling name; with more, words may be names too.
+_MANY_CODES, _MANY_WORDS = 20, 100
+# How often luck may pass for a sign, in a column with a telling name and in all others together.
+_FALSE_SIGN_NAMED, _FALSE_SIGN = 1e-3, 1e-4
+# How much related rows must add to the variance of a mean, as a share of it, to stop a run.
+_HARM_OF_IDS, _HARM_OF_MEASUREMENTS = 0.25, 0.5
+_LARGEST_SUBJECT = 30
+_MOST_COMPARED = 60
+_PERCENTILES = 101
+_PERSON = re.compile(r"(?i)patient|particip|person|subj|user|customer|speaker|donor|animal|mrn")
+
+
+class Rows:
+    """Some rows of a table, with their outcomes, and their groups if the user named any."""
+
+    def __init__(
+        self, frame: pd.DataFrame, outcomes: Mapping[str, NDArray[np.float64]], groups: Codes | None
+    ) -> None:
+        self.frame, self.outcomes, self.groups = frame, outcomes, groups
+        self._codings: dict[str, Coding] = {}
+
+    def coding(self, name: str) -> Coding:
+        if name not in self._codings:
+            self._codings[name] = Coding.of(self.frame[name])
+        return self._codings[name]
+
+    def repeating(self) -> list[str]:
+        """The columns that may have many repeated values. Most numeric ones are cleared at once."""
+        numeric = has_number_dtype(self.frame)
+        ordered = np.sort(self.frame.loc[:, numeric].to_numpy(float, na_value=np.nan), axis=0)
+        tied = ordered[1:] == ordered[:-1]
+        may_repeat = ~numeric
+        may_repeat[numeric] = 1 + (tied[1:] & ~tied[:-1]).sum(axis=0) >= FEWEST_SUBJECTS
+        return self.frame.columns[may_repeat].tolist()
+
+
+@dataclass
+class Suspect:
+    """One column, looked at as if it named subjects. ``tried`` counts the columns so looked at."""
+
+    name: str
+    rows: Rows
+    tried: int = 1
+
+    @cached_property
+    def codes(self) -> Codes:
+        """Each row's value. A named group is known to be related, so one row stands for it."""
+        coding, groups = self.rows.coding(self.name), self.rows.groups
+        if groups is None:
+            return coding.codes
+        return np.where(
+            pd.Series(groups * (coding.count + 1) + coding.codes).duplicated(), -1, coding.codes
+        )
+
+    @cached_property
+    def sharing(self) -> Sharing:
+        return Sharing.of(self.codes)
+
+    @property
+    def repeats(self) -> bool:
+        return self.rows.coding(self.name).count >= FEWEST_SUBJECTS and len(self.sharing.sizes) > 0
+
+    @property
+    def looks_like_id(self) -> bool:
+        """Whether it deserves a warning, if there is no sign."""
+        if not self.repeats or is_subject_name(self.name):
+            return self.repeats
+        is_code = self.rows.coding(self.name).kind == "code"
+        return is_code and len(self.sharing.sizes) >= _MANY_CODES and self._comes_in_runs
+
+    @cached_property
+    def signs(self) -> list[str]:
+        """Why the column names subjects, in words; nothing if it does not seem to."""
+        if len(self.sharing.sizes) < FEWEST_SUBJECTS or not self._is_plausible:
+            return []
+        sharp = self._agreeing(beyond_neighbours if self._is_ordered else beyond_chance)
+        if self._is_measurement:
+            mostly_shared = len(self.sharing.rows) > 0.6 * np.count_nonzero(self.codes >= 0)
+            return [*sharp, *self._constants] if sharp and mostly_shared and self._constants else []
+        # Ids may be sorted by the outcome, and then neighbours agree too.
+        alike = sharp or self._agreeing(beyond_chance)
+        if sharp or (alike and (self._is_named or self._by_design or self._traits)):
+            return [*alike, *self._constants, *self._by_design]
+        if self._constants and (self._is_named or self._by_design or self._comes_in_runs):
+            return [*self._constants, *self._by_design]
+        return self._by_design if any(map(self._is_condition, self.splitters)) else []
+
+    @cached_property
+    def splitters(self) -> list[str]:
+        """The columns that tell one value's rows apart, such as a visit or a filter."""
+        # Two columns with about as many values each are the axes of a grid.
+        most = len(self.sharing.sizes) / 2
+        few = [name for name in self._others if self.rows.coding(name).count <= most]
+        return [name for name in few if self._matches(name).tells_apart]
+
+    @property
+    def has_copies(self) -> bool:
+        """Whether the rows with one value are mostly the same in every column."""
+        found = [self._matches(name) for name in self._others]
+        return len(self._constant_columns) > 2 and all(
+            each.same >= 0.95 * each.pairs for each in found
+        )
+
+    @property
+    def rank(self) -> tuple[bool, bool, int]:
+        """Of several columns that mark the same subjects, the likeliest id comes first."""
+        return not self._is_named, self._is_measurement, -self.rows.coding(self.name).count
+
+    def explains(self, other: "Suspect") -> bool:
+        """Whether the rows that share another column's value mostly share this one's."""
+        found = matches(other.sharing, self.rows.coding(self.name).codes)
+        return found.same >= 0.5 * found.pairs > 0
+
+    @cached_property
+    def _is_named(self) -> bool:
+        return is_subject_name(self.name) and (self._has_few_rows_each or self._names_people)
+
+    @property
+    def _names_people(self) -> bool:
+        """People may have any number of rows. A "subject" in words is a topic."""
+        if self.name.lower() == "subject":
+            return self.rows.coding(self.name).kind == "whole"
+        return bool(_PERSON.search(self.name))
+
+    @property
+    def _is_ordered(self) -> bool:
+        return self.rows.coding(self.name).is_ordered
+
+    @cached_property
+    def _has_few_rows_each(self) -> bool:
+        """Whether the middle row shares its value with fewer rows than there are values."""
+        counts = np.bincount(self.codes[self.codes >= 0])
+        return bool(counts[counts <= np.count_nonzero(counts)].sum() > counts.sum() / 2)
+
+    @property
+    def _is_plausible(self) -> bool:
+        coding = self.rows.coding(self.name)
+        fewest = _MANY_WORDS if coding.kind == "word" else _MANY_CODES
+        return (
+            self._is_named
+            or coding.count >= fewest
+            or bool(coding.count >= _MANY_CODES and self._has_few_rows_each and self.splitters)
+        )
+
+    @cached_property
+    def _is_measurement(self) -> bool:
+        """Values near a common one are common too, while a subject's rows are its own affair."""
+        kind = self.rows.coding(self.name).kind
+        if self._is_named or kind != "whole":
+            return not self._is_named and kind in ("fraction", "date")
+        counts = np.bincount(self.codes[self.codes >= 0])
+        logs = np.log(counts[counts > 0])
+        return bool(logs.std() > 0.5 and np.corrcoef(logs[1:], logs[:-1])[0, 1] > 0.5)
+
+    def _agreeing(self, compare: Callable[[Sharing, NDArray[np.float64]], Agreement]) -> list[str]:
+        names = [
+            name
+            for name, values in self.rows.outcomes.items()
+            if self._matters(compare(self.sharing, values))
+        ]
+        return [f"rows with one value agree in their {names[0]}"] if names else []
+
+    def _matters(self, found: Agreement) -> bool:
+        if self._is_named:
+            return found.chance < _FALSE_SIGN_NAMED
+        # One very common value, such as 0, is no subject.
+        sizes = np.minimum(self.sharing.sizes, _LARGEST_SUBJECT)
+        related = (sizes * (sizes - 1)).sum() / np.count_nonzero(self.codes >= 0)
+        harm = _HARM_OF_MEASUREMENTS if self._is_measurement else _HARM_OF_IDS
+        least = 0.4 if not self._has_few_rows_each else 0.2 if self._is_measurement else 0.1
+        return found.chance < _FALSE_SIGN / self.tried and found.share >= max(least, harm / related)
+
+    @cached_property
+    def _others(self) -> list[str]:
+        return [name for name in self.rows.frame.columns[: _MOST_COMPARED + 1] if name != self.name]
+
+    def _matches(self, name: str) -> Matches:
+        return matches(self.sharing, self.rows.coding(name).codes)
+
+    @cached_property
+    def _constant_columns(self) -> list[str]:
+        return [
+            name
+            for name in self._others
+            if self._matches(name).is_constant and not self._restates(name)
+        ]
+
+    def _restates(self, name: str) -> bool:
+        """Whether another column is this one under other names."""
+        other = self.rows.coding(name)
+        return other.count == self.rows.coding(self.name).count and not (
+            other.kind == "fraction" and self._follows_no_trend(name)
+        )
+
+    @property
+    def _constants(self) -> list[str]:
+        names = (
+            self._traits if self._is_measurement or not self._by_design else self._constant_columns
+        )
+        return [f"they never differ in {listing(names, 3)}"] if names else []
+
+    @cached_property
+    def _traits(self) -> list[str]:
+        """The constant columns that are not just this one's ranges, as age bands are of age."""
+        return [
+            name
+            for name in self._constant_columns
+            if not self._is_ordered or self._follows_no_trend(name)
+        ]
+
+    def _follows_no_trend(self, name: str) -> bool:
+        other = self.rows.coding(name)
+        values = (
+            other.codes[:, None].astype(float) if other.is_ordered else indicators(other.codes + 1)
+        )
+        return beyond_neighbours(self.sharing, values).share > 0.3
+
+    @cached_property
+    def _by_design(self) -> list[str]:
+        """Patterns that rows drawn one by one do not make."""
+        if not self._has_few_rows_each:
+            return []
+        if self.splitters:
+            return [f"{self.splitters[0]!r} tells them apart"]
+        counts = np.bincount(self.codes[self.codes >= 0])
+        counts = counts[counts > 0]
+        # Percentile ranks have equal counts too.
+        if (
+            counts.var() < 0.1 * counts.mean()
+            and counts.mean() >= 1.9
+            and (len(counts) > _PERCENTILES or not self._is_ordered)
+        ):
+            return ["every value has about as many rows"]
+        return []
+
+    def _is_condition(self, splitter: str) -> bool:
+        """Whether each subject was seen once under each value of that column."""
+        is_telling = self._is_named or not self.rows.coding(splitter).is_ordered
+        return is_telling and not self._matches(splitter).same
+
+    @cached_property
+    def _comes_in_runs(self) -> bool:
+        codes = self.codes[self.codes >= 0]
+        repeats = len(codes) - len(np.unique(codes))
+        return (
+            self._has_few_rows_each and np.count_nonzero(codes[1:] == codes[:-1]) >= 0.9 * repeats
+        )
+
+
+def suspects(rows: Rows) -> Iterator[Suspect]:
+    names = rows.repeating()
+    return (Suspect(name, rows, len(names)) for name in names)

@@ -1,0 +1,162 @@
+"""Excerpts of a long table that are enough to check it, in memory that does not grow.
+
+The first rows show subjects whose rows lie near each other. For the others, some values of each
+column that could be an id are followed through the whole table. Which rows are kept depends on
+their positions and values alone, never on where batches are cut.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from riskcert.tabular.checks.coding import Coding
+from riskcert.tabular.checks.findings import Excerpt, Screening, check_subjects
+from riskcert.tabular.names import is_subject_name
+
+if TYPE_CHECKING:
+    from riskcert.tabular.reading import TableStream
+
+_FIRST_ROWS, _FEWEST_FIRST_ROWS, _FIRST_CELLS = 20_000, 2_000, 2_000_000
+_MOST_WATCHED, _MOST_FOLLOWED, _MOST_BESIDE = 200, 6, 8
+_MOST_KEPT = 40_000
+_MANY_VALUES, _LONGEST_ID = 200, 100
+# The values to follow come from these rows, which thin out so that all of a sorted table has a say.
+_SOURCES = np.unique(np.geomspace(500, 1e10, 7_000).astype(np.int64))
+
+
+@dataclass
+class _Follower:
+    """The rows whose value in one column has been met at one of the source positions."""
+
+    name: str
+    values: list[Any] = field(default_factory=list)
+    parts: list[pd.DataFrame] = field(default_factory=list)
+    room: int = _MOST_KEPT
+
+    def add(self, frame: pd.DataFrame, columns: list[str]) -> None:
+        column = frame[self.name]
+        positions = _SOURCES[slice(*_SOURCES.searchsorted([frame.index[0], frame.index[-1] + 1]))]
+        sources = column.loc[positions]
+        sources = sources[
+            sources.notna() & (sources != "") & ~sources.isin(self.values)
+        ].drop_duplicates()
+        self.values += sources.tolist()
+        found = column[column.isin(self.values)]
+        since = np.append(sources.index, -1)[pd.Index(sources).get_indexer(found)]
+        kept = found.index[found.index >= since][: self.room]
+        self.parts.append(frame.loc[kept, columns])
+        self.room -= len(kept)
+
+
+class Watch:
+    """Keeps excerpts of the frames that pass, each with the ``kept`` columns.
+
+    Those hold the outcome and the group, and are not themselves looked at, though some of them may
+    be ``followed``. The frames must be indexed by position.
+    """
+
+    def __init__(self, kept: Iterable[str], followed: Iterable[str] = ()) -> None:
+        self._kept, self._followed = list(dict.fromkeys(kept)), list(followed)
+        self._waiting: list[pd.DataFrame] = []
+        self._first: pd.DataFrame | None = None
+        self._followers: list[_Follower] = []
+        self._beside: list[str] = []
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, kept: Iterable[str]) -> Self:
+        watch = cls(kept)
+        watch.add(frame.reset_index(drop=True))
+        return watch
+
+    def read(
+        self,
+        table: "TableStream",
+        needed: Sequence[str],
+        again: "Callable[[], TableStream] | None" = None,
+    ) -> Iterator[pd.DataFrame]:
+        """Yield the table's batches, with the needed columns among others.
+
+        Where columns are stored apart, ``again`` opens the table for a look at its first rows, so
+        that most of the others need not be read.
+        """
+        taken = set(table.find(needed))
+        others = [name for name in table.plain_columns if name not in taken]
+        others = sorted(others, key=lambda name: not is_subject_name(name))[:_MOST_WATCHED]
+        if again is not None and others:
+            with again() as start:
+                for frame in start.batches(needed, as_written=others):
+                    self.add(frame)
+                    if self._first is not None:
+                        break
+            if self._first is not None:
+                self._followers = [_Follower(each.name) for each in self._followers]
+                others = [name for name in others if name in self._columns]
+            self._waiting = []
+        for frame in table.batches(needed, as_written=others):
+            self.add(frame)
+            yield frame
+
+    def add(self, frame: pd.DataFrame) -> None:
+        if not len(frame):
+            return
+        frames = [frame]
+        if self._first is None:
+            self._waiting.append(frame)
+            count = int(np.clip(_FIRST_CELLS // frame.shape[1], _FEWEST_FIRST_ROWS, _FIRST_ROWS))
+            if frame.index[-1] < count:
+                return
+            frames, self._waiting = self._waiting, []
+            self._settle(pd.concat([each.loc[: count - 1] for each in frames]).copy())
+        for follower in self._followers:
+            for each in frames:
+                if follower.room:
+                    follower.add(each, self._columns)
+
+    def excerpts(self) -> Iterator[tuple[pd.DataFrame, list[str] | None]]:
+        """Each excerpt, with the columns that it was kept for; None for all of them."""
+        if self._first is not None or self._waiting:
+            yield pd.concat(self._waiting) if self._first is None else self._first, None
+        for follower in self._followers:
+            yield pd.concat(follower.parts), [follower.name]
+
+    def screen(
+        self,
+        outcome: Callable[[pd.DataFrame], Any],
+        group: str | None = None,
+        accept: Collection[str] = (),
+    ) -> Screening:
+        """Check the table, given how to get an excerpt's labels."""
+        found = check_subjects(self.judged_by(outcome, group), accept)
+        found.accept_the_rest(accept)
+        return found
+
+    def judged_by(
+        self, outcome: Callable[[pd.DataFrame], Any], group: str | None
+    ) -> Iterator[Excerpt]:
+        for frame, only in self.excerpts():
+            if len(frame) and not set(only or ()) & set(self._kept):
+                groups = None if group is None else frame[group]
+                yield Excerpt(frame.drop(columns=self._kept), outcome(frame), groups, only)
+
+    @property
+    def _columns(self) -> list[str]:
+        followed = [follower.name for follower in self._followers]
+        return list(dict.fromkeys([*self._kept, *followed, *self._beside])) if followed else []
+
+    def _settle(self, first: pd.DataFrame) -> None:
+        self._first, ids = first, []
+        for name in first.columns.drop(self._kept)[:_MOST_WATCHED]:
+            coding = Coding.of(first[name])
+            if coding.count < _MANY_VALUES and not is_subject_name(name):
+                self._beside.append(name)
+            elif (
+                coding.kind not in ("fraction", "date")
+                and first[name][:100].map(lambda cell: len(str(cell))).median() <= _LONGEST_ID
+            ):
+                ids.append((not is_subject_name(name), -coding.count, name))
+        del self._beside[_MOST_BESIDE:]
+        names = [name for *_, name in sorted(ids)[:_MOST_FOLLOWED]]
+        self._followers = list(map(_Follower, names + self._followed * bool(self._beside)))
