@@ -250,3 +250,9 @@ def test_stand_ins_for_columns_are_named():
         audit(losses=[0, 1], slices=["lang"])
     with pytest.raises(ValueError, match="groups takes a column, not its name"):
         audit(losses=[0, 1], groups="patient")
+
+
+@pytest.mark.parametrize("predictions", [["no", "yes"] * 3, [-1, 1] * 3, np.linspace(0.1, 0.9, 6)])
+def test_another_vocabulary_is_refused(predictions):
+    with pytest.raises(ValueError, match=r"Recode|scores"):
+        audit([0, 1] * 3, predictions)

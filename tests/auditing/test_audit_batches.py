@@ -37,12 +37,14 @@ def test_order_and_batch_size_change_nothing(given, grouped, rows_a_piece):
 
 
 @pytest.mark.parametrize("rows", [1, 3, 100])
-def test_all_rows_decide_whether_na_is_a_label(rows, rows_a_piece):
+def test_all_rows_decide_whether_none_is_a_label(rows, rows_a_piece):
     rows_a_piece(rows)
     predicted = ["1", "2", "NA", "1", "2"]
-    among_words = audit(["1", "2", "NA", "", "EU"], predicted, skip_unlabelled=True)
+    among_words = audit(
+        ["1", "2", "none", "", "EU"], ["1", "2", "none", "1", "2"], skip_unlabelled=True
+    )
     assert among_words.overall.evidence == {"errors": 1, "n": 4}
-    among_numbers = audit(["1", "2", "NA", "", "3"], predicted, skip_unlabelled=True)
+    among_numbers = audit(["1", "2", "none", "", "3"], predicted, skip_unlabelled=True)
     assert among_numbers.overall.evidence == {"errors": 1, "n": 3}
     assert "for want of a label: 2" in among_numbers.provenance["notes"][0]
 
@@ -127,6 +129,6 @@ def test_a_long_table_that_does_not_pair_up_is_refused(rows, message):
 
 
 def test_a_group_is_one_group_whatever_type_each_file_gives_it(tmp_path):
-    for part, names in enumerate([[7, 8], [7.0, 9.0], [" 7", "8.0"]]):
+    for part, names in enumerate([[7, 8], [7.0, 9.0], [" 7", "8"]]):
         pd.DataFrame({"loss": 0, "patient": names}).to_parquet(tmp_path / f"{part}.parquet")
     assert audit_table(tmp_path, {"losses": ["loss"], "group": "patient"}).overall.n == 3

@@ -1,66 +1,46 @@
 import numpy as np
 import pytest
 
-from riskcert.tabular.labels import (
-    MISSING,
-    LabelBook,
-    check_labels,
-    find_positive,
-    missing_labels,
-    tidy_labels,
+from riskcert.tabular.labels import check_classes, check_labels, find_positive, unlabelled_rows
+
+
+def test_a_mark_among_numbers_is_missing():
+    labels = ["NA", "1", "0", "?", "none", " ", None]
+    missing = unlabelled_rows(labels, "y", skip=True)
+    assert missing.tolist() == [True, False, False, True, True, True, True]
+
+
+@pytest.mark.parametrize(
+    "mark", ["NA", " NA", "N/A", "nan", "NULL", "<NA>", "\\N", "#N/A", "?", "-"]
 )
+def test_a_mark_among_words_waits_for_the_users_word(mark):
+    labels = ["ill", mark, "none", "well"]
+    with pytest.raises(ValueError, match=r"position 1.*--accept 'y'.*--skip-unlabelled"):
+        unlabelled_rows(labels, "y", skip=False)
+    assert unlabelled_rows(labels, "y", skip=True).tolist() == [False, True, False, False]
+    assert not unlabelled_rows(labels, "y", skip=True, accept=["Y"]).any()
 
 
-def compare(truth, predictions, exact=False):
-    book = LabelBook(exact)
-    right = book.truth(truth) == book.predicted(predictions)
-    book.check()
-    return right.tolist(), book
+@pytest.mark.parametrize("labels", [["None", "mild"], ["Na", "K"], ["+", "-"], ["none"]])
+def test_ordinary_words_are_labels(labels):
+    assert not unlabelled_rows(labels, "y", skip=False).any()
 
 
-def test_na_is_a_label_among_words_only():
-    assert missing_labels(["NA", "EU", " ", None]).tolist() == [False, False, True, True]
-    assert tidy_labels(["NA", "1.0", "0", "?"]).tolist() == ["", "1", "0", ""]
-
-
-def test_missing_labels_and_case_clashes_are_refused():
+def test_missing_labels_and_lookalikes_are_refused():
     with pytest.raises(ValueError, match=r"'sick' has no label .* line 3"):
         check_labels([1, np.nan], "sick", lambda position: f"line {position + 2}")
-    with pytest.raises(ValueError, match="'Yes' and 'yes'"):
+    with pytest.raises(ValueError, match="'Yes' and 'yes', which differ only in letter case"):
         check_labels(["Yes", "no", "yes"])
-    with pytest.raises(ValueError, match="--exact"):
-        compare(["Yes", "yes"], ["yes", "yes"])
-
-
-def test_other_spellings_match_and_are_counted_unless_exact():
-    truth, predictions = ["1", "Yes", "no", "no"], ["1.0", " yes", "no", ""]
-    right, book = compare(truth, predictions)
-    assert (right, book.respelled, book.names) == ([True, True, True, False], 2, ["1", "Yes", "no"])
-    right, book = compare(truth, predictions, exact=True)
-    assert (right, book.respelled) == ([False, False, True, False], 0)
-
-
-def test_codes_last_across_batches():
-    book = LabelBook()
-    assert book.truth([0, 1]).tolist() == [0, 1]
-    assert book.truth(["NA", "1.0", ""]).tolist() == [MISSING, 1, MISSING]
-    assert book.predicted([True, False]).tolist() == [1, 0]
-
-
-@pytest.mark.parametrize("predictions", [["no", "yes"] * 3, [-1, 1] * 3, np.linspace(0.1, 0.9, 6)])
-def test_another_vocabulary_is_refused(predictions):
-    with pytest.raises(ValueError, match=r"Recode|scores"):
-        compare([0, 1] * 3, predictions)
-
-
-def test_a_model_may_be_always_wrong_or_predict_a_new_class():
-    assert compare([1, 1], [0, 0])[0] == [False, False]
-    assert compare(["a", "b"], ["a", "c"])[1].names == ["a", "b", "c"]
+    with pytest.raises(ValueError, match="give it another name"):
+        check_labels(["NA", "EU"])
+    with pytest.raises(ValueError, match="'yes' and 'yes '"):
+        check_classes(["yes", "no", "yes "])
 
 
 def test_the_positive_label_is_found_but_never_guessed():
     assert find_positive(np.array([0.0, 1.0]), "1") == 1.0
     assert find_positive(["benign", "Malignant"], "malignant") == "Malignant"
-    for positive in (None, "sick"):
-        with pytest.raises(ValueError, match="'benign', 'malignant'"):
-            find_positive(["benign", "malignant"], positive)
+    assert find_positive(["250.1", "250.10"], "250.10") == "250.10"
+    for positive in (None, "250.100"):
+        with pytest.raises(ValueError, match=r"'250\.1', '250\.10'"):
+            find_positive(["250.1", "250.10"], positive)

@@ -55,8 +55,9 @@ class Batch:
         bad = ~((scores >= 0) & (scores <= 1))
         if bad.any() and allow_blank_rows:
             rows = np.flatnonzero(np.isnan(scores).all(axis=0))
-            blank = self.models.iloc[rows].map(lambda cell: is_missing_mark(spell(cell)))
-            bad[:, rows[blank.all(axis=1).to_numpy(dtype=bool)]] = False
+            cells = self.models.iloc[rows].to_numpy(dtype=object)
+            blank = [all(is_missing_mark(spell(cell)) for cell in row) for row in cells]
+            bad[:, rows[np.array(blank, dtype=bool)]] = False
         if bad.any():
             raise ValueError(self._bad_score(*np.argwhere(bad.T)[0]))
         return scores

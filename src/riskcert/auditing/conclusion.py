@@ -13,7 +13,9 @@ from riskcert.auditing.slices import MOST_MEASUREMENTS
 from riskcert.auditing.tally import Counts, Tally
 from riskcert.certificate import Certificate, Family
 from riskcert.tabular.cells import as_numbers, spell
-from riskcert.tabular.labels import find_positive, label_key
+from riskcert.tabular.frames import listing
+from riskcert.tabular.labels import find_positive
+from riskcert.tabular.values import accept_option
 
 
 def conclude(tally: Tally, question: Question) -> Certificate:
@@ -22,16 +24,18 @@ def conclude(tally: Tally, question: Question) -> Certificate:
         raise ValueError(f"An audit takes at most {MOST_ROWS:,} rows, got {counts.rows:,}.")
     if counts.truth is not None:
         counts.spellings.check(counts.truth, question.exact)
-    prover = Prover(counts.tidied(), question)
+        counts.spellings.check_vocabulary()
+    positive = _positive(counts, question) if question.rates else None
+    prover = Prover(counts.tidied(question.accept), question)
     families = list(prover.families())
     provenance: dict[str, Any] = {
         "sample": {"rows": counts.rows, "groups": prover.groups},
-        "notes": [*_notes(counts, skipped, question), *_hints_on_cuts(families)],
+        "notes": [*_notes(counts, skipped, tally.marks[1], question), *_hints_on_cuts(families)],
     }
     if np.any(counts.totals.sums.get("fractional", 0)):
         provenance["fractional"] = question.given
     if question.rates:
-        provenance["positive"] = _positive(counts, question)
+        provenance["positive"] = positive
     return Certificate.issue("audit", question.delta, prover.singles(), families, provenance)
 
 
@@ -57,22 +61,21 @@ def _hints_on_cuts(families: list[Family]) -> Iterator[str]:
             )
 
 
-def _notes(counts: Counts, skipped: int, question: Question) -> Iterator[str]:
+def _notes(counts: Counts, skipped: int, doubtful: set[str], question: Question) -> Iterator[str]:
     seen = counts.spellings
     if skipped:
         yield (
             f"Rows left out for want of a label: {skipped:,}. The bounds speak for such rows only "
             "if a label's absence is unrelated to how hard the row is."
         )
+    if doubtful:
+        yield (
+            f"Taken for a missing label: {listing(sorted(doubtful))}. If that is a label, pass "
+            f"{accept_option(str(counts.truth))}."
+        )
     if blank := seen.count_predictions(lambda text: not text.strip()):
         yield f"Blank predictions, each counted as wrong: {blank:,}."
-    if question.exact or not seen.is_complete:
-        return
-    keys = set(map(label_key, seen.true))
-    respelled = seen.count_predictions(
-        lambda text: text not in seen.true and label_key(text) in keys
-    )
-    if respelled:
+    if respelled := seen.respelled(question.exact):
         yield (
             f"Predictions matched to a label that is spelled differently, such as 1.0 to 1 or yes "
             f"to Yes: {respelled:,}. Exact matching (--exact) counts them as wrong."

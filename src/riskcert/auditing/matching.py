@@ -1,68 +1,113 @@
-"""Predictions against true labels, in a form that does not depend on where batches are cut."""
+"""Predictions against true labels, in a form that does not depend on where batches are cut.
+
+A prediction matches the true label that it looks like. `Spellings.check` refuses two true labels
+that look alike, so a prediction that is itself a true label can match no other.
+"""
 
 import heapq
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.auditing.batch import Batch
 from riskcert.auditing.cells import Coded
-from riskcert.auditing.question import Question
-from riskcert.tabular.cells import canonical, spell, spellings
-from riskcert.tabular.labels import LabelBook, label_key
+from riskcert.tabular.cells import as_numbers, spell, spellings
+from riskcert.tabular.frames import listing
+from riskcert.tabular.labels import all_numbers
+from riskcert.tabular.values import is_number, likeness, refuse_lookalikes, short_names, value_of
 
 # Free-text answers are nearly all different, and keeping them would make memory grow.
 MOST_LABELS = 10_000
+MOST_NUMBERS = 1_000_000
 # Of the answers that are never a true label, the commonest few are listed as classes.
 _MOST_STRAYS = 20
+_EXACT = "pass --exact (exact=True in Python)"
 
 
 def key_reader(exact: bool) -> Callable[[object], str]:
-    """The function that gives the text on which two labels must agree."""
-    return spell if exact else label_key
+    """The function that gives the text on which a prediction and a label must agree."""
+    return spell if exact else likeness
+
+
+def read_labels(column: Any, exact: bool) -> tuple[NDArray[np.intp], list[str]]:
+    """A column of labels or predictions, as codes into its spellings."""
+    return spellings(column, spell if exact else value_of)
 
 
 @dataclass(frozen=True, slots=True)
 class Spellings:
-    """How often each spelling occurs in the truth and in each column of predictions."""
+    """How often each spelling occurs in the truth and in each column of predictions.
+
+    The counts stop at `MOST_LABELS` spellings. ``numbers`` has every true label that is a number,
+    unless matching is exact, since a list of codes can be longer than that.
+    """
 
     true: Mapping[str, int]
     predicted: Mapping[str, Mapping[str, int]]
+    numbers: frozenset[str] = frozenset()
 
     @classmethod
     def merged(cls, parts: Sequence["Spellings"]) -> Self:
         predicted = {
             name: _total([part.predicted[name] for part in parts]) for name in parts[0].predicted
         }
-        return cls(_total([part.true for part in parts]), predicted)
+        numbers = parts[0].numbers.union(*(part.numbers for part in parts[1:]))
+        if len(numbers) > MOST_NUMBERS:
+            raise ValueError(
+                f"The true labels are more than {MOST_NUMBERS:,} different numbers, too many to "
+                f"tell whether two are one. To match them as they are written, {_EXACT}."
+            )
+        return cls(_total([part.true for part in parts]), predicted, numbers)
 
     @property
     def is_complete(self) -> bool:
         return all(len(seen) <= MOST_LABELS for seen in (self.true, *self.predicted.values()))
 
     def check(self, column: str, exact: bool) -> None:
-        """Refuse labels that clash, and predictions that are scores or use other labels."""
-        book = LabelBook(exact)
-        book.truth(sorted(self.true), column)
+        """Refuse true labels that look alike, and predictions that are scores."""
+        if not exact:
+            labels = sorted(self.numbers.union(map(value_of, self.true)))
+            refuse_lookalikes(labels, likeness, column, f"If they are two labels, {_EXACT}.")
+        if not 0 < len(self.true) <= 2:
+            return
         for name, seen in self.predicted.items():
-            book.predicted(sorted(seen), name)
-        if self.is_complete:
-            book.check()
+            numbers = as_numbers(sorted(seen))
+            fractions = numbers[np.isfinite(numbers) & (numbers != np.floor(numbers))]
+            if len(fractions) >= 5:
+                raise ValueError(
+                    f"Column {name!r} holds scores such as {listing(fractions[:3])}, not labels. "
+                    "Turn them into labels, or choose a cut-off with `riskcert threshold`."
+                )
+
+    def check_vocabulary(self) -> None:
+        """Refuse predictions that use other labels than the truth: 0/1 and yes/no."""
+        if not self.is_complete:
+            return
+        true = set(map(likeness, self.true))
+        for name, seen in self.predicted.items():
+            answers = sorted(filter(str.strip, seen))
+            if _other_vocabulary(true, set(map(likeness, answers))):
+                raise ValueError(
+                    f"Column {name!r} predicts {listing(answers)}, but the true labels are "
+                    f"{listing(sorted(self.true))}. Recode one so that both use the same labels."
+                )
 
     def classes(self, exact: bool) -> dict[str, str]:
         """Each class's key and name: the true ones, then some that are only predicted."""
-        key, name = key_reader(exact), str if exact else canonical
+        key = key_reader(exact)
         answers = _total(list(self.predicted.values()))
-        names = {key(text): name(text) for text in sorted(self.true)}
+        names = {key(text): text for text in sorted(self.true)}
         room = len(names) + _MOST_STRAYS
         for text in sorted(answers, key=lambda text: (-answers[text], text)):
             if text.strip() and len(names) < room:
-                names.setdefault(key(text), name(text))
-        return names
+                names.setdefault(key(text), text)
+        if exact:
+            return names
+        return dict(zip(names, short_names(list(map(value_of, names.values()))), strict=True))
 
     def count_predictions(self, counts_if: Callable[[str], bool]) -> int:
         return sum(
@@ -71,6 +116,13 @@ class Spellings:
             for text, count in seen.items()
             if counts_if(text)
         )
+
+    def respelled(self, exact: bool) -> int:
+        """How many predictions were taken for a true label that is spelled differently."""
+        if exact or not self.is_complete:
+            return 0
+        keys = set(map(likeness, self.true))
+        return self.count_predictions(lambda text: text not in self.true and likeness(text) in keys)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,27 +135,44 @@ class Match:
     spellings: Spellings
 
 
-def match(batch: Batch, codes: NDArray[np.intp], spelled: list[str], question: Question) -> Match:
-    """Score each prediction, given the spellings of the truth. A blank prediction is wrong."""
-    key = key_reader(question.exact)
+def match(
+    codes: NDArray[np.intp],
+    spelled: list[str],
+    predictions: pd.DataFrame,
+    exact: bool,
+    positive: Any = None,
+) -> Match:
+    """Score each prediction, given the truth from `read_labels`. A blank prediction is wrong."""
+    key = key_reader(exact)
     truth = Coded.of(codes, [key(text) for text in spelled])
     code_of = {level: code for code, level in enumerate(truth.levels)}
     # The positive label needs a code even in a batch where it is never the truth.
-    positive = code_of.setdefault(key(question.positive), len(code_of))
+    sought = code_of.setdefault(key(positive), len(code_of))
     other, blank = len(code_of), len(code_of) + 1
     kind = np.min_scalar_type(blank)
     true = truth.codes.astype(kind)
 
-    answers, seen = np.empty((batch.models.shape[1], len(batch)), dtype=kind), {}
-    for line, (name, column) in zip(answers, batch.models.items(), strict=True):
-        positions, texts = spellings(column)
+    answers, seen = np.empty(predictions.shape[::-1], dtype=kind), {}
+    for line, (name, column) in zip(answers, predictions.items(), strict=True):
+        positions, texts = read_labels(column, exact)
         table = [code_of.get(key(text), other) if text.strip() else blank for text in texts]
         np.array(table, dtype=kind).take(positions, out=line, mode="clip")
         seen[str(name)] = _counted(positions, texts)
     flagged = None
-    if question.rates:
-        flagged = (answers == positive) | ((answers == blank) & (true != positive))
-    return Match(truth, answers != true, flagged, Spellings(_counted(codes, spelled), seen))
+    if positive is not None:
+        flagged = (answers == sought) | ((answers == blank) & (true != sought))
+    numbers = frozenset(() if exact else filter(is_number, map(value_of, spelled)))
+    found = Spellings(_counted(codes, spelled), seen, numbers)
+    return Match(truth, answers != true, flagged, found)
+
+
+def _other_vocabulary(true: set[str], predicted: set[str]) -> bool:
+    if {frozenset(true), frozenset(predicted)} == {frozenset({"0", "1"}), frozenset({"-1", "1"})}:
+        return True
+    if not true or not predicted or true & predicted:
+        return False
+    # With a single true label, a model that never predicts it may simply be always wrong.
+    return len(true) > 1 or all_numbers(true) != all_numbers(predicted)
 
 
 def _counted(codes: NDArray[np.intp], texts: list[str]) -> Mapping[str, int]:

@@ -1,20 +1,20 @@
 """The rows of a log as losses."""
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_numbers, spellings
+from riskcert.auditing.matching import Spellings, key_reader, match, read_labels
+from riskcert.tabular.cells import as_numbers, canonical, is_missing_mark, spell, spellings
 from riskcert.tabular.frames import listing
-from riskcert.tabular.labels import MISSING, LabelBook, label_key
+from riskcert.tabular.labels import describe_doubt, missing_marks
+from riskcert.tabular.values import accept_option, is_accepted
 
 ROLES = ("truth", "prediction", "loss", "correct")
-# Free-text answers are nearly all different, and remembering them would make memory grow.
-_MOST_LABELS = 10_000
 _MOST_STRAYS_NAMED = 3
 
 
@@ -32,44 +32,62 @@ def columns_by_role(request: Mapping[str, Any]) -> dict[str, str]:
 
 
 class LossReader:
-    """Scores batches of rows. A row with no label yet is NaN; a blank prediction is wrong."""
+    """Scores batches of rows. A row with no label yet is NaN; a blank prediction is wrong.
+
+    A mark such as NA among words is a label if the truth column is in ``accept``. Otherwise it is
+    no label with ``skip``, and refused without.
+    """
 
     def __init__(
-        self, columns: Mapping[str, str], exact: bool, where: Callable[[int], str]
+        self,
+        columns: Mapping[str, str],
+        exact: bool,
+        where: Callable[[int], str],
+        *,
+        skip: bool = False,
+        accept: Collection[str] = (),
     ) -> None:
-        self._columns, self._where = columns, where
-        self._book, self._respelled_earlier = LabelBook(exact), 0
-        self._true: set[int] = set()
-        self._predicted: set[int] = set()
+        self._columns, self._exact, self._where = columns, exact, where
+        self._skip, self._accept = skip, accept
+        self._seen = Spellings({}, {columns["prediction"]: {}} if "truth" in columns else {})
+        self._marked_at: dict[str, str] = {}
+        self._missing: set[str] = set()
 
     def losses(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         if "loss" in self._columns:
             return self._scores(frame[self._columns["loss"]])
         if "correct" in self._columns:
             return 1 - self._scores(frame[self._columns["correct"]])
-        if len(self._book.names) > _MOST_LABELS:
-            self._respelled_earlier += self._book.respelled
-            self._book, self._true, self._predicted = LabelBook(self._book.exact), set(), set()
-        truth, prediction = self._columns["truth"], self._columns["prediction"]
-        true = self._book.truth(frame[truth], truth)
-        predicted = self._book.predicted(frame[prediction], prediction)
-        self._true.update(pd.unique(true).tolist(), [MISSING])
-        self._predicted.update(pd.unique(predicted[true != MISSING]).tolist())
-        return np.where(true == MISSING, np.nan, predicted != true)
+        truth, predictions = frame[self._columns["truth"]], frame[[self._columns["prediction"]]]
+        codes, spelled = read_labels(truth, self._exact)
+        self._judge_marks(truth, codes, spelled)
+        labelled = np.array([bool(t.strip()) and t not in self._missing for t in spelled])[codes]
+        losses = np.full(len(frame), np.nan)
+        if not labelled.any():
+            return losses
+        if not labelled.all():
+            codes, used = pd.factorize(codes[labelled])
+            spelled, predictions = [spelled[code] for code in used], predictions[labelled]
+        matched = match(codes, spelled, predictions, self._exact)
+        self._seen = Spellings.merged([self._seen, matched.spellings])
+        self._seen.check(self._columns["truth"], self._exact)
+        losses[labelled] = matched.wrong[0]
+        return losses
 
     def check_vocabulary(self) -> None:
         """Refuse predictions that use other labels than the truth."""
-        self._book.check()
+        self._seen.check_vocabulary()
 
     def notes(self) -> Iterator[str]:
-        if respelled := self._respelled_earlier + self._book.respelled:
+        if respelled := self._seen.respelled(self._exact):
             yield (
                 f"Predictions taken for a true label that is spelled differently: {respelled:,}. "
                 "--exact turns that off."
             )
-        strays = [self._book.names[code] for code in sorted(self._predicted - self._true)]
+        true = set(map(key_reader(self._exact), self._seen.true))
+        strays = [name for key, name in self._seen.classes(self._exact).items() if key not in true]
         # More than a few are free-text answers, which do not belong in a shared certificate.
-        if 0 < len(strays) <= _MOST_STRAYS_NAMED:
+        if 0 < len(strays) <= _MOST_STRAYS_NAMED and self._seen.is_complete:
             yield f"Predicted but never the true label: {listing(strays)}. Check the spelling."
 
     def signatures(self, frame: pd.DataFrame, losses: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -77,6 +95,31 @@ class LossReader:
         labels = [self._columns[role] for role in ROLES[:2] if role in self._columns]
         columns = [losses + 0.0, *(_label_hashes(frame[name]) for name in labels)]
         return np.column_stack(columns).astype("<f8", order="C")
+
+    def _judge_marks(self, truth: pd.Series, codes: NDArray[np.intp], spelled: list[str]) -> None:
+        """Decide which marks are no label. Rows already counted cannot be read in another way."""
+        column, earlier = self._columns["truth"], set(self._marked_at)
+        if is_accepted(column, self._accept):
+            return
+        for code, text in enumerate(spelled):
+            if text.strip() and is_missing_mark(text) and text not in earlier:
+                self._marked_at[text] = self._where(truth.index[np.argmax(codes == code)])
+        if not self._marked_at:
+            return
+        labels = [*self._marked_at, *spelled, *self._seen.true]
+        missing, doubtful = missing_marks(labels)
+        # Until a label comes, NA may yet turn out to stand among numbers.
+        if doubtful and not self._skip and not all(map(is_missing_mark, labels)):
+            mark = min(doubtful)
+            remedy = "pass --skip-unlabelled"
+            raise ValueError(describe_doubt(mark, column, self._marked_at[mark], remedy))
+        if changed := sorted((missing & earlier) ^ self._missing):
+            raise ValueError(
+                f"Column {column!r} has {listing(changed[:1])} at {self._marked_at[changed[0]]}, "
+                "which is a label among words but not among numbers. If it is a label, pass "
+                f"{accept_option(column)}. If not, leave such cells blank."
+            )
+        self._missing = missing
 
     def _scores(self, column: pd.Series) -> NDArray[np.float64]:
         numbers = as_numbers(column)
@@ -93,6 +136,14 @@ class LossReader:
         return numbers
 
 
+def signature_text(cell: Any) -> str:
+    """A cell as a state's hash knows it. Stored states depend on this, so it must never change."""
+    text = canonical(spell(cell)).casefold()
+    if text.isascii() and text.isdigit():
+        return text.lstrip("0") or "0"
+    return {"true": "1", "false": "0"}.get(text, text)
+
+
 def _label_hashes(column: pd.Series) -> NDArray[np.int64]:
     codes, spelled = spellings(column)
-    return np.array([zlib.crc32(label_key(text).encode()) for text in spelled])[codes]
+    return np.array([zlib.crc32(signature_text(text).encode()) for text in spelled])[codes]

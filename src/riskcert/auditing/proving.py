@@ -138,7 +138,7 @@ class Prover:
 
         if table is None:
             table = partitions.table(map(cells_of, partitions.members))
-        slicing, table = partitions.arrange(table)
+        slicing, table = partitions.arrange(table, self.question.accept)
         share = self._slice_share
         return self._over_cells("error", "both", share, slicing, table.sums, np.array(rungs))
 

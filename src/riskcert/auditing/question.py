@@ -31,6 +31,7 @@ class Question:
     compare: bool = True
     exact: bool = False
     skip_unlabelled: bool = False
+    accept: Sequence[str] = ()
     delta: float = 0.05
 
     def __post_init__(self) -> None:

@@ -2,18 +2,20 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, combinations
 
 import numpy as np
 import pandas as pd
 
 from riskcert._util.progress import track
 from riskcert.auditing.cells import Cells, Coded, side_by_side
+from riskcert.auditing.ranges import range_names, read_ranges
 from riskcert.certificate import Slicing
-from riskcert.tabular.cells import as_numbers, canonical, factorize
+from riskcert.tabular.cells import as_numbers
+from riskcert.tabular.values import check_names, read_values, short_names
 
 MISSING_LEVEL = "(missing)"
 MOST_LEVELS = 10_000
@@ -53,9 +55,9 @@ class Partitions:
         positions, sizes = range(len(self.columns)), range(1, self.depth + 1)
         return [member for size in sizes for member in combinations(positions, size)]
 
-    def read(self, frame: pd.DataFrame) -> dict[int, Coded]:
+    def read(self, frame: pd.DataFrame, place: Callable[[int], str]) -> dict[int, Coded]:
         """Each row's level in each slice column, keyed by the column's position."""
-        return dict(enumerate(self._read(name, frame[name]) for name in self.columns))
+        return dict(enumerate(self._read(name, frame[name], place) for name in self.columns))
 
     def count(self, rows: Cells) -> Cells:
         """The table for rows that are keyed as `read` gives them."""
@@ -94,14 +96,14 @@ class Partitions:
         partition = Coded(np.repeat(numbers, sizes), np.arange(len(parts), dtype=object))
         return Cells({"partition": partition, **places}, side_by_side(parts))
 
-    def arrange(self, table: Cells) -> tuple[Slicing, Cells]:
+    def arrange(self, table: Cells, accept: Collection[str]) -> tuple[Slicing, Cells]:
         """Put a table's cells in their one reading order, and say which slice each is."""
         members = self.members
         numbers = table.keys["partition"]
         partition = numbers.levels.astype(np.int64)[numbers.codes]
         first = table.keys[0]
         levels = [
-            self._ordered(name, first.levels[first.codes[partition == position]].tolist())
+            self._ordered(name, first.levels[first.codes[partition == position]].tolist(), accept)
             for position, name in enumerate(self.columns)
         ]
         position_of = [{name: index for index, name in enumerate(names)} for names in levels]
@@ -119,7 +121,7 @@ class Partitions:
         weights = [Fraction(1, self.depth * math.comb(len(levels), len(m))) for m in members]
         slicing = Slicing(
             columns=self.columns,
-            levels=tuple(levels),
+            levels=tuple(tuple(short_names(values)) for values in levels),
             partitions=tuple(members),
             weights=tuple(weights),
             partition=partition[order],
@@ -138,22 +140,22 @@ class Partitions:
             blocks.append(block)
         return blocks
 
-    def _read(self, name: str, values: pd.Series) -> Coded:
-        if name not in self.cuts:
-            codes, texts = factorize(values)
-            _check_levels(name, texts)
-            return Coded.of(codes, [text or MISSING_LEVEL for text in texts])
-        numbers, cuts = as_numbers(values), self.cuts[name]
-        bins = np.searchsorted(cuts, numbers, side="right")
-        bins[np.isnan(numbers)] = len(cuts) + 1
-        return Coded.of(bins, _bin_names(cuts))
+    def _read(self, name: str, cells: pd.Series, place: Callable[[int], str]) -> Coded:
+        if name in self.cuts:
+            names = [*range_names(self.cuts[name]), MISSING_LEVEL]
+            return Coded.of(read_ranges(cells, self.cuts[name], place), names)
+        codes, values = read_values(cells)
+        _check_levels(name, values)
+        return Coded.of(codes, [value or MISSING_LEVEL for value in values])
 
-    def _ordered(self, name: str, levels: list[str]) -> tuple[str, ...]:
+    def _ordered(self, name: str, levels: list[str], accept: Collection[str]) -> tuple[str, ...]:
         if name in self.cuts:
             if levels == [MISSING_LEVEL]:
                 raise ValueError(f"Column {name!r} has cut points but no numbers; drop the cuts.")
-            return tuple(level for level in _bin_names(self.cuts[name]) if level in levels)
+            names = [*range_names(self.cuts[name]), MISSING_LEVEL]
+            return tuple(level for level in names if level in levels)
         _check_levels(name, levels)
+        check_names(sorted(levels), name, accept)
         return in_reading_order(levels)
 
 
@@ -184,9 +186,3 @@ def _check_levels(name: str, levels: Sequence[str]) -> None:
         f"The slice column {name!r} has {problem}. If it holds numbers, give cut points, chosen "
         "without looking at these rows: --slice COLUMN:40,60 (cuts= in Python)."
     )
-
-
-def _bin_names(cuts: Sequence[float]) -> list[str]:
-    marks = [canonical(repr(cut)) for cut in cuts]
-    between = [f"[{low}, {high})" for low, high in pairwise(marks)]
-    return [f"< {marks[0]}", *between, f">= {marks[-1]}", MISSING_LEVEL]

@@ -1,7 +1,7 @@
 """All that an audit keeps of its rows: integer sums that merge exactly, in any order."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 from riskcert.auditing.batch import Batch
 from riskcert.auditing.cells import Cells, Coded
 from riskcert.auditing.losses import products, row_sums
-from riskcert.auditing.matching import MOST_LABELS, Spellings, match
+from riskcert.auditing.matching import MOST_LABELS, Spellings, match, read_labels
 from riskcert.auditing.names import read_names, tidy_names
 from riskcert.auditing.question import Question
 from riskcert.auditing.slices import Partitions, check_claims
-from riskcert.tabular.cells import is_missing_mark, spellings
-from riskcert.tabular.labels import describe_missing, missing_labels
+from riskcert.tabular.cells import is_missing_mark
+from riskcert.tabular.labels import SKIP_REMEDY, describe_doubt, describe_missing, missing_marks
+from riskcert.tabular.values import is_accepted
 
 MOST_COMPARED = 2_000
 _SKIP = (
-    "Fill the labels in or, if their absence is unrelated to how hard the rows are, pass "
-    "--skip-unlabelled (skip_unlabelled=True in Python)."
+    f"Fill the labels in or, if their absence is unrelated to how hard the rows are, {SKIP_REMEDY}."
 )
 
 
@@ -39,6 +39,7 @@ class Counts:
 
     models: tuple[str, ...]
     truth: str | None
+    group: str | None
     partitions: Partitions
     totals: Cells
     sliced: Cells | None
@@ -49,11 +50,14 @@ class Counts:
     def rows(self) -> int:
         return int(self.totals.sums["n"].sum())
 
-    def tidied(self) -> "Counts":
+    def tidied(self, accept: Collection[str]) -> "Counts":
         """After the last batch: the same counts, with one spelling of each group's name."""
-        if "group" not in self.totals.keys:
+        if self.group is None:
             return self
-        keys = {**self.totals.keys, "group": tidy_names(self.totals.keys["group"])}
+        keys = {
+            **self.totals.keys,
+            "group": tidy_names(self.totals.keys["group"], self.group, accept),
+        }
         return replace(self, totals=Cells(keys, self.totals.sums))
 
     @classmethod
@@ -70,6 +74,7 @@ class Counts:
         return cls(
             models=first.models,
             truth=first.truth,
+            group=first.group,
             partitions=first.partitions,
             totals=totals,
             sliced=sliced,
@@ -82,44 +87,58 @@ class Counts:
 class Tally:
     """The counts of some batches.
 
-    Rows whose label is a mark such as NA wait in ``marked``, the first of them at ``marked_at``:
-    among numbers it means no label and among words it is a label, which only all rows can tell.
+    Rows whose label is a mark such as NA wait in ``marked``, and ``marked_at`` has each mark's
+    first place. What a mark means depends on the other labels, which only all rows can tell.
     """
 
     labelled: Counts | None = None
-    marked: Counts | None = None
-    marked_at: str = ""
+    marked: Mapping[str, Counts] = field(default_factory=dict)
+    marked_at: Mapping[str, str] = field(default_factory=dict)
     skipped: int = 0
 
     @property
     def size(self) -> int:
-        counts = [part for part in (self.labelled, self.marked) if part is not None]
-        return sum(len(part.totals) + len(part.sliced or ()) for part in counts)
+        return sum(len(part.totals) + len(part.sliced or ()) for part in self._parts)
+
+    @property
+    def _parts(self) -> list[Counts]:
+        return [part for part in (self.labelled, *self.marked.values()) if part is not None]
+
+    @property
+    def marks(self) -> tuple[set[str], set[str]]:
+        """After the last batch: the marks that stand for no label, and those in doubt."""
+        return missing_marks([label for part in self._parts for label in part.spellings.true])
 
     def settle(self, question: Question) -> tuple[Counts, int]:
         """After the last batch: the counts of the labelled rows, and how many were skipped."""
-        counts = _merged([self.labelled, self.marked])
+        missing, doubtful = self.marks
+        marked_rows = sum(self.marked[mark].rows for mark in missing)
+        if missing and not question.skip_unlabelled:
+            mark = next(mark for mark in self.marked_at if mark in missing)
+            column, place = str(self.marked[mark].truth), self.marked_at[mark]
+            raise ValueError(
+                describe_doubt(mark, column, place)
+                if doubtful
+                else f"Column {column!r} has a mark such as NA in place of a label on "
+                f"{marked_rows:,} of its rows, first at {place}. {_SKIP}"
+            )
+        labels = [part for mark, part in self.marked.items() if mark not in missing]
+        counts = _merged([self.labelled, *labels])
         if counts is None:
             raise ValueError("There are no labelled rows to audit.")
-        if self.marked is None or self.labelled is None:
-            return counts, self.skipped
-        if not missing_labels([*self.marked.spellings.true, *self.labelled.spellings.true]).any():
-            return counts, self.skipped
-        if not question.skip_unlabelled:
-            raise ValueError(
-                f"Column {counts.truth!r} has a mark such as NA in place of a label on "
-                f"{self.marked.rows:,} of its rows, first at {self.marked_at}. {_SKIP}"
-            )
-        return self.labelled, self.skipped + self.marked.rows
+        return counts, self.skipped + marked_rows
 
 
 def merge(parts: Sequence[Tally]) -> Tally:
-    return Tally(
-        _merged([part.labelled for part in parts]),
-        _merged([part.marked for part in parts]),
-        next((part.marked_at for part in parts if part.marked_at), ""),
-        sum(part.skipped for part in parts),
-    )
+    places: dict[str, str] = {}
+    for part in parts:
+        places |= {mark: place for mark, place in part.marked_at.items() if mark not in places}
+    marked = {
+        mark: Counts.merged([part.marked[mark] for part in parts if mark in part.marked])
+        for mark in places
+    }
+    labelled = _merged([part.labelled for part in parts])
+    return Tally(labelled, marked, places, sum(part.skipped for part in parts))
 
 
 def tally(batches: Iterable[Batch], question: Question) -> Tally:
@@ -162,27 +181,32 @@ def _count_scores(batch: Batch, question: Question) -> Iterator[Tally]:
 
 
 def _count_predictions(batch: Batch, question: Question) -> Iterator[Tally]:
-    codes, spelled = spellings(batch.truth.iloc[:, 0])
+    column = batch.truth.columns[0]
+    codes, spelled = read_labels(batch.truth.iloc[:, 0], question.exact)
+    blank = np.array([not text.strip() for text in spelled])
     marks = np.array([is_missing_mark(text) for text in spelled])
+    if is_accepted(column, question.accept):
+        marks = blank
     if not marks.any():
         yield Tally(_match_and_add(batch, codes, spelled, question))
         return
-    blank = np.array([not text.strip() for text in spelled])[codes]
     if blank.any() and not question.skip_unlabelled:
-        rows = describe_missing(np.flatnonzero(blank), batch.truth.columns[0], batch.place)
+        rows = describe_missing(np.flatnonzero(blank[codes]), column, batch.place)
         raise ValueError(f"{rows} {_SKIP}")
-    yield Tally(skipped=int(blank.sum()))
+    yield Tally(skipped=int(blank[codes].sum()))
     if len(plain := batch.take(~marks[codes])):
         yield from _count_predictions(plain, question)
-    if len(marked := batch.take(marks[codes] & ~blank)):
-        counts = _match_and_add(marked, *spellings(marked.truth.iloc[:, 0]), question)
-        yield Tally(marked=counts, marked_at=marked.place(0))
+    for code in np.flatnonzero(marks & ~blank):
+        mark, marked = spelled[code], batch.take(codes == code)
+        counts = _match_and_add(marked, np.zeros(len(marked), np.intp), [mark], question)
+        yield Tally(marked={mark: counts}, marked_at={mark: marked.place(0)})
 
 
 def _match_and_add(
     batch: Batch, codes: NDArray[np.intp], spelled: list[str], question: Question
 ) -> Counts:
-    matched = match(batch, codes, spelled, question)
+    positive = question.positive if question.rates else None
+    matched = match(codes, spelled, batch.models, question.exact, positive)
     sums = row_sums(matched.wrong)
     if matched.flagged is not None:
         sums["flagged"] = matched.flagged.view(np.uint8)
@@ -199,7 +223,7 @@ def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> C
             "Pass --no-compare (compare=False in Python) to bound each on its own."
         )
     partitions = Partitions.of(list(batch.slices.columns), question.depth, question.cuts)
-    levels = partitions.read(batch.slices)
+    levels = partitions.read(batch.slices, batch.place)
     keys: dict[Any, Coded] = dict(rows.keys)
     sliced = crossed = None
     if batch.group.shape[1]:
@@ -214,6 +238,7 @@ def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> C
     return Counts(
         models=models,
         truth=next(iter(batch.truth.columns), None),
+        group=next(iter(batch.group.columns), None),
         partitions=partitions,
         totals=totals,
         sliced=sliced,

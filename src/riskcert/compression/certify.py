@@ -15,8 +15,9 @@ from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep, message_weight
+from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.frames import as_frame, select_columns
-from riskcert.tabular.labels import check_labels
+from riskcert.tabular.labels import check_classes
 
 # Without a stream of its own, the shuffle could undo one that the user made with the same seed.
 _SHUFFLE_STREAM = 0x5C4E3E
@@ -64,6 +65,7 @@ class CertifiedScheme:
 
         Raises CertificateError if the model or the counts differ from the certified ones.
         """
+        check_aligned({"xs": xs, "ys": ys})
         xs, ys = as_sample(self._as_certified(xs), ys)
         stated = self.certificate.claim()
         if len(ys) != stated.n:
@@ -112,11 +114,12 @@ def certify_scheme(
     if not schemes or not all(isinstance(each, Scheme) for each in schemes):
         raise ValueError(f"Expected a Scheme or a list of them, got {scheme!r}; subclass Scheme.")
     columns = as_frame(xs).columns.tolist() if hasattr(xs, "columns") else None
-    xs, labels = as_sample(xs, ys)
-    check_labels(ys)
+    rows, labels = as_sample(xs, ys)
+    check_aligned({"xs": xs, "ys": ys})
+    check_classes(ys)
     order = np.random.RandomState([_SHUFFLE_STREAM, random_state]).permutation(len(labels))
     share = Fraction(1, len(schemes))
-    candidates = [_certify(each, xs, labels, order, delta, share) for each in schemes]
+    candidates = [_certify(each, rows, labels, order, delta, share) for each in schemes]
     best = min(candidates, key=lambda candidate: candidate.certificate.upper)
     return replace(best, columns=columns)
 

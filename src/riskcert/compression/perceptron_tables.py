@@ -15,9 +15,10 @@ from riskcert.certificate.shares import check_delta
 from riskcert.compression.certify import CertifiedScheme, certify_scheme
 from riskcert.compression.from_online import Cycling
 from riskcert.online.perceptrons import KernelPerceptron, MarginLearner, Perceptron
+from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import as_frame, as_series
-from riskcert.tabular.labels import check_labels
+from riskcert.tabular.labels import check_classes
 
 # Without a stream of its own, the split could undo a shuffle that the user made with the same seed.
 _PILOT_STREAM = 0x9E2CE9
@@ -152,12 +153,11 @@ def _pretrain(
 
 
 def _sample(X: Any, y: ArrayLike) -> tuple[pd.DataFrame, np.ndarray]:
+    check_aligned({"X": X, "y": y})
     frame, labels = as_frame(X), as_series(y)
-    if len(frame) != len(labels) or not len(labels):
-        raise ValueError(
-            f"Give one label for each row: got {len(frame)} rows, {len(labels)} labels."
-        )
-    check_labels(labels)
+    if not len(labels):
+        raise ValueError("The table has no rows.")
+    check_classes(labels)
     return frame, labels.to_numpy()
 
 

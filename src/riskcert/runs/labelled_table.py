@@ -1,5 +1,6 @@
 """A table file as features, labels and groups: the same way for certifying and for replaying."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,23 +9,29 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_text
 from riskcert.tabular.frames import match_names
-from riskcert.tabular.labels import check_labels, describe_missing, tidy_labels
+from riskcert.tabular.groups import number_groups
+from riskcert.tabular.labels import unlabelled_rows
 from riskcert.tabular.reading import Table
+from riskcert.tabular.values import is_accepted, read_values
 
 # A target with more distinct values than this, most of them on one row, is not a class.
 _MANY_LABELS = 20
+# How a column of integers is saved once one of its cells is blank.
+_WHOLE_FLOAT = re.compile(r"^(-?[0-9]+)\.0$")
 
 
 @dataclass(frozen=True)
 class Labelled:
+    """The rows with a label. ``labels_accepted`` is the user's word that NA is one."""
+
     X: pd.DataFrame
     y: NDArray[Any]
-    groups: NDArray[Any] | None
+    groups: NDArray[np.intp] | None
     skipped: NDArray[np.intp]
     dropped: pd.DataFrame
     target: str
+    labels_accepted: bool
 
 
 def labelled_rows(
@@ -33,6 +40,7 @@ def labelled_rows(
     group: str | None = None,
     drop: Sequence[str] = (),
     skip_unlabelled: bool = False,
+    accept: Sequence[str] = (),
 ) -> Labelled:
     frame = table.frame
     asked = [target, *([] if group is None else [group]), *drop]
@@ -40,28 +48,29 @@ def labelled_rows(
     target = roles[0]
     if target in roles[1:]:
         raise ValueError(f"The target {target!r} cannot also be the group or be dropped.")
-    y = tidy_labels(frame[target])
-    skipped, kept = np.flatnonzero(y == ""), np.flatnonzero(y != "")
-    if len(skipped) and not (skip_unlabelled and len(kept)):
-        raise ValueError(
-            f"{describe_missing(skipped, target, table.where)} Fill them in, or pass "
-            "--skip-unlabelled if their absence is unrelated to how hard they are."
-        )
-    _check_target(y[kept], target)
+    missing = unlabelled_rows(
+        frame[target], target, table.where, skip=skip_unlabelled, accept=accept
+    )
+    skipped, kept = np.flatnonzero(missing), np.flatnonzero(~missing)
+    if not len(kept):
+        raise ValueError(f"Column {target!r} has no label on any row. Fill the labels in.")
+    codes, labels = read_values(frame[target])
+    y = np.array([_WHOLE_FLOAT.sub(r"\1", label) for label in labels], dtype=object)[codes[kept]]
+    _check_target(y, target)
     X = frame.drop(columns=roles)
     if not X.shape[1]:
         raise ValueError(f"The table has no column to learn from beside {target!r}.")
-    groups = None if group is None else as_text(frame[roles[1]])[kept]
-    if groups is not None and len(blank := kept[groups == ""]):
-        raise ValueError(f"The group {group!r} is blank at {table.where(int(blank[0]))}.")
+    groups = None
+    if group is not None:
+        names = frame[roles[1]].take(kept)
+        groups = number_groups(names, roles[1], accept, lambda row: table.where(int(kept[row])))
     dropped = frame[list(dict.fromkeys(roles[len(roles) - len(drop) :]))]
     if len(skipped):
         X, dropped = X.take(kept), dropped.take(kept)
-    return Labelled(X, y[kept], groups, skipped, dropped, target)
+    return Labelled(X, y, groups, skipped, dropped, target, is_accepted(target, accept))
 
 
 def _check_target(y: NDArray[Any], target: str) -> None:
-    check_labels(y, target)
     if (labels := len(pd.unique(y))) > max(_MANY_LABELS, len(y) / 2):
         raise ValueError(
             f"The target {target!r} has {labels:,} different values in {len(y):,} rows, so it "

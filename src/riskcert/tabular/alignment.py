@@ -1,25 +1,73 @@
 """How the inputs of one call line up, row for row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 
 def check_aligned(inputs: Mapping[str, Any]) -> None:
-    """A pandas user expects rows to be matched by their index, which would give other pairs."""
+    """Refuse inputs of different lengths, and pandas indexes that would pair other rows.
+
+    Rows are matched by position. An input may be None, or a mapping of columns.
+    """
+    parts = {
+        name if key is None else f"{name}[{key!r}]": part
+        for name, values in inputs.items()
+        for key, part in (values.items() if isinstance(values, Mapping) else [(None, values)])
+    }
+    _check_lengths(parts)
     indexes: dict[str, pd.Index] = {}
-    for name, values in inputs.items():
-        parts = values.items() if isinstance(values, Mapping) else [(None, values)]
-        for key, part in parts:
-            is_pandas = isinstance(part, pd.Series | pd.DataFrame)
-            if is_pandas and not any(map(part.index.equals, indexes.values())):
-                indexes[name if key is None else f"{name}[{key!r}]"] = part.index
+    for name, part in parts.items():
+        is_pandas = isinstance(part, pd.Series | pd.DataFrame)
+        if is_pandas and not any(map(part.index.equals, indexes.values())):
+            indexes[name] = part.index
     for (name, index), (other, its_index) in combinations(indexes.items(), 2):
-        if len(index) == len(its_index) and set(index) == set(its_index):
+        if _pairs_other_rows(index, its_index):
             raise ValueError(
-                f"The index of {other} holds the labels of {name}'s in another order, and rows are "
+                f"The index of {other} holds labels of {name}'s in another order, and rows are "
                 "matched by position. Put them in one order with .loc or .sort_index(). If the "
                 "positions already match, pass .to_numpy() or .reset_index(drop=True)."
             )
+
+
+def _check_lengths(parts: Mapping[str, Any]) -> None:
+    lengths = {name: rows for name, part in parts.items() if (rows := _length(part)) is not None}
+    if len(set(lengths.values())) <= 1:
+        return
+    # One input of each length is enough, as a mapping may have thousands of columns.
+    named = {rows: name for name, rows in reversed(lengths.items())}
+    sizes = ", ".join(f"{name} has {n:,}" for name, n in lengths.items() if named[n] == name)
+    message = f"All inputs need the same number of rows, but {sizes}."
+    match parts[shortest := named[min(named)]]:
+        case [str(), *_] as names if len(names) <= 20:
+            message += f" Pass columns, not their names: {shortest}=frame[{list(names)!r:.60}]."
+    raise ValueError(message)
+
+
+def _length(values: Any) -> int | None:
+    if (shape := getattr(values, "shape", None)) is not None:
+        return shape[0] if len(shape) else None
+    return len(values) if isinstance(values, Sized) and not isinstance(values, str) else None
+
+
+def _pairs_other_rows(index: pd.Index, other: pd.Index) -> bool:
+    """Tell whether two unequal indexes name some of the same rows."""
+    if index.nlevels != other.nlevels:
+        return False
+    # Two runs of row numbers may just start from different places, such as 0 and 1.
+    if _counts_rows(index) and _counts_rows(other):
+        return False
+    # A reset index shares numbers with any other by chance, so only a full shuffle of it tells.
+    for reset, kept in ((index, other), (other, index)):
+        if reset.equals(pd.RangeIndex(len(reset))):
+            return bool(reset.isin(kept).all())
+    labels = np.concatenate([index.to_numpy(object), other.to_numpy(object)])
+    codes, its_codes = np.split(pd.factorize(labels)[0], 2)
+    return bool((np.isin(codes, its_codes) & (codes != its_codes)).any())
+
+
+def _counts_rows(index: pd.Index) -> bool:
+    return index.dtype.kind in "iu" and not index.hasnans and bool((np.diff(index) == 1).all())

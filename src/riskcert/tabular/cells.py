@@ -6,6 +6,8 @@ certifying row could influence the model that it certifies.
 """
 
 import re
+import sys
+from collections.abc import Callable
 from datetime import date, timedelta
 from typing import Any
 from unicodedata import normalize
@@ -32,6 +34,8 @@ _BEYOND_RANGE = re.compile(r"^\s*([<>]=?|[≤≥])")
 _TRUTH_VALUES = {"true": "True", "false": "False"}
 # Padding and no-break spaces that exports leave behind, and that nobody can see.
 _INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\0\u200b\ufeff")
+# NumPy would leave out the middle of a long array, and the ninth digit of a float.
+_IN_FULL: dict[str, Any] = {"threshold": sys.maxsize, "floatmode": "unique", "linewidth": 75}
 
 # How spreadsheets dress a number, as (pattern, plain form), applied in this order.
 _UNDRESS = (
@@ -81,7 +85,7 @@ def as_measures(values: Any) -> NDArray[np.float64]:
 
 
 def as_text(values: Any) -> NDArray[np.object_]:
-    """Read each cell as canonical text, or "" if it is blank.
+    """Read each cell of a feature as canonical text, or "" if it is blank.
 
     Outer spaces are dropped, and ``1``, ``1.0`` and ``"1"`` all give ``"1"``.
     A zero-padded code such as ``007`` keeps its zeros.
@@ -92,30 +96,41 @@ def as_text(values: Any) -> NDArray[np.object_]:
 
 def factorize(values: Any) -> tuple[NDArray[np.intp], list[str]]:
     """Give `as_text` as codes into its distinct texts, which are in no promised order."""
-    codes, spelled = spellings(values)
+    return merge_spellings(*spellings(values), canonical)
+
+
+def merge_spellings(
+    codes: NDArray[np.intp], spelled: list[str], reading: Callable[[str], str]
+) -> tuple[NDArray[np.intp], list[str]]:
+    """Give one code to the spellings that have the same reading."""
     numbering: dict[str, int] = {}
-    merged = [numbering.setdefault(canonical(text), len(numbering)) for text in spelled]
+    merged = [numbering.setdefault(reading(text), len(numbering)) for text in spelled]
     if len(numbering) < len(spelled):
         codes = np.array(merged, dtype=np.intp)[codes]
     return codes, list(numbering)
 
 
-def spellings(values: Any) -> tuple[NDArray[np.intp], list[str]]:
-    """Give the cells exactly as written, as codes into the spellings that occur."""
-    series = as_series(values)
-    if series.dtype == object:
+def spellings(
+    values: Any, write: Callable[[Any], str] | None = None
+) -> tuple[NDArray[np.intp], list[str]]:
+    """Give the cells exactly as written, as codes into the spellings that occur.
+
+    Cells that are not text are written by ``write``, or else by `spell`.
+    """
+    series, write = as_series(values), write or spell
+    if series.dtype == object or series.dtype.type in (list, dict):
         # Hashing would merge True with 1, under whichever of them came first.
-        encoded = _arrow_text(series).dictionary_encode()
+        encoded = _arrow_text(series, write).dictionary_encode()
         return encoded.indices.to_numpy().astype(np.intp), encoded.dictionary.to_pylist()
     codes, distinct = pd.factorize(series, use_na_sentinel=False)
-    return codes, [spell(cell) for cell in distinct.tolist()]
+    return codes, [cell if isinstance(cell, str) else write(cell) for cell in distinct.tolist()]
 
 
 def spell(cell: Any) -> str:
     """Write one cell of any type as a text file would hold it."""
     if isinstance(cell, str):
         return cell
-    if cell is None or cell is pd.NA or cell is pd.NaT:
+    if cell is None or cell is pd.NA or cell is pd.NaT or cell is np.ma.masked:
         return ""
     if isinstance(cell, float | np.floating):
         return "" if cell != cell else repr(float(cell))
@@ -127,16 +142,25 @@ def spell(cell: Any) -> str:
         return repr(cell.total_seconds())
     if isinstance(cell, bytes):
         return cell.decode("utf-8", "backslashreplace")
-    return str(cell)
+    if isinstance(cell, int | np.generic):
+        return str(cell)
+    with np.printoptions(**_IN_FULL):
+        return str(np.asarray(cell) if hasattr(cell, "__array__") else cell)
 
 
-def canonical(text: str) -> str:
-    """Give the one spelling that `as_text` uses for this text."""
+def trimmed(text: str) -> str:
+    """Drop what nobody can see, and write true and false in one way."""
     if not (text.isascii() and text.isprintable()):
         text = normalize("NFC", text.translate(_INVISIBLE))
     text = text.strip()
+    return _TRUTH_VALUES.get(text.lower(), text)
+
+
+def canonical(text: str) -> str:
+    """Give the spelling that `as_text` uses. Stored models hold it, so it must never change."""
+    text = trimmed(text)
     if not _PLAIN.fullmatch(text):
-        return _TRUTH_VALUES.get(text.lower(), text)
+        return text
     if _INTEGER.fullmatch(text):
         # Not through float, which would merge long ids.
         return text if _PADDED_CODE.fullmatch(text) else str(int(text))
@@ -151,7 +175,7 @@ def is_missing_mark(text: str) -> bool:
     return text.strip().lower() in MISSING_MARKS
 
 
-def _arrow_text(series: pd.Series) -> pa.Array:
+def _arrow_text(series: pd.Series, write: Callable[[Any], str] = spell) -> pa.Array:
     if pd.api.types.infer_dtype(series, skipna=True) == "string":
         text = pa.array(
             series.array if series.dtype != object else series,
@@ -159,7 +183,8 @@ def _arrow_text(series: pd.Series) -> pa.Array:
             from_pandas=True,
         )
     else:
-        text = pa.array([spell(cell) for cell in series.tolist()], type=pa.large_string())
+        cells = [cell if isinstance(cell, str) else write(cell) for cell in series.tolist()]
+        text = pa.array(cells, type=pa.large_string())
     if isinstance(text, pa.ChunkedArray):
         text = text.combine_chunks()
     return text.fill_null("")

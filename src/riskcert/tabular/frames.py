@@ -9,6 +9,9 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+# From here on, floats no longer tell neighbouring integers apart.
+_EXACT_IN_FLOATS = 2**53
+
 
 def as_frame(X: Any) -> pd.DataFrame:
     """Give `X` as a frame with distinct text column names and rows numbered from 0.
@@ -32,9 +35,11 @@ def as_series(values: Any) -> pd.Series:
     if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
         return pd.Series(values)
     if hasattr(values, "to_pandas"):
-        return as_series(values.to_pandas())
+        return as_series(_from_other_library(values))
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         return values.iloc[:, 0]
+    if np.ma.isMaskedArray(values) and values.shape[1:] in ((), (1,)):
+        return _unmasked(values.ravel())
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
@@ -61,9 +66,9 @@ def match_names(
         alike: dict[str, list[str]] = {}
         # A column that is asked for by its exact name cannot also stand in for another.
         for name in known.difference(names):
-            alike.setdefault(_fold(name), []).append(name)
+            alike.setdefault(fold_name(name), []).append(name)
         unique = {key: found[0] for key, found in alike.items() if len(found) == 1}
-        names = [name if name in known else unique.get(_fold(name), name) for name in names]
+        names = [name if name in known else unique.get(fold_name(name), name) for name in names]
         check_present(names, present, holder)
     return names
 
@@ -74,8 +79,8 @@ def check_present(names: Iterable[str], present: Sequence[str], holder: str = "T
     absent = [name for name in names if name not in known]
     if not absent:
         return
-    folded = {_fold(name): name for name in present}
-    nearest = get_close_matches(_fold(absent[0]), folded, n=1)
+    folded = {fold_name(name): name for name in present}
+    nearest = get_close_matches(fold_name(absent[0]), folded, n=1)
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     noun = "column" if len(absent) == 1 else "columns"
     raise ValueError(
@@ -100,8 +105,38 @@ def listing(values: Iterable[Any], most: int = 8) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
-def _fold(name: Any) -> str:
+def fold_name(name: Any) -> str:
+    """Give the text on which two spellings of a column's name agree."""
     return normalize("NFC", " ".join(str(name).split())).casefold()
+
+
+def _from_other_library(values: Any) -> Any:
+    """Convert a polars or Arrow object, in which a null would round long integers to floats."""
+    converted = values.to_pandas()
+    if isinstance(converted, pd.Series):
+        return pd.Series(pd.array(_cells(values))) if _may_be_rounded(converted) else converted
+    if isinstance(converted, pd.DataFrame):
+        for name, column in converted.select_dtypes(float).items():
+            if _may_be_rounded(column):
+                converted[name] = pd.array(_cells(values[name]))
+    return converted
+
+
+def _may_be_rounded(column: pd.Series) -> bool:
+    if column.dtype != float:
+        return False
+    numbers = column.to_numpy()
+    return bool(np.isnan(numbers).any() and (np.abs(numbers) >= _EXACT_IN_FLOATS).any())
+
+
+def _cells(column: Any) -> list[Any]:
+    return column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
+
+
+def _unmasked(column: np.ma.MaskedArray) -> pd.Series:
+    """Give the column with its masked cells missing."""
+    series = pd.Series(column)
+    return pd.Series(pd.array(column.tolist())) if _may_be_rounded(series) else series
 
 
 def _to_pandas(X: Any) -> pd.DataFrame:
@@ -110,7 +145,9 @@ def _to_pandas(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.Series):
         return X.to_frame()
     if hasattr(X, "to_pandas"):
-        return _to_pandas(X.to_pandas())
+        return _to_pandas(_from_other_library(X))
+    if np.ma.isMaskedArray(X) and X.ndim == 2:
+        return pd.DataFrame(dict(enumerate(map(_unmasked, X.T))), index=range(len(X)))
     if hasattr(X, "toarray"):
         raise ValueError("A sparse matrix is not supported here; pass X.toarray().")
     is_list = isinstance(X, list | tuple)

@@ -1,5 +1,6 @@
 """Checking what ``CertifiedClassifier`` is given. A look at all rows only ever refuses."""
 
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,9 +12,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from riskcert.certificate.shares import check_delta
-from riskcert.tabular.cells import factorize
-from riskcert.tabular.frames import as_frame, as_series, listing
-from riskcert.tabular.labels import check_labels, find_positive
+from riskcert.tabular.frames import as_frame
+from riskcert.tabular.groups import number_groups
+from riskcert.tabular.labels import check_classes, find_positive
 from riskcert.training.goal import CLAIMS, CLAIMS_ON_POSITIVE, RATES, Goal
 
 MOST_CLASSES = 1_000
@@ -34,14 +35,14 @@ def checked_frame(X: Any) -> pd.DataFrame:
     return frame
 
 
-def checked_labels(y: Any, rows: int) -> NDArray[Any]:
+def checked_labels(y: Any, rows: int, accept: Collection[str] = ()) -> NDArray[Any]:
     if y is None:
         raise ValueError("CertifiedClassifier requires y to be passed, but the target y is None.")
     labels = column_or_1d(np.asarray(y), warn=True)
     if len(labels) != rows:
         raise ValueError(f"X has {rows:,} rows and y has {len(labels):,}; they must be as many.")
-    # A list is checked as given, since NumPy would turn a NaN among words into the word "nan".
-    check_labels(y if isinstance(y, list) else labels)
+    # As given, since NumPy would drop a mask, and turn a NaN among words into the word "nan".
+    check_classes(y, accept=accept)
     if labels.dtype == object and pd.api.types.infer_dtype(labels) != "string":
         if any(isinstance(label, str) for label in labels):
             raise ValueError("The labels mix text with other values; give them all one type.")
@@ -55,16 +56,13 @@ def checked_labels(y: Any, rows: int) -> NDArray[Any]:
     return labels
 
 
-def checked_groups(groups: Any, rows: int) -> NDArray[np.intp] | None:
+def checked_groups(groups: Any, rows: int, accept: Collection[str] = ()) -> NDArray[np.intp] | None:
     if groups is None:
         return None
-    codes, names = factorize(as_series(groups))
+    codes = number_groups(groups, "groups", accept)
     if len(codes) != rows:
         raise ValueError(f"X has {rows:,} rows and groups has {len(codes):,}.")
-    if "" in names:
-        blank = np.flatnonzero(codes == names.index(""))
-        raise ValueError(f"The group is blank at position {listing(blank)}; every row needs one.")
-    return pd.factorize(codes)[0]
+    return codes
 
 
 def checked_seed(random_state: Any) -> int:

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert.auditing.unit_evidence import unit_evidence
 from riskcert.certificate import Claim
 from riskcert.certificate.metrics import CLASS_COLUMN
 from riskcert.certificate.shares import WHOLE
-from riskcert.tabular.cells import canonical, spell
+from riskcert.tabular.values import short_names, value_of
 from riskcert.training.goal import Goal
 from riskcert.training.sample import Rows
 
@@ -18,7 +19,7 @@ Mask = NDArray[np.bool_]
 
 
 def differ(first: Any, second: Any) -> Mask:
-    """Compare labels one by one, as Python objects, whatever the two arrays' types."""
+    """Compare a model's labels with those it was trained on, which it gives back unchanged."""
     return np.asarray(first, dtype=object) != np.asarray(second, dtype=object)
 
 
@@ -42,8 +43,9 @@ def losses_by_claim(
         # The model's classes are fixed before scoring, and so are their parts. It errs on every
         # row of any other class, so that class is listed but spends nothing.
         wrong, known = differ(y, predicted), set(classes)
-        for label in sorted(known | set(y.tolist())):
-            where = {CLASS_COLUMN: canonical(spell(label))}
+        labels = sorted(known | set(y.tolist()))
+        for label, shown in zip(labels, short_names(list(map(value_of, labels))), strict=True):
+            where = {CLASS_COLUMN: shown}
             part = Fraction(int(label in known), len(known))
             yield Scored("class_error", ~differ(y, label), wrong, where, part)
     else:
@@ -67,16 +69,14 @@ def held_out_claims(
 ) -> Iterator[Claim]:
     """Score the rows once. Given which rows meet a claim's condition, they are a test set for it.
 
-    If one of ``threshold_candidates`` rows set the model's threshold, it must be left out of
-    ``rows``, and each claim pays for it.
+    If one of ``threshold_candidates`` rows or groups set the model's threshold, it must be left
+    out of ``rows``, and each claim pays for it.
     """
     for name, share in shares.items():
         for scored in losses_by_claim(name, rows.y, predicted, goal.positive, classes):
             groups = None if rows.groups is None else rows.groups[scored.about]
-            theorem, evidence = _evidence(scored.lost[scored.about], groups)
-            if threshold_candidates is not None:
-                theorem = "binomial-after-threshold/1"
-                evidence["candidates"] = threshold_candidates
+            lost = scored.lost[scored.about]
+            theorem, evidence = unit_evidence(lost, groups, threshold_candidates)
             yield Claim.prove(
                 scored.metric,
                 theorem,
@@ -85,17 +85,3 @@ def held_out_claims(
                 share=share * scored.part,
                 slice=scored.slice,
             )
-
-
-def _evidence(lost: Mask, groups: NDArray[np.intp] | None) -> tuple[str, dict[str, Any]]:
-    if groups is None:
-        return "clopper-pearson/1", {"errors": int(lost.sum()), "n": len(lost)}
-    means = group_means(lost, groups)
-    variance = float(means.var()) if len(means) else 0.0
-    return "moment-betting/1", {"total": float(means.sum()), "variance": variance, "n": len(means)}
-
-
-def group_means(lost: NDArray[Any], groups: NDArray[np.intp]) -> NDArray[np.float64]:
-    """The mean loss of each group that has a row."""
-    sizes = np.bincount(groups)
-    return np.bincount(groups, weights=lost)[sizes > 0] / sizes[sizes > 0]

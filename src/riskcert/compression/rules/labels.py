@@ -1,6 +1,6 @@
 """The label column as class positions and row sets."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from sklearn.utils import column_or_1d
 
 from riskcert.compression.rules import rowsets
 from riskcert.tabular.frames import listing
-from riskcert.tabular.labels import check_labels
+from riskcert.tabular.labels import check_classes
 
 MOST_CLASSES = 1_000
 
@@ -17,11 +17,13 @@ MOST_CLASSES = 1_000
 class Labels:
     """The sorted ``classes``, each row's position among them, and the ``rows`` of each class."""
 
-    def __init__(self, y: Any, n: int, declared: Sequence[Any] | None) -> None:
-        column = _as_column(y, n)
+    def __init__(
+        self, y: Any, n: int, declared: Sequence[Any] | None, accept: Collection[str] = ()
+    ) -> None:
+        column = _as_column(y, n, accept)
         codes, found = pd.factorize(column, use_na_sentinel=False)
         if column.dtype.kind not in "biu":
-            _check(column, found)
+            _check(column, found, accept)
         self.declared = declared is not None
         self.classes = _sorted_classes(found if declared is None else np.asarray(declared))
         places = {label: place for place, label in enumerate(self.classes.tolist())}
@@ -40,13 +42,13 @@ class Labels:
         return counts.index(max(counts))
 
 
-def _as_column(y: Any, n: int) -> np.ndarray:
+def _as_column(y: Any, n: int, accept: Collection[str]) -> np.ndarray:
     if y is None:
         raise ValueError("A rule learner requires y to be passed, but the target y is None.")
     column = np.asarray(y)
-    if isinstance(y, list | tuple) and column.dtype.kind == "U":
-        # NumPy would have turned a NaN among words into the word "nan".
-        check_labels(y)
+    if np.ma.is_masked(y) or (isinstance(y, list | tuple) and column.dtype.kind == "U"):
+        # NumPy has dropped the mask, or turned a NaN among words into the word "nan".
+        check_classes(y, accept=accept)
     if column.ndim != 1:
         column = column_or_1d(column, warn=True)
     if len(column) != n:
@@ -54,7 +56,7 @@ def _as_column(y: Any, n: int) -> np.ndarray:
     return column
 
 
-def _check(column: np.ndarray, found: np.ndarray) -> None:
+def _check(column: np.ndarray, found: np.ndarray, accept: Collection[str]) -> None:
     """Look at the distinct labels, and at the whole column only to say where a fault is."""
     if column.dtype.kind == "c":
         raise ValueError("Complex data not supported; labels are words, integers or booleans.")
@@ -62,9 +64,9 @@ def _check(column: np.ndarray, found: np.ndarray) -> None:
     if whole:
         return
     try:
-        check_labels(found)
+        check_classes(found, accept=accept)
     except ValueError:
-        check_labels(column)
+        check_classes(column, accept=accept)
     if column.dtype.kind == "f":
         raise ValueError(
             f"Unknown label type: continuous, such as {listing(found[:3])}. "

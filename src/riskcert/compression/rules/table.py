@@ -147,7 +147,7 @@ def _as_cells(X: Any) -> Any:
             columns.sum_duplicates()
         return columns
     if isinstance(X, np.ma.MaskedArray):
-        return as_frame(pd.DataFrame(X))
+        return as_frame(X)
     if isinstance(X, np.ndarray) and X.ndim == 2 and holds_plain_numbers(X.dtype):
         return np.asarray(X)
     return as_frame(X)
