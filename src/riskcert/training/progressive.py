@@ -15,13 +15,14 @@ from sklearn.base import clone
 from riskcert import bounds
 from riskcert._util.progress import track
 from riskcert._util.row_by_row import check_row_by_row
+from riskcert.auditing.unit_evidence import group_means
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import recorded_rest
 from riskcert.training.outcome import Outcome
 from riskcert.training.own_estimator import OwnEstimator
 from riskcert.training.sample import Sample
-from riskcert.training.scoring import differ, group_means
+from riskcert.training.scoring import differ
 
 _BURN_IN = 0.3
 _BLOCKS = 6
