@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from riskcert.auditing.unit_evidence import group_means
 from riskcert.training.learner import DefaultLearner
 from riskcert.training.sample import Rows
-from riskcert.training.scoring import differ, group_means
+from riskcert.training.scoring import differ
 
 # Each fold is once left out of a fit, and once makes a fit of its own, three times smaller.
 _FOLDS = 4
@@ -27,19 +28,23 @@ _POWER = 0.6
 class Curve:
     """Errors that fall with the number of training units, by ``exponent`` on log-log axes.
 
-    ``truth`` and ``guesses`` are for held-out rows, after training on ``units`` units, which have
-    ``unit_rows`` rows on average. The curve only steers the split: no claim rests on it.
+    ``truth`` and ``guesses`` are for held-out rows, after training on ``units`` units, and
+    ``unit_of_row`` numbers their units. The curve only steers the split: no claim rests on it.
     """
 
     truth: NDArray[Any]
     guesses: NDArray[Any]
     units: float
-    unit_rows: float
+    unit_of_row: NDArray[np.intp]
     exponent: float
 
     def decay(self, units: NDArray[Any]) -> NDArray[np.float64]:
         """The errors expected after training on ``units``, as a multiple of those seen."""
         return self._level(units) / self._level(self.units)
+
+    def units_with(self, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """For each held-out unit, whether it has one of these rows."""
+        return group_means(rows, self.unit_of_row) > 0
 
     def _level(self, units: Any) -> Any:
         """A floor of noise, plus a power law that has the measured slope where it was measured."""
@@ -77,7 +82,7 @@ def measure_curve(learner: Any, rows: Rows, random_state: int) -> Curve | None:
     if (paired := times > 0).any():
         before = group_means(smaller[paired] / times[paired], units[paired])
         exponent = _update(exponent, before, group_means(larger[paired], units[paired]))
-    return Curve(truth, guesses, count * (1 - 1 / _FOLDS), len(fold) / count, exponent)
+    return Curve(truth, guesses, count * (1 - 1 / _FOLDS), units[scored], exponent)
 
 
 def _usual_exponent(error: float) -> float:

@@ -47,7 +47,7 @@ def _expected_bounds(
             share = float(whole * claim.part)
             # The curve is of the overall error, so a part of the rows gets only half its slope.
             rate = _smoothed(claim.lost[claim.about]) * decay ** (1 if name == "error" else 0.5)
-            tested = left * min(1.0, _smoothed(claim.about) * curve.unit_rows)
+            tested = left * _smoothed(curve.units_with(claim.about))
             yield share, _upper(rate, tested, goal.delta * share)
 
 
@@ -66,13 +66,14 @@ def _other_rate_bound(
     own = is_positive == (rate == "sensitivity")
     misses = np.array([_smoothed(wrong[own]), _smoothed(wrong[~own])])[:, None] * decay
     separation = np.maximum(-ndtri(np.minimum(misses, 0.99)).sum(axis=0), 0)
-    share = _smoothed(own)
-    doubt = np.sqrt((1 - share) / share * (1 / len(own) + 1 / np.maximum(left, 1)))
+    has_own = curve.units_with(own)
+    share = _smoothed(has_own)
+    doubt = np.sqrt((1 - share) / share * (1 / len(has_own) + 1 / np.maximum(left, 1)))
     count = np.minimum(left * share * np.exp(doubt * _LUCK), left)
     # The cut falls at the highest rank among the class's rows that still proves the target.
     rank = bdtrik(delta, np.maximum(count, 1), 1 - level) + 0.5
     traded = ndtr(-ndtri(np.clip(rank, 1, None) / (count + 2)) - separation)
-    bound = _upper(traded, left * (1 - share), delta)
+    bound = _upper(traded, left * _smoothed(curve.units_with(~own)), delta)
     lacking = 1 - count * np.log(level) / np.log(delta)
     return np.where(lacking > 0, 1 + _SHORTFALL_COST * lacking, bound).mean(axis=0)
 
