@@ -75,7 +75,7 @@ def test_a_theorem_serves_only_the_metrics_it_proves():
 
 def test_attempts_divide_every_share():
     run = Claim.prove("error", BINOMIAL, {"errors": 3, "n": 100}, delta=0.01)
-    paid = Certificate.issue("test", 0.01, [run]).as_one_of(5, 0.05)
+    paid = Certificate.issue("holdout", 0.01, [run]).as_one_of(5, 0.05)
     paid.verify()
     assert (paid.delta, paid.attempts, paid.claims[0].share) == (0.05, 5, Fraction(1, 5))
     assert paid.upper == pytest.approx(bounds.clopper_pearson(3, 100, 0.01))

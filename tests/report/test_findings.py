@@ -49,11 +49,16 @@ def test_models_are_ranked_and_told_apart():
     found = findings(Certificate.from_json(certificate.to_json()))
     assert [claim.model for claim in found.ranking] == ["best", "close", "far"]
     assert (found.worse_models, found.undecided, found.slices) == (("far",), ("close",), None)
-    assert audit_summary(certificate)[:3] == [
-        "The best of 3 models is 'best'.",
+    assert audit_summary(certificate)[:8] == [
+        "Of 3 models, 'best' has the smallest bound on its error.",
         "With 95% confidence, the error of 'best' on new rows is at most 23.0% "
         "(observed: 20.0% on 1,000 rows).",
-        "Provably worse, by a paired test: 'far'.",
+        "The highest observed score, 80.0% right, is that of 'best'.",
+        "The other models:",
+        "  'close': error at most 23.3% (observed: 20.2%)",
+        "  'far': error at most 33.4% (observed: 30.0%)",
+        "Proved by a paired test to have a higher error than 'best': 'far'.",
+        "Not proved to have a higher error than 'best', nor to be as good: 'close'.",
     ]
 
 

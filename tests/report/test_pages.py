@@ -151,7 +151,7 @@ def test_every_statement_names_only_its_own_evidence():
 
 def test_an_audit_shows_its_worst_slice_by_name():
     text = Page(render(audited())).text
-    assert "provably worse on some slices" in text
+    assert "is provably higher than overall" in text
     assert "<script>alert(1)</script>" in text
     assert "A paired test proves 1 of the 1 other" in text
 

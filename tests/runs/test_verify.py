@@ -133,13 +133,15 @@ def test_an_edited_family_fails_by_slice(made, cli, column):
     assert (result.status, "where ward" in result.err) == (1, True)
 
 
-@pytest.mark.parametrize("forged", ["holdout", "audit", "rules", "refit"])
-def test_a_consistent_forgery_passes_alone_and_fails_the_replay(made, cli, forged):
+@pytest.mark.parametrize("forged", ["holdout", "threshold", "rules", "refit"])
+def test_a_consistent_forgery_fails_beside_its_page_and_in_a_replay(made, cli, forged):
     data = made(forged)
-    forge(errors=-1)
+    forge(**{"missed" if forged == "threshold" else "errors": -1})
+    assert "changed after report.html" in cli("verify", "run").err
+    Path("run/report.html").unlink()
     assert cli("verify", "run").status == 0
     result = cli("verify", "run", *data)
-    assert (result.status, "other errors than the table" in result.err) == (1, True)
+    assert (result.status, " than the table" in result.err) == (1, True)
 
 
 def test_certifying_rows_picked_by_hand_fail(made, cli):

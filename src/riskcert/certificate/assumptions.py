@@ -1,8 +1,11 @@
 """What must be true for a certificate's claims to hold, and cannot be checked from files."""
 
 from riskcert.certificate.document import Certificate
+from riskcert.certificate.metrics import CUT_OFF_RATES
+from riskcert.certificate.provenance import groups_of, request_of
 from riskcert.certificate.theorems import THEOREMS
 from riskcert.certificate.theorems.base import INDEPENDENT_ROWS
+from riskcert.certificate.theorems.held_out import BINOMIAL
 
 
 def assumptions(certificate: Certificate) -> list[str]:
@@ -11,8 +14,12 @@ def assumptions(certificate: Certificate) -> list[str]:
     if certificate.method == "progressive":
         # Its theorem bounds an average over past rows; only this carries it over to new ones.
         found.insert(0, INDEPENDENT_ROWS)
-    if certificate.provenance.get("sample", {}).get("groups"):
+    if counts_one_row_of_each_group(certificate):
+        found.append("Groups take the place of rows.")
+    elif groups_of(certificate.provenance):
         found.append("Groups take the place of rows, and each counts once, whatever its size.")
+    elif request_of(certificate.provenance).get("item"):
+        found.append("Items take the place of rows.")
     if any("cap" in family.settings for family in certificate.families):
         found.append(
             "Claims on slices and classes are about groups that spread over no more of them than "
@@ -22,4 +29,36 @@ def assumptions(certificate: Certificate) -> list[str]:
         found.append(f"At most {certificate.attempts} runs were made, thrown away or not.")
     else:
         found.append("No other run was made and thrown away for giving a worse result.")
+    return found + acceptances(certificate)
+
+
+def warnings(certificate: Certificate) -> list[str]:
+    """Signs that the claims may not mean what they seem to."""
+    found = list(certificate.provenance.get("warnings", []))
+    if counts_one_row_of_each_group(certificate):
+        found.append(
+            "These rates are about one random row of a new group, whatever its class. So in the "
+            "sensitivity a group counts by the share of its rows that are positive, and likewise "
+            "in the specificity; groups do not count equally. Certify again for rates in which "
+            "they do."
+        )
     return found
+
+
+def acceptances(certificate: Certificate) -> list[str]:
+    """What the user vouched for. A column that only the request lists is named too."""
+    accepted = certificate.provenance.get("accepted", [])
+    recorded = {entry["column"].casefold() for entry in accepted}
+    return [entry["assumption"] for entry in accepted] + [
+        f"Column {column!r} does no harm, whatever the check of the table finds in it."
+        for column in request_of(certificate.provenance).get("accept") or ()
+        if str(column).casefold() not in recorded
+    ]
+
+
+def counts_one_row_of_each_group(certificate: Certificate) -> bool:
+    """Whether this is a cut-off on groups as 0.1.0 set it, from one row of each, of any class."""
+    return bool(groups_of(certificate.provenance)) and any(
+        claim.metric in CUT_OFF_RATES and claim.theorem == BINOMIAL.name
+        for claim in certificate.singles
+    )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from riskcert.certificate.metrics import Side, find_metric
 from riskcert.certificate.plain import plain
 from riskcert.certificate.shares import WHOLE, check_delta, check_share, delta_for
 from riskcert.certificate.theorems import find_theorem
+from riskcert.certificate.theorems.held_out import THRESHOLD
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +43,8 @@ class Claim:
     evidence: Mapping[str, Any]
     model: str | None
     slice: Mapping[str, str]
+    # What a file of 0.1.0 has in place of ``observed``. Model files hold a digest that covers it.
+    _stored_observed: float | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def prove(
@@ -66,7 +69,7 @@ class Claim:
         evidence = plain(dict(evidence))
         arguments = entry.checked_arguments(evidence)
         spent = delta_for(check_delta(delta), share)
-        n, loss = entry.size(**arguments), entry.observed(**arguments)
+        n, loss = entry.size(**arguments), entry.observed_in(evidence)
         if loss is not None and not 0 <= loss <= 1 + 1e-9:
             raise ValueError(f"The evidence gives a mean loss of {loss}, outside 0 to 1.")
         bound = entry.upper if n and spent else lambda **_: 1.0
@@ -109,6 +112,8 @@ class Claim:
     def verify(self, delta: float) -> None:
         """Recompute the claim, given the certificate's delta."""
         try:
+            if "missed" in self.evidence and self.theorem != THRESHOLD.name:
+                raise ValueError(f"{self.theorem} has no planned count of errors.")
             proven = self.proved_at(delta, self.share)
         except FormatError:
             raise
@@ -130,6 +135,21 @@ class Claim:
                 f"[{proven.lower}, {proven.upper}] on its evidence"
             )
         return None
+
+
+def with_true_observed(claim: Claim) -> Claim:
+    """Correct a cut-off's rate, which 0.1.0 stored as if all the planned misses had occurred."""
+    if claim.theorem != THRESHOLD.name:
+        return claim
+    try:
+        planned = THRESHOLD.observed(**THRESHOLD.checked_arguments(claim.evidence))
+        seen = THRESHOLD.observed_in(claim.evidence)
+    except ValueError:
+        return claim  # Verifying names the fault.
+    if seen == planned or claim.observed != observed_metric(claim.metric, planned):
+        return claim
+    true = observed_metric(claim.metric, seen)
+    return replace(claim, observed=true, _stored_observed=claim.observed)
 
 
 def observed_metric(metric: str, loss: float | None) -> float | None:

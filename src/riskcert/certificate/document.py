@@ -7,12 +7,14 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Self
 
 from riskcert.certificate import json_format
+from riskcert.certificate.agreement import check_agreement
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.claims import Claims
 from riskcert.certificate.errors import CertificateError
 from riskcert.certificate.family import Family
+from riskcert.certificate.methods import check_plan, check_uses
 from riskcert.certificate.plain import plain
-from riskcert.certificate.provenance import software_versions
+from riskcert.certificate.provenance import following_provenance, software_versions
 from riskcert.certificate.shares import check_delta, delta_for
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ class Certificate:
     method
         How the evidence was gathered, such as ``"holdout"`` or ``"audit"``.
     upper
-        The bound on the overall error: of the best model if there are several, 1 if none is made.
+        The bound on the overall error: the smallest if there are several models, 1 if none.
     attempts
         How many runs the shares pay for, so that the best of them may be kept.
     singles, families
@@ -121,7 +123,7 @@ class Certificate:
         )
 
     def verify(self) -> None:
-        """Recompute every claim from its evidence, and check that the shares of delta add up.
+        """Recompute every claim, and check it and its share of delta against the method.
 
         Raises CertificateError, naming the claim. Where the evidence came from is another
         question, which ``riskcert verify --data`` answers as far as files can.
@@ -134,6 +136,10 @@ class Certificate:
                 f"The certificate states upper = {self.upper}, but its claim on the overall "
                 f"error gives {claimed}."
             )
+        with following_provenance():
+            check_uses(self)
+            check_agreement(self)
+            check_plan(self)
 
     def _check_shares(self) -> None:
         spenders = self.spenders

@@ -91,6 +91,16 @@ class Family:
     def n(self) -> NDArray[np.int64]:
         return self.evidence["n"]
 
+    @property
+    def losses(self) -> NDArray[Any]:
+        """Each claim's summed loss."""
+        return self.evidence["errors" if "errors" in find_theorem(self.theorem).fields else "total"]
+
+    @property
+    def name(self) -> str:
+        """The claims' subject in a few words, for messages."""
+        return f"{self.metric.replace('_', ' ')} (a family of {len(self):,})"
+
     @cached_property
     def parts(self) -> Column:
         """Each claim's part of the family's share."""
@@ -100,9 +110,8 @@ class Family:
     @cached_property
     def observed(self) -> Column:
         """The observed metric of each claim; NaN where it has no rows."""
-        entry = find_theorem(self.theorem)
         with np.errstate(invalid="ignore", divide="ignore"):
-            loss = self.evidence["errors" if "errors" in entry.fields else "total"] / self.n
+            loss = self.losses / self.n
         return 1 - loss if find_metric(self.metric).is_rate else loss
 
     def claim_at(self, index: int) -> Claim:
@@ -163,6 +172,8 @@ class Family:
                 raise ValueError(f"Each entry of {name} must be {entry.fields[name].name}.")
         if np.any((self.model < 0) | (self.model >= len(self.models))):
             raise ValueError("A claim names a model that is not listed.")
+        if len(set(self.models)) < len(self.models):
+            raise ValueError("A model is listed twice.")
         if self.slicing is not None:
             self.slicing.check(len(self))
 

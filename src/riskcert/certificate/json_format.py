@@ -1,5 +1,6 @@
 """JSON format 1, which ``schema.json`` beside this file describes."""
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.certificate.claim import Claim
+from riskcert.certificate.claim import Claim, with_true_observed
 from riskcert.certificate.errors import FormatError
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import SIDES, find_metric
@@ -90,13 +91,16 @@ _PROVENANCE = {
     "software": _mapping_to(TEXT),
     "files": _mapping_to(TEXT),
     "notes": list_of(TEXT),
+    "warnings": list_of(TEXT),
+    "accepted": list_of(_with(column=TEXT, assumption=TEXT)),
     "rows": _mapping_to(list_of(COUNT)),
     "request": OBJECT,
     "data": _with(name=TEXT, sha256=TEXT),
     "unlabelled": _with(name=TEXT, sha256=TEXT),
-    "sample": _with(rows=COUNT),
+    "sample": _with(rows=COUNT, groups=_or_null(COUNT)),
     "trivial": _with(label=TEXT, errors=COUNT, n=COUNT),
     "model": _with(description=TEXT),
+    "operating_point": _with(rate=TEXT, level=NUMBER),
 }
 _SLICING = {
     "columns": list_of(TEXT),
@@ -135,7 +139,23 @@ def _stored_form(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         # Transposing stores the cells of a slicing as a few long columns.
         return value.T.tolist()
-    return {field.name: getattr(value, field.name) for field in fields(value)}
+    stored = {field.name: getattr(value, field.name) for field in fields(value)}
+    if (observed := stored.pop("_stored_observed", None)) is not None:
+        stored["observed"] = observed
+    return stored
+
+
+def digest(certificate: Mapping[str, Any]) -> str:
+    """A hash of a certificate's fields, whatever their layout in a file. Stored pages hold it."""
+
+    def shortened(value: Any) -> Any:
+        # Spelling out millions of numbers would take as long as proving them.
+        if isinstance(value, np.ndarray) and value.dtype.kind in "iuf" and value.size:
+            return hashlib.sha256(value.astype("<f8").tobytes()).hexdigest()
+        return _stored_form(value)
+
+    text = json.dumps(certificate, sort_keys=True, default=shortened)
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def loads(text: str | bytes) -> dict[str, Any]:
@@ -190,7 +210,7 @@ def _spender(stored: Any, kinds: Mapping[str, Kind], where: str) -> dict[str, An
 
 
 def _claim(stored: Any, number: int) -> Claim:
-    return Claim(**_spender(stored, _CLAIM, f"claim {number}"))
+    return with_true_observed(Claim(**_spender(stored, _CLAIM, f"claim {number}")))
 
 
 def _family(stored: Any, number: int) -> Family:

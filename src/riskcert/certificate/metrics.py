@@ -14,6 +14,9 @@ SIDES = ("upper", "lower", "both")
 # The slice column of a per-class claim.
 CLASS_COLUMN = "class"
 
+# The rates that a cut-off can guarantee.
+CUT_OFF_RATES = ("sensitivity", "specificity")
+
 
 @dataclass(frozen=True, slots=True)
 class Metric:
@@ -36,10 +39,17 @@ METRICS = {
     "npv": Metric(
         "negative predictive value", "the share of negative predictions that are right", True
     ),
-    "paired": Metric("paired comparison", "below one half when the model beats its rival"),
+    "paired": Metric(
+        "paired comparison", "below one half when the model's error is below its rival's"
+    ),
     "average_error": Metric("average error", "the mean risk over all rows seen so far"),
     "recent_error": Metric("recent error", "the mean risk over the latest rows"),
 }
+
+
+def metric_of_claim(name: str) -> str:
+    """The metric that users ask for by this name, with ``claims=`` or ``--claim``."""
+    return "class_error" if name == "per_class" else name
 
 
 def find_metric(name: str) -> Metric:

@@ -5,11 +5,13 @@ The manual's page on file formats lists its keys.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from riskcert._version import __version__
 from riskcert.certificate.errors import FormatError
+from riskcert.certificate.metrics import metric_of_claim
 
 _PACKAGES = {"numpy": "numpy", "scipy": "scipy", "scikit-learn": "sklearn"}
 
@@ -22,9 +24,22 @@ def software_versions(*, with_learners: bool) -> dict[str, str]:
     return {"riskcert": __version__, **versions}
 
 
+def request_of(provenance: Mapping[str, Any]) -> Mapping[str, Any]:
+    return provenance.get("request", {})
+
+
+def asked_metrics(provenance: Mapping[str, Any]) -> set[str]:
+    return set(map(metric_of_claim, request_of(provenance).get("claims", ())))
+
+
+def groups_of(provenance: Mapping[str, Any]) -> int | None:
+    """The number of groups in the sample, if its rows are grouped."""
+    return provenance.get("sample", {}).get("groups")
+
+
 @contextmanager
 def following_provenance() -> Iterator[None]:
-    """Turn a stumble over garbled provenance into a message. Verifying checks only its outline."""
+    """Turn a stumble over garbled provenance into a message. Reading checks only its outline."""
     try:
         yield
     except (LookupError, TypeError, AttributeError, ArithmeticError) as error:

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from riskcert.certificate import Certificate
-from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.metrics import METRICS, metric_of_claim
 from riskcert.report.numbers import percent_down, percent_up
 from riskcert.report.phrases import first_few
-
-_METRIC_OF_CLAIM = {"per_class": "class_error"}
 
 
 class Verdict(NamedTuple):
@@ -107,4 +105,4 @@ def _gate(option: str, text: str, claims: Sequence[str]) -> Gate:
             f"{option} {text} needs a claim on {name}, but this run claims only "
             f"{', '.join(claims)}. Add it with --claim."
         )
-    return Gate(_METRIC_OF_CLAIM.get(name, name), limit)
+    return Gate(metric_of_claim(name), limit)

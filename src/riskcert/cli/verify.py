@@ -1,13 +1,15 @@
 """``riskcert verify``"""
 
 from pathlib import Path
+from typing import Any
 
 from riskcert.certificate import Certificate, CertificateError, FormatError
 from riskcert.certificate.provenance import following_provenance
 from riskcert.cli import options
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say_sentences
-from riskcert.report.headline import headline
+from riskcert.report.context import marked
+from riskcert.report.headline import Headline, headline
 from riskcert.runs import Verification, verify_run
 from riskcert.runs.replay import Sources
 
@@ -46,12 +48,12 @@ def verify(
             print_json({"verified": False, "reason": str(error)})
         complain(f"Not verified. {error}")
         return 1
+    with following_provenance():
+        said = headline(result.certificate)
     if json:
-        lists = {name: getattr(result, name) for name in ("checked", "skipped", "uncheckable")}
-        bound = {"upper": result.certificate.upper, "delta": result.certificate.delta}
-        print_json({"verified": True, **bound, **lists})
+        print_json(_document(result, said))
     else:
-        say_sentences(_sentences(result))
+        say_sentences(_sentences(result, said))
     return 0
 
 
@@ -62,10 +64,25 @@ def _render(certificate: Certificate) -> str:
         return render(certificate)
 
 
-def _sentences(result: Verification) -> list[str]:
-    with following_provenance():
-        said = headline(result.certificate)
-    lines = [f"Verified. {said.sentence}", *filter(None, [said.alarm])]
+def _document(result: Verification, said: Headline) -> dict[str, Any]:
+    lists = ("warnings", "accepted", "notes", "checked", "skipped", "uncheckable")
+    return {
+        "verified": True,
+        "statement": said.sentence,
+        "alarm": said.alarm,
+        "upper": result.certificate.upper,
+        "delta": result.certificate.delta,
+        **{name: getattr(result, name) for name in lists},
+    }
+
+
+def _sentences(result: Verification, said: Headline) -> list[str]:
+    lines = [
+        f"Verified. {said.sentence}",
+        *filter(None, [said.alarm]),
+        *marked(result.warnings, result.accepted),
+        *(f"Note: {note}" for note in result.notes),
+    ]
     for heading, sentences in (
         ("Checked:", result.checked),
         ("Not checked:", result.skipped),

@@ -10,8 +10,9 @@ from riskcert.report.findings import EVEN_ODDS, findings
 def claims_table(certificate: Certificate) -> pd.DataFrame:
     """`Certificate.to_frame` with slices in words, and a verdict on each claim about an error.
 
-    ``provably_worse`` compares a slice with its model's overall error, and a model with the best
-    one. For a pair it is about the rival. It is blank where nothing was compared.
+    ``provably_worse`` compares a slice with its model's overall error, and a model's error with
+    that of the model with the smallest bound. For a pair it is about the rival's error. It is blank
+    where nothing was compared.
     """
     table, found = certificate.to_frame(), findings(certificate, most_slices=0)
     table["slice"] = table["slice"].map(conditions_text)

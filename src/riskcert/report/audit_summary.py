@@ -1,32 +1,92 @@
 """An audit in a few plain sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.report import phrases
+from riskcert.certificate.metrics import METRICS
+from riskcert.report import context, phrases
 from riskcert.report.findings import Findings, SliceFindings, class_claims, findings
 from riskcert.report.numbers import counted, percent, percent_down, percent_up
-from riskcert.report.summary import assumption, notes
+from riskcert.report.phrases import MOST_NAMED
 
-_MOST_NAMED, _MOST_RUNNERS_UP = 10, 5
+_MOST_OTHERS = 5
 _MEANS = {"losses": "mean loss", "correct": "mean score"}
 
 
 def audit_summary(certificate: Certificate) -> list[str]:
-    """The best model and its bounds; the models and slices that are worse; the assumptions."""
-    found, words = findings(certificate, most_slices=_MOST_NAMED), _Words(certificate)
+    """The model with the smallest bound; the other models; its slices; the assumptions."""
+    found, words = findings(certificate, most_slices=MOST_NAMED), _Words(certificate)
     model = (found.best or certificate.claims[0]).model
     classes = class_claims(certificate, model)
+    ranking = ranking_sentences(certificate, found)
     return [
+        *ranking[:1],
         *_bounds(certificate, found, model, classes, words),
-        *notes(certificate),
-        *_rivals(found, words),
-        *(_slices(found.slices, words) if found.slices else []),
+        *context.cautions(certificate),
+        *context.notes(certificate),
+        *ranking[1:],
+        *other_models(certificate, found),
+        *_paired_tests(found, words),
+        *(_slices(found.slices, model, words) if found.slices else []),
+        *error_alone(certificate, found),
         *_where_the_rest_is(found, classes),
-        assumption(certificate).replace("rows", f"{words.unit}s"),
+        context.assumption(certificate),
         f"No model may have been trained or tuned on these {words.unit}s. All the statements hold "
-        "together, so you may choose among them; a further audit of the same rows is not paid for.",
+        "together, so you may choose among them.",
+        context.attempts(certificate),
+    ]
+
+
+def ranking_sentences(certificate: Certificate, found: Findings) -> list[str]:
+    """Which model has the smallest bound, and which scored highest. Neither is proved the best."""
+    if len(found.ranking) < 2:
+        return []
+    (first, *others), words, top = found.ranking, _Words(certificate), found.top_scorers
+    tied = [claim.model for claim in others if claim.upper == first.upper]
+    return [
+        f"Of {len(found.ranking):,} models, {first.model!r} has the smallest bound on its error"
+        + (f", tied with {_names(tied)}." if tied else "."),
+        f"The {words.top_score(top[0])}, is that of {_names(claim.model for claim in top)}.",
+    ]
+
+
+def other_models(certificate: Certificate, found: Findings) -> list[str]:
+    """Every claim on the models with the next smallest bounds, and on the highest scorer."""
+    others, words = list(found.ranking[1 : 1 + _MOST_OTHERS]), _Words(certificate)
+    others += [claim for claim in found.top_scorers[:1] if claim not in [found.best, *others]]
+    if not others:
+        return []
+    hidden = len(found.ranking) - 1 - len(others)
+    lines = [
+        f"{len(others)} of the {len(others) + hidden:,} other models:"
+        if hidden
+        else f"The other model{'s' * (len(others) > 1)}:"
+    ]
+    for error in others:
+        rates = [c for c in certificate.singles if c.model == error.model and c is not error]
+        parts = [f"{words.measure} {words.bound(error)} ({words.observed(error)})"]
+        parts += [_rate(certificate, claim) for claim in rates]
+        for claim in class_claims(certificate, error.model)[:1]:
+            parts.append(f"largest bound on a class: {_rate(certificate, claim)}")
+        lines.append(f"  {error.model!r}: {'; '.join(parts)}")
+    return lines
+
+
+def error_alone(certificate: Certificate, found: Findings) -> list[str]:
+    """Say which claims the verdicts on models and slices leave out."""
+    verdicts = ["The order of the models"] * (len(found.ranking) > 1)
+    verdicts += ["the paired tests"] * bool(found.worse_models or found.undecided)
+    verdicts += ["the slices"] * bool(found.slices)
+    metrics = dict.fromkeys(claim.metric for claim in certificate.spenders)
+    others = [METRICS[metric].title for metric in metrics if metric not in ("error", "paired")]
+    if not verdicts or not others:
+        return []
+    subject = phrases.joined(verdicts)
+    verb = "is" if len(verdicts) == 1 and not found.slices else "are"
+    return [
+        f"{subject[0].upper()}{subject[1:]} {verb} about the error alone, and not about "
+        f"the {' or the '.join(others)}."
     ]
 
 
@@ -50,10 +110,9 @@ class _Words:
     """Claims in the user's own terms: an error, or the mean of fractional scores or losses."""
 
     def __init__(self, certificate: Certificate) -> None:
-        provenance, unit = certificate.provenance, phrases.unit(certificate)
-        self.unit = "item" if unit == "row" and provenance.get("request", {}).get("item") else unit
-        self._given = provenance.get("fractional")
+        self.unit, self._given = phrases.unit(certificate), certificate.provenance.get("fractional")
         self.measure = _MEANS.get(str(self._given), "error")
+        self.worse = f"{'lower' if self._given == 'correct' else 'higher'} {self.measure}"
 
     def bound(self, claim: Claim) -> str:
         if self._given is None:
@@ -66,6 +125,13 @@ class _Words:
     def observed(self, claim: Claim) -> str:
         loss = percent(claim.observed or 0)
         return f"observed: {loss if self._given is None else format(self._mean(loss), 'f')}"
+
+    def top_score(self, claim: Claim) -> str:
+        loss = claim.observed or 0
+        if self._given is None:
+            return f"highest observed score, {percent(1 - loss)} right"
+        best = "highest" if self._given == "correct" else "lowest"
+        return f"{best} observed {self.measure}, {self._mean(percent(loss)):f}"
 
     def evidence(self, claim: Claim) -> str:
         """The bound, and what was seen on how many rows."""
@@ -86,57 +152,48 @@ def _bounds(
 ) -> list[str]:
     claims = [claim for claim in certificate.singles if claim.model == model]
     opening, about = phrases.opening(certificate), f"{model!r} on new {words.unit}s"
-    lines = (
-        [f"The best of {len(found.ranking):,} models is {model!r}."] if found.ranking[1:] else []
-    )
     if found.best and len(claims) == 1 and not classes:
-        return [
-            *lines,
-            f"{opening}, the {words.measure} of {about} is {words.evidence(found.best)}.",
-        ]
-    lines.append(f"{opening}, all of these hold for {about}:")
-    for claim in claims + classes[:_MOST_NAMED]:
+        return [f"{opening}, the {words.measure} of {about} is {words.evidence(found.best)}."]
+    lines = [f"{opening}, all of these hold for {about}:"]
+    for claim in claims + classes[:MOST_NAMED]:
         subject, seen = phrases.subject(certificate, claim), phrases.seen(claim, words.unit)
         lines.append(f"  {subject} is {phrases.guarantee(claim)} ({seen})")
-    if len(classes) > _MOST_NAMED:
-        lines.append(f"  and {len(classes) - _MOST_NAMED:,} more")
+    if len(classes) > MOST_NAMED:
+        lines.append(f"  and {len(classes) - MOST_NAMED:,} more")
     return lines
 
 
-def _rivals(found: Findings, words: _Words) -> list[str]:
-    others = found.ranking[1:]
+def _rate(certificate: Certificate, claim: Claim) -> str:
+    seen = "no rows" if claim.observed is None else f"observed: {percent(claim.observed)}"
+    return f"{phrases.subject(certificate, claim)} {phrases.guarantee(claim)} ({seen})"
+
+
+def _paired_tests(found: Findings, words: _Words) -> list[str]:
+    if found.best is None:
+        return []
+    verdict = f"to have a {words.worse} than {found.best.model!r}"
     lines = []
     if found.worse_models:
-        lines.append(f"Provably worse, by a paired test: {_names(found.worse_models)}.")
+        lines.append(f"Proved by a paired test {verdict}: {_names(found.worse_models)}.")
     if found.undecided:
-        lines.append(f"Not provably worse: {_names(found.undecided)}.")
-    if others:
-        lines.append(f"The {words.measure} of the {'next best' if others[1:] else 'other model'}:")
-        lines += [
-            f"  {claim.model!r}: {words.bound(claim)} ({words.observed(claim)})"
-            for claim in others[:_MOST_RUNNERS_UP]
-        ]
+        lines.append(f"Not proved {verdict}, nor to be as good: {_names(found.undecided)}.")
     return lines
 
 
-def _names(models: Sequence[str]) -> str:
-    shown = ", ".join(map(repr, models[:_MOST_NAMED]))
-    hidden = len(models) - _MOST_NAMED
-    return f"{shown} and {hidden:,} more" if hidden > 0 else shown
+def _names(models: Iterable[str | None]) -> str:
+    return phrases.first_few(list(map(repr, models)))
 
 
-def _slices(slices: SliceFindings, words: _Words) -> list[str]:
-    total = counted(slices.total, "slice")
+def _slices(slices: SliceFindings, model: str | None, words: _Words) -> list[str]:
+    total = f"For {model!r}, of {counted(slices.total, 'slice')}"
+    verdict = f"a provably {words.worse} than overall"
     if not slices.worse:
-        lines = [f"Of {total}, none is provably worse than overall."]
+        lines = [f"{total}, none has {verdict}."]
     else:
-        verb = "is" if slices.provably_worse == 1 else "are"
+        verb = "has" if slices.provably_worse == 1 else "have"
         repeats = len(slices.worse) < slices.provably_worse
-        ending = ". The worst, without near-duplicates:" if repeats else ":"
-        lines = [
-            f"Of {total}, {slices.provably_worse:,} {verb} provably worse than overall for "
-            f"{slices.worse[0].model!r}{ending}"
-        ]
+        ending = ". The clearest, without near-duplicates:" if repeats else ":"
+        lines = [f"{total}, {slices.provably_worse:,} {verb} {verdict}{ending}"]
     lines += [f"  {slice_name(c)}: {words.measure} {words.evidence(c)}" for c in slices.worse]
     if slices.too_small:
         verb = "is" if slices.too_small == 1 else "are"
@@ -149,8 +206,9 @@ def _slices(slices: SliceFindings, words: _Words) -> list[str]:
 
 def _where_the_rest_is(found: Findings, classes: list[Claim]) -> list[str]:
     is_cut = (
-        len(found.ranking) > 1 + _MOST_RUNNERS_UP
-        or len(classes) > _MOST_NAMED
+        len(found.ranking) > 1 + _MOST_OTHERS
+        or len(classes) > MOST_NAMED
+        or (len(found.ranking) > 1 and (classes or found.slices))
         or (found.slices and found.slices.total > len(found.slices.worse))
     )
     return ["For every claim, as a table: riskcert audit ... --table claims.csv"] if is_cut else []

@@ -7,9 +7,11 @@ from riskcert._util.text import printable
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import assumptions
 from riskcert.certificate.metrics import METRICS
+from riskcert.report.audit_summary import other_models
+from riskcert.report.findings import findings
 from riskcert.report.headline import headline, main_claims
-from riskcert.report.numbers import counted, percent
-from riskcert.report.phrases import joined, kept_as_errors, unit
+from riskcert.report.numbers import percent
+from riskcert.report.phrases import joined, observed_on, unit
 
 _MARKUP = re.compile(r"[\\`*_\[\]{}|~$#!]")
 
@@ -20,8 +22,10 @@ def model_card(certificate: Certificate) -> str:
     sentences = [
         *filter(None, [head.alarm]),
         head.sentence,
+        *head.cautions,
         *_observed(certificate),
         *head.remarks,
+        *_other_models(certificate),
         *head.notes,
         _method(certificate, head.method),
         f"It rests on these assumptions. {' '.join(assumptions(certificate))}",
@@ -36,12 +40,16 @@ def _observed(certificate: Certificate) -> list[str]:
         return []
     parts = [
         f"{METRICS[claim.metric].title} was {percent(claim.observed)} on "
-        + counted(claim.n, unit(certificate))
-        + (f" ({kept})" if (kept := kept_as_errors(claim)) else "")
+        + observed_on(claim, unit(certificate))
         for claim in main_claims(certificate)
         if claim.observed is not None
     ]
     return [f"The observed {joined(parts)}."] if parts else []
+
+
+def _other_models(certificate: Certificate) -> list[str]:
+    lines = other_models(certificate, findings(certificate, most_slices=0))
+    return [*lines[:1], *(f"{line.strip()}." for line in lines[1:])]
 
 
 def _method(certificate: Certificate, method: str) -> str:

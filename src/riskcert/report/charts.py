@@ -4,6 +4,7 @@ The rows are drawn by the page's template, not as one picture, so that long name
 narrow screens reflow, and every figure can be selected and read aloud.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -12,9 +13,9 @@ import numpy as np
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
 from riskcert.report.audit_summary import slice_name
-from riskcert.report.findings import Findings, SliceFindings, findings
+from riskcert.report.findings import Findings, SliceFindings, class_claims, findings
 from riskcert.report.headline import claims_by_class, main_claims
-from riskcert.report.numbers import counted, percent, percent_up
+from riskcert.report.numbers import as_given, counted, percent, percent_up
 from riskcert.report.phrases import guarantee, seen, subject, unit
 
 MOST_ROWS = 12
@@ -75,7 +76,7 @@ def main_charts(certificate: Certificate) -> list[Chart]:
     rates = [claim for claim in claims if METRICS[claim.metric].is_rate]
 
     def rows(chosen: list[Claim]) -> list[Row]:
-        return [_row(certificate, _capital(_name(certificate, c)), c) for c in chosen[:MOST_ROWS]]
+        return [_row(certificate, _capital(subject(certificate, c)), c) for c in chosen[:MOST_ROWS]]
 
     return _filled(
         Chart("Error: lower is better", rows(losses), reference=_yardstick(certificate)),
@@ -84,9 +85,10 @@ def main_charts(certificate: Certificate) -> list[Chart]:
 
 
 def detail_charts(certificate: Certificate) -> list[Chart]:
-    """Intervals by class, by model and for the worst slices, each cut to a readable length."""
+    """Intervals by class, by model and by slice, each cut to a readable length."""
     found = findings(certificate, most_slices=MOST_ROWS)
-    return _filled(_classes(certificate), _models(certificate, found), _slices(certificate, found))
+    by_model = [_models(certificate, found), *_further_claims_by_model(certificate, found)]
+    return _filled(_classes(certificate), *by_model, _slices(certificate, found))
 
 
 def _filled(*charts: Chart | None) -> list[Chart]:
@@ -105,12 +107,6 @@ def _row(certificate: Certificate, label: str, claim: Claim, is_worse: bool = Fa
     return Row(label, seen(claim, unit(certificate)), claim, is_worse)
 
 
-def _name(certificate: Certificate, claim: Claim) -> str:
-    if "rows" in claim.slice:
-        return f"error at the alarm, rows {claim.slice['rows']}"
-    return subject(certificate, claim)
-
-
 def _meanings(claims: Iterable[Claim]) -> str:
     kinds = dict.fromkeys(METRICS[claim.metric] for claim in claims)
     return " ".join(f"{_capital(kind.title)} is {kind.meaning}." for kind in kinds)
@@ -118,7 +114,7 @@ def _meanings(claims: Iterable[Claim]) -> str:
 
 def _yardstick(certificate: Certificate) -> tuple[str, float] | None:
     if (limit := certificate.provenance.get("monitor", {}).get("limit")) is not None:
-        return f"the limit, {percent(limit)}", limit
+        return f"the limit, {as_given(limit)}", limit
     trivial = certificate.provenance.get("trivial")
     if not trivial or not trivial["n"]:
         return None
@@ -126,8 +122,9 @@ def _yardstick(certificate: Certificate) -> tuple[str, float] | None:
     return f"always guessing {trivial['label']!r}, {percent(error)}", error
 
 
-def _shown_of(total: int, which: str, plural: str) -> str:
-    return f"The {MOST_ROWS} {which} of {total:,} {plural} are shown. " if total > MOST_ROWS else ""
+def _shown_of(total: int, plural: str, which: str) -> str:
+    is_cut = total > MOST_ROWS
+    return f"Of {total:,} {plural}, the {MOST_ROWS} with {which} are shown. " if is_cut else ""
 
 
 def _classes(certificate: Certificate) -> Chart:
@@ -135,8 +132,11 @@ def _classes(certificate: Certificate) -> Chart:
     rows = [
         _row(certificate, f"Class {c.slice.get(CLASS_COLUMN)!r}", c) for c in claims[:MOST_ROWS]
     ]
-    caption = f"{_shown_of(len(claims), 'worst', 'classes')}The share of each class that is missed."
-    return Chart("Error by class", rows, caption)
+    caption = _shown_of(len(claims), "classes", "the largest bounds")
+    owner = f" for {claims[0].model!r}" if claims and len(certificate.models) > 1 else ""
+    return Chart(
+        f"Error by class{owner}", rows, f"{caption}The share of each class that is missed."
+    )
 
 
 def _models(certificate: Certificate, found: Findings) -> Chart | None:
@@ -144,14 +144,32 @@ def _models(certificate: Certificate, found: Findings) -> Chart | None:
         return None
     worse = set(found.worse_models)
     rows = [_row(certificate, str(c.model), c, c.model in worse) for c in found.ranking[:MOST_ROWS]]
-    caption = _shown_of(len(found.ranking), "best", "models")
-    caption += "The bounds allow for picking the best."
+    caption = _shown_of(len(found.ranking), "models", "the smallest bounds")
+    caption += "The bounds hold together, so you may pick any model after reading them."
     if worse or found.undecided:
         caption += (
             f" A paired test proves {len(worse):,} of the {len(found.ranking) - 1:,} other models "
-            "worse than the first, which it can do even where the bars overlap."
+            "to have a higher error than the first, which it can do even where the bars overlap."
         )
     return Chart("Error by model", rows, caption)
+
+
+def _further_claims_by_model(certificate: Certificate, found: Findings) -> list[Chart]:
+    """The other claims of the models that the chart of errors shows, in its order."""
+    if len(found.ranking) < 2:
+        return []
+    rows = defaultdict(list)
+    for model in (claim.model for claim in found.ranking[:MOST_ROWS]):
+        for claim in certificate.singles:
+            if claim.model == model and claim.metric != "error":
+                title = f"{_capital(subject(certificate, claim))} by model"
+                rows[title].append(_row(certificate, str(model), claim))
+        for claim in class_claims(certificate, model)[:1]:
+            label = f"{model}, class {claim.slice.get(CLASS_COLUMN)!r}"
+            rows["Largest bound on a class's error, by model"].append(
+                _row(certificate, label, claim)
+            )
+    return [Chart(title, charted) for title, charted in rows.items()]
 
 
 def _slices(certificate: Certificate, found: Findings) -> Chart | None:
@@ -159,8 +177,8 @@ def _slices(certificate: Certificate, found: Findings) -> Chart | None:
         return None
     claims = found.slices.worse or _nearest_to_worse(certificate, found.best.model)
     rows = [_row(certificate, slice_name(c), c, bool(found.slices.worse)) for c in claims]
-    overall = f"the bound on all rows, {percent_up(found.best.upper)}", found.best.upper
-    title = f"Worst slices of {found.best.model!r}"
+    overall = f"the overall bound, {percent_up(found.best.upper)}", found.best.upper
+    title = f"Error by slice for {found.best.model!r}"
     return Chart(title, rows, _slice_caption(found.slices), overall)
 
 
@@ -175,10 +193,12 @@ def _nearest_to_worse(certificate: Certificate, model: str | None) -> list[Claim
 
 
 def _slice_caption(slices: SliceFindings) -> str:
-    caption = f"Provably worse than overall: {slices.provably_worse:,} of "
+    caption = f"With a provably higher error than overall: {slices.provably_worse:,} of "
     caption += f"{counted(slices.total, 'slice')}."
     if len(slices.worse) < slices.provably_worse:
-        caption += " The worst are shown, without those that mostly repeat another."
+        caption += " The clearest are shown, without those that mostly repeat another."
+    elif not slices.worse and slices.total > MOST_ROWS:
+        caption += f" The {MOST_ROWS} with the highest lower bounds are shown."
     if slices.too_small:
         caption += (
             f" Too small to say anything about, which is no sign of being fine: "

@@ -55,10 +55,10 @@ class Findings:
     ranking
         Each model's claim on its overall error, the smallest bound first.
     worse_models, undecided
-        The rivals that the paired test proves worse than the best model, and the others. Both are
-        in the order of ``ranking``, and empty if the models were not compared.
+        The rivals whose error the paired test proves higher than the first model's, and the
+        others. Both are in the order of ``ranking``, and empty if the models were not compared.
     slices
-        Of the best model; None if the audit has no slices.
+        Of the first model; None if the audit has no slices.
     """
 
     ranking: tuple[Claim, ...]
@@ -68,7 +68,14 @@ class Findings:
 
     @property
     def best(self) -> Claim | None:
+        """The claim with the smallest bound. That does not prove its model the best."""
         return self.ranking[0] if self.ranking else None
+
+    @property
+    def top_scorers(self) -> list[Claim]:
+        """The claims of the models with the lowest observed error."""
+        lowest = min((claim.observed or 0 for claim in self.ranking), default=0)
+        return [claim for claim in self.ranking if (claim.observed or 0) == lowest]
 
 
 def findings(certificate: Certificate, most_slices: int = 10) -> Findings:
@@ -89,7 +96,7 @@ def findings(certificate: Certificate, most_slices: int = 10) -> Findings:
 
 
 def beaten_by(certificate: Certificate, model: str | None) -> set[str]:
-    """The models that the paired test proves worse than this one."""
+    """The models whose error the paired test proves higher than this one's."""
     return {
         rival
         for family, own in _claims_of(certificate, "paired", model)

@@ -7,6 +7,7 @@ from typing import Any
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
 from riskcert.certificate.metrics import METRICS
 from riskcert.certificate.theorems.base import Theorem
+from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.report.audit_summary import slice_name
 from riskcert.report.headline import claims_by_class, featured_model, main_claims
 from riskcert.report.numbers import counted, percent_up
@@ -85,17 +86,22 @@ def _is_mirrored(claim: Claim) -> bool:
 
 
 def _result(claim: Claim) -> str:
+    if claim.metric == "paired" and claim.theorem == BINOMIAL.name:
+        return (
+            f"Where just one of the two is wrong, it is the first {guarantee(claim)} of the time; "
+            "below 50% proves that its error is lower."
+        )
     if claim.metric == "paired":
         return (
-            f"Where the two differ, the first is the wrong one {guarantee(claim)} of the time; "
-            "below 50% proves it better."
+            "Here a loss is (1 + the first model's loss - its rival's) / 2. Its mean is "
+            f"{guarantee(claim)}; below 50% proves that the first model's error is lower."
         )
-    title = "error" if claim.metric == "class_error" else METRICS[claim.metric].title
+    title = METRICS[claim.metric].title if METRICS[claim.metric].is_rate else "error"
     result = f"So the {title} is {guarantee(claim)}."
     if claim.side == "both":
         return f"Counting right answers in place of errors gives the other side. {result}"
     if claim.side == "lower":
-        share = "right answers" if _is_mirrored(claim) else "misses"
+        share = "right answers" if _is_mirrored(claim) else "mistakes"
         return f"That bounds the share of {share} by {percent_up(1 - claim.lower)}. {result}"
     return result
 
@@ -136,6 +142,8 @@ def _table_facts(title: str, source: Mapping[str, Any]) -> Iterator[tuple[str, s
         reading.append(f"separated by {_SEPARATORS.get(source['sep'], repr(source['sep']))}")
     if source.get("decimal") == ",":
         reading.append("decimal comma")
+    if source.get("quote") == "none":
+        reading.append("quotes read as text")
     if source.get("header_line"):
         reading.append(f"names on line {source['header_line']}")
     yield "Read as", ", ".join(reading)

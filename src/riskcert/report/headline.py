@@ -3,61 +3,53 @@
 from dataclasses import dataclass
 
 from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.methods import METHODS
 from riskcert.certificate.metrics import METRICS
-from riskcert.report import summary
-from riskcert.report.audit_summary import slice_name
+from riskcert.report import context, summary
+from riskcert.report.audit_summary import error_alone, ranking_sentences, slice_name
 from riskcert.report.findings import class_claims, findings
 from riskcert.report.monitor_summary import alarm_sentence, monitor_summary
 from riskcert.report.numbers import counted, percent_up
 from riskcert.report.phrases import guarantee, joined, opening, subject, unit
 from riskcert.report.threshold_summary import missed_target, rule_sentences
 
-_METHODS = {
-    "holdout": "Hold-out test",
-    "compression": "Sample compression",
-    "scheme": "Sample compression",
-    "rules": "Rule list",
-    "scm": "Set covering machine",
-    "refit": "Refitted model",
-    "progressive": "Progressive validation",
-    "best_member": "Best member of a class",
-    "margin": "Margin bound",
-    "audit": "Audit of predictions",
-    "threshold": "Guaranteed cut-off",
-    "monitor": "Live monitor",
-}
+_LOTTERY = "Each row is answered by one of several models, drawn afresh. None is certified alone."
 
 
 @dataclass(frozen=True)
 class Headline:
-    """``sentence`` states the main claims. ``alarm``, if any, must not be missed."""
+    """``sentence`` states the main claims. ``alarm`` and ``cautions`` must not be missed."""
 
     method: str
     sentence: str
     alarm: str | None
+    cautions: list[str]
     remarks: list[str]
     notes: list[str]
 
 
 def headline(certificate: Certificate) -> Headline:
     """Put a certificate of any method into one sentence and its remarks."""
-    method = _METHODS.get(certificate.method, certificate.method.replace("_", " ").capitalize())
-    notes = summary.notes(certificate)
-    if certificate.method != "monitor":
+    name = certificate.method
+    method = METHODS[name].title if name in METHODS else name.replace("_", " ").capitalize()
+    cautions, notes = context.cautions(certificate), context.notes(certificate)
+    if name == "monitor":
+        alarm = alarm_sentence(certificate)
+        apart = [alarm, *cautions, *notes]
+        sentence, *remarks = (line for line in monitor_summary(certificate) if line not in apart)
+    else:
+        alarm, sentence = next(iter(missed_target(certificate)), None), _sentence(certificate)
         remarks = [
             *rule_sentences(certificate),
             *_audit_remarks(certificate),
+            *[_LOTTERY] * (name == "progressive"),
             *summary.trivial_guess(certificate),
         ]
-        missed = next(iter(missed_target(certificate)), None)
-        return Headline(method, _sentence(certificate), missed, remarks, notes)
-    alarm = alarm_sentence(certificate)
-    sentence, *rest = (line for line in monitor_summary(certificate) if line != alarm)
-    return Headline(method, sentence, alarm, [line for line in rest if line not in notes], notes)
+    return Headline(method, sentence, alarm, cautions, remarks, notes)
 
 
 def featured_model(certificate: Certificate) -> str | None:
-    """The model to speak of: the one with the best bound, if there are several."""
+    """The model to speak of: the one with the smallest bound, if there are several."""
     leading = certificate.overall or next(iter(certificate.claims), None)
     return leading.model if leading else None
 
@@ -69,7 +61,7 @@ def main_claims(certificate: Certificate) -> list[Claim]:
 
 
 def claims_by_class(certificate: Certificate) -> list[Claim]:
-    """The featured model's claims on each class, the worst first."""
+    """The featured model's claims on each class, the largest bound first."""
     model = featured_model(certificate)
     singles = [c for c in certificate.singles if c.model == model and c.metric == "class_error"]
     claims = singles + class_claims(certificate, model)
@@ -108,14 +100,12 @@ def _audit_remarks(certificate: Certificate) -> list[str]:
     if (given := certificate.provenance.get("fractional")) is not None:
         meaning = "one minus the mean score" if given == "correct" else "the mean loss"
         remarks.append(f"Here the error is {meaning}, as some values lie between 0 and 1.")
-    if len(found.ranking) > 1:
-        remarks.append(
-            f"It is the best of {len(found.ranking):,} models; the bound allows for that choice."
-        )
+    if ranking := ranking_sentences(certificate, found):
+        remarks.append(" ".join([ranking[0], "The bound allows for that choice.", ranking[1]]))
     if found.slices and found.slices.worse:
         worst = found.slices.worse[0]
         remarks.append(
-            f"It does provably worse on some slices. Where {slice_name(worst)}, its error is "
-            f"{guarantee(worst)}."
+            f"On some slices, the error of {worst.model!r} is provably higher than overall. Where "
+            f"{slice_name(worst)}, it is {guarantee(worst)}."
         )
-    return remarks
+    return remarks + error_alone(certificate, found)

@@ -13,6 +13,7 @@ from riskcert.report.charts import detail_charts, main_charts
 from riskcert.report.headline import headline
 from riskcert.report.numbers import confidence
 from riskcert.report.roc import roc_picture
+from riskcert.runs.page_check import page_digest
 
 _BOUND = re.compile(r"(at (?:most|least) [0-9.]{1,24}%)")
 
@@ -26,6 +27,7 @@ def render(certificate: Certificate) -> str:
     return fill(
         "report.html",
         certificate=certificate,
+        digest=page_digest(certificate),
         claim_count=len(certificate.claims),
         confidence=confidence(certificate.delta),
         headline=headline(certificate),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from riskcert.certificate import Certificate, Claim
+from riskcert.report.context import cautions
 from riskcert.report.numbers import as_given, confidence, counted, percent, percent_down, percent_up
 
 _LEFT_OUT = {
@@ -31,6 +32,7 @@ def monitor_summary(certificate: Certificate) -> list[str]:
         sentences.append(f"No alarm{scope}: the error is not provably above {limit}.")
     return [
         *sentences,
+        *cautions(certificate),
         *_left_out(watch),
         *certificate.provenance.get("notes", []),
         "Each interval bounds the mean, over its rows, of a row's expected loss given the earlier "

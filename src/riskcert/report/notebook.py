@@ -5,7 +5,7 @@ from dataclasses import replace
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import assumptions
 from riskcert.report._templates import fill
-from riskcert.report.charts import detail_charts, main_charts
+from riskcert.report.charts import Chart, detail_charts, main_charts
 from riskcert.report.headline import headline
 
 _MOST_ROWS = 5
@@ -14,7 +14,7 @@ _MOST_ROWS = 5
 def notebook_view(certificate: Certificate) -> str:
     """Give an HTML fragment whose styles touch nothing else in the notebook."""
     details = [
-        replace(chart, rows=chart.rows[:_MOST_ROWS], caption="")
+        replace(chart, rows=chart.rows[:_MOST_ROWS], caption=_cut_short(chart))
         for chart in detail_charts(certificate)
     ]
     return fill(
@@ -24,3 +24,7 @@ def notebook_view(certificate: Certificate) -> str:
         assumptions=assumptions(certificate),
         claim_count=len(certificate.claims),
     )
+
+
+def _cut_short(chart: Chart) -> str:
+    return f"Only the first {_MOST_ROWS} are shown." if len(chart.rows) > _MOST_ROWS else ""

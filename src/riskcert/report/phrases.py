@@ -2,10 +2,13 @@
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
+from riskcert.certificate.provenance import groups_of, request_of
+from riskcert.certificate.theorems import rules, schemes, uniform
 from riskcert.report.numbers import confidence, counted, percent, percent_down, percent_up
 
 # Labels that say nothing without the name of their column.
 _BARE_LABELS = ("yes", "no", "y", "n", "true", "false", "1", "0", "-1", "positive")
+_ON_TRAINING_ROWS = {theorem.name for theorem in (*rules.THEOREMS, *uniform.THEOREMS)}
 MOST_NAMED = 10
 
 
@@ -24,8 +27,10 @@ def guarantee(claim: Claim) -> str:
 
 
 def unit(certificate: Certificate) -> str:
-    """What the certificate counts: "row" or "group"."""
-    return "group" if certificate.provenance.get("sample", {}).get("groups") else "row"
+    """What the certificate counts: "row", "group", or in a long table "item"."""
+    if groups_of(certificate.provenance):
+        return "group"
+    return "item" if request_of(certificate.provenance).get("item") else "row"
 
 
 def positive_label(certificate: Certificate) -> object:
@@ -39,6 +44,8 @@ def subject(certificate: Certificate, claim: Claim) -> str:
     """What a claim is about, such as "sensitivity for 'malignant'"."""
     if claim.metric == "class_error":
         return f"error on class {claim.slice.get(CLASS_COLUMN)!r}"
+    if claim.metric == "recent_error" and claim.slice:
+        return f"error at the alarm, over rows {claim.slice.get('rows')}"
     kind, positive = METRICS[claim.metric], positive_label(certificate)
     if not kind.is_rate or positive is None:
         return kind.title
@@ -51,15 +58,16 @@ def seen(claim: Claim, unit: str) -> str:
     """What was observed, such as "observed: 2.1% on 240 rows"."""
     if claim.observed is None:
         return "not observed directly" if claim.n else f"no {unit} to observe it on"
-    observed = f"observed: {percent(claim.observed)} on {counted(claim.n, unit)}"
-    return f"{observed}, {kept}" if (kept := kept_as_errors(claim)) else observed
+    return f"observed: {percent(claim.observed)} on {observed_on(claim, unit)}"
 
 
-def kept_as_errors(claim: Claim) -> str:
-    """Explain an observed rate that counts the rows a model was built from as its errors."""
-    if not claim.theorem.startswith("preferent/") or not claim.evidence["kept"]:
-        return ""
-    return f"counting the {claim.evidence['kept']:,} that it learned from as wrong"
+def observed_on(claim: Claim, unit: str) -> str:
+    """The rows behind an observed rate. Those that shaped the model must not pass for a test."""
+    if claim.theorem == schemes.PREFERENT.name and (kept := claim.evidence["kept"]):
+        return f"{counted(claim.n, unit)}, counting the {kept:,} that it learned from as wrong"
+    if claim.theorem == schemes.COMPRESSION.name:
+        return counted(claim.n - claim.evidence["kept"], f"training {unit}")
+    return counted(claim.n, f"training {unit}" if claim.theorem in _ON_TRAINING_ROWS else unit)
 
 
 def joined(parts: list[str]) -> str:

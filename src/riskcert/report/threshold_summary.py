@@ -4,29 +4,35 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from riskcert.certificate import Certificate, Claim
-from riskcert.report.numbers import as_given, confidence, counted, percent, percent_down
-from riskcert.report.phrases import unit
+from riskcert.certificate.assumptions import counts_one_row_of_each_group
+from riskcert.report.context import assumption, attempts, cautions, notes
+from riskcert.report.numbers import as_given, counted, percent
+from riskcert.report.phrases import guarantee, opening, unit
 
 _CLASS_OF_RATE = {"sensitivity": "positive", "specificity": "negative"}
 
 
 def threshold_summary(certificate: Certificate) -> list[str]:
     """Summarise a certificate of the method "threshold"."""
-    target, other = _rates(certificate)
-    observed = [_observed(claim) for claim in (target, other) if claim.n]
+    (target, other), noun = _rates(certificate), unit(certificate)
+    observed = [_observed(claim, noun) for claim in (target, other) if claim.n]
+    joint = ", and on " if noun == "group" else " and "
     rule, *doubts = rule_sentences(certificate)
     return [
         *missed_target(certificate),
         rule,
-        f"With {confidence(certificate.delta)} confidence, its {target.metric} is at least "
-        f"{percent_down(target.lower)} and its {other.metric} is at least "
-        f"{percent_down(other.lower)}.",
-        *([f"On the test rows it was right on {' and '.join(observed)}."] if observed else []),
+        f"{opening(certificate)}, its {target.metric} is {guarantee(target)} and its "
+        f"{other.metric} is {guarantee(other)}.",
+        *cautions(certificate),
+        *([f"On the test rows it was right on {joint.join(observed)}."] if observed else []),
         *doubts,
-        *certificate.provenance.get("notes", []),
-        "This assumes that the rows are independent draws from the same source as future ones, "
-        "and had no part in building or choosing the score.",
+        *notes(certificate),
+        assumption(certificate),
+        f"These {noun}s must have had no part in building or choosing the score.",
+        attempts(certificate),
     ]
 
 
@@ -46,9 +52,11 @@ def missed_target(certificate: Certificate) -> list[str]:
     sentence = f"A {point['rate']} of {as_given(point['level'])} cannot be guaranteed"
     if short := point.get("shortfall"):
         kind, more = f"{short['rows_of']} {unit(certificate)}", short["needed"] - short["present"]
-        sentence += (
-            f" from {counted(short['present'], kind)}: it takes {counted(more, f'more {kind}')}"
-        )
+        present = counted(short["present"], kind)
+        if unit(certificate) == "group" and not counts_one_row_of_each_group(certificate):
+            kind = "such group"
+            present = f"{counted(short['present'], 'group')} with a {short['rows_of']} row"
+        sentence += f" from {present}: it takes {counted(more, f'more {kind}')}"
         if tested := len(certificate.provenance.get("rows", {}).get("certifying", ())):
             in_table = math.ceil(more * certificate.provenance["sample"]["rows"] / tested)
             sentence += (
@@ -64,26 +72,33 @@ def _rates(certificate: Certificate) -> list[Claim]:
 
 
 def _rule(point: Mapping[str, Any], threshold: float) -> str:
-    rule = f"Predict {point['positive']!r} when the score is at least {threshold!r}"
-    tied = math.nextafter(threshold, -math.inf)
-    if point["rate"] == "specificity" and len(repr(tied)) < len(repr(threshold)):
-        return f"{rule}, that is, strictly above {tied!r}."
-    return f"{rule}. Do not round this threshold."
+    rule = f"Predict {point['positive']!r} when the score is"
+    if point["rate"] == "specificity" and (score := _score_just_below(threshold)) is not None:
+        return f"{rule} > {score}, that is, strictly above {score}."
+    return f"{rule} at least {threshold!r}. Do not round this threshold."
 
 
-def _right(claim: Claim) -> int:
-    return claim.n - claim.evidence.get("missed", claim.evidence["errors"])
+def _score_just_below(threshold: float) -> str | None:
+    """The score one step below a cut-off, in the scores' own precision, if it is shorter."""
+    with np.errstate(over="ignore"):
+        exact = [kind(threshold) for kind in (np.float64, np.float32, np.float16)]
+    below = (np.nextafter(x, type(x)(-np.inf)) for x in exact if float(x) == threshold)
+    shortest = min((repr(float(score) + 0.0) for score in below), key=len)
+    return shortest.removesuffix(".0") if len(shortest) < len(repr(threshold)) else None
 
 
-def _observed(claim: Claim) -> str:
-    rows = counted(claim.n, _CLASS_OF_RATE[claim.metric])
-    return f"{_right(claim):,} of {rows} ({percent(_right(claim) / claim.n)})"
+def _observed(claim: Claim, noun: str) -> str:
+    kind, rate = _CLASS_OF_RATE[claim.metric], claim.observed or 0.0
+    if "errors" not in claim.evidence:
+        return f"{percent(rate)} of a group's {kind}s, averaged over {counted(claim.n, 'group')}"
+    right = f"{round(rate * claim.n):,} of {counted(claim.n, kind)} ({percent(rate)})"
+    return f"{right}, one drawn from each group that has one" if noun == "group" else right
 
 
 def _no_better_than_chance(target: Claim, other: Claim) -> list[str]:
     if target.lower + other.lower > 1:
         return []
     sentence = "These guarantees are no better than guessing"
-    if target.n and other.n and _right(target) / target.n + _right(other) / other.n < 1:
+    if target.n and other.n and (target.observed or 0) + (other.observed or 0) < 1 - 1e-12:
         return [f"{sentence}. Check that higher scores mean positive, and the positive label."]
     return [f"{sentence}."]

@@ -5,9 +5,11 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from riskcert.certificate import Certificate, CertificateError
-from riskcert.certificate.assumptions import assumptions
+from riskcert.certificate.assumptions import acceptances, assumptions, warnings
+from riskcert.certificate.provenance import following_provenance
 from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, Run
 from riskcert.runs.loading import other_learner_version, read_model
+from riskcert.runs.page_check import check_page
 from riskcert.runs.replay import Sources, replay_table
 
 
@@ -19,6 +21,9 @@ class Verification:
     checked: list[str]
     skipped: list[str]
     uncheckable: list[str]
+    warnings: list[str]
+    accepted: list[str]
+    notes: list[str]
 
 
 def verify_run(
@@ -36,11 +41,10 @@ def verify_run(
     run = Run.open(path)
     certificate = run.certificate
     certificate.verify()
-    _check_rows(certificate)
-    _check_threshold(certificate)
     checked = [
         f"Each claim ({len(certificate.claims):,} in all) follows from its evidence.",
         f"The shares of delta add up to at most {certificate.delta}.",
+        f"The theorems and the shares are ones that the method {certificate.method!r} may use.",
     ]
     skipped = []
     for name in (*MODEL_FILES, REPORT_FILE):
@@ -57,30 +61,29 @@ def verify_run(
                 f"{REPORT_FILE} differs from the page that this installation makes of the "
                 "certificate. Do not rely on it: write your own with riskcert report."
             )
-    return Verification(certificate, checked, skipped, assumptions(certificate))
-
-
-def _check_rows(certificate: Certificate) -> None:
-    rows = certificate.provenance.get("rows", {})
-    if "certifying" not in rows:
-        return
-    certifying = set(rows["certifying"])
-    if not certifying.isdisjoint(rows.get("training", ())):
-        raise CertificateError("Some rows are recorded both as training and as certifying.")
-    for claim in certificate.singles:
-        if claim.n > len(certifying):
-            raise CertificateError(
-                f"The claim on {claim.name} counts {claim.n:,} rows, but only "
-                f"{len(certifying):,} are recorded as certifying."
+    # After the replay, which can say what was changed.
+    if run.folder is not None and run.has(REPORT_FILE):
+        if check_page(
+            (run.folder / REPORT_FILE).read_bytes().decode(errors="replace"), certificate
+        ):
+            checked.append(f"The certificate matches the digest of it in {REPORT_FILE}.")
+        else:
+            skipped.append(
+                f"{REPORT_FILE} holds no digest of the certificate, so only its first bounds, "
+                "its delta, its table and its notes were compared."
             )
-
-
-def _check_threshold(certificate: Certificate) -> None:
-    records = [certificate.provenance.get(key) for key in ("model", "operating_point")]
-    records += [claim.evidence for claim in certificate.singles]
-    stated = [r["threshold"] for r in records if isinstance(r, dict) and "threshold" in r]
-    if any(threshold != stated[0] for threshold in stated):
-        raise CertificateError("The certificate states two different thresholds.")
+    elif data is None:
+        skipped.append("With no page and no table to compare with, a deleted warning is not seen.")
+    with following_provenance():
+        return Verification(
+            certificate,
+            checked,
+            skipped,
+            uncheckable=assumptions(certificate),
+            warnings=warnings(certificate),
+            accepted=acceptances(certificate),
+            notes=list(certificate.provenance.get("notes", [])),
+        )
 
 
 def _is_own_page(run: Run, render: Callable[[Certificate], str]) -> bool:

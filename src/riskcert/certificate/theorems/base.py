@@ -87,6 +87,15 @@ class Theorem:
                 raise ValueError(f"The evidence {name} must be {kind.name}.")
         return arguments
 
+    def observed_in(self, evidence: Evidence) -> float | None:
+        """The loss that was seen. If ``errors`` is a planned count, ``missed`` is the real one."""
+        arguments = self.arguments(evidence)
+        if "missed" in evidence and "errors" in arguments:
+            if not COUNT.accepts(missed := evidence["missed"]) or missed > arguments["errors"]:
+                raise ValueError("The evidence missed must be a count, and at most errors.")
+            arguments["errors"] = missed
+        return self.observed(**arguments)
+
     def mirrored(self, arguments: Evidence) -> dict[str, Any]:
         if self.mirror is None:
             raise ValueError(f"{self.name} bounds a loss from above only.")

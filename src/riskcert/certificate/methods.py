@@ -1,0 +1,171 @@
+"""The fixed table of methods: which theorems, metrics and shares each one may use.
+
+A theorem is true only of evidence that was gathered its way. Counts from a compression, put into
+the formula for a hold-out, give a bound that computes and is false.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from riskcert.certificate import plans
+from riskcert.certificate.claim import Claim
+from riskcert.certificate.errors import CertificateError, FormatError
+from riskcert.certificate.family import Family
+from riskcert.certificate.metrics import CLASS_COLUMN, CUT_OFF_RATES, METRICS, Side
+from riskcert.certificate.provenance import groups_of, request_of
+
+if TYPE_CHECKING:
+    from riskcert.certificate.document import Certificate
+
+
+@dataclass(frozen=True)
+class Use:
+    """A kind of claim that a method makes.
+
+    Attributes
+    ----------
+    rule
+        The share rule of a family; None for a single claim.
+    side
+        By default, the one that says how bad the metric can be.
+    groups, cut_off
+        Whether it is for runs with groups (None: with or without), and for runs with a cut-off.
+    request
+        What the request must say, if the user chooses among theorems.
+    """
+
+    theorem: str
+    metrics: tuple[str, ...] = ("error",)
+    rule: str | None = None
+    side: Side | None = None
+    groups: bool | None = False
+    cut_off: bool = False
+    request: tuple[str, str] | None = None
+
+    def covers(self, claim: Claim | Family, certificate: "Certificate") -> bool:
+        provenance = certificate.provenance
+        return (
+            claim.theorem == self.theorem
+            and claim.metric in self.metrics
+            and self.rule == (claim.rule if isinstance(claim, Family) else None)
+            and claim.side == (self.side or METRICS[claim.metric].guarded_side)
+            and self.groups in (None, bool(groups_of(provenance)))
+            and self.cut_off == ("operating_point" in provenance)
+            and (self.request is None or self.request in request_of(provenance).items())
+        )
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to gather evidence. ``keeps_rows`` if the model is made of some certifying rows."""
+
+    title: str
+    uses: tuple[Use, ...]
+    plan: Callable[["Certificate"], plans.Plan] = plans.single_claim
+    keeps_rows: bool = False
+
+
+_BINOMIAL, _MOMENTS, _SCORES = "clopper-pearson/1", "moment-betting/1", "binomial-or-betting/1"
+_MARTINGALE, _MEANS_AFTER_CUT_OFF = "martingale-mixture/1", "moment-betting-after-threshold/1"
+_ON_ALL_CLASSES = ("error", *CUT_OFF_RATES, "precision", "npv")
+_BESIDE_CUT_OFF = ("error", "class_error", "precision", "npv")
+_AT_CUT_OFF = (
+    Use("threshold-rank/1", CUT_OFF_RATES, groups=None, cut_off=True),
+    Use(_BINOMIAL, CUT_OFF_RATES, cut_off=True),
+    Use(_MEANS_AFTER_CUT_OFF, CUT_OFF_RATES, groups=True, cut_off=True),
+    Use(_BINOMIAL, CUT_OFF_RATES, "nested/1", "both", groups=None, cut_off=True),
+)
+_HOLDOUT = (
+    Use(_BINOMIAL, (*_ON_ALL_CLASSES, "class_error")),
+    Use(_MOMENTS, (*_ON_ALL_CLASSES, "class_error"), groups=True),
+    *_AT_CUT_OFF,
+    Use(_MEANS_AFTER_CUT_OFF, _BESIDE_CUT_OFF, groups=True, cut_off=True),
+    # With groups, 0.1.0 scored one row of each.
+    Use("binomial-after-threshold/1", _BESIDE_CUT_OFF, groups=None, cut_off=True),
+    Use(_BINOMIAL, CUT_OFF_RATES, groups=True, cut_off=True),
+)
+_AUDIT = (
+    Use(_BINOMIAL, _ON_ALL_CLASSES),
+    Use(_BINOMIAL, ("error",), "equal-cells/1", "both"),
+    Use(_BINOMIAL, ("class_error",), "equal-cells/1"),
+    Use(_BINOMIAL, ("paired",), "ordered-pairs/1"),
+    Use(_SCORES),
+    Use(_SCORES, ("error",), "equal-cells/1", "both"),
+    Use(_MOMENTS, _ON_ALL_CLASSES, groups=True),
+    Use(_MOMENTS, ("error",), "cell-size/1", "both", groups=True),
+    Use(_MOMENTS, ("class_error",), "cell-size/1", groups=True),
+    Use(_MOMENTS, ("paired",), "ordered-pairs/1", groups=None),
+)
+_BEST_MEMBER = (
+    Use("occam/1", request=("bound", "occam")),
+    Use("vc-hypergeometric/1", request=("bound", "vc")),
+    Use("stump-hypergeometric/1", request=("bound", "vc")),
+    Use("vc-classical/1", request=("bound", "vc_classical")),
+    Use("rademacher-monte-carlo/1", request=("bound", "rademacher")),
+    Use("rademacher-one-step/1", request=("bound", "one_step")),
+    Use("rademacher-classical/1", request=("bound", "classical")),
+    Use("rademacher-localised/1", request=("bound", "localised")),
+)
+_MONITOR = (
+    Use(_MARTINGALE, ("average_error", "recent_error"), side="both"),
+    Use(_MARTINGALE, ("recent_error",), side="lower"),
+)
+_PICKED = (Use("preferent/1", ("error", "class_error", *CUT_OFF_RATES)),)
+_SCHEME = (Use("preferent/1"), Use("compression-binomial/1"))
+
+METHODS: Mapping[str, Method] = {
+    "holdout": Method("Hold-out test", _HOLDOUT, plans.one_model),
+    "compression": Method("Sample compression", _PICKED, plans.one_model, keeps_rows=True),
+    "scheme": Method("Sample compression", _SCHEME, keeps_rows=True),
+    "rules": Method("Rule list", (Use("rule-list/1"),), keeps_rows=True),
+    "scm": Method("Set covering machine", (Use("set-covering/1"),), keeps_rows=True),
+    "refit": Method("Refitted model", (Use("surrogate/1"),)),
+    "progressive": Method("Progressive validation", (Use(_MARTINGALE, groups=None),)),
+    "best_member": Method("Best member of a class", _BEST_MEMBER),
+    "margin": Method("Margin bound", (Use("margin/1"),)),
+    "audit": Method("Audit of predictions", _AUDIT, plans.audit),
+    "threshold": Method("Guaranteed cut-off", _AT_CUT_OFF, plans.one_model),
+    "monitor": Method("Live monitor", _MONITOR, plans.monitor),
+}
+
+
+def check_uses(certificate: "Certificate") -> None:
+    """Raise CertificateError unless the certificate's method makes claims like each of its own."""
+    name = certificate.method
+    if name not in METHODS:
+        raise FormatError(
+            f"Unknown method {name!r}. If a newer riskcert wrote this certificate, upgrade."
+        )
+    if "kept" in certificate.provenance.get("rows", {}) and not METHODS[name].keeps_rows:
+        raise CertificateError(f"The certificate lists kept rows, but {name!r} keeps none.")
+    for claim in certificate.spenders:
+        is_used = any(use.covers(claim, certificate) for use in METHODS[name].uses)
+        if not is_used or not _has_fitting_subject(claim, name):
+            rule = f" and {claim.rule}" if isinstance(claim, Family) else ""
+            raise CertificateError(
+                f"In a run like this, the method {name!r} makes no claim like the one on "
+                f"{claim.name} by {claim.theorem}{rule}."
+            )
+
+
+def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
+    """Only audits name models. A single claim is about all rows, a class, or an alarm's rows."""
+    if isinstance(claim, Family):
+        has_cells = claim.metric in ("error", "class_error")
+        return (claim.slicing is not None) == has_cells
+    columns = [CLASS_COLUMN] if claim.metric == "class_error" else []
+    is_alarm = method == "monitor" and claim.side == "lower"
+    is_named = claim.model is not None
+    return is_named == (method == "audit") and [*claim.slice] == (["rows"] if is_alarm else columns)
+
+
+def check_plan(certificate: "Certificate") -> None:
+    """Raise CertificateError if a claim has more of delta than the method sets aside for it."""
+    largest = METHODS[certificate.method].plan(certificate)
+    for claim in certificate.spenders:
+        if claim.share > largest(claim) / certificate.attempts:
+            raise CertificateError(
+                f"The claim on {claim.name} takes {claim.share} of delta, which is more than the "
+                f"method {certificate.method!r} sets aside for it, or is divided in another way."
+            )

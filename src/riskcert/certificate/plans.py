@@ -1,0 +1,134 @@
+"""The largest share of one run's delta that each method gives a claim.
+
+Shares that add up prove nothing if they were moved after the losses were seen. So each method
+fixes them from the request and from counts of models, slices and classes. Stored certificates
+are held to these plans: a method may come to spend less than its plan, but never more.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from riskcert.certificate.claim import Claim
+from riskcert.certificate.family import Family
+from riskcert.certificate.metrics import CUT_OFF_RATES
+from riskcert.certificate.provenance import asked_metrics, groups_of, request_of
+from riskcert.certificate.shares import WHOLE
+
+if TYPE_CHECKING:
+    from riskcert.certificate.document import Certificate
+
+Plan = Callable[[Claim | Family], Fraction]
+
+_NOTHING, _HALF, _QUARTER = Fraction(0), Fraction(1, 2), Fraction(1, 4)
+_BAND_OF_METHOD = {"holdout": Fraction(1, 100), "threshold": Fraction(1, 50)}
+_BESIDE_CUT_OFF = Fraction(1, 25)
+_MOST_FOR_TARGET, _TARGET_STEP = Fraction(97, 100), Fraction(1, 1000)
+_ROWS_BETWEEN_RESTARTS = 32
+
+
+def single_claim(certificate: "Certificate") -> Plan:
+    return lambda _: WHOLE
+
+
+def one_model(certificate: "Certificate") -> Plan:
+    """Equal shares for the metrics, but for a cut-off, whose two rates take nearly all."""
+    singles, has_cut_off = certificate.singles, "operating_point" in certificate.provenance
+    metrics = asked_metrics(certificate.provenance) | {claim.metric for claim in singles}
+    if has_cut_off:
+        metrics -= {*CUT_OFF_RATES}
+    band = _BAND_OF_METHOD[certificate.method] if has_cut_off else _NOTHING
+    for_metrics = (_BESIDE_CUT_OFF if has_cut_off else WHOLE) * bool(metrics)
+    # Only a class that the model never predicts goes without a share.
+    classes = sum(
+        claim.metric == "class_error" and bool(claim.share or claim.observed not in (None, 1))
+        for claim in singles
+    )
+
+    def largest(claim: Claim | Family) -> Fraction:
+        if isinstance(claim, Family):
+            return band / 2
+        if claim.metric not in metrics:
+            return _for_rate(certificate, claim, 1 - band - for_metrics)
+        parts = max(classes, 1) if claim.metric == "class_error" else 1
+        return for_metrics / len(metrics) / parts
+
+    return largest
+
+
+def _for_rate(certificate: "Certificate", claim: Claim, for_both: Fraction) -> Fraction:
+    """The target takes no more than it needs, and the other rate gets the rest."""
+    point, runs = certificate.provenance["operating_point"], certificate.attempts
+    if claim.metric != point["rate"]:
+        return for_both - certificate.claim(point["rate"]).share * runs
+    less = claim.share - _TARGET_STEP / runs
+    if less > 0 and claim.proved_at(certificate.delta, less).lower > point["level"]:
+        return less * runs
+    return for_both * _MOST_FOR_TARGET
+
+
+def audit(certificate: "Certificate") -> Plan:
+    """A quarter for pairs, the rest of a half for slices, and equal shares of what is left."""
+    provenance, request = certificate.provenance, request_of(certificate.provenance)
+    models = max(len(certificate.models), _columns_named(certificate))
+    in_families = {family.metric for family in certificate.families}
+    is_compared = "paired" in in_families or (request.get("compare") and models > 1)
+    for_pairs = _QUARTER if is_compared else _NOTHING
+    for_slices = _HALF - for_pairs if "error" in in_families or request.get("slices") else _NOTHING
+    metrics = asked_metrics(provenance) | {claim.metric for claim in certificate.singles}
+    metrics |= in_families - {"paired"}
+    for_metric = (1 - for_pairs - for_slices) / max(len(metrics), 1)
+
+    def largest(claim: Claim | Family) -> Fraction:
+        if isinstance(claim, Claim):
+            return for_metric / models
+        if len(claim.models) < models:
+            return _NOTHING
+        if claim.metric == "paired":
+            # Losses that are given could have been whole or fractions, and each has its own test.
+            given = request.get("losses") or request.get("correct") or "fractional" in provenance
+            return for_pairs / 2 if given and not groups_of(provenance) else for_pairs
+        share = for_slices if claim.metric == "error" else for_metric
+        return share * _for_cap(claim) * _has_even_weights(claim, request.get("depth", 1))
+
+    return largest
+
+
+def _columns_named(certificate: "Certificate") -> int:
+    """The least number of models in the request. A pattern may stand for any number."""
+    request = request_of(certificate.provenance)
+    names = (name for key in ("predictions", "losses", "correct") for name in request.get(key, ()))
+    return len({name.strip().casefold() for name in names if not set(name) & set("*?[")})
+
+
+def _for_cap(family: Family) -> Fraction:
+    """With groups, the cap 4^j on the cells that one may meet has the part 1 / ((j+1)(j+2))."""
+    if family.rule != "cell-size/1":
+        return WHOLE
+    power = (family.settings.get("cap", 1) - 1).bit_length() // 2
+    is_planned = family.settings.get("cap") == 4**power
+    return Fraction(is_planned, (power + 1) * (power + 2))
+
+
+def _has_even_weights(family: Family, depth_asked: int) -> bool:
+    """Each depth has an equal part, which its combinations of columns divide equally."""
+    assert family.slicing is not None
+    columns, sizes = len(family.slicing.columns), list(map(len, family.slicing.partitions))
+    depth = max([min(depth_asked, columns), *sizes])
+    return all(
+        weight * depth * math.comb(columns, size) <= 1
+        for weight, size in zip(family.slicing.weights, sizes, strict=True)
+    )
+
+
+def monitor(certificate: "Certificate") -> Plan:
+    """Restart j has the share 1 / ((j+1)(j+2)), half of it for each side."""
+
+    def largest(claim: Claim | Family) -> Fraction:
+        restart, offset = divmod(int(claim.evidence["start"]), _ROWS_BETWEEN_RESTARTS)
+        if offset or restart < 0:
+            return _NOTHING
+        return Fraction(1, (restart + 1) * (restart + 2) * (1 if claim.side == "both" else 2))
+
+    return largest
