@@ -129,3 +129,8 @@ def test_hedge_draws_match_its_expected_loss():
 def test_bad_input_is_refused(attempt, message):
     with pytest.raises(ValueError, match=message):
         attempt()
+
+
+def test_a_masked_input_is_a_gap():
+    with pytest.raises(ValueError, match="fill the gaps"):
+        Perceptron().learn_one(np.ma.masked_equal([1, -999], -999), 1)

@@ -81,10 +81,8 @@ def _ends(dimension: Dimension[Any]) -> dict[str, Any]:
 
 
 def _mistakes(analysis: Analysis, rounds: int | None) -> Dimension[Any]:
-    most = math.inf if rounds is None else rounds
-    return Dimension(
-        min(analysis.littlestone.lower, most), min(analysis.littlestone.upper, most), None
-    )
+    most, depth = math.inf if rounds is None else rounds, analysis.littlestone
+    return Dimension(min(depth.lower, most), min(depth.upper, most), None)
 
 
 def _finite_opening(name: str, found: FiniteClass, analysis: Analysis) -> list[str]:

@@ -9,6 +9,8 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert.classes.hypotheses.samples import unmasked
+
 Examples = Sequence[tuple[Any, int]]
 
 
@@ -71,7 +73,7 @@ def as_label(y: Any, name: str = "A label") -> int:
 def as_vector(x: Any, length: int | None) -> NDArray[np.float64]:
     """Read an input as finite numbers, as many as ``length`` if that is known."""
     try:
-        vector = np.array(x, dtype=float, ndmin=1)
+        vector = np.array(unmasked(x), dtype=float, ndmin=1)
     except (TypeError, ValueError):
         raise ValueError(f"An input must be a list of numbers, got {x!r}.") from None
     if vector.ndim != 1 or length not in (None, len(vector)):

@@ -45,9 +45,8 @@ def certify_margin(estimator: Any, X: Any, y: Any, delta: float = 0.05) -> Certi
         estimator = clone(estimator).fit(rows, truth)
     labels = _two_classes(estimator, truth)
     machine = read_machine(estimator, kernel, Features(rows.shape[1], names))
-    claim = Claim.prove(
-        "error", MARGIN.name, _evidence(machine, rows, truth == labels[1]), delta=delta
-    )
+    evidence = _evidence(machine, rows, truth == labels[1])
+    claim = Claim.prove("error", MARGIN.name, evidence, delta=delta)
     return with_certificate(machine, labels, claim, "margin", {"kernel": vars(kernel)})
 
 

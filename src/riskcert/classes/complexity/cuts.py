@@ -54,19 +54,10 @@ class _Sorted(SearchableLosses):
         return middle if below < middle < above else below if closed_above else above
 
 
-class CutLosses(_Sorted):
-    """``x[j] >= t`` for any feature, and with ``negations`` also ``x[j] < t``."""
+class ThresholdLosses(_Sorted):
+    """``x[j] >= t`` for any feature."""
 
-    def __init__(
-        self,
-        features: Features,
-        rows: NDArray[np.float64],
-        positive: Labels | None,
-        *,
-        negations: bool,
-    ) -> None:
-        super().__init__(features, rows, positive)
-        self.directions = (RISING, FALLING) if negations else (RISING,)
+    directions: tuple[int, ...] = (RISING,)
 
     def suprema(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
         return self._scan(self.gaps * np.uint8(sum(self.directions)), signs)
@@ -98,6 +89,12 @@ class CutLosses(_Sorted):
         least, greatest = _kernels.extreme_prefixes(self.order, cuts, lanes)
         half = lanes.sum(axis=0, dtype=np.int32) / 2
         return np.maximum(half - least, greatest - half)[: signs.shape[1]]
+
+
+class StumpLosses(ThresholdLosses):
+    """``x[j] >= t`` and ``x[j] < t`` for any feature."""
+
+    directions = (RISING, FALLING)
 
 
 class IntervalLosses(_Sorted):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.classes.complexity.balls import NormBall
-from riskcert.classes.complexity.cuts import CutLosses, IntervalLosses
+from riskcert.classes.complexity.cuts import IntervalLosses, StumpLosses, ThresholdLosses
 from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for
 from riskcert.classes.complexity.optimisers import ExactOptimiser, OptimisedLosses
 from riskcert.classes.complexity.tables import BitTable, RealTable, finite_losses, table_of_losses
@@ -78,11 +78,12 @@ def errors_on(hypotheses: Classifiers, X: Any, y: Any) -> SearchableLosses:
         return OptimisedLosses(hypotheses, X, positive(len(X)))
     features = Features(hypotheses.features, column_names(X))
     rows = features.read(X)
+    if isinstance(hypotheses, RealThresholds):
+        return ThresholdLosses(features, rows, positive(len(rows)))
     if isinstance(hypotheses, RealIntervals):
         return IntervalLosses(features, rows, positive(len(rows)))
-    if isinstance(hypotheses, RealThresholds | Stumps):
-        negations = isinstance(hypotheses, Stumps)
-        return CutLosses(features, rows, positive(len(rows)), negations=negations)
+    if isinstance(hypotheses, Stumps):
+        return StumpLosses(features, rows, positive(len(rows)))
     raise ValueError(
         f"No exact search of {type(hypotheses).__name__} is built in, and an inexact one gives "
         'too small a complexity. Use best_member(..., bound="vc"), or supply an ExactOptimiser.'

@@ -15,7 +15,7 @@ from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_f
 from riskcert.classes.complexity.signs import Supremum, in_lanes
 from riskcert.classes.hypotheses.finite import FiniteClass, pack_rows
 from riskcert.classes.hypotheses.members import Member, TableRow
-from riskcert.classes.hypotheses.samples import Labels
+from riskcert.classes.hypotheses.samples import Labels, unmasked
 
 _VALUES_AT_ONCE = 2**22
 # With more repeats of each point than this, a product over the distinct points beats the bits.
@@ -112,7 +112,7 @@ def finite_losses(
 def table_of_losses(matrix: Any) -> FiniteClass | NDArray[np.float64]:
     """Read a matrix as a finite class, unless it holds fractions."""
     try:
-        values = np.asarray(matrix)
+        values = np.asarray(unmasked(matrix))
     except ValueError:
         return FiniteClass(matrix)
     if values.dtype == object:

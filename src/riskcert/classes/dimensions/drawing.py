@@ -78,9 +78,8 @@ def _shown(name: object) -> str:
 
 
 def _text(svg: Element, x: float, y: float, text: str) -> Element:
-    element = SubElement(
-        svg, "text", {"font-size": "12"}, x=f"{x:.1f}", y=f"{y + 4:.1f}", fill=_TEXT_COLOUR
-    )
+    place = {"x": f"{x:.1f}", "y": f"{y + 4:.1f}"}
+    element = SubElement(svg, "text", {"font-size": "12", **place}, fill=_TEXT_COLOUR)
     element.text = text
     return element
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from riskcert.classes.hypotheses.infinite import InfiniteClass
+from riskcert.classes.hypotheses.samples import unmasked
 
 if TYPE_CHECKING:
     from riskcert.tabular.options import ReadOptions
@@ -173,7 +174,7 @@ def _first_occurrences(packed: NDArray[np.uint64]) -> NDArray[np.intp]:
 def _as_booleans(matrix: ArrayLike) -> NDArray[np.bool_]:
     layout = "A class is a table with one row for each hypothesis and one column for each point"
     try:
-        values = np.asarray(matrix)
+        values = np.asarray(unmasked(matrix))
     except ValueError:
         raise ValueError(f"{layout}, but these rows differ in length.") from None
     if values.ndim != 2:

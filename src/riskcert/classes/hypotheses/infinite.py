@@ -71,9 +71,7 @@ class _OnTheLine(InfiniteClass):
 class RealThresholds(_OnTheLine):
     """``x >= t`` for real ``t``, and both constants. The growth bound is exact."""
 
-    @property
-    def vc(self) -> int:
-        return 1
+    vc = 1
 
     def _labellings(self, n: int) -> int:
         return n + 1
@@ -82,9 +80,7 @@ class RealThresholds(_OnTheLine):
 class RealIntervals(_OnTheLine):
     """``a <= x <= b``, and the empty interval. The growth bound is exact."""
 
-    @property
-    def vc(self) -> int:
-        return 2
+    vc = 2
 
     def _labellings(self, n: int) -> int:
         return math.comb(n + 1, 2) + 1

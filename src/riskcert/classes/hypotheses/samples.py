@@ -11,6 +11,12 @@ Labels = NDArray[np.bool_]
 _CODINGS = ((0, 1), (-1, 1))
 
 
+def unmasked(values: Any) -> Any:
+    """NaN in place of masked values, which ``np.asarray`` would take for real ones."""
+    hidden = isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values)
+    return values.astype(object).filled(np.nan) if hidden else values
+
+
 def column_names(X: Any) -> tuple[str, ...] | None:
     """The names of a frame's columns, by which later rows are matched."""
     names = tuple(getattr(X, "columns", ()))
@@ -27,6 +33,7 @@ def real_rows(
         X = select_columns(as_frame(X), columns)
     if X is None:
         raise ValueError("This class needs the sample's rows: pass X.")
+    X = unmasked(X)
     try:
         rows = np.asarray(X).astype(np.float64, casting="same_kind", copy=False)
     except (TypeError, ValueError):
@@ -58,7 +65,7 @@ def _cell_by_cell(X: Any) -> NDArray[np.float64]:
 
 def point_positions(X: Any, points: int) -> NDArray[np.intp]:
     """A sample from the domain of a finite class, as column positions. Repeats are welcome."""
-    positions = np.asarray(X)
+    positions = np.asarray(unmasked(X))
     if positions.ndim == 2 and positions.shape[1] == 1:
         positions = positions[:, 0]
     wanted = f"X must list column positions of the class, from 0 to {points - 1}"
