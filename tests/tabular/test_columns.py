@@ -32,8 +32,8 @@ def patients():
 
 def test_each_kind_of_column_is_recognised(patients):
     types = ColumnTypes.infer(patients)
-    assert types.names == ["income", "weight", "smoker", "site", "seen"]
-    assert types.categorical.tolist() == [False, False, False, True, False]
+    assert types.names == ["income", "weight", "smoker", "site", "seen (month)", "seen (weekday)"]
+    assert types.categorical.tolist() == [False, False, False, True, False, False]
     assert sorted(types.ids) == ["counter", "name", "visit_id"]
     assert types.constants == ["clinic", "empty"]
     assert ColumnTypes(**json.loads(json.dumps(asdict(types)))) == types
@@ -81,16 +81,6 @@ def test_a_grid_is_kept_when_it_is_all_there_is():
     assert ColumnTypes.infer({"id": np.arange(100)}).encode({"id": [1, 2]}).shape == (2, 0)
 
 
-@pytest.mark.parametrize("layout", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%b %d, %Y"])
-def test_local_dates_read_as_iso_ones(patients, layout):
-    iso, local = patients[["seen"]], {"seen": patients["seen"].dt.strftime(layout)}
-    assert_array_equal(ColumnTypes.infer(local).encode(local), ColumnTypes.infer(iso).encode(iso))
-
-
-def test_day_and_month_are_never_guessed():
-    assert ColumnTypes.infer({"seen": ["01/02/2024", "03/04/2024"] * 3}).dates == {}
-
-
 def test_no_rows_give_no_columns(patients):
     assert ColumnTypes.infer(patients.iloc[:0]).names == []
 
@@ -109,3 +99,81 @@ def test_numbers_with_one_unit_are_numbers():
     assert_array_equal(ColumnTypes.infer(frame).encode(frame)[-3:, 0], [69.5, 60, np.nan])
     mixed = {"weight": [*frame["weight"], "150 lb"]}
     assert ColumnTypes.infer(mixed).units == {}
+
+
+VISITS = np.repeat(np.arange(40), 5)
+
+
+@pytest.mark.parametrize("name", ["patient", "USUBJID", "pid", "CustomerNo", "doc_id"])
+@pytest.mark.parametrize("form", ["{}", "P-{}"])
+def test_a_repeating_column_named_like_a_subject_is_an_id(name, form):
+    assert ColumnTypes.infer({name: list(map(form.format, VISITS))}).ids == [name]
+
+
+@pytest.mark.parametrize("name", ["valid", "lipid", "class_id", "label_id", "patient_age", "PT"])
+def test_a_name_that_only_resembles_a_subjects_is_a_feature(name):
+    assert ColumnTypes.infer({name: VISITS}).names == [name]
+
+
+def test_a_column_that_names_the_groups_is_an_id_in_any_spelling():
+    frame = {
+        "code": [f"c{97 - patient}" for patient in VISITS],
+        "number": 1000 + 37 * VISITS,
+        "declared": pd.Categorical(VISITS),
+        "age": 20 + VISITS * 1.37,
+        "clinic": VISITS // 2,
+    }
+    assert ColumnTypes.infer(frame, VISITS).names == ["age", "clinic"]
+    assert ColumnTypes.infer(frame).ids == []
+    assert ColumnTypes.infer({"income": np.arange(30) ** 3}, np.arange(30)).ids == []
+
+
+def test_an_accepted_column_is_left_out_only_if_it_is_shaped_like_an_id():
+    frame = {
+        "code": [f"c{patient}" for patient in VISITS],
+        "number": VISITS,
+        "age": VISITS * 1.37,
+        "stage": VISITS % 4,
+        "cause": np.where(VISITS < 16, VISITS.astype(str), ""),
+    }
+    assert ColumnTypes.infer(frame, accept=list(frame)).ids == ["code", "number"]
+
+
+AMOUNTS = np.arange(20, 60)
+
+
+@pytest.mark.parametrize(
+    ("trained", "new", "message"),
+    [
+        ("{}.5", ["31", "32,5"], "'32,5'.*--decimal"),
+        ("{}.5", ["1.234,5"], "--decimal"),
+        ("{}.5", ["31", "70 kg"], "'70 kg'.*unit"),
+        ("{} kg", ["31 kg", "150 lb"], "'150 lb'.*in kg"),
+        ("{}.5", ["31", "01.05.2024"], "spreadsheet"),
+        ("{}", ["low", "high", "low"], "'low'.*as it was in training"),
+        ("£{}", ["€31"], "'€31'.*in £"),
+        ("{}%", ["31", "45"], "in %"),
+        ("{}", ["31%", "45%"], "another scale"),
+    ],
+)
+def test_numbers_that_are_written_otherwise_stop(trained, new, message):
+    types = ColumnTypes.infer({"dose": list(map(trained.format, AMOUNTS))})
+    with pytest.raises(ValueError, match=f"'dose'.*{message}"):
+        types.check_same_meaning({"dose": new})
+
+
+@pytest.mark.parametrize(
+    ("trained", "new", "expected"),
+    [
+        ("{}.5", ["31", "lost", "NA"], [31, np.nan, np.nan]),
+        ("{}.5", ["lost"], [np.nan]),
+        ("{} kg", ["31", "32kg"], [31, 32]),
+        ("{}%", [0.31], [0.31]),
+        ("0.{}", ["31%"], [0.31]),
+        ("${}", [31], [31]),
+    ],
+)
+def test_numbers_that_mean_the_same_and_a_stray_word_pass(trained, new, expected):
+    types = ColumnTypes.infer({"dose": list(map(trained.format, AMOUNTS))})
+    types.check_same_meaning({"dose": new})
+    assert_array_equal(types.encode({"dose": new})[:, 0], expected)

@@ -4,15 +4,17 @@ from typing import Any
 
 from sklearn.base import clone
 
+from riskcert._util.estimator_parts import parts
+
 
 def seeded(estimator: Any, seed: int) -> Any:
     """A clone in which every ``random_state`` left unset, at any depth, is ``seed``."""
     estimator = clone(estimator)
-    unset = {}
-    for name, value in estimator.get_params().items():
-        if name.rpartition("__")[2] == "random_state" and value is None:
-            unset[name] = seed
-        elif not hasattr(value, "get_params") and getattr(value, "random_state", seed) is None:
-            # A cross-validation splitter has a seed that set_params cannot reach.
-            value.random_state = seed
-    return estimator.set_params(**unset)
+    for part in parts(estimator):
+        if not hasattr(part, "get_params"):
+            # A cross-validation splitter has a seed but no set_params.
+            if getattr(part, "random_state", seed) is None:
+                part.random_state = seed
+        elif part.get_params(deep=False).get("random_state", seed) is None:
+            part.set_params(random_state=seed)
+    return estimator

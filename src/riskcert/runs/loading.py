@@ -21,7 +21,8 @@ def load(
     Parameters
     ----------
     trust : bool or collection of type names
-        Allow types that riskcert does not list. Loading them can run their code.
+        Allow types that riskcert does not list. Loading them can run their code. If that code
+        has changed the model's answers since it was saved, loading stops.
     data : path, optional
         The table that the model was certified on. A model saved under another scikit-learn
         version loads only if a replay on it gives the recorded predictions.
@@ -47,6 +48,11 @@ def read_model(run: Run, trust: bool | Collection[str], sources: Sources | None)
     model, is_own = model_from_bytes(name, run.read(name), run.certificate, trust)
     if sources is not None:
         replay_model(run, model, sources)
+    # Under another scikit-learn, scores may move a little, and the replay has the last word.
+    if name == SKOPS_FILE and other_learner_version(run) is None:
+        from riskcert.runs.probes import check_probes
+
+        check_probes(model)
     if not is_own:
         raise CertificateError(f"The certificate was changed after {name} was saved with it.")
     return model

@@ -25,14 +25,17 @@ def model_bytes(model: Any) -> tuple[str, bytes]:
     check_is_fitted(model)
     if model.certificate_.method in _RULE_MODELS:
         return RULES_FILE, model.to_json().encode()
-    import skops.io
+    from riskcert.runs.probes import check_probes, make_probes
 
     bare = copy.copy(model)
+    vars(bare).pop("_probes", None)
     bare.certificate_ = _digest(model.certificate_)
     try:
-        content = skops.io.dumps(bare, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+        content = _to_skops(bare)
         if _unlisted_types(content):
-            _from_skops(content, trust=True)
+            bare._probes = make_probes(model)
+            content = _to_skops(bare)
+            check_probes(_from_skops(content, trust=True))
     except Exception as error:
         raise ValueError(
             f"This model cannot be stored so that it loads again ({error}). Lambdas and local "
@@ -72,6 +75,12 @@ def _digest(certificate: Certificate) -> str:
     for key in ("files", "software"):
         stored["provenance"].pop(key, None)
     return sha256(json.dumps(stored, sort_keys=True).encode())
+
+
+def _to_skops(model: Any) -> bytes:
+    import skops.io
+
+    return skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def _unlisted_types(content: bytes) -> list[str]:

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.tabular.columns import FirstRules
+from riskcert.training.anchored import Anchored
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import predictions
+from riskcert.training.learner import DefaultLearner
 from riskcert.training.outcome import Outcome
 from riskcert.training.pretraining import pretrain, pretraining_rows
 from riskcert.training.sample import Positions, Rows, Sample
@@ -18,7 +22,7 @@ from riskcert.training.scoring import differ, losses_by_claim
 _PROVEN_CLAIMS = ("error", "sensitivity", "specificity", "per_class")
 
 
-def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
+def train(learner: Any, sample: Sample, goal: Goal, first: Any = None) -> Outcome:
     goal.allow_only(_PROVEN_CLAIMS, "compression")
     if sample.groups is not None:
         raise ValueError(
@@ -27,9 +31,9 @@ def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
         )
     count = pretraining_rows(sample.units)
     pretraining, certifying = sample.positions(0, count), sample.positions(count)
-    student = pretrain(learner, sample.rows(pretraining), len(certifying), sample.seed)
+    pretrained = pretrain(learner, sample.rows(pretraining), len(certifying), sample.seed, first)
     rows = sample.rows(certifying)
-    picked, predictor = student.learn(rows)
+    picked, predictor = pretrained.learn(rows)
     return Outcome(
         predictor=predictor,
         claims=list(_claims(predictor, rows, picked, np.unique(sample.y).tolist(), goal)),
@@ -45,8 +49,15 @@ def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
 def recount(
     predictor: Any, learner: Any, sample: Sample, goal: Goal, certificate: Certificate
 ) -> list[Claim]:
-    """Run everything again: the bound holds for the rows that the loop picks, and no others."""
-    again = train(learner, sample, goal)
+    """Run the loop again: the bound holds for the rows that it picks, and no others.
+
+    The default learner starts from its stored pretrained model, as a later release may train
+    another. The bound holds for any first model that has not seen the certifying rows.
+    """
+    if (stored := predictor.columns_).by_first_rules:
+        learner = clone(learner).set_params(accept=FirstRules(stored.dates))
+    first = predictor.refit.template if isinstance(predictor, Anchored) else predictor
+    again = train(learner, sample, goal, first if isinstance(first, DefaultLearner) else None)
     for role, positions in again.rows.items():
         if certificate.provenance["rows"].get(role) != sorted(positions.tolist()):
             raise CertificateError(f"A new run on this table has other {role} rows than recorded.")

@@ -7,19 +7,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
-from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
-from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
+from riskcert._util.estimator_parts import parts
 from riskcert._util.seeding import seeded
 from riskcert.tabular.columns import ColumnTypes
-from riskcert.tabular.frames import listing
+from riskcert.training import selections
+from riskcert.training.estimator_checks import check_estimator as check_estimator
 from riskcert.training.views import NumericView, Shape, TypedView
 
 # Under these sizes an estimator's refusal is put down to too little data.
@@ -29,24 +29,6 @@ _FEW_OF_A_CLASS = 5
 # An encoder that refused unseen levels would fail on some of the certifying rows.
 _ONE_HOT_UNSEEN: dict[str, Any] = {"handle_unknown": "ignore"}
 _ORDINAL_UNSEEN: dict[str, Any] = {"handle_unknown": "use_encoded_value", "unknown_value": -1}
-
-
-def check_estimator(estimator: Any) -> None:
-    """Refuse an estimator that cannot be fitted afresh on chosen rows."""
-    if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
-        raise ValueError(
-            f"estimator must be a scikit-learn classifier or Pipeline, got {estimator!r}."
-        )
-    if _parts(estimator, FrozenEstimator):
-        raise ValueError(
-            "A frozen estimator may already have seen the certifying rows. Pass it unfitted, or "
-            "certify its predictions on new rows with riskcert.audit."
-        )
-    if get_tags(estimator).input_tags.pairwise:
-        raise ValueError(
-            "A precomputed kernel has a column for each certifying row. Pass the features, and "
-            "let the estimator compute its kernel."
-        )
 
 
 def _inner_has(method: str) -> Any:
@@ -71,49 +53,96 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
         self.framed = framed
 
     def fit(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
-        self.columns_ = ColumnTypes.infer(X, groups, self.accept)
+        view = self._typed_view(X, groups)
         self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         self.failure_: str | None = None
         if len(counts) < 2:
             return self._fit_constant(X, y)
+        folds = [getattr(one, "n_splits", 2) for one in _group_splitters(self.estimator)]
+        is_few = len(y) < _FEW_ROWS
+        if folds and groups is not None:
+            # An inner search has only some of the groups to split.
+            is_few |= len(np.unique(groups)) < sum(folds)
         try:
-            return self._fit_either_view(X, y, groups)
+            return self._fit_either_view(view, X, y, groups)
+        except (KeyError, AttributeError) as error:
+            if asked := [name for name in self.columns_.hidden_dates if repr(name) in str(error)]:
+                selections.refuse_dates(asked)
+            raise
         except ValueError as error:
             common = counts[codes] >= _FEW_OF_A_CLASS
             # scikit-learn's error for a bad parameter is a TypeError too.
-            if isinstance(error, TypeError) or (len(y) >= _FEW_ROWS and common.all()):
+            if isinstance(error, TypeError) or (not is_few and common.all()):
                 raise
             failure = type(error).__name__
-        if len(y) >= _FEW_ROWS and np.count_nonzero(counts >= _FEW_OF_A_CLASS) > 1:
+        if not is_few and np.count_nonzero(counts >= _FEW_OF_A_CLASS) > 1:
             return self.fit(X[common], y[common], None if groups is None else groups[common])
         self.failure_ = failure
         return self._fit_constant(X, y)
 
-    def _fit_either_view(self, X: pd.DataFrame, y: NDArray[Any], groups: Any) -> Self:
-        takes_texts = X.shape[1] == 1 and _starts_with_vectoriser(self.estimator)
-        picks_columns = takes_texts or bool(_parts(self.estimator, ColumnTransformer))
-        shape: Shape = "column" if takes_texts else "frame" if self.framed else "array"
-        view = TypedView.infer(X, self.columns_, shape, keep_ids=picks_columns)
-        if picks_columns:
-            _check_selectors(self.estimator, X, view)
-            self.columns_ = replace(self.columns_, ids=[])
-            return self._fit_on(view, X, y, groups)
+    def _typed_view(self, X: pd.DataFrame, groups: Any) -> TypedView:
+        """Judge the columns, and settle what the estimator sees of ids, dates and text."""
+        chosen = selections.selections(self.estimator, X)
+        is_one_text = X.shape[1] == 1 and selections.reads_text(self.estimator) and not chosen
+        # A selector by dtype settles nothing here, since a certifying row may decide a dtype.
+        fixed = [one for one in chosen if not callable(one.selector)]
+        texts = {n for one in fixed if selections.reads_text(one.transformer) for n in one.names}
+        texts = set(X.columns) if is_one_text else texts
+        types = ColumnTypes.infer(X.drop(columns=list(texts)), groups, self.accept)
+        if self._picks_columns:
+            # Text that is nearly all different may be free text, and names no subject twice.
+            shown = types.ids if types.by_first_rules else types.distinct_texts
+            types.ids = [name for name in types.ids if name not in shown]
+            texts |= set(types.distinct_texts) - set(X.select_dtypes("category"))
+        self.columns_ = types
+
+        dates = set(types.hidden_dates)
+        selections.check_dates_not_asked_for(chosen, dates)
+        dropped = {name for one in fixed if one.is_dropped for name in one.names}
+        by_position = any(one.is_positional for one in chosen)
+        # Code that reads a date then fails, where it would take a constant for the year 1970.
+        absent = set() if by_position else dates - dropped
+        hidden = {*types.ids, *dates}
+        shape: Shape = "column" if is_one_text else "frame" if self.framed else "array"
+        view = TypedView.infer(
+            X.drop(columns=list(absent)), types, shape, hidden=hidden, texts=texts
+        )
+        if not by_position:
+            offered = types.derived.items()
+            view.with_derived(X, [name for name, (_, *read) in offered if dropped.isdisjoint(read)])
+        if shape == "frame" and chosen:
+            selections.check_selectors(chosen, view(X.iloc[:1]), hidden)
+        return view
+
+    @property
+    def _picks_columns(self) -> bool:
+        estimator = self.estimator
+        return selections.reads_text(estimator) or bool(parts(estimator, ColumnTransformer))
+
+    def _fit_either_view(
+        self, view: TypedView, X: pd.DataFrame, y: NDArray[Any], groups: Any
+    ) -> Self:
         try:
             return self._fit_on(view, X, y, groups)
+        except (KeyError, AttributeError, IndexError):
+            if view.shape != "column":
+                raise
+            # A step before the vectoriser takes the text out of a table.
+            return self._fit_on(replace(view, shape="frame"), X, y, groups)
         except (ValueError, TypeError):
+            if self._picks_columns:
+                raise
             return self._fit_on(NumericView.infer(X, self.columns_), X, y, groups)
 
     def _fit_on(
         self, view: TypedView | NumericView, X: pd.DataFrame, y: NDArray[Any], groups: Any
     ) -> Self:
         estimator = seeded(self.estimator, self.random_state)
-        for encoder in _parts(estimator, (OneHotEncoder, OrdinalEncoder)):
+        for encoder in parts(estimator, (OneHotEncoder, OrdinalEncoder)):
             if encoder.handle_unknown == "error":
                 is_one_hot = isinstance(encoder, OneHotEncoder)
                 encoder.set_params(**(_ONE_HOT_UNSEEN if is_one_hot else _ORDINAL_UNSEEN))
-        splits_by_group = "Group" in type(getattr(estimator, "cv", None)).__name__
-        extras = {"groups": groups} if splits_by_group and groups is not None else {}
-        self.view_, self.estimator_ = view, estimator.fit(view(X), y, **extras)
+        self.view_, self.estimator_ = view, _fit_with_groups(estimator, view(X), y, groups)
         # Some estimators, such as nearest neighbours, find too few rows only when they predict.
         self.predict(X.iloc[:1])
         return self
@@ -144,32 +173,16 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
         return f"the estimator {type(self.estimator_).__name__}"
 
 
-def _parts(estimator: Any, kind: type | tuple[type, ...]) -> list[Any]:
-    everything = [estimator, *estimator.get_params(deep=True).values()]
-    return [part for part in everything if isinstance(part, kind)]
+def _group_splitters(estimator: Any) -> list[Any]:
+    named = (part for part in parts(estimator) if "Group" in type(part).__name__)
+    return [part for part in named if hasattr(part, "split")]
 
 
-def _starts_with_vectoriser(estimator: Any) -> bool:
-    is_pipeline = isinstance(estimator, Pipeline)
-    return is_pipeline and isinstance(estimator[0], CountVectorizer | HashingVectorizer)
-
-
-def _check_selectors(estimator: Any, X: pd.DataFrame, view: TypedView) -> None:
-    """Refuse to hide a column from a selector by reading it as numbers."""
-    selectors = [
-        columns
-        for transformer in _parts(estimator, ColumnTransformer)
-        for _, _, columns in transformer.transformers
-        if isinstance(columns, make_column_selector)
-    ]
-    if view.shape != "frame" or not selectors:
-        return
-    as_given, as_shown = (
-        {name for select in selectors for name in select(frame)} for frame in (X, view(X))
-    )
-    if hidden := sorted(as_given - as_shown):
-        raise ValueError(
-            f"The cells of {listing(hidden)} are numbers, so they reach the estimator as floats, "
-            'which no make_column_selector takes. Select with dtype_include="number" or by name; '
-            'or give codes the dtype "category" and select that.'
-        )
+def _fit_with_groups(estimator: Any, X: Any, y: NDArray[Any], groups: Any) -> Any:
+    if groups is None or not _group_splitters(estimator):
+        return estimator.fit(X, y)
+    # Only a search hands groups to its own splitter without scikit-learn's routing.
+    is_search = "Search" in type(estimator).__name__
+    is_direct = is_search and not _group_splitters(estimator.estimator)
+    with config_context(enable_metadata_routing=not is_direct):
+        return estimator.fit(X, y, groups=groups)

@@ -1,6 +1,8 @@
 """Two ways to show a table to a user's estimator. Both are settled on the training rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import timedelta, timezone
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 from riskcert.tabular.cells import as_measures, as_text, spellings
 from riskcert.tabular.columns import ColumnTypes
+from riskcert.tabular.dates import as_moments
 from riskcert.tabular.frames import select_columns
 
 Shape = Literal["frame", "array", "column"]
@@ -19,12 +22,14 @@ _MOST_LEVELS = 64
 
 @dataclass
 class TypedView:
-    """The table with its own names and order, numbers as floats and text as text.
+    """The table with its own names and order, numbers as floats, dates as dates, text as text.
 
     ``fills`` has the numeric columns, each with the value for a gap: NaN if the estimator met
     gaps there in training, and otherwise the median. Those in ``ids`` show that value alone.
     ``blanks`` says how each text column shows a blank. ``levels`` has the values of each column
-    that was declared a category, commonest first. ``kinds`` has the dtype of all other columns.
+    that was declared a category, commonest first, and ``orders`` their declared order, if any.
+    ``kinds`` has the dtype of all other columns, and ``zones`` the time zone of dates.
+    ``derived`` has the features that ``types`` derives from dates, each with its median for gaps.
     """
 
     names: list[str]
@@ -34,39 +39,79 @@ class TypedView:
     blanks: dict[str, Any] = field(default_factory=dict)
     levels: dict[str, list[Any]] = field(default_factory=dict)
     kinds: dict[str, str] = field(default_factory=dict)
+    orders: dict[str, list[Any]] = field(default_factory=dict)
+    zones: dict[str, str | None] = field(default_factory=dict)
+    derived: dict[str, float] = field(default_factory=dict)
+    types: ColumnTypes = field(default_factory=ColumnTypes)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(TypedView([], "frame")) | state)
 
     @classmethod
-    def infer(cls, X: pd.DataFrame, types: ColumnTypes, shape: Shape, *, keep_ids: bool) -> Self:
-        view = cls(X.columns.tolist(), shape)
+    def infer(
+        cls,
+        X: pd.DataFrame,
+        types: ColumnTypes,
+        shape: Shape,
+        *,
+        hidden: Collection[str],
+        texts: Collection[str] = (),
+    ) -> Self:
+        """Show ``hidden`` columns as 0, and ``texts`` as text whatever they hold."""
+        view = cls(X.columns.tolist(), shape, types=types)
         numbers = _numbers(X, view.names)
         medians, counts = np.median(numbers, axis=0).tolist(), np.isfinite(numbers).sum(axis=0)
         for (name, dtype), median, count in zip(X.dtypes.items(), medians, counts, strict=True):
-            is_id = name in types.ids
-            if is_id and not keep_ids:
+            if name in hidden:
                 view.ids.append(name)
                 view.fills[name] = 0.0
+            elif name in texts:
+                view._add_text(name, dtype, blank="")
             elif isinstance(dtype, pd.CategoricalDtype):
-                found = X[name].astype(object).value_counts(sort=False, dropna=False)
-                view.levels[name] = found.sort_values(ascending=False, kind="stable").index.tolist()
-            elif dtype.kind == "M":
-                view.kinds[name] = "datetime"
-            elif name not in types.levels and (count or X[name].isna().all()):
+                view._add_category(name, X[name])
+            elif dtype.kind == "M" or (name in types.dates and not types.by_first_rules):
+                view.kinds[name], view.zones[name] = "datetime", _zone(dtype)
+            elif (dtype.kind in "biuf" and count) or (
+                (count or X[name].isna().all()) and types.holds_numbers(name, X[name])
+            ):
                 view.fills[name] = median
             else:
-                view.kinds[name] = "str" if isinstance(dtype, pd.StringDtype) else "object"
-                view.blanks[name] = "" if is_id or (X[name] == "").any() else np.nan
+                is_blank = name in types.ids or (X[name] == "").any()
+                view._add_text(name, dtype, blank="" if is_blank else np.nan)
         return view
+
+    def with_derived(self, X: pd.DataFrame, names: Collection[str]) -> Self:
+        """Add these derived features after the table's own columns."""
+        for name, values in zip(self.types.derived, self.types.derive(X).T, strict=True):
+            if name in names:
+                self.derived[name] = float(np.nanmedian(values))
+        return self
+
+    def _add_text(self, name: str, dtype: Any, blank: Any) -> None:
+        self.kinds[name] = "str" if isinstance(dtype, pd.StringDtype) else "object"
+        self.blanks[name] = blank
+
+    def _add_category(self, name: str, column: pd.Series) -> None:
+        found = column.astype(object).value_counts(sort=False, dropna=False)
+        self.levels[name] = _storable(found.sort_values(ascending=False, kind="stable").index)
+        if column.cat.ordered and not self.types.by_first_rules:
+            self.orders[name] = _storable(column.cat.categories)
 
     def __call__(self, X: pd.DataFrame) -> pd.DataFrame | NDArray[Any]:
         numbers = _numbers(X, list(self.fills))
         unknown = np.isnan(numbers) | np.isin(list(self.fills), self.ids)
         numbers = np.where(unknown, list(self.fills.values()), numbers)
         others = {name: self._column(name, X[name]) for name in (*self.levels, *self.kinds)}
+        if self.derived:
+            features = dict(zip(self.types.derived, self.types.derive(X).T, strict=True))
+            for name, median in self.derived.items():
+                others[name] = np.nan_to_num(features[name], nan=median)
         if self.shape == "array" and not others:
             return numbers
         frame = pd.DataFrame(numbers, columns=list(self.fills))
         if others:
-            frame = pd.concat([frame, pd.DataFrame(others)], axis="columns")[self.names]
+            frame = pd.concat([frame, pd.DataFrame(others)], axis="columns")
+            frame = frame[[*self.names, *self.derived]]
         if self.shape == "column":
             return frame.iloc[:, 0]
         return frame if self.shape == "frame" else frame.to_numpy()
@@ -74,17 +119,34 @@ class TypedView:
     def _column(self, name: str, column: pd.Series) -> Any:
         if name in self.levels:
             levels = self.levels[name]
-            categories = sorted((level for level in levels if pd.notna(level)), key=str)
+            order = self.orders.get(name, [])
+            categories = order or sorted((level for level in levels if pd.notna(level)), key=str)
             # A file spells a category as text, whatever its type was in training.
-            known = dict(zip(as_text(levels), levels, strict=True))
+            known = dict(zip(as_text([*order, *levels]), [*order, *levels], strict=True))
             unseen = known.get("", levels[0])
-            return pd.Categorical([known.get(text, unseen) for text in as_text(column)], categories)
+            cells = [known.get(text, unseen) for text in as_text(column)]
+            return pd.Categorical(cells, categories, ordered=bool(order))
         if self.kinds[name] == "datetime":
-            return pd.to_datetime(column, errors="coerce", format="ISO8601").array
+            moments = pd.DatetimeIndex(as_moments(column, self.types.dates.get(name)))
+            # A view that was stored without zones shows each table in its own.
+            zone = self.zones.get(name, _zone(column.dtype))
+            return (moments.tz_localize("UTC").tz_convert(zone) if zone else moments).array
         codes, spelled = spellings(column)
         texts = np.array([text.strip() or self.blanks[name] for text in spelled], dtype=object)
         dtype = pd.StringDtype(na_value=np.nan) if self.kinds[name] == "str" else object
         return pd.Series(texts[codes], dtype=dtype)
+
+
+def _storable(levels: pd.Index) -> list[Any]:
+    """A model file cannot hold the intervals that ``pandas.cut`` makes, so they become text."""
+    return [str(level) if isinstance(level, pd.Interval) else level for level in levels.tolist()]
+
+
+def _zone(dtype: Any) -> str | None:
+    if (zone := getattr(dtype, "tz", None)) is None:
+        return None
+    fixed = str(timezone(zone.utcoffset(None) or timedelta()))
+    return getattr(zone, "key", None) or getattr(zone, "zone", None) or fixed
 
 
 def _numbers(X: pd.DataFrame, names: list[str]) -> NDArray[np.float64]:
