@@ -15,6 +15,7 @@ from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import CUT_OFF_RATES
 from riskcert.certificate.provenance import asked_metrics, groups_of, request_of
 from riskcert.certificate.shares import WHOLE
+from riskcert.certificate.theorems.held_out import MEANS_AFTER_THRESHOLD
 
 if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
@@ -25,6 +26,7 @@ _NOTHING, _HALF, _QUARTER = Fraction(0), Fraction(1, 2), Fraction(1, 4)
 _BAND_OF_METHOD = {"holdout": Fraction(1, 100), "threshold": Fraction(1, 50)}
 _BESIDE_CUT_OFF = Fraction(1, 25)
 _MOST_FOR_TARGET, _TARGET_STEP = Fraction(97, 100), Fraction(1, 1000)
+_FOR_TARGET_IN_GROUPS = Fraction(9, 10)
 _ROWS_BETWEEN_RESTARTS = 32
 
 
@@ -60,6 +62,10 @@ def one_model(certificate: "Certificate") -> Plan:
 def _for_rate(certificate: "Certificate", claim: Claim, for_both: Fraction) -> Fraction:
     """The target takes no more than it needs, and the other rate gets the rest."""
     point, runs = certificate.provenance["operating_point"], certificate.attempts
+    if any(single.theorem == MEANS_AFTER_THRESHOLD.name for single in certificate.singles):
+        # A group can hold both classes, so their sizes may not decide the split.
+        is_target = claim.metric == point["rate"]
+        return for_both * (_FOR_TARGET_IN_GROUPS if is_target else 1 - _FOR_TARGET_IN_GROUPS)
     if claim.metric != point["rate"]:
         return for_both - certificate.claim(point["rate"]).share * runs
     less = claim.share - _TARGET_STEP / runs
