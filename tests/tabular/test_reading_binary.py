@@ -20,7 +20,7 @@ def workbook(tmp_path):
         [None, "dose", "typed", "seen", "y"],
         [None, 1.234, "0,5", date(2024, 1, 5), 1],
         [],
-        [None, 3, "1.234", None, True],
+        [None, 3, "1.234,0", None, True],
     ):
         sheet.append(row)
     book.save(tmp_path / "t.xlsx")
@@ -31,7 +31,7 @@ def test_the_table_in_a_workbook_is_found(workbook):
     table = read_table(workbook)
     assert table.frame.to_dict("list") == {
         "dose": ["1.234", "3"],
-        "typed": ["0.5", "1234"],
+        "typed": ["0.5", "1234.0"],
         "seen": ["2024-01-05", ""],
         "y": ["1", "True"],
     }

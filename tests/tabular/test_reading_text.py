@@ -164,11 +164,10 @@ def test_rows_and_their_lines_survive_any_cut_into_pieces(rows):
             expected.append((row, f"line {text.getvalue().count(chr(10)) + 1} of t.csv"))
         writer.writerow(row)
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_text, "_PIECE_BYTES", 7)
-        patch.setattr(_text.TextInput, "widen", lambda self, columns: None)
+        patch.setattr(_text, "PIECE_BYTES", 7)
         path = Path(folder, "t.csv")
         path.write_text(text.getvalue(), encoding="utf-8")
-        table = read_table(path, ReadOptions(sep=",", encoding="utf-8"))
+        table = read_table(path, ReadOptions(sep=",", encoding="utf-8", quote="double"))
     found = table.frame.to_numpy().tolist()
     assert [(row, table.where(at)) for at, row in enumerate(found)] == expected
 

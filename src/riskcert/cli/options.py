@@ -81,6 +81,10 @@ class Reading:
         The decimal mark, a point or a comma.
     header_line
         The line that holds the column names, counted from 1.
+    quote
+        double if quotes enclose cells, or none if they are just text, as in raw messages.
+    keep_last_row
+        The last row is a case, though it looks like a row of totals.
     """
 
     sep: str | None = None
@@ -88,6 +92,8 @@ class Reading:
     sheet: str | None = None
     decimal: str | None = None
     header_line: int | None = None
+    quote: str | None = None
+    keep_last_row: bool | None = None
 
     def options(self) -> "ReadOptions":
         from riskcert.tabular.options import ReadOptions

@@ -1,6 +1,8 @@
 """``riskcert predict``"""
 
+import math
 from collections.abc import Iterable
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,7 +55,7 @@ def predict(
         check_new_file(out, force, [run, table, data, unlabelled])
     model = load(run, trust=trust, data=None if data is None else Sources(data, unlabelled))
     with open_table(table, reading.options()) as opened:
-        predictions = Predictions(model, opened, keep or [], probabilities)
+        predictions = Predictions(model, opened, keep or [], probabilities, reading.options())
         if out is None and json:
             _print_as_json(predictions)
         elif out is None:
@@ -69,8 +71,15 @@ def predict(
 
 def _print_as_json(batches: "Iterable[pd.DataFrame]") -> None:
     """Print one list of records, a batch at a time."""
-    print("[", end="")
-    for number, batch in enumerate(batch for batch in batches if len(batch)):
-        records = batch.to_json(orient="records", double_precision=15, date_format="iso")
-        print("," if number else "", records[1:-1], sep="", end="")
+    opening = "["
+    for batch in batches:
+        # Not pandas' to_json, which rounds floats: a kept cell must come out as it went in.
+        is_value = batch.notna() & ~batch.isin([math.inf, -math.inf])
+        records = batch.astype(object).where(is_value, None).to_dict("records")
+        print(opening, dumps(records, default=_plain)[1:-1], sep="", end="")
+        opening = ","
     print("]")
+
+
+def _plain(cell: object) -> str:
+    return cell.isoformat() if hasattr(cell, "isoformat") else str(cell)

@@ -1,12 +1,16 @@
 """A model's predictions for a table file, a batch at a time."""
 
+import codecs
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from riskcert.tabular.cells import as_text
 from riskcert.tabular.frames import check_distinct, listing
+from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.reading import TableStream
 from riskcert.tabular.source import reading_notes
 
@@ -18,7 +22,12 @@ class Predictions:
     """Frames with a ``prediction`` for each row of the table. Columns are checked at once."""
 
     def __init__(
-        self, model: Any, table: TableStream, keep: Sequence[str] = (), probabilities: bool = False
+        self,
+        model: Any,
+        table: TableStream,
+        keep: Sequence[str] = (),
+        probabilities: bool = False,
+        options: ReadOptions | None = None,
     ) -> None:
         if probabilities and not hasattr(model, "predict_proba"):
             raise ValueError("This model gives labels only; leave out --probabilities.")
@@ -27,20 +36,55 @@ class Predictions:
         self._chances = [f"probability of {label}" for label in model.classes_ if probabilities]
         self._unfamiliar: Counter[str] = Counter()
         self._rows = 0
+        self._given = options or ReadOptions()
+        self._trained = model.certificate_.provenance.get("data", {})
         check_distinct([*keep, "prediction", *self._chances], "The output")
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         is_named = hasattr(self._model, "feature_names_in_")
         types = getattr(getattr(self._model, "predictor_", None), "columns_", None)
-        for batch in self._table.batches([*self._features, *self._keep]):
-            X = batch[self._features]
-            result = batch[self._keep].assign(prediction=self._model.predict(X))
+        levels = types.levels if is_named and types is not None else {}
+        levels = {name: known for name, known in levels.items() if any("," in k for k in known)}
+        for X, copies in self._read([*self._keep, *levels]):
+            if self._table.decimals:
+                # A level such as 1,5 was no number in training, whatever this file's decimal mark.
+                for name, known in levels.items():
+                    X[name] = X[name].mask(np.isin(as_text(copies[name]), known), copies[name])
+            result = copies[self._keep].assign(prediction=self._model.predict(X))
             if self._chances:
                 result[self._chances] = self._model.predict_proba(X)
             if is_named and types is not None:
                 self._unfamiliar.update(types.unfamiliar(X))
             self._rows += len(X)
             yield result
+
+    def _read(self, copied: list[str]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        """Stop wherever a guess about this file goes against how the training file was read."""
+        table, trained, given = self._table, self._trained, self._given
+        code_page, mark = _code_page(trained.get("encoding")), trained.get("decimal")
+        found = code_page and not given.encoding and _code_page(table.source.encoding)
+        if found and found != code_page:
+            raise self._unlike(f"--encoding {code_page}", f"looks like {found}", "--encoding")
+        decimals = None if given.decimal else table.decimals
+        # The training file had commas within its cells, so a 1,5 may be a list or a code.
+        had_points = (
+            mark == "." and trained.get("sep") == "," and decimals and decimals.expect_point
+        )
+        if decimals and mark == ",":
+            # In training, 1.234 was over a thousand.
+            decimals.expect_point = False
+        for batch in table.batches_and_copies(self._features, copied):
+            if trained.get("quote") == "none" and table.has_quotes and not given.quote:
+                raise self._unlike("--quote none", "has quotes", "--quote none or --quote double")
+            if had_points and decimals and decimals.mark == ",":
+                raise self._unlike("a decimal point", "has cells such as 1,5", "--decimal")
+            yield batch
+
+    def _unlike(self, before: str, now: str, option: str) -> ValueError:
+        return ValueError(
+            f"The training file was read with {before}, and {self._table.name} {now}. "
+            f"Say how to read it, with {option}."
+        )
 
     def notes(self) -> list[str]:
         """What was unusual in the table, once it has been read to the end."""
@@ -54,6 +98,11 @@ class Predictions:
         if self._chances and hasattr(self._model, "threshold_"):
             notes.append("The predictions follow the certified threshold, not the likeliest class.")
         return notes
+
+
+def _code_page(encoding: str | None) -> str | None:
+    name = codecs.lookup(encoding or "utf-8").name
+    return None if name.startswith("utf") else name
 
 
 def _features(model: Any, table: TableStream, kept: list[str]) -> list[str]:

@@ -1,217 +1,234 @@
-"""CSV and TSV. Every line becomes a row, is counted as blank, or is refused by its number."""
+"""CSV and TSV. Every line becomes a row, is counted as blank, or is refused by its number.
 
-import csv
-import io
+One grammar cuts the text into records and refuses what breaks it. Arrow splits the records.
+"""
+
+import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
+from numpy.typing import NDArray
 
 from riskcert.tabular import _layout, limits
 from riskcert.tabular._decimals import DecimalMark
-from riskcert.tabular._layout import HEAD_ROWS, Row
-from riskcert.tabular._reader import LineNumbers, Reader
+from riskcert.tabular._layout import HEAD_ROWS
 from riskcert.tabular._text import TextInput
 from riskcert.tabular.frames import listing
 from riskcert.tabular.options import ReadOptions
+from riskcert.tabular.stream import TableStream
 
-_SAMPLE_LINES, _SAMPLE_LINE_LENGTH = 30, 2_000
+_OPEN_QUOTE = '"[^"]*(?:""[^"]*)*'
+_QUOTED = f'{_OPEN_QUOTE}"'
+_AS_TEXT = "If quotes are just text in this file, pass --quote none."
 
 
-class DelimitedReader(Reader):
-    """Reads `text`, whose first piece is already taken, as cells of text.
-
-    Arrow parses a piece in which each line is one full row. Any other piece goes through the
-    standard library, which is slower but tells the line on which each row starts.
-    """
+class DelimitedStream(TableStream):
+    """Reads `text`, whose first piece is already taken, as cells of text."""
 
     def __init__(self, text: TextInput, first: str, options: ReadOptions) -> None:
-        csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_CHARACTERS))
-        self.name, self._text = text.name, text
-        self._sep = options.sep or _find_separator(first)
-        self._pending, self._line = first, 1
-        self._header = self._take_header(options.header_line)
-        self.columns = self._header.names
+        self.name, self._text, self._options = text.name, text, options
+        self._quoting, self._quoting_is_sure = options.quote != "none", options.quote is not None
+        self._sep = options.sep or _find_separator(first, self._quoting)
+        self._pending, self._line, self._blank_rows = first, 1, 0
+        self._set_grammar(padded=self._sep != " ")
+        self._header = header = self._take_header()
+        super().__init__(header.names)
         # "a, b, c": the space is part of the separator.
-        self._padded = len(self.columns) > 1 and all(
-            cell.startswith(" ") for cell in self._header.cells[1:] or [""]
-        )
-        self._decimals = DecimalMark(options.decimal, self._sep == ",", self.where)
-        self._lines = LineNumbers()
-        self._blank_rows = 0
-        text.widen(len(self.columns))
-
-    def read(self, columns: list[str]) -> Iterator[pa.Table]:
-        piece = self._pending or self._text.read()
-        latest = "", 0
-        while piece:
-            self._pending = ""
-            latest = (piece, self._line) if piece.strip(f"{self._sep}\n ") else latest
-            if self._text.ended:
-                # Before the row is handed on, where it would be blamed for lacking a label.
-                self._refuse_totals(*latest)
-            table = self._parse_regular(piece, columns)
-            if table is None:
-                table = self._parse_by_line(piece, columns)
-            yield self._decimals.rewrite(table)
-            piece = self._text.read()
-            piece = piece and self._pending + piece
-        if self._pending and not self._text.growing:
-            raise self._bad_quote(self._line)
-        self._refuse_totals(*latest)
+        self._set_grammar(padded=all(cell.startswith(" ") for cell in header.cells[1:] or [""]))
+        one_column = " If cells run together, name the separator with --sep."
+        self._header_hint = header.hint() + one_column * (len(header.names) == 1)
+        self.decimals: DecimalMark = DecimalMark(options.decimal, self._sep == ",", self.where)
+        # Each piece costs a little for every column, so a wide table takes larger ones.
+        text.piece_bytes *= min(16, 1 + len(header.names) // 1024)
 
     def where(self, position: int) -> str:
-        return f"line {self._lines[position]} of {self.name}"
+        return self._text.where(position)
 
-    def facts(self) -> dict[str, Any]:
-        return self._text.facts() | {
-            "format": "csv",
-            "sep": self._sep,
-            "decimal": self._decimals.mark,
-            "header_line": self._header.line,
-            "blank_rows": self._blank_rows,
-            **({"unfinished_line": True} if self._pending else {}),
-        }
+    def _read(self, columns: list[str]) -> Iterator[pa.Table]:
+        piece, tail = self._pending or self._text.read(), list[str]()
+        while piece:
+            records, lines = self._rows(piece)
+            tail = (tail + records[-HEAD_ROWS:].to_pylist())[-HEAD_ROWS:]
+            if self._text.ended:
+                # Before the row is handed on, where it would be blamed for lacking a label.
+                self._refuse_totals(tail, self._rows_read + len(records))
+            if len(records):
+                yield self._split(records, lines, columns)
+            piece = (piece := self._text.read()) and self._pending + piece
+        if self._pending and not self._text.growing:
+            raise self._bad_quote()
+        self._refuse_totals(tail, self._rows_read)
 
-    def header_hint(self) -> str:
-        one_column = " If cells run together, name the separator with --sep."
-        return self._header.hint() + (one_column if len(self.columns) == 1 else "")
+    def _facts(self) -> dict[str, Any]:
+        found = {"sep": self._sep, "decimal": self.decimals.mark, "header_line": self._header.line}
+        given = {"quote": self._options.quote, "keep_last_row": self._options.keep_last_row}
+        size = {"format": "csv", "blank_rows": self._blank_rows}
+        return self._text.facts(self._pending) | found | given | size
 
-    def close(self) -> None:
-        self._text.close()
+    def _set_grammar(self, padded: bool) -> None:
+        """Write patterns that Python and Arrow read alike. A record includes its line end."""
+        self._padded, self._mark = padded, rf"\x{ord(self._sep):02x}"
+        plain, first = f"[^{self._mark}\n]*", f'[^"{self._mark}\n{" " * padded}]'
+        before, after = " *" * padded, " *" * (self._sep != " ")
+        self._cell = f"{before}(?:{_QUOTED}{after}|{first}{plain}|)" if self._quoting else plain
+        self._record = f"{self._cell}(?:{self._mark}{self._cell})*\n"
 
-    def _take_header(self, given: int | None) -> _layout.Header:
+    def _cells(self, record: str) -> list[str]:
+        """Give one record's cells, to look at the table's layout."""
+        cells = re.findall(f"({self._cell})[{self._mark}\n]", record)
+        return list(map(_unquote, cells)) if self._quoting else cells
+
+    def _take_header(self) -> _layout.Header:
         """Find the header in the pending text, and leave only the lines below it."""
-        records = csv.reader(io.StringIO(self._pending), delimiter=self._sep)
-        head, ends, start = [], {0: 0}, 1
-        for cells in records:
-            if not _layout.is_blank(cells):
-                head.append((start, cells))
-                ends[start] = records.line_num
-            start = records.line_num + 1
-            if len(head) >= HEAD_ROWS + (given or 0):
-                break
+        head, ends, given = [], {0: (0, 1)}, self._options.header_line
+        match, position, line = re.compile(self._record).match, 0, 1
+        while len(head) < HEAD_ROWS + (given or 0) and (found := match(self._pending, position)):
+            ends[line] = position, below = found.end(), line + found[0].count("\n")
+            if "".join(cells := self._cells(found[0])).strip():
+                head.append((line, cells))
+            line = below
+        if position < len(self._pending) and (not head or line <= (given or 0)):
+            self._line = line
+            raise self._bad_quote()
         header = _layout.find_header(head, given, self.name)
-        self._line = ends[header.line] + 1
-        self._pending = self._pending.split("\n", self._line - 1)[-1]
-        if self._line > header.line + 1 and not self._pending:
-            raise self._bad_quote(header.line)
+        position, self._line = ends[header.line]
+        self._pending = self._pending[position:]
         return header
 
-    def _parse_regular(self, piece: str, columns: list[str]) -> pa.Table | None:
-        """Parse a piece with one full row on each line; give None for any other."""
-        if self._padded and ' "' in piece:
-            return None
-        # A quote left open on the last line would swallow this extra one, and so be noticed.
-        data = f"{piece}{self._sep * (len(self.columns) - 1)}-\n".encode()
-        try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(data),
-                arrow_csv.ReadOptions(
-                    column_names=self.columns, use_threads=False, block_size=len(data) + 1
-                ),
-                arrow_csv.ParseOptions(delimiter=self._sep, newlines_in_values=True),
-                arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(columns, pa.large_string()),
-                    include_columns=columns,
-                    check_utf8=False,
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        rows = piece.count("\n")
-        if table.num_rows != rows + 1:
-            return None
-        table = table.slice(0, rows)
-        if self._has_row_of(table, [""] * len(columns)) or self._has_row_of(table, columns):
-            return None
-        self._lines.extend(np.arange(self._line, self._line + rows))
-        self._line += rows
-        if self._padded:
-            return pa.table([pc.ascii_ltrim(cells, " ") for cells in table.columns], names=columns)
-        return table
+    def _rows(self, piece: str) -> tuple[pa.Array, NDArray[np.int64]]:
+        """Give the records that are rows, and their lines."""
+        records, self._pending = _lines(piece), ""
+        heights = np.ones(len(records), np.int64)
+        self.has_quotes = self._quoting and '"' in piece
+        if self.has_quotes and pc.match_substring_regex(records, f"^{self._record}$").false_count:
+            # A quoted cell may go on in the next piece, so its record is left pending.
+            found = re.findall(f"({self._record})|((?s:.+))", piece)
+            self._pending = found.pop()[1] if found[-1][1] else ""
+            records = pa.array([record for record, _ in found], pa.large_string())
+            heights = pc.count_substring(records, "\n").to_numpy()
+        lines = self._line + np.cumsum(heights) - heights
+        self._line += int(heights.sum())
+        self._check_quotes(records, lines, heights > 1)
+        # In a table of one column, "" is how a missing value is told from an empty line.
+        empty = rf'|"\s*"[{self._mark}\n]' * (self._quoting and len(self._header.names) > 1)
+        blank = rf"^([\s\pZ{self._mark}]{empty})*$"
+        # However it is quoted, and with the byte order mark of the file that it began.
+        names = (f' *"?{re.escape(cell.strip())} *"? *' for cell in self._header.cells[:50])
+        header = f"^\ufeff?{self._mark.join(names)}[{self._mark}\n]"
+        if pc.match_substring_regex(records, f"{blank}|{header}").true_count:
+            kept = np.flatnonzero(pc.invert(pc.match_substring_regex(records, blank)))
+            self._blank_rows += len(records) - len(kept)
+            records, lines = records.take(kept), lines[kept]
+            for at in np.flatnonzero(pc.match_substring_regex(records, header))[:1]:
+                self._header.refuse_again(f"line {lines[at]} of {self.name}")
+        self._text.record_rows(lines)
+        return records, lines
 
-    @staticmethod
-    def _has_row_of(table: pa.Table, cells: list[str]) -> bool:
-        found = pa.scalar(True)
-        for index, cell in enumerate(cells):
-            found = pc.and_(found, pc.equal(pc.utf8_trim_whitespace(table.column(index)), cell))
-            if not pc.any(found).as_py():
-                return False
-        return True
+    def _check_quotes(self, records: pa.Array, lines: NDArray[Any], tall: NDArray[Any]) -> None:
+        """Refuse quotes that break the grammar, or that seem to swallow rows."""
+        still_open = re.compile(f"(?:{self._cell}{self._mark})* *{_OPEN_QUOTE}").fullmatch
+        if (rest := self._pending) and (len(rest) > limits.ROW_CHARACTERS or not still_open(rest)):
+            raise self._bad_quote()
+        if tall.any() and not self._quoting_is_sure:
+            text = "".join(records.filter(tall).to_pylist())
+            widths = np.array([line.count(self._sep) + 1 for line in text.split("\n") if line])
+            has_escapes = re.search(f'""[^"{self._mark}\n]+""', text)
+            if np.mean(widths == len(self._header.names)) > 0.75 and not has_escapes:
+                raise ValueError(
+                    f"Line {lines[tall][0]} of {self.name} opens a quote that takes in the next "
+                    f"lines, though each looks like a row. {_AS_TEXT} If its cells do hold line "
+                    "breaks, pass --quote double."
+                )
+            self._quoting_is_sure = True
 
-    def _parse_by_line(self, piece: str, columns: list[str]) -> pa.Table:
-        """Parse any piece. A row whose quoted cell goes on in the next piece is left pending."""
-        width, lines, rows = len(self.columns), [], []
-        for line, cells in self._records(piece):
-            # In a table of one column, "" is how a missing value is told from an empty line.
-            if _layout.is_blank(cells) and not (width == 1 and cells == [""]):
-                self._blank_rows += 1
-                continue
-            if cells == self._header.cells:
-                _layout.refuse_repeated_header(cells, self._header, f"line {line} of {self.name}")
-            rows.append(cells if len(cells) == width else self._fit(cells, line))
-            lines.append(line)
-        self._lines.extend(lines)
-        index = {name: position for position, name in enumerate(self.columns)}
-        positions = (index[name] for name in columns)
-        arrays = [pa.array([row[at] for row in rows], pa.large_string()) for at in positions]
-        return pa.table(arrays, names=columns)
-
-    def _records(self, piece: str) -> Iterator[Row]:
-        records = csv.reader(
-            io.StringIO(piece), delimiter=self._sep, skipinitialspace=self._padded, strict=True
+    def _split(self, records: pa.Array, lines: NDArray[np.int64], columns: list[str]) -> pa.Table:
+        if self._padded and self.has_quotes:
+            pattern = f"^ *({_QUOTED})|({self._mark}) *({_QUOTED})"
+            records = pc.replace_substring_regex(records, pattern, r"\1\2\3")
+        data = records.buffers()[2][: pc.sum(pc.binary_length(records)).as_py()]
+        ragged: list[Any] = []
+        table = arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 2, column_names=self._header.names
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=self._sep,
+                quote_char=self._quoting and '"',
+                newlines_in_values=True,
+                invalid_row_handler=lambda row: ragged.append(row) or "skip",  # type: ignore[func-returns-value]
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(columns, pa.large_string()),
+                include_columns=columns,
+                check_utf8=False,
+            ),
         )
-        first, done = self._line, 0
-        try:
-            for cells in records:
-                yield first + done, cells
-                done = records.line_num
-        except csv.Error as error:
-            if "end of data" not in str(error):
-                raise self._bad_quote(first + done) from None
-            self._pending = piece.split("\n", done)[-1]
-        self._line = first + done
+        if ragged:
+            texts = records.to_pylist()
+            for row in ragged:
+                at = row.number - 1
+                texts[at] = self._fit(texts[at], row.actual_columns, lines[at])
+            return self._split(pa.array(texts, pa.large_string()), lines, columns)
+        trimmed = (pc.ascii_ltrim(cells, " ") for cells in table.columns)
+        return pa.table(list(trimmed), names=columns) if self._padded else table
 
-    def _fit(self, cells: list[str], line: int) -> list[str]:
-        """Allow for a separator at the end of the header or of the row, and nothing else."""
-        width = len(self.columns)
-        unfilled = self.columns[len(cells) :]
-        if _layout.is_blank(cells[width:]) and all(map(_layout.is_unnamed, unfilled)):
-            return cells[:width] + [""] * len(unfilled)
-        remedy = (
-            "Fill in the missing separators, or delete the line"
-            if unfilled
-            else f"Put quotes around a cell that holds {self._sep!r}"
-        )
-        model = "the header" if self._header.line else "the first line"
+    def _fit(self, record: str, cells: int, line: int) -> str:
+        """Allow for separators at the end of the header or of the row, and nothing else."""
+        width, unfilled = len(self._header.names), self._header.names[cells:]
+        if unfilled and all(map(_layout.is_unnamed, unfilled)):
+            return f"{record[:-1]}{self._sep * len(unfilled)}\n"
+        fitted, *spare = record.rsplit(self._sep, cells - width)
+        if not unfilled and all(cell.strip() in ("", '""') for cell in spare):
+            return f"{fitted}\n"
+        quote_it = f"Put quotes around a cell that holds {self._sep!r}"
+        remedy = "Fill in the missing separators, or delete the line" if unfilled else quote_it
         raise ValueError(
-            f"Line {line} of {self.name} has {len(cells)} {'cell' if len(cells) == 1 else 'cells'} "
-            f"({listing(cells, 4)}), but {model} has {width}. {remedy}; "
-            "or correct the reading with --sep or --header-line."
+            f"Line {line} of {self.name} has {cells} {'cell' if cells == 1 else 'cells'} "
+            f"({listing(self._cells(record), 4)}), but the "
+            f"{'header' if self._header.line else 'first line'} has {width}. {remedy}; "
+            "or correct the reading with --sep, --header-line or --quote."
         )
 
-    def _bad_quote(self, line: int) -> ValueError:
+    def _refuse_totals(self, tail: list[str], rows: int) -> None:
+        if tail and not self._options.keep_last_row:
+            above = map(self._cells, tail[:-1])
+            _layout.refuse_totals(self._cells(tail[-1]), above, self.where(rows - 1))
+
+    def _bad_quote(self) -> ValueError:
         return ValueError(
-            f"Line {line} of {self.name} opens a quote that is not closed at the end of its cell. "
-            'Close it, and write a quote inside a cell as "".'
+            f"Line {self._line} of {self.name} opens a quote that is not closed at the end of its "
+            f'cell. Close it, and write a quote inside a cell as "". {_AS_TEXT}'
         )
 
-    def _refuse_totals(self, piece: str, first_line: int) -> None:
-        lines = piece.rstrip(f"{self._sep}\n ").rsplit("\n", HEAD_ROWS)
-        last_line = first_line + lines[0].count("\n") + len(lines) - 1
-        lines = lines[-HEAD_ROWS:]
-        tail = [next(csv.reader([line], delimiter=self._sep), []) for line in lines]
-        _layout.refuse_totals(list(enumerate(tail, last_line - len(tail) + 1)), self.name)
+
+def _lines(piece: str) -> pa.Array:
+    data = piece.encode()
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+    buffers = [None, pa.py_buffer(np.append(0, ends)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), len(ends), buffers)
 
 
-def _find_separator(text: str) -> str:
-    lines = islice(filter(str.strip, io.StringIO(text[: 2**20])), _SAMPLE_LINES)
-    sample = "\n".join(line.rstrip("\n")[:_SAMPLE_LINE_LENGTH] for line in lines)
-    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=list(",;\t|"))
-    return (dialect and dialect.delimiter) or ","
+def _unquote(cell: str) -> str:
+    parts = re.fullmatch('(?s)( *)"(.*)"( *)', cell)
+    return "".join(parts.groups()).replace('""', '"') if parts else cell
+
+
+def _find_separator(text: str, quoting: bool) -> str:
+    """Choose the character that cuts the most of the first lines into equally many cells."""
+    sample = re.sub(rf"(?<![^\t;,| \n]){_QUOTED}", "x", text[: 2**20]) if quoting else text[: 2**20]
+    lines = list(islice(filter(str.strip, sample.split("\n")), HEAD_ROWS))
+    scores = {}
+    for sep in "\t;,|":
+        counts = [line.count(sep) for line in lines]
+        for usual, agreeing in Counter(filter(None, counts)).most_common(1):
+            if counts[0] or 2 * agreeing >= len(lines):
+                # Titles above a table do no harm, but lines without the separator within it do.
+                scores[sep] = agreeing - 2 * counts[counts.index(usual) :].count(0)
+    return max(scores, key=scores.__getitem__, default=",")

@@ -6,114 +6,97 @@ import hashlib
 import io
 import sys
 import zlib
+from array import array
+from bisect import bisect_right
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import chardet
+import numpy as np
+from numpy.typing import ArrayLike
 
 from riskcert.tabular import limits
 from riskcert.tabular.source import file_hash
 
-_PIECE_BYTES = 2**22
+PIECE_BYTES = 2**22
 _SAMPLE_BYTES = 2**25
 # Tables are mostly digits, too little text to choose among every code page there is.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251")
 
 
 class TextInput:
-    """Decoded text with ``\\n`` line ends.
+    """Decoded text with ``\\n`` line ends, from a file or, if `path` is None, standard input.
 
-    Parameters
-    ----------
-    path : Path or None
-        None is standard input.
-    live : bool
-        Hand on whatever a pipe holds, without waiting for a full piece.
-    growing : bool
-        Leave a file's last line unread until it has its line end.
-
-    Attributes
-    ----------
-    ended : bool
-        Whether the piece just read is known to be the last.
+    With `live`, whatever a pipe holds is handed on without waiting for a full piece. With
+    `growing`, a last line is left unread until it has its line end. ``ended`` tells whether the
+    piece just read is known to be the last.
     """
 
-    def __init__(self, path: Path | None, encoding: str | None, live: bool, growing: bool) -> None:
+    def __init__(
+        self, path: Path | None, encoding: str | None, live: bool, growing: bool, opened: ExitStack
+    ) -> None:
         self.name = path.name if path else "standard input"
-        self._piece_bytes = _PIECE_BYTES
-        self._path = path
+        self.piece_bytes, self.growing, self.ended = PIECE_BYTES, growing, False
         self._file = path if path and path.is_file() else None
-        self.growing = growing and self._file is not None
         self._live = live and self._file is None
-        self._piped = hashlib.sha256()
-        self._unfinished = ""
-        self._lines = 0
-        self.ended = False
+        opener: Any = gzip.open if self.name.lower().endswith(".gz") else open
+        self._stream: Any = opened.enter_context(opener(path, "rb")) if path else sys.stdin.buffer
         self.encoding = encoding or (self._find_encoding() if self._file else "utf-8")
         decoder = codecs.getincrementaldecoder(self.encoding)()
         self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
-        self._stream = self._open()
+        self._piped, self._unfinished, self._lines = hashlib.sha256(), "", 0
+        self._rows, self._jumps, self._offsets = 0, array("q", [0]), array("q", [0])
 
     def read(self) -> str:
         """Give the next whole lines, or "" at the end."""
-        while True:
-            data = self._read_bytes(self._stream, self._piece_bytes)
-            if self._file is None:
-                self._piped.update(data)
+        while len(self._unfinished) <= limits.ROW_CHARACTERS:
+            data = self._read_bytes(self.piece_bytes)
+            self._piped.update(b"" if self._file else data)
             last = not data and not self.growing
             text = self._unfinished + self._decode(data, last)
-            if not self._lines:
-                text = text.removeprefix("\ufeff")
+            text = text if self._lines else text.removeprefix("\ufeff")
             if last and text and not text.endswith("\n"):
                 text += "\n"
             end = text.rfind("\n") + 1
             text, self._unfinished = text[:end], text[end:]
-            self.ended = not (self._live or self._unfinished or len(data) == self._piece_bytes)
+            self.ended = not (self._live or self._unfinished or len(data) == self.piece_bytes)
             self._lines += text.count("\n")
             if text or not data:
                 return text
-            if len(self._unfinished) > limits.ROW_CHARACTERS:
-                raise ValueError(
-                    f"Line {self._lines + 1} of {self.name} is longer than the limit of "
-                    f"{limits.ROW_CHARACTERS:,} characters. A table has one row on each line."
-                )
-
-    def widen(self, columns: int) -> None:
-        """Take larger pieces of a wide table, since each piece costs a little for every column."""
-        self._piece_bytes = max(_PIECE_BYTES, min(2**26, 4096 * columns))
-
-    def facts(self) -> dict[str, Any]:
-        """Give the hash, the encoding, and whether part of a line was left unread."""
-        digest = file_hash(self._file) if self._file else self._piped.hexdigest()
-        unfinished = bool(self._unfinished.strip()) or None
-        return {"sha256": digest, "encoding": self.encoding, "unfinished_line": unfinished}
-
-    def close(self) -> None:
-        """Close the file, but not standard input."""
-        if self._path:
-            self._stream.close()
-
-    def _open(self) -> Any:
-        if self._path is None:
-            return sys.stdin.buffer
-        return (
-            gzip.open(self._path) if self._path.suffix.lower() == ".gz" else self._path.open("rb")
+        raise ValueError(
+            f"Line {self._lines + 1} of {self.name} is longer than the limit of "
+            f"{limits.ROW_CHARACTERS:,} characters. A table has one row on each line."
         )
 
-    def _read_bytes(self, stream: Any, size: int) -> bytes:
+    def record_rows(self, lines: ArrayLike) -> None:
+        """Note the lines of the next rows. Only jumps are kept, so a tidy file takes no memory."""
+        offsets = np.asarray(lines, np.int64) - self._rows - np.arange(np.size(lines))
+        jumps = np.flatnonzero(np.diff(offsets, prepend=self._offsets[-1]))
+        self._jumps.extend((jumps + self._rows).tolist())
+        self._offsets.extend(offsets[jumps].tolist())
+        self._rows += len(offsets)
+
+    def where(self, row: int) -> str:
+        return f"line {row + self._offsets[bisect_right(self._jumps, row) - 1]} of {self.name}"
+
+    def facts(self, pending: str = "") -> dict[str, Any]:
+        """Give the hash, the encoding, and whether part of a row was left unread."""
+        digest = file_hash(self._file) if self._file else self._piped.hexdigest()
+        unfinished = bool(pending or self._unfinished.strip()) or None
+        return {"sha256": digest, "encoding": self.encoding, "unfinished_line": unfinished}
+
+    def _read_bytes(self, size: int) -> bytes:
         try:
-            return stream.read1(size) if self._live else stream.read(size)
+            return self._stream.read1(size) if self._live else self._stream.read(size)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise ValueError(f"{self.name} is not a complete gzip file: {error}.") from None
 
     def _find_encoding(self) -> str:
-        with self._open() as stream:
-            sample = self._read_bytes(stream, _SAMPLE_BYTES)
+        sample = self._read_bytes(_SAMPLE_BYTES)
+        self._stream.seek(0)
         found = chardet.detect(
-            sample,
-            max_bytes=_SAMPLE_BYTES,
-            include_encodings=_ENCODINGS,
-            compat_names=False,
+            sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
         )["encoding"]
         if found is None:
             raise ValueError(
@@ -125,8 +108,9 @@ class TextInput:
     def _decode(self, data: bytes, last: bool) -> str:
         try:
             return self._decoder.decode(data, last)
-        except UnicodeDecodeError as error:
-            line = self._lines + error.object.count(b"\n", 0, error.start) + 1
+        except UnicodeError as error:
+            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            line = self._lines + before.count(b"\n") + 1
             raise ValueError(
                 f"Line {line} of {self.name} is not {self.encoding} text. "
                 "Name the encoding with --encoding, such as cp1252, cp1251 or utf-16."

@@ -3,150 +3,166 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from riskcert.tabular import _layout, limits
 from riskcert.tabular._decimals import DecimalMark
 from riskcert.tabular._layout import HEAD_ROWS
-from riskcert.tabular._reader import Reader
 from riskcert.tabular.cells import spell
 from riskcert.tabular.frames import listing
 from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.source import file_hash
+from riskcert.tabular.stream import TableStream
 
-_EXTENT = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]{1,3})([0-9]{1,8})"')
+_CELLS = f"{limits.SHEET_CELLS:,} cells a sheet"
+_DECLARED_END = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
+_FILLED_CELL = re.compile(rb'<c [^>]*?r="([A-Z]+)([0-9]+)"[^>/]*>(?!</c>)')
 
 
-class WorkbookReader(Reader):
+class WorkbookStream(TableStream):
     """Reads the sheet that is asked for, or else the first that holds a table."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
-        self.name, self._path = path.name, path
-        try:
-            _check_size(path)
-            with path.open("rb") as file:
-                book = CalamineWorkbook.from_filelike(file)
-            self._sheets = book.sheet_names
-            sheet = self._choose_sheet(book, options.sheet)
-        except (CalamineError, zipfile.BadZipFile) as error:
-            raise ValueError(
-                f"{self.name} cannot be read as a workbook ({error}). "
-                "Save it again as xlsx without a password, or as CSV."
-            ) from None
+        self.name, self._path, self._options = path.name, path, options
+        sheet = self._choose_sheet(options.sheet)
         self._sheet = sheet.name
-        self._rows: list[list[Any]] = []
         self._title = f"{self.name} (sheet {sheet.name!r})" if len(self._sheets) > 1 else self.name
-        self._load(sheet, options.header_line)
-        self._decimals = DecimalMark(options.decimal, True, self.where)
-
-    def read(self, columns: list[str]) -> Iterator[pa.Table]:
-        index = {name: position for position, name in enumerate(self.columns)}
-        cells = [[row[index[name]] for row in self._rows] for name in columns]
-        # Only what was typed as text can have a decimal comma; true numbers are left alone.
-        typed = [_text([cell if isinstance(cell, str) else None for cell in of]) for of in cells]
-        typed = self._decimals.rewrite(pa.table(typed, names=columns)).columns
-        spelled = (_text(list(map(_spell, column))) for column in cells)
-        yield pa.table(list(map(pc.coalesce, typed, spelled)), names=columns)
+        filled = self._load(sheet)
+        head = list(filled.items())[: HEAD_ROWS + (options.header_line or 0)]
+        texts = [(number, _spell(row)) for number, row in head]
+        self._header = header = _layout.find_header(texts, options.header_line, self._title)
+        super().__init__(header.names)
+        sheets = f" This is the sheet {sheet.name!r}; --sheet picks among {listing(self._sheets)}."
+        self._header_hint = header.hint() + sheets * (len(self._sheets) > 1)
+        self._numbers = [number for number in filled if number > header.line]
+        self._cells = [filled[number] for number in self._numbers]
+        self.rows = len(self._cells)
+        self._blank_rows = max(filled) - (header.line or min(filled) - 1) - self.rows
+        self.decimals: DecimalMark = DecimalMark(options.decimal, True, self.where)
+        if header.cells in self._cells:
+            header.refuse_again(self.where(self._cells.index(header.cells)))
+        if self._cells and not options.keep_last_row:
+            *above, last = map(_spell, self._cells[-HEAD_ROWS:])
+            _layout.refuse_totals(last, above, self.where(-1))
 
     def where(self, position: int) -> str:
         return f"row {self._numbers[position]} of {self._title}"
 
-    def facts(self) -> dict[str, Any]:
+    def _read(self, columns: list[str]) -> Iterator[pa.Table]:
+        self._by_name = dict(zip(self._header.names, zip(*self._cells, strict=True), strict=False))
+        if self._cells:
+            yield pa.table([_text(_spell(self._by_name[name])) for name in columns], names=columns)
+
+    def _interpret(self, table: pa.Table) -> pa.Table:
+        """Only what was typed as text can have a decimal comma. An error such as #N/A is blank."""
+        names = table.column_names
+        typed = [_text(list(map(_typed, self._by_name[name]))) for name in names]
+        typed = super()._interpret(pa.table(typed, names=names)).columns
+        return pa.table(list(map(pc.coalesce, typed, table.columns)), names=names)
+
+    def _facts(self) -> dict[str, Any]:
         return {
             "sha256": file_hash(self._path),
             "format": "workbook",
             "sheet": self._sheet,
-            "decimal": self._decimals.mark,
+            "decimal": self.decimals.mark,
             "header_line": self._header.line,
+            "keep_last_row": self._options.keep_last_row,
             "blank_rows": self._blank_rows,
             "other_sheets": len(self._sheets) - 1,
         }
 
-    def header_hint(self) -> str:
-        sheets = f" This is the sheet {self._sheet!r}; --sheet picks among {listing(self._sheets)}."
-        return self._header.hint() + (sheets if len(self._sheets) > 1 else "")
-
-    def close(self) -> None:
-        self._rows = []
-
-    def _choose_sheet(self, book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
-        numbered = {str(number): name for number, name in enumerate(self._sheets, 1)}
+    def _choose_sheet(self, wanted: str | int | None) -> CalamineSheet:
+        with _unpacking(self.name), self._path.open("rb") as file:
+            excess = _excess(self._path)
+            book = None if excess else CalamineWorkbook.from_filelike(file)
+        if book is None:
+            raise ValueError(f"{self.name} is over the limit of {excess}. Save the sheet as CSV.")
+        self._sheets = names = book.sheet_names
+        titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         if wanted is not None:
-            name = wanted if wanted in self._sheets else numbered.get(str(wanted))
-            if name is None:
+            known = {str(at): name for at, name in enumerate(names, 1)} | {n: n for n in names}
+            if str(wanted) not in known:
                 raise ValueError(
-                    f"{self.name} has no sheet {wanted!r}. Its sheets are {listing(self._sheets)}."
+                    f"{self.name} has no sheet {wanted!r}. Its sheets are {listing(names)}."
                 )
-            return book.get_sheet_by_name(str(name), load_merged_cells=False)
-        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            titles = [known[str(wanted)]]
         narrow = []
-        for title in shown or self._sheets:
-            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-            if sheet.width > 1 and sheet.height > 1:
-                return sheet
-            narrow.append(sheet)
-        return max(narrow, key=lambda sheet: sheet.height)
+        with _unpacking(self.name):
+            for title in titles or names:
+                narrow.append(sheet := book.get_sheet_by_name(title, load_merged_cells=False))
+                if sheet.width > 1 and sheet.height > 1:
+                    return sheet
+            return max(narrow, key=lambda sheet: sheet.height)
 
-    def _load(self, sheet: CalamineSheet, header_line: int | None) -> None:
-        _check_cells(sheet.width * sheet.height, self._title)
-        first = sheet.start[0] + 1 if sheet.start else 1
-        filled = {
-            number: row
-            for number, row in enumerate(sheet.to_python(), first)
-            if any(not isinstance(cell, str) or cell.strip() for cell in row)
-        }
-
-        def as_text(numbers: list[int]) -> list[_layout.Row]:
-            return [(number, list(map(_spell, filled[number]))) for number in numbers]
-
-        head = as_text(list(filled)[: HEAD_ROWS + (header_line or 0)])
-        self._header = _layout.find_header(head, header_line, self._title)
-        self.columns = self._header.names
-        self._numbers = [number for number in filled if number > self._header.line]
-        self._rows = [filled[number] for number in self._numbers]
-        self.rows = len(self._rows)
-        self._blank_rows = max(filled) - (self._header.line or first - 1) - self.rows
-        for position, row in enumerate(self._rows):
-            if row == self._header.cells:
-                _layout.refuse_repeated_header(row, self._header, self.where(position))
-        _layout.refuse_totals(as_text(self._numbers[-HEAD_ROWS:]), self._title)
+    def _load(self, sheet: CalamineSheet) -> dict[int, list[Any]]:
+        """Give the rows that hold anything, by their numbers."""
+        if sheet.width * sheet.height > limits.SHEET_CELLS:
+            raise ValueError(f"{self._title} is over the limit of {_CELLS}. Save the sheet as CSV.")
+        filled, rows = {}, sheet.iter_rows(preserve_errors=True) if sheet.end else iter(())
+        for number in range(1, sheet.end[0] + 2 if sheet.end else 0):
+            with _unpacking(f"Row {number} of {self._title}"):
+                row = next(rows)[-sheet.width :]
+            if any(not isinstance(cell, str) or cell.strip() for cell in row):
+                filled[number] = row
+        return filled
 
 
-def _spell(cell: Any) -> str:
+@contextmanager
+def _unpacking(place: str) -> Iterator[None]:
+    """Blame the file for any failure of the libraries, which includes Rust's panics."""
+    try:
+        yield
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt | SystemExit | PermissionError):
+            raise
+        raise ValueError(
+            f"{place} cannot be read as a workbook ({error}). Mend any date or duration that is "
+            "out of range, and save it again as xlsx without a password, or as CSV."
+        ) from None
+
+
+def _spell(cells: Any) -> list[str]:
     """A workbook stores every number as a float, but shows 3.0 as 3."""
-    return spell(cell).removesuffix(".0") if isinstance(cell, float) else spell(cell)
+    values = (cell.value if isinstance(cell, CellError) else cell for cell in cells)
+    return [spell(v).removesuffix(".0") if isinstance(v, float) else spell(v) for v in values]
+
+
+def _typed(cell: Any) -> str | None:
+    return cell if isinstance(cell, str) else "" if isinstance(cell, CellError) else None
 
 
 def _text(cells: list[Any]) -> pa.Array:
     return pa.array(cells, pa.large_string())
 
 
-def _check_size(path: Path) -> None:
-    """Refuse an oversized workbook before it is unpacked."""
+def _excess(path: Path) -> str | None:
+    """Name the limit that a zipped workbook is over, before a sheet is unpacked into a grid."""
     if not zipfile.is_zipfile(path):
-        return
+        return None
     with zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_BYTES:
-            raise ValueError(
-                f"{path.name} unpacks to more than the limit of "
-                f"{limits.WORKBOOK_BYTES >> 30} GiB. Save the sheet as CSV."
-            )
+            return f"{limits.WORKBOOK_BYTES >> 30} GiB unpacked"
         for name in archive.namelist():
             with archive.open(name) as part:
-                extent = _EXTENT.search(part.read(4096))
-            if extent:
-                width = sum((letter - 64) * 26**at for at, letter in enumerate(extent[1][::-1]))
-                _check_cells(width * int(extent[2]), path.name)
+                # The declared size also counts cells that only have a format.
+                if _is_vast(_DECLARED_END, start := part.read(4096)) and _is_vast(
+                    _FILLED_CELL, start + part.read()
+                ):
+                    return f"{_CELLS}, in {name}"
+    return None
 
 
-def _check_cells(cells: int, table: str) -> None:
-    if cells > limits.SHEET_CELLS:
-        raise ValueError(
-            f"{table} spans {cells:,} cells, over the limit of {limits.SHEET_CELLS:,} for a sheet. "
-            "Delete unused rows and columns, or save the sheet as CSV."
-        )
+def _is_vast(cell: re.Pattern[bytes], xml: bytes) -> bool:
+    columns, height = {b"A"}, 0
+    for found in cell.finditer(xml):
+        columns.add(found[1])
+        height = max(height, int(found[2]))
+    width = max(sum((c - 64) * 26**at for at, c in enumerate(name[::-1])) for name in columns)
+    return width * height > limits.SHEET_CELLS

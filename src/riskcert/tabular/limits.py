@@ -10,3 +10,11 @@ BYTES = 2 * 2**30
 # A sheet is always unpacked whole, into Python objects.
 SHEET_CELLS = 20_000_000
 WORKBOOK_BYTES = 2**30
+
+
+def check_width(width: int, table: str) -> None:
+    if width > COLUMNS:
+        raise ValueError(
+            f"{table} has {width:,} columns, over the limit of {COLUMNS:,}. "
+            "Keep fewer, or pass an array in Python."
+        )

@@ -23,6 +23,10 @@ class ReadOptions:
         The decimal mark. The other of the two then groups thousands.
     header_line : int, optional
         The line, from 1, that holds the column names; 0 if there is none.
+    quote : {"double", "none"}, optional
+        Whether double quotes enclose cells, or are text like any other.
+    keep_last_row : bool, optional
+        The last row is a case, though it looks like a row of totals.
     """
 
     sep: str | None = None
@@ -30,6 +34,8 @@ class ReadOptions:
     sheet: str | int | None = None
     decimal: str | None = None
     header_line: int | None = None
+    quote: str | None = None
+    keep_last_row: bool | None = None
 
     def __post_init__(self) -> None:
         if self.sep is not None:
@@ -46,6 +52,8 @@ class ReadOptions:
                 ) from None
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"--decimal must be '.' or ','; got {self.decimal!r}.")
+        if self.quote not in (None, "double", "none"):
+            raise ValueError(f"--quote must be double or none; got {self.quote!r}.")
         line = self.header_line
         if line is not None and (not isinstance(line, int) or line < 0):
             raise ValueError(f"--header-line must be a line number, or 0 for none; got {line!r}.")

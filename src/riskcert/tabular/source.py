@@ -17,7 +17,7 @@ class Source:
     format : {"csv", "jsonl", "workbook", "parquet"}
     rows, columns : int
         The table's size, without its header and blank rows.
-    encoding, sep, decimal, sheet, header_line
+    encoding, sep, decimal, sheet, header_line, quote, keep_last_row
         As in `ReadOptions`, where they apply.
     blank_rows : int
         How many rows below the header had no content at all.
@@ -37,6 +37,8 @@ class Source:
     decimal: str | None = None
     sheet: str | None = None
     header_line: int | None = None
+    quote: str | None = None
+    keep_last_row: bool | None = None
     blank_rows: int = 0
     other_sheets: int = 0
     unfinished_line: bool | None = None
