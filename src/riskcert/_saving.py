@@ -6,7 +6,7 @@ from typing import Any
 
 from riskcert.certificate import Certificate
 from riskcert.report.html import render
-from riskcert.runs.folder import CERTIFICATE_FILE, REPORT_FILE, check_free, sha256, write_folder
+from riskcert.runs.folder import CERTIFICATE_FILE, REPORT_FILE, sha256, write_folder
 
 
 def save(model: Any, folder: str | os.PathLike[str], *, force: bool = False) -> None:
@@ -28,7 +28,6 @@ def save(model: Any, folder: str | os.PathLike[str], *, force: bool = False) -> 
 
 def write_run(certificate: Certificate, model: Any, folder: Path, *, force: bool) -> Certificate:
     """Write the folder, and give the certificate as stored: with the hashes of the other files."""
-    check_free(folder, force=force)
     files: dict[str, bytes] = {}
     if model is not None:
         from riskcert.runs.model_files import model_bytes

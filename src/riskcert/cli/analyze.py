@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from riskcert._util.atomic import write_file
 from riskcert.cli._classes import Class, open_class
 from riskcert.cli.destinations import check_new_file
 from riskcert.cli.options import AS_FOUND, Delta, Force, Jobs, Json, Reading, Seed
@@ -55,7 +56,7 @@ def analyze(
     whole_number(rounds or 0, "--rounds", 0)
     found = open_class(hypotheses, reading)
     if svg is not None:
-        check_new_file(svg, force)
+        check_new_file(svg, force, [hypotheses])
         if not svg.parent.is_dir():
             raise ValueError(f"There is no folder {svg.parent} for --svg; create it first.")
         if not isinstance(found, FiniteClass):
@@ -63,7 +64,7 @@ def analyze(
     result = analysis.analyze(found, time_limit, memory_mb=memory, random_state=seed, n_jobs=jobs)
     if svg is not None and isinstance(found, FiniteClass) and result.littlestone.witness:
         picture = tree_svg(found, result.littlestone.witness, Path(hypotheses).name, svg_depth)
-        svg.write_text(picture, encoding="utf-8")
+        write_file(svg, picture.encode())
     if json:
         print_json(document(hypotheses, result, rounds, delta))
     else:

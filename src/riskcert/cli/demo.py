@@ -32,7 +32,7 @@ def demo(
     from riskcert.tabular.writing import write_table
 
     out = out or first_free("riskcert-demo")
-    check_destination(out, force)
+    check_destination(out, force, [table])
     if table is not None:
         check_new_file(table, force)
     bundle = load_breast_cancer(as_frame=True)

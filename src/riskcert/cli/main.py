@@ -1,17 +1,15 @@
-"""The ``riskcert`` command: finds the subcommand and turns failures into exit statuses."""
+"""The ``riskcert`` command: finds the subcommand and runs it."""
 
-import os
 import sys
 from collections.abc import Sequence
-
-from cyclopts import App, CycloptsError, Parameter
+from typing import TYPE_CHECKING
 
 from riskcert._version import __version__
-from riskcert.cli.terminal import complain, progress_display
+from riskcert.cli.failures import report_failure
+from riskcert.cli.terminal import escape_what_cannot_be_encoded, progress_display
 
-BAD_INPUT = 2
-INTERRUPTED = 130
-PIPE_CLOSED = 141
+if TYPE_CHECKING:
+    from cyclopts import App
 
 COMMANDS = {
     "demo": "Certify a model on a bundled table.",
@@ -29,7 +27,9 @@ COMMANDS = {
 }
 
 
-def _application(asked: Sequence[str]) -> App:
+def _application(asked: Sequence[str]) -> "App":
+    from cyclopts import App, Parameter
+
     app = App(
         name="riskcert",
         help="Proven, checkable bounds on how wrong a classifier can be on new data.",
@@ -51,27 +51,31 @@ def _shown_default(value: object) -> str | None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command. The status is 0 for done, 1 for "no", and 2 for bad input or usage."""
-    words = sys.argv[1:] if arguments is None else list(arguments)
+    """Run one command. The status is 0 for done, 1 for "no", 2 for bad input, 3 for our fault."""
     try:
-        with progress_display():
-            status = _application(words[:1])(words, print_error=False, exit_on_error=False)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has left, as `head` does; stop Python from flushing to it again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
-    except KeyboardInterrupt:
-        complain("Interrupted.")
-        return INTERRUPTED
-    except OSError as error:
-        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
-        return BAD_INPUT
-    except (CycloptsError, ValueError) as error:
-        complain(str(error))
-        return BAD_INPUT
+        escape_what_cannot_be_encoded(sys.stdout, sys.stderr)
+        return _dispatch(sys.argv[1:] if arguments is None else list(arguments))
+    except SystemExit:
+        raise
+    except BaseException as error:
+        return report_failure(error)
+
+
+def _dispatch(words: list[str]) -> int:
+    # Imported here, so that a broken install is reported like any other fault.
+    from cyclopts import CycloptsError
+
+    from riskcert._util.reserving import reservations
+
+    try:
+        with reservations(own=True), progress_display():
+            status: int = _application(words[:1])(words, print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        raise ValueError(str(error)) from error
+    sys.stdout.flush()
     return status
 
 
 def run() -> None:
+    escape_what_cannot_be_encoded(sys.stdin)
     sys.exit(main())

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from riskcert._util.atomic import write_file
+from riskcert._util.reserving import real_path
 from riskcert.certificate import Certificate, CertificateError, FormatError
 from riskcert.certificate.provenance import following_provenance
 from riskcert.cli import options
@@ -48,13 +50,17 @@ def report(
     except CertificateError as error:
         complain(f"Not verified, so no report is written. {error}")
         return 1
-    text = _text(stored.certificate, as_page=out.suffix.lower() in _PAGE_SUFFIXES)
+    is_page = out.suffix.lower() in _PAGE_SUFFIXES
+    text = _text(stored.certificate, as_page=is_page)
     if printed:
         say(text.rstrip())
         return 0
     # A run's own page follows from its certificate, so nothing is lost by writing it again.
-    check_new_file(out, force or (out == own_page and REPORT_FILE in stored.hashes))
-    out.write_bytes(text.encode())
+    if is_page and own_page and real_path(out) == real_path(own_page.parent) / REPORT_FILE:
+        check_new_file(out, force or REPORT_FILE in stored.hashes)
+    else:
+        check_new_file(out, force, [run])
+    write_file(out, text.encode())
     say(f"The claims follow from their evidence. Wrote {out}.")
     return 0
 

@@ -1,5 +1,6 @@
 """Writing to the terminal: users' text stays text, and progress shows only to a person."""
 
+import io
 import shutil
 import sys
 import textwrap
@@ -13,12 +14,17 @@ from riskcert._util.text import printable
 _WIDEST = 100
 
 
+def escape_what_cannot_be_encoded(*streams: TextIO) -> None:
+    """On an ASCII terminal an accent becomes an escape such as \\xe9, and never an error."""
+    for stream in streams:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
 def say(*lines: str, file: TextIO | None = None) -> None:
     """Print lines as they are, but for control characters."""
-    stream = file or sys.stdout
-    encoding = stream.encoding or "utf-8"
     for line in lines:
-        print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+        print(printable(line), file=file)
 
 
 def say_sentences(sentences: Iterable[str]) -> None:

@@ -2,14 +2,15 @@
 
 import hashlib
 import os
-import shutil
-import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Self
 
+from riskcert._util.atomic import write_files
+from riskcert._util.reserving import InUseError, contents, reservations, reserve
 from riskcert.certificate import Certificate, CertificateError, FormatError
 
 CERTIFICATE_FILE = "certificate.json"
@@ -17,6 +18,7 @@ REPORT_FILE = "report.html"
 SKOPS_FILE = "model.skops"
 RULES_FILE = "model.json"
 MODEL_FILES = (SKOPS_FILE, RULES_FILE)
+RUN_FILES = (CERTIFICATE_FILE, REPORT_FILE, *MODEL_FILES)
 
 LARGEST_CERTIFICATE = 2 * 1024**3
 
@@ -26,19 +28,22 @@ def sha256(content: bytes) -> str:
 
 
 def first_free(stem: str) -> Path:
-    """``stem``, or else ``stem-2``, ``stem-3`` and so on."""
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(Path(name) for name in names if not os.path.lexists(name))
+    """Reserve ``stem``, or else ``stem-2``, ``stem-3`` and so on."""
+    for number in count(1):
+        if not os.path.lexists(name := Path(stem if number == 1 else f"{stem}-{number}")):
+            with suppress(InUseError):
+                reserve(name)
+                break
+    return name
 
 
-def check_free(folder: Path, *, force: bool) -> None:
-    """Refuse to replace anything but an earlier run, and that only when forced."""
-    if not folder.exists():
-        return
-    if not folder.is_dir() or folder.samefile(Path.cwd()):
+def reserve_folder(folder: Path, *, force: bool) -> None:
+    """Keep other runs out of it. Nothing is replaced but an earlier run, and only when forced."""
+    if folder.exists() and (not folder.is_dir() or Path.cwd().is_relative_to(folder.resolve())):
         raise ValueError(f"{folder} cannot become a run folder; name a new folder.")
-    present = sorted(entry.name for entry in folder.iterdir())
-    ours = {CERTIFICATE_FILE, REPORT_FILE, *MODEL_FILES} if CERTIFICATE_FILE in present else set()
+    reserve(folder)
+    present = [entry.name for entry in contents(folder)] if folder.exists() else []
+    ours = RUN_FILES if CERTIFICATE_FILE in present else ()
     if foreign := [name for name in present if name not in ours]:
         raise ValueError(
             f"{folder} holds {foreign[0]!r}, which is no part of a run and would be lost. "
@@ -53,30 +58,10 @@ def check_free(folder: Path, *, force: bool) -> None:
 
 def write_folder(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
     """Write the files beside the folder's place, then move them there in one step."""
-    check_free(folder, force=force)
-    folder = folder.resolve()
-    staging = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.new")
-    retired = staging.with_suffix(".old")
-    staging.mkdir(parents=True)
-    try:
-        for name, content in files.items():
-            # A model can hold training rows, so only its owner may read it.
-            _write(staging / name, content, 0o600 if name in MODEL_FILES else 0o666)
-        if folder.exists():
-            folder.rename(retired)
-        staging.rename(folder)
-    finally:
-        if retired.exists() and not folder.exists():
-            retired.rename(folder)
-        shutil.rmtree(staging, ignore_errors=True)
-    shutil.rmtree(retired, ignore_errors=True)
-
-
-def _write(path: Path, content: bytes, mode: int) -> None:
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    with reservations():
+        reserve_folder(folder, force=force)
+        # A model can hold training rows, so only its owner may read it.
+        write_files(folder, files, private=MODEL_FILES)
 
 
 @dataclass(frozen=True)

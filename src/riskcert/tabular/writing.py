@@ -3,9 +3,8 @@
 import gzip
 import json
 import sys
-import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from os import PathLike, fspath
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from riskcert._util.atomic import replacing
 from riskcert.tabular.cells import spellings
 from riskcert.tabular.reading import JSON_LINES_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 
@@ -43,13 +43,26 @@ def write_table(
             yield frame
 
     if path is None or fspath(path) == "-":
-        for text in _delimited(counted(), ",", sys.stdout.isatty()):
-            print(text, end="", flush=True)
+        _print_csv(counted())
         return rows
     write = _choose_writer(Path(path))
-    with _replacing(Path(path)) as file:
+    with ExitStack() as stack:
+        file: Any = stack.enter_context(replacing(Path(path)))
+        if Path(path).suffix.lower() == ".gz":
+            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
         write(counted(), file)
     return rows
+
+
+def _print_csv(frames: Iterable[pd.DataFrame]) -> None:
+    """A pipe or a file gets UTF-8 whatever the locale, since an escape would change a label."""
+    terminal = sys.stdout.isatty()
+    for text in _delimited(frames, ",", terminal):
+        if terminal or not hasattr(sys.stdout, "buffer"):
+            sys.stdout.write(text)
+        else:
+            sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()
 
 
 def _choose_writer(path: Path) -> Writer:
@@ -64,28 +77,6 @@ def _choose_writer(path: Path) -> Writer:
         return lambda frames, file: file.writelines(map(str.encode, map(_json_lines, frames)))
     sep = "\t" if suffix == ".tsv" else ","
     return lambda frames, file: file.writelines(map(str.encode, _delimited(frames, sep, False)))
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Any]:
-    """Open a draft that takes the place of `path` only if all goes well."""
-    if path.is_dir():
-        raise ValueError(f"{path} is a folder; name a file to write.")
-    if path.exists() and not path.is_file():
-        with path.open("wb") as device:
-            yield device
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with ExitStack() as stack:
-            file: Any = stack.enter_context(draft.open("xb"))
-            if path.suffix.lower() == ".gz":
-                file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], file: IO[bytes]) -> None:
