@@ -174,4 +174,4 @@ def test_other_files_are_no_state(text):
 
 def test_a_newer_format_is_refused():
     with pytest.raises(ValueError, match="upgrade"):
-        Monitor.from_json(STORED.read_text().replace('"format": 1', '"format": 2'))
+        Monitor.from_json(STORED.read_text().replace('"format": 1', '"format": 3'))

@@ -223,7 +223,7 @@ def test_loss_and_correct_are_opposites_and_the_alarm_sets_the_status(cli):
         (("0,0",), ("--loss", "y", "--correct", "p"), "exactly one"),
         (("0,0",), ("--loss", "y", "--limit", 10), "10% is 0.1"),
         (("0,0",), ("--loss", "y", "--new-rows"), "--state"),
-        (("0,0",), ("--loss", "y", "--state", "log.csv"), "not a monitor state"),
+        (("0,0",), ("--loss", "y", "--state", "log.csv"), "would replace the input"),
     ],
 )
 def test_bad_input_gets_one_message_and_no_state(cli, rows, options, message):

@@ -9,7 +9,8 @@ from typing import Any
 
 from riskcert.auditing.monitor_windows import SPACING, UNIT, Window, live_starts
 
-FORMAT = 1
+# Format 2 changed only ``source``, so a state without one is still written as format 1.
+FORMAT = 2
 _KIND = "monitor-state"
 _MOST_ROWS = 10**12
 
@@ -29,7 +30,7 @@ class State:
 def dump_state(state: State, source: Mapping[str, Any] | None = None) -> str:
     """Write a state as JSON. ``source`` says how far a table has been read."""
     document = {
-        "format": FORMAT,
+        "format": 1 if source is None else FORMAT,
         "kind": _KIND,
         **asdict(state),
         "marks": list(state.marks.items()),
@@ -46,10 +47,10 @@ def load_state(text: str | bytes) -> tuple[State, Any]:
         raise ValueError("This is not a monitor state: it is not valid JSON.") from error
     if not isinstance(document, dict) or document.get("kind") != _KIND:
         raise ValueError("This is not a monitor state: it is JSON of another kind.")
-    if document.get("format") != FORMAT:
+    if document.get("format") not in (1, FORMAT):
         raise ValueError(
             f"This monitor state has format {document.get('format')!r:.20}, and this riskcert "
-            f"reads format {FORMAT}. If a newer riskcert wrote it, upgrade."
+            f"reads formats up to {FORMAT}. If a newer riskcert wrote it, upgrade."
         )
     try:
         _require(document.pop("checksum") == _checksum(document))

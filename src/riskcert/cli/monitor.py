@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TextIO
 
 from riskcert.certificate import Certificate
-from riskcert.cli.destinations import check_destination
+from riskcert.cli.destinations import check_destination, check_new_file
 from riskcert.cli.options import AS_FOUND, Force, Json, Out, Reading, Table
 from riskcert.cli.output import deliver
 from riskcert.cli.terminal import say
@@ -24,9 +24,11 @@ def monitor(
     delta: float | None = None,
     state: Path | None = None,
     new_rows: bool = False,
+    all_new: bool = False,
     skip_unlabelled: bool = False,
     stop_on_alarm: bool = False,
     exact: bool = False,
+    accept: list[str] | None = None,
     out: Out = None,
     force: Force = False,
     json: Json = False,
@@ -56,33 +58,45 @@ def monitor(
         A file to resume from and save in. The table must only grow at its end.
     new_rows
         If the table is not the log that the state counted, its rows follow those: a rotated log.
+    all_new
+        Like --new-rows, but count every row even if it looks like one that was counted.
     skip_unlabelled
-        With --state: give up for good the blank rows that hold up labelled ones.
+        Read NA as no label and, with --state, give up the blank rows that hold up labelled ones.
     stop_on_alarm
         Stop reading a pipe once the alarm is raised.
     exact
         Match labels letter for letter.
+    accept
+        The truth column, if its values mean what they spell: NA is a label, and 7 is not 7.0.
     """
     from riskcert.auditing.monitor_table import monitor_table
 
-    if new_rows and state is None:
-        raise ValueError("--new-rows continues a stored monitor; name it with --state.")
-    check_destination(out, force)
+    if (new_rows or all_new) and state is None:
+        raise ValueError("--new-rows and --all-new continue a monitor; name it with --state.")
+    check_destination(out, force, [table, state])
+    if state is not None:
+        check_new_file(state, True, [table])
     piped = table == "-" or Path(table).is_fifo()
     stream = sys.stderr if json else sys.stdout
     request = {"truth": truth, "prediction": prediction, "loss": loss, "correct": correct}
     settings = {"limit": limit, "delta": delta, "exact": exact, "skip_unlabelled": skip_unlabelled}
     certificate = monitor_table(
         table,
-        {**request, **settings},
+        {**request, **settings, **({"accept": accept} if accept else {})},
         reading.options(),
         state=state,
         new_rows=new_rows,
+        all_new=all_new,
         on_rows=_RunningLog(stream, stop_on_alarm) if piped else None,
     )
     if stopped := stopped_sentence(certificate):
         say(stopped, file=stream)
     deliver(certificate, out=out, force=force, as_json=json)
+    if certificate.provenance.get("alarm_waits"):
+        raise ValueError(
+            f"The rows that wait behind {certificate.provenance['stopped_at']} would raise the "
+            "alarm. Fill in that label, or pass --skip-unlabelled."
+        )
     return int(certificate.provenance["monitor"]["alarm"])
 
 
