@@ -77,6 +77,12 @@ def test_counted_rows_do_not_pass_for_new_ones(cli, change, ids, varied):
     assert "--all-new" in result.err
 
 
+def test_many_corrections_of_a_regular_log_are_noticed(cli):
+    count(cli, old := pd.DataFrame({"y": [0, 1] * 100, "p": [0, 1] * 100}))
+    new = old.assign(y=old.y.where(old.index % 20 != 0, 1))
+    assert (count(cli, new, "--new-rows").status, stored().n) == (2, 200)
+
+
 def test_a_correction_is_noticed_although_a_spreadsheet_rewrote_the_times(cli):
     times = pd.date_range("2024-01-13", periods=40, freq="min")
     count(cli, (old := log(40, varied=False)).assign(time=times))

@@ -136,6 +136,14 @@ def test_the_second_run_on_one_output_stops_at_once(cli):
     assert everything() == before
 
 
+def test_an_output_stays_reserved_once_its_folder_is_made(cli):
+    with reservations():
+        check_new_file(state := Path("new/state.json"), force=False)
+        assert not Path("new").exists()
+        write_file(state, b"")
+        assert "Another riskcert is writing" in cli(*MONITOR, "--state", state).err
+
+
 def test_two_runs_without_out_get_two_folders():
     with reservations():
         first = first_free("new")

@@ -21,6 +21,7 @@ class Reservations:
     """The outputs that one command holds, each with the `_version` that it last saw there."""
 
     versions: dict[Path, object] = field(default_factory=dict)
+    lock_files: set[Path] = field(default_factory=set)
     locks: ExitStack = field(default_factory=ExitStack)
 
 
@@ -54,8 +55,11 @@ def contents(folder: Path) -> list[Path]:
 def reserve(path: Path) -> None:
     """Keep other runs from writing this file or folder, or stop if one is."""
     with reservations() as held:
-        if (real := real_path(path)) not in held.versions:
-            held.locks.enter_context(_locked(path))
+        real = real_path(path)
+        if (lock_file := _lock_file(real)) not in held.lock_files:
+            held.locks.enter_context(_locked(lock_file, path))
+            held.lock_files.add(lock_file)
+        if real not in held.versions:
             held.versions[real] = _version(real)
 
 
@@ -85,15 +89,18 @@ def _stamp(path: Path) -> tuple[int, int, int]:
     return found.st_ino, found.st_size, found.st_mtime_ns
 
 
+def _lock_file(path: Path) -> Path:
+    """In the nearest folder that exists, so that a command that stops has created none."""
+    home = next(folder for folder in path.parents if folder.exists())
+    name = hashlib.sha256(os.fsencode(path.relative_to(home))).hexdigest()[:16]
+    return home / f"{SCRATCH_PREFIX}{name}.lock"
+
+
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def _locked(file: Path, path: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    real = real_path(path)
-    # In a folder that exists, so that a command that stops has created none.
-    home = next(folder for folder in real.parents if folder.exists())
-    name = hashlib.sha256(os.fsencode(real.relative_to(home))).hexdigest()[:16]
-    lock = FileLock(file := home / f"{SCRATCH_PREFIX}{name}.lock")
+    lock = FileLock(file)
     try:
         lock.acquire(blocking=False)
     except Timeout:

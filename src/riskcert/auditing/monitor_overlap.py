@@ -95,16 +95,13 @@ class _Search:
 
     def same_outcomes(self) -> bool:
         old, new = self._starts()
-        counts = [np.bincount(start, minlength=256) for start in (old, new)]
-        differing_by_chance = len(old) - counts[0] @ counts[1] / len(old)
-        few_differ = (old != new).sum() <= differing_by_chance / 4
         agreeing = old[old == new].tobytes()
-        return self._ending_found or bool(few_differ and irregularity(agreeing) >= _IRREGULAR)
+        return self._ending_found or (_agree(old, new) and irregularity(agreeing) >= _IRREGULAR)
 
     def starts_alike(self) -> bool:
         old, new = self._starts()
-        edits = (old != new).sum()
-        return bool(edits <= _FEW_EDITS and edits < len(old) / 2) and not self._told_apart()
+        few_edits = (edits := int((old != new).sum())) <= _FEW_EDITS and edits < len(old) / 2
+        return (few_edits or _agree(old, new)) and not self._told_apart()
 
     def _told_apart(self) -> bool:
         """Whether some column has only new values, and no id has only the old ones."""
@@ -122,3 +119,9 @@ class _Search:
 
     def _rows(self, cells: dict[str, list[int]]) -> list[Row]:
         return list(zip(*(cells[key] for key in self.keys), strict=True))
+
+
+def _agree(old: NDArray[np.uint8], new: NDArray[np.uint8]) -> bool:
+    """Whether outcomes differ at most a quarter as often as unrelated ones would."""
+    alike_by_chance = np.bincount(old, minlength=256) @ np.bincount(new, minlength=256) / len(old)
+    return bool((old != new).sum() <= (len(old) - alike_by_chance) / 4)
