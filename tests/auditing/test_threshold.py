@@ -9,7 +9,8 @@ from scipy.stats import binom, norm
 
 from riskcert import Certificate, bounds, choose_threshold
 from riskcert.auditing.threshold_band import roc_band
-from riskcert.auditing.threshold_point import Target, operating_point
+from riskcert.auditing.threshold_plan import Target
+from riskcert.auditing.threshold_point import operating_point
 from riskcert.report.summary import summary
 
 
@@ -76,7 +77,7 @@ def test_target_specificity_lies_strictly_above_tied_scores():
     assert choice.predict([0, 1]).tolist() == [False, True]
     # The ties leave one false positive, but the bound must use the planned count.
     assert 0.9 <= choice.specificity < 0.901
-    assert "strictly above 0.0" in summary(choice.certificate)[0]
+    assert "> 0," in summary(choice.certificate)[0]
 
 
 def test_threshold_survives_comparison_in_single_precision():
@@ -125,15 +126,40 @@ def test_certificate_is_small_and_quotes_no_score_but_the_threshold():
         ({"sensitivity": 90}, "90% is 0.9"),
         ({"scores": [1, np.nan]}, "position 1"),
         ({"scores": [np.inf, 1]}, "position 0"),
-        ({"scores": [1]}, "2 labels but 1 scores"),
+        ({"scores": [1]}, "y_true has 2, scores has 1"),
         ({"y_true": ["a", None]}, "no label"),
+        ({"y_true": ["a", "NA"]}, "may be a label"),
+        ({"y_true": ["1.1", "1.10"], "positive": "1.1"}, "how they are written"),
         ({"delta": 0}, "delta"),
+        ({"attempts": 0}, "attempts"),
+        ({"groups": [1]}, "groups has 1"),
+        ({"groups": [1, None]}, "blank at position 1"),
+        ({"groups": ["7", "007"]}, "how they are written"),
+        ({"groups": "patient"}, "not its name"),
+        ({"y_true": pd.Series(["a", "b"]), "scores": pd.Series([2, 1], [1, 0])}, "another order"),
+        ({"scores": pd.Series([1, 2]), "groups": pd.Series([2, 1], [1, 0])}, "another order"),
     ],
 )
 def test_bad_input_is_named(changes, message):
     given = {"y_true": ["a", "b"], "scores": [1, 2], "positive": "a", "sensitivity": 0.9}
     with pytest.raises(ValueError, match=message):
         choose_threshold(**given | changes)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(900) // 3])
+def test_attempts_share_delta_and_still_meet_the_target(groups):
+    rows = binormal(np.random.default_rng(6), 900, 0.4)
+    given = {"positive": True, "sensitivity": 0.9, "groups": groups}
+    fifth = choose_threshold(*rows, delta=0.01, **given)
+    choice = choose_threshold(*rows, attempts=5, **given)
+    assert choice.threshold == fifth.threshold < choose_threshold(*rows, **given).threshold
+    assert choice.specificity == pytest.approx(fifth.specificity)
+    assert choice.sensitivity >= 0.9
+    certificate = Certificate.from_json(choice.certificate.to_json())
+    certificate.verify()
+    request = certificate.provenance["request"]
+    assert (certificate.delta, certificate.attempts) == (0.05, 5)
+    assert (request["delta"], request["attempts"]) == (0.05, 5)
 
 
 @pytest.fixture

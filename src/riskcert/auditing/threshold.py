@@ -1,25 +1,25 @@
 """Choose the cut-off on a score that guarantees a sensitivity or a specificity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.auditing.threshold_band import roc_band
-from riskcert.auditing.threshold_point import (
-    LARGEST_SCORE,
-    Shortfall,
-    Target,
-    operating_point,
-    warn_if_missed,
-)
+from riskcert.auditing.threshold_plan import Shortfall, Target
+from riskcert.auditing.threshold_point import LARGEST_SCORE, operating_point, warn_if_missed
 from riskcert.certificate import Certificate
-from riskcert.tabular.cells import as_numbers, factorize, spell
+from riskcert.certificate.shares import delta_per_attempt
+from riskcert.tabular.alignment import check_aligned
+from riskcert.tabular.cells import as_numbers, spell
+from riskcert.tabular.checks import Screening, named_index, screen
 from riskcert.tabular.frames import as_series
+from riskcert.tabular.groups import number_groups
 from riskcert.tabular.labels import check_labels, find_positive
+from riskcert.tabular.values import read_values, short_names
 
 # The band already divides its share among all cut-offs, so a small one hardly widens it.
 BAND_SHARE = Fraction(1, 50)
@@ -32,7 +32,8 @@ class ThresholdChoice:
     Attributes
     ----------
     shortfall
-        None if the target is guaranteed; otherwise how many more rows of which class it takes.
+        None if the target is guaranteed; otherwise how many more rows of which class it takes,
+        or groups that have such a row.
     """
 
     threshold: float
@@ -65,14 +66,18 @@ def choose_threshold(
     positive: Any = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    groups: Any = None,
+    accept: Collection[str] = (),
     delta: float = 0.05,
+    attempts: int = 1,
 ) -> ThresholdChoice:
     """Find the cut-off that guarantees one rate, and bound the other.
 
     With probability at least ``1 - delta`` both guarantees hold, together with a band on both
-    rates at every other cut-off. The rows must be independent draws that the scoring model has
-    not seen. If they are too few for the target, a warning says so and the result guarantees as
-    much as they can.
+    rates at every other cut-off. The rows (or groups) must be independent draws that the scoring
+    model has not seen. If they are too few for the target, a warning says so and the result
+    guarantees as much as they can. Rows are matched by position, so pandas inputs whose indexes
+    differ in order are refused.
 
     Parameters
     ----------
@@ -84,6 +89,14 @@ def choose_threshold(
         The positive label. It is never guessed.
     sensitivity, specificity
         The rate to guarantee; give exactly one.
+    groups
+        The patient, user or document of each row. Groups then count equally: the sensitivity is
+        the mean, over groups with a positive row, of the share of those rows that are found.
+    accept
+        Names that a check stopped on and that you vouch for: "y_true", "groups", or a level of
+        the labels' pandas index. The certificate records your word as an assumption.
+    attempts
+        How many runs you will make in all, if you mean to keep the best. They share ``delta``.
 
     Examples
     --------
@@ -93,30 +106,60 @@ def choose_threshold(
     (104.0, True)
     """
     target = Target.of(sensitivity, specificity)
-    check_labels(y_true, "y_true")
-    choice = choose_for_target(y_true, as_scores(scores), positive, target, delta)
+    accept = [accept] if isinstance(accept, str) else list(accept)
+    check_aligned({"y_true": y_true, "scores": scores, "groups": groups})
+    check_labels(y_true, "y_true", accept=accept)
+    numbered = None if groups is None else number_groups(groups, accept=accept)
+    rows = ScoredRows(y_true, as_scores(scores), numbered)
+    screening = screen(named_index(y_true), y_true, groups=numbered, accept=accept)
+    choice = choose_for_target(rows, screening, positive, target, delta, attempts)
+    screening.warn()
     warn_if_missed(choice.certificate)
     return choice
 
 
+class ScoredRows(NamedTuple):
+    """Labels, scores and numbered groups that have been checked, and line up."""
+
+    labels: Any
+    scores: NDArray[np.floating]
+    groups: NDArray[np.intp] | None
+
+
 def choose_for_target(
-    labels: Any, scores: NDArray[np.floating], positive: Any, target: Target, delta: float
+    rows: ScoredRows,
+    screening: Screening,
+    positive: Any,
+    target: Target,
+    delta: float,
+    attempts: int,
 ) -> ThresholdChoice:
-    """Do the work of `choose_threshold` on labels and scores that have been checked."""
-    codes, names = factorize(labels)
-    if len(codes) != len(scores):
-        raise ValueError(f"There are {len(codes):,} labels but {len(scores):,} scores.")
+    """Do the work of `choose_threshold` on rows whose table has passed its screening."""
+    labels, scores, groups = rows
+    own_delta = delta_per_attempt(delta, attempts)
+    codes, values = read_values(labels)
+    names = short_names(values)
     label = find_positive(names, positive)
     is_positive = codes == names.index(label)
-    point = operating_point(is_positive, scores, target, delta, 1 - BAND_SHARE)
+    point = operating_point(is_positive, scores, target, own_delta, 1 - BAND_SHARE, groups)
+    band = roc_band(is_positive, scores, own_delta, BAND_SHARE, groups)
     provenance = {
+        "request": {
+            "positive": label,
+            target.rate: target.level,
+            "delta": delta,
+            "attempts": attempts,
+        },
         "operating_point": {**point.to_dict(), "positive": label},
-        "sample": {"rows": len(scores), "groups": None},
+        "sample": {"rows": len(scores), "groups": None if groups is None else groups.max() + 1},
+        **screening.provenance(),
     }
-    band = roc_band(is_positive, scores, delta, BAND_SHARE)
+    certificate = Certificate.issue("threshold", own_delta, point.claims, band, provenance)
+    if attempts > 1:
+        certificate = certificate.as_one_of(int(attempts), float(delta))
     return ThresholdChoice(
         threshold=point.threshold,
-        certificate=Certificate.issue("threshold", delta, point.claims, band, provenance),
+        certificate=certificate,
         shortfall=point.shortfall,
     )
 

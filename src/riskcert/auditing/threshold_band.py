@@ -7,20 +7,30 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert.auditing.threshold_draw import one_row_per_group
 from riskcert.certificate import Family
 
 _CUTS_PER_CLASS = 128
 
 
 def roc_band(
-    is_positive: NDArray[np.bool_], scores: NDArray[np.floating], delta: float, share: Fraction
+    is_positive: NDArray[np.bool_],
+    scores: NDArray[np.floating],
+    delta: float,
+    share: Fraction,
+    groups: NDArray[np.intp] | None = None,
+    seed: int = 0,
 ) -> tuple[Family, Family]:
     """Bound both rates from both sides, at the same rising ``threshold`` column.
 
-    The proof covers every real cut-off, so which ones are listed may depend on the scores.
+    The proof covers every real cut-off, so which ones are listed may depend on the scores. With
+    groups, each rate counts one random row of its class from each group that has one.
     """
     scores = scores.astype(np.float64, copy=False)
-    positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+    positives, negatives = (
+        np.sort(scores[one_row_per_group(np.flatnonzero(of_class), groups, seed)])
+        for of_class in (is_positive, ~is_positive)
+    )
     cuts = _cut_offs(np.union1d(_landmarks(positives), _landmarks(negatives)).tolist())
 
     def family(rate: str, errors: NDArray[np.intp], n: int) -> Family:

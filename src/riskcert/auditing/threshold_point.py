@@ -1,70 +1,21 @@
 """Place a cut-off by rank, so that one rate is guaranteed, and bound the other."""
 
 import warnings
-from bisect import bisect_left
 from dataclasses import asdict, dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert import bounds
+from riskcert.auditing.threshold_draw import one_row_per_group
+from riskcert.auditing.threshold_plan import Rate, Shortfall, Target, plan_for_groups, plan_for_rows
+from riskcert.auditing.unit_evidence import unit_evidence
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.interval import one_minus
-from riskcert.certificate.shares import WHOLE, check_delta, delta_for
-
-Rate = Literal["sensitivity", "specificity"]
+from riskcert.certificate.shares import WHOLE, check_delta
 
 # Keeps every cut-off finite, as JSON needs.
 LARGEST_SCORE = 1e300
-
-# The two rates divide their share in this many steps, of which the target may take most.
-_STEPS, _MOST_STEPS = 1000, 970
-
-
-@dataclass(frozen=True, slots=True)
-class Target:
-    """The rate to guarantee, and its least value."""
-
-    rate: Rate
-    level: float
-
-    @classmethod
-    def of(cls, sensitivity: float | None, specificity: float | None) -> "Target":
-        asked: dict[Rate, float | None] = {"sensitivity": sensitivity, "specificity": specificity}
-        targets = [(rate, level) for rate, level in asked.items() if level is not None]
-        if len(targets) != 1:
-            raise ValueError(
-                "Give a target for exactly one of sensitivity and specificity. One cut-off can "
-                "guarantee one of them; the other is then bounded."
-            )
-        rate, level = targets[0]
-        if not 0 < level < 1:
-            raise ValueError(f"The {rate} must be above 0 and below 1, got {level}; 90% is 0.9.")
-        return cls(rate, float(level))
-
-    @property
-    def other_rate(self) -> Rate:
-        return "specificity" if self.rate == "sensitivity" else "sensitivity"
-
-    @property
-    def rows_of(self) -> str:
-        """The class whose rows measure the rate."""
-        return "positive" if self.rate == "sensitivity" else "negative"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Shortfall:
-    """The target takes ``needed`` rows of the class ``rows_of``; there were only ``present``."""
-
-    rows_of: str
-    present: int
-    needed: int
-
-    @property
-    def more_rows(self) -> int:
-        return self.needed - self.present
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,7 +23,7 @@ class OperatingPoint:
     """The rule "positive when score >= threshold", with its claims: the target's comes first.
 
     ``row`` is the position of the row that gave the threshold, or None if its class has no rows.
-    Any further claim about the rule must leave that row out and pay for its choice.
+    Any further claim about the rule must leave out that row or its group, and pay for the choice.
     """
 
     target: Target
@@ -95,10 +46,11 @@ def warn_if_missed(certificate: Certificate) -> None:
     """Warn the caller's caller, who may never read the certificate's lower bound."""
     point = certificate.provenance.get("operating_point", {})
     if short := point.get("shortfall"):
+        units = "groups with a {} row" if certificate.provenance["sample"]["groups"] else "{} rows"
         warnings.warn(
             f"A {point['rate']} of {point['level']} cannot be guaranteed from {short['present']} "
-            f"{short['rows_of']} rows; it takes {short['needed'] - short['present']} more to test "
-            f"on. The guarantee is {certificate.claim(point['rate']).lower}.",
+            f"{units.format(short['rows_of'])}; it takes {short['needed'] - short['present']} "
+            f"more to test on. The guarantee is {certificate.claim(point['rate']).lower}.",
             TargetMissedWarning,
             stacklevel=3,
         )
@@ -110,62 +62,60 @@ def operating_point(
     target: Target,
     delta: float,
     share: Fraction = WHOLE,
+    groups: NDArray[np.intp] | None = None,
+    seed: int = 0,
 ) -> OperatingPoint:
-    """Set a threshold on i.i.d. rows that the scoring model has not seen.
+    """Set a threshold on i.i.d. rows, or groups, that the scoring model has not seen.
 
     Both rates together spend ``share`` of ``delta``. If the target's class is too small, the
-    threshold misses none of its rows, which guarantees as much as they can.
+    threshold misses none of its ranked rows, which guarantees as much as they can.
     """
     if not np.all(np.abs(scores, dtype=np.float64) < LARGEST_SCORE):
         raise ValueError("Every score must be a finite number.")
+    check_delta(delta)
     catching = target.rate == "sensitivity"
-    members = np.flatnonzero(is_positive == catching)
-    others = len(scores) - len(members)
-    misses, steps, shortfall = _plan(len(members), others, target, check_delta(delta), share)
-    threshold, row = _ranked_cut(scores, members, misses, catching)
+    is_other = is_positive != catching
+    members = one_row_per_group(np.flatnonzero(~is_other), groups, seed)
+    if groups is None:
+        plan = plan_for_rows(len(members), len(scores) - len(members), target, delta, share)
+    else:
+        plan = plan_for_groups(len(members), target, delta, share)
+    threshold, row = _ranked_cut(scores, members, plan.misses, catching)
 
     wrong = (scores >= np.float64(threshold)) != is_positive
-    missed = int(wrong[members].sum())
     # Ties may leave fewer misses than planned, but only the planned count proves the bound.
-    ranked = {"errors": misses, "n": len(members), "missed": missed, "threshold": threshold}
-    tested = {"errors": int(wrong.sum()) - missed, "n": others, "threshold": threshold}
-    spent = share * Fraction(steps, _STEPS)
+    ranked = {"errors": plan.misses, "n": len(members), "missed": int(wrong[members].sum())}
+    if groups is None:
+        theorem, tested = unit_evidence(wrong[is_other], None)
+    else:
+        # A group may hold both classes, so the other class is no fresh test of the threshold.
+        rest, candidates = rows_after_threshold(row, groups)
+        rest &= is_other
+        theorem, tested = unit_evidence(wrong[rest], groups[rest], candidates)
+
+    def claim(rate: Rate, theorem: str, evidence: dict[str, Any], spent: Fraction) -> Claim:
+        evidence = evidence | {"threshold": threshold}
+        return Claim.prove(rate, theorem, evidence, delta=delta, share=spent)
+
     claims = (
-        Claim.prove(target.rate, "threshold-rank/1", ranked, delta=delta, share=spent),
-        Claim.prove(
-            target.other_rate, "clopper-pearson/1", tested, delta=delta, share=share - spent
-        ),
+        claim(target.rate, "threshold-rank/1", ranked, plan.share),
+        claim(target.other_rate, theorem, tested, share - plan.share),
     )
     return OperatingPoint(
-        target=target, threshold=threshold, row=row, shortfall=shortfall, claims=claims
+        target=target, threshold=threshold, row=row, shortfall=plan.shortfall, claims=claims
     )
 
 
-def _plan(
-    rows: int, others: int, target: Target, delta: float, share: Fraction
-) -> tuple[int, int, Shortfall | None]:
-    """Choose the misses allowed and the target's steps of delta, from the class sizes alone.
+def rows_after_threshold(row: int | None, units: NDArray[np.intp]) -> tuple[NDArray[np.bool_], int]:
+    """Mark the rows outside the unit that gave the threshold, and count the units that could have.
 
-    Misses are whole, so the target seldom needs all that it may take. Given the labels the split
-    is a constant, and so the rest can go to the other rate.
+    ``units`` numbers each row's group, or else each row. With no row to set it the threshold is a
+    constant, which counts as one more candidate.
     """
-    miss_rate = float(one_minus(target.level))
-
-    def spent(steps: int) -> float:
-        return delta_for(delta, share * Fraction(steps, _STEPS))
-
-    # The smaller class gains more from delta, and the target's noise costs about three times
-    # the other's, since ROC curves are flat where a high rate is asked for.
-    usual = min(max(3 * others * _STEPS // max(3 * others + rows, 1), _STEPS * 2 // 5), 950)
-    misses = max(0, bounds.allowed_errors(rows, miss_rate, spent(usual)))
-
-    def suffices(steps: int) -> bool:
-        return bounds.clopper_pearson(misses, rows, spent(steps)) <= miss_rate
-
-    if suffices(_MOST_STEPS):
-        return misses, bisect_left(range(_MOST_STEPS), True, lo=1, key=suffices), None
-    needed = bounds.rows_needed(0, miss_rate, spent(_MOST_STEPS))
-    return 0, usual, Shortfall(rows_of=target.rows_of, present=rows, needed=needed)
+    candidates = int(np.count_nonzero(np.bincount(units)))
+    if row is None:
+        return np.ones(len(units), dtype=bool), candidates + 1
+    return units != units[row], candidates
 
 
 def _ranked_cut(

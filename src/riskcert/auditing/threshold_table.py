@@ -1,18 +1,22 @@
 """Choose a threshold from a table file, in a way that can be run again to check it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import combinations
 from os import PathLike
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from riskcert.auditing.threshold import as_scores, choose_for_target
-from riskcert.auditing.threshold_point import Target
+from riskcert.auditing.threshold import ScoredRows, as_scores, choose_for_target
+from riskcert.auditing.threshold_plan import Target
 from riskcert.certificate import Certificate
-from riskcert.certificate.shares import check_delta
-from riskcert.tabular.labels import check_labels, describe_missing, missing_labels
+from riskcert.certificate.shares import delta_per_attempt
+from riskcert.tabular.checks import Watch
+from riskcert.tabular.groups import number_groups
+from riskcert.tabular.labels import unlabelled_rows
 from riskcert.tabular.options import ReadOptions
-from riskcert.tabular.reading import read_table
+from riskcert.tabular.reading import TableStream, open_table, read_table
 from riskcert.tabular.source import reading_notes
 
 
@@ -22,23 +26,39 @@ def threshold_table(
     """Certify an operating point for a column of scores.
 
     ``request`` holds ``truth``, ``score``, ``positive``, ``delta``, one of ``sensitivity`` and
-    ``specificity``, and optionally ``skip_unlabelled``.
+    ``specificity``, and optionally ``group``, ``accept``, ``attempts`` and ``skip_unlabelled``.
     """
     target = Target.of(request.get("sensitivity"), request.get("specificity"))
-    truth, score, delta = request["truth"], request["score"], check_delta(request["delta"])
-    if truth == score:
-        raise ValueError(f"--truth and --score both name the column {truth!r}.")
-    table = read_table(path, options, [truth, score])
-    unlabelled = missing_labels(table.frame[truth])
-    if unlabelled.any() and not request.get("skip_unlabelled"):
-        raise ValueError(
-            f"{describe_missing(np.flatnonzero(unlabelled), truth, table.where)} Fill them in, or "
-            "pass --skip-unlabelled if a label's absence is unrelated to the score."
-        )
+    delta, attempts = request["delta"], request.get("attempts", 1)
+    # Refuse these before a long read.
+    delta_per_attempt(delta, attempts)
+    truth, score, group = request["truth"], request["score"], request.get("group")
+    roles = {"--truth": truth, "--score": score} | ({} if group is None else {"--group": group})
+    watch, accept = Watch(kept=roles.values()), list(request.get("accept", ()))
+
+    def watched(stream: TableStream, columns: Sequence[str]) -> Iterator[pd.DataFrame]:
+        _check_distinct(dict(zip(roles, stream.find([*roles.values()]), strict=True)))
+        accept[:] = stream.find(accept)
+        # A format that knows its length can give a column without reading the others.
+        again = None if stream.rows is None else partial(open_table, path, options)
+        return watch.read(stream, columns, again)
+
+    table = read_table(path, options, list(roles.values()), batches=watched)
+    skip = bool(request.get("skip_unlabelled"))
+    unlabelled = unlabelled_rows(table.frame[truth], truth, table.where, skip=skip, accept=accept)
+    if unlabelled.all():
+        raise ValueError(f"Column {truth!r} has no label in any row.")
     frame = table.frame[~unlabelled]
-    check_labels(frame[truth], truth)
-    scores = as_scores(frame[score], score, lambda position: table.where(frame.index[position]))
-    choice = choose_for_target(frame[truth], scores, request.get("positive"), target, delta)
+
+    def where(position: int) -> str:
+        return table.where(frame.index[position])
+
+    groups = None if group is None else number_groups(frame[group], group, accept, where)
+    rows = ScoredRows(frame[truth], as_scores(frame[score], score, where), groups)
+    # A blank outcome keeps a row out of the checks, as it is out of the claims.
+    marks = table.frame[truth][unlabelled].unique()
+    screening = watch.screen(lambda some: some[truth].mask(some[truth].isin(marks)), group, accept)
+    choice = choose_for_target(rows, screening, request.get("positive"), target, delta, attempts)
 
     data = table.source.to_dict()
     notes = reading_notes(data)
@@ -48,3 +68,9 @@ def threshold_table(
             "such rows only if a label's absence is unrelated to the score."
         )
     return choice.certificate.with_provenance(data=data, request=dict(request), notes=notes)
+
+
+def _check_distinct(columns: Mapping[str, str]) -> None:
+    for (option, column), (other, its_column) in combinations(columns.items(), 2):
+        if column == its_column:
+            raise ValueError(f"{option} and {other} both name the column {column!r}.")

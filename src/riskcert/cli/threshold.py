@@ -4,6 +4,8 @@ from riskcert.cli.destinations import check_destination
 from riskcert.cli.gates import Gate
 from riskcert.cli.options import (
     AS_FOUND,
+    Accept,
+    Attempts,
     Delta,
     Force,
     Json,
@@ -25,7 +27,10 @@ def threshold(
     positive: Positive = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    group: str | None = None,
+    accept: Accept = None,
     delta: Delta = 0.05,
+    attempts: Attempts = 1,
     skip_unlabelled: SkipUnlabelled = False,
     out: Out = None,
     force: Force = False,
@@ -36,7 +41,7 @@ def threshold(
 
     Example: riskcert threshold log.csv --truth y --score p --positive 1 --sensitivity 0.9
 
-    The status is 1 if the table has too few rows to guarantee the target.
+    The status is 1 if the table has too few rows, or groups, to guarantee the target.
 
     Parameters
     ----------
@@ -48,8 +53,10 @@ def threshold(
         The share of positives that must be found, such as 0.9.
     specificity
         The share of negatives that must be cleared, in place of --sensitivity.
+    group
+        The column that names each row's patient, user or document. Groups then count equally.
     """
-    from riskcert.auditing.threshold_point import Target
+    from riskcert.auditing.threshold_plan import Target
     from riskcert.auditing.threshold_table import threshold_table
 
     target = Target.of(sensitivity, specificity)
@@ -59,7 +66,10 @@ def threshold(
         "score": score,
         "positive": positive,
         target.rate: target.level,
+        "group": group,
+        "accept": accept or [],
         "delta": delta,
+        "attempts": attempts,
         "skip_unlabelled": skip_unlabelled,
     }
     certificate = threshold_table(table, request, reading.options())

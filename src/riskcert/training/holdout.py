@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from riskcert._util.row_by_row import check_row_by_row
+from riskcert.auditing.threshold_draw import one_row_per_group
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
+from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.training.adaptive import train_adaptively
 from riskcert.training.goal import Goal
 from riskcert.training.operating import set_threshold
@@ -35,6 +38,10 @@ def recount(
     certifying = recorded_rest(sample, certificate)
     if goal.target is None:
         return _claims(predictor, sample.rows(certifying), goal)
+    if any(claim.theorem == BINOMIAL.name for claim in certificate.singles):
+        # Such a claim counts rows. With groups, version 0.1.0 made it of one random row from each.
+        certifying = one_row_per_group(certifying, sample.groups, sample.seed)
+        sample = replace(sample, groups=None)
     outcome = set_threshold(predictor.model, sample, goal, certifying[:0], certifying)
     if not math.isclose(outcome.predictor.threshold, predictor.threshold, rel_tol=1e-9):
         raise CertificateError("The recorded rows give another threshold than the model's.")

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from riskcert.auditing.threshold_band import roc_band
-from riskcert.auditing.threshold_point import Target, operating_point
+from riskcert.auditing.threshold_plan import Target
+from riskcert.auditing.threshold_point import operating_point, rows_after_threshold
 from riskcert.training.goal import BAND_SHARE, RATES, Goal
 from riskcert.training.outcome import Outcome
 from riskcert.training.sample import Positions, Sample
 from riskcert.training.scoring import differ, held_out_claims
 from riskcert.training.thresholded import Thresholded
-
-_PICK_STREAM = 0x91C4
 
 
 def set_threshold(
@@ -23,39 +22,31 @@ def set_threshold(
     spare = next((label for label in np.unique(sample.y).tolist() if label != goal.positive), None)
     if spare is None:
         raise ValueError("A threshold needs rows of a second class; every row is positive.")
-    scored = _one_row_per_unit(sample, certifying)
-    rows = sample.rows(scored)
+    rows = sample.rows(certifying)
     scorer = Thresholded(model, goal.positive, spare)
     is_positive, scores = ~differ(rows.y, goal.positive), scorer.scores(rows.X)
 
     shares = goal.shares
     for_rates = shares.pop(RATES[0]) + shares.pop(RATES[1])
     target = Target.of(**dict.fromkeys(RATES) | dict([goal.target]))
-    point = operating_point(is_positive, scores, target, goal.delta, for_rates)
+    point = operating_point(
+        is_positive, scores, target, goal.delta, for_rates, rows.groups, sample.seed
+    )
+    band = roc_band(is_positive, scores, goal.delta, BAND_SHARE, rows.groups, sample.seed)
     predictor = replace(scorer, threshold=point.threshold)
 
-    # With no row to set it the threshold is a constant, which counts as one more candidate.
-    candidates = len(scored) + (point.row is None)
-    rest = sample.rows(scored if point.row is None else np.delete(scored, point.row))
+    units = np.arange(len(certifying)) if rows.groups is None else rows.groups
+    is_left, candidates = rows_after_threshold(point.row, units)
+    rest = sample.rows(certifying[is_left])
     known = {*model.classes_.tolist(), goal.positive}
     # The spare label was taken from all rows, so predicting it never counts as right.
     predicted = np.array([p if p in known else None for p in predictor.predict(rest.X)], object)
-    further = held_out_claims(
-        rest._replace(groups=None), predicted, known, goal, shares, candidates
-    )
+    further = held_out_claims(rest, predicted, known, goal, shares, candidates)
     return Outcome(
         predictor=predictor,
         claims=[*point.claims, *further],
-        families=list(roc_band(is_positive, scores, goal.delta, BAND_SHARE)),
+        families=list(band),
         rows={"training": training, "certifying": certifying},
         model={"description": model.describe(), "threshold": point.threshold},
         provenance={"operating_point": point.to_dict() | {"positive": goal.positive}},
     )
-
-
-def _one_row_per_unit(sample: Sample, positions: Positions) -> Positions:
-    """A rank needs independent rows, so each group sends one, drawn at random."""
-    if sample.groups is None:
-        return positions
-    shuffled = np.random.RandomState([_PICK_STREAM, sample.seed]).permutation(positions)
-    return shuffled[np.unique(sample.groups[shuffled], return_index=True)[1]]
