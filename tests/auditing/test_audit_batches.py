@@ -69,7 +69,7 @@ def test_cells_of_many_wide_columns_stay_apart():
 
 def test_memory_does_not_grow_with_the_rows(tmp_path):
     request = {"truth": "y", "predictions": MODELS, "slices": ["site", "kind"], "depth": 2}
-    log, peaks = prediction_log(20_000), []
+    log, peaks = prediction_log(20_000).drop(columns="patient"), []
     for parts in (1, 2, 12):
         for part in range(parts):
             log.to_parquet(tmp_path / f"{part}.parquet")

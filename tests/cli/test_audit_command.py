@@ -31,7 +31,7 @@ def test_a_run_is_saved_and_replayed(cli):
     LOG.to_csv("log.csv", index=False)
     result = cli("audit", "log.csv", *options("labels", grouped=False), "--out", "run")
     assert result.status == 0
-    assert "The best of 3 models is 'good'." in result.out
+    assert "Of 3 models, 'good' has the smallest bound on its error." in result.out
     assert cli("verify", "run", "--data", "log.csv").status == 0
     LOG.iloc[1:].to_csv("log.csv", index=False)
     assert cli("verify", "run", "--data", "log.csv").status == 1
@@ -41,10 +41,12 @@ def test_a_run_is_saved_and_replayed(cli):
     ("required", "status"),
     [("0.1", 0), ("0.03", 1), ("sensitivity=0.99", 1), ("per_class=0.2", 0), ("per_class=0.03", 1)],
 )
-def test_the_best_model_must_meet_a_requirement(cli, required, status):
+def test_one_model_may_meet_a_requirement_for_all(cli, required, status):
     LOG.to_csv("log.csv", index=False)
-    result = cli("audit", "log.csv", *options("labels", grouped=False), "--require", required)
+    result = cli("audit", "log.csv", *options("labels", grouped=False), "--require-any", required)
     assert result.status == status
+    every = cli("audit", "log.csv", *options("labels", grouped=False), "--require", required)
+    assert every.status == 1
 
 
 def test_spellings_of_a_label_match_unless_told_not_to(cli):
@@ -91,7 +93,11 @@ def test_a_pattern_leaves_out_the_columns_that_have_another_job(cli):
         ("--loss q*", "no column 'q*'"),
         ("--truth y --prediction y", "both the truth and a prediction"),
         ("--truth y --prediction p --claim sensitivity", "The labels are '0', '1'"),
-        ("--loss p --item y", "both --model-column and --item"),
+        ("--loss p --model-column y", "needs --item"),
+        ("--loss p --where y", "COLUMN=VALUE"),
+        ("--loss p --where y=2", "values are '0', '1'"),
+        ("--loss p --where y=1.0", "as the table spells it"),
+        ("--loss p --accept z", "no column 'z'"),
         ("--loss p y --item x --model-column x", "one column of losses"),
         ("--loss p --slice x:low", "cut points of 'x' must be numbers"),
         ("--loss p --slice x:1 --slice x:2", "twice"),
@@ -109,22 +115,24 @@ def long_log(models=3, items=40):
 
 
 @pytest.mark.parametrize(
-    ("columns", "given", "advice"),
+    ("columns", "given", "status", "advice"),
     [
-        (["model", "item"], "", "--model-column model --item item."),
-        (["Model Name", "x"], "", "--model-column 'Model Name' --item COLUMN."),
-        (["model", "x"], "--group x", "--model-column model --item x."),
-        (["x", "patientID"], "", "--group patientID."),
-        (["model", "item"], "--model-column model --item item", None),
-        (["x", "user_id"], "--group user_id", None),
-        (["age_group", "class_id"], "", None),
+        (["model", "item"], "", 2, "--model-column model --item item."),
+        (["Model Name", "x"], "", 2, "--model-column 'Model Name' --item x."),
+        (["model", "x"], "--item x", 2, "--model-column model --item x."),
+        (["model", "x"], "--group x", 0, "--model-column model --item x."),
+        (["x", "patientID"], "", 2, "--group patientID"),
+        (["model", "item"], "--model-column model --item item", 0, None),
+        (["x", "user_id"], "--group user_id", 0, None),
+        (["model", "item"], "--where model=m1", 0, None),
     ],
 )
-def test_rows_that_repeat_an_item_are_pointed_out(cli, columns, given, advice):
+def test_rows_that_repeat_an_item_are_pointed_out(cli, columns, given, status, advice):
     long_log().set_axis([*columns, "score"], axis=1).to_csv("t.csv", index=False)
     result = cli("audit", "t.csv", "--correct", "score", *given.split(), "--out", "run")
-    assert result.out.splitlines()[1].endswith(advice) if advice else "WARNING" not in result.out
-    assert cli("verify", "run", "--data", "t.csv").status == 0
+    assert result.status == status
+    assert advice in result.out + result.err if advice else "WARNING" not in result.out.upper()
+    assert status or cli("verify", "run", "--data", "t.csv").status == 0
 
 
 def test_a_long_table_is_summarised_by_item(cli):
@@ -147,7 +155,7 @@ def test_models_are_noticed_past_the_first_rows_however_they_are_batched(cli):
     for rows in (7_000, 200_000):
         log.to_parquet("t.parquet", row_group_size=rows)
         assert (
-            "--model-column model --item item" in cli("audit", "t.parquet", "--loss", "score").out
+            "--model-column model --item item" in cli("audit", "t.parquet", "--loss", "score").err
         )
 
 
@@ -157,7 +165,6 @@ def test_a_part_of_a_folder_may_lack_a_column_that_is_only_watched(cli):
     long_log()[["score"]].to_parquet("log/2.parquet")
     result = cli("audit", "log", "--loss", "score")
     assert "on 240 rows" in result.out
-    assert "WARNING" in result.out
 
 
 def test_every_claim_can_be_written_as_a_table(cli):

@@ -127,7 +127,10 @@ def test_predict_matches_columns_by_name_and_loses_no_file(cli, table):
     chances = cli("predict", "run", "new.csv", "--probabilities", "--json").json[0]
     assert chances["probability of ill"] + chances["probability of well"] == pytest.approx(1)
     assert "--force" in cli("predict", "run", "new.csv", "--out", "out.csv").err
-    assert "itself" in cli("predict", "run", "new.csv", "--out", "new.csv", "--force").err
+    assert (
+        "would replace the input"
+        in cli("predict", "run", "new.csv", "--out", "new.csv", "--force").err
+    )
     fresh.assign(ward="annex").to_csv("moved.csv", index=False)
     assert "of 'ward' are unlike" in cli("predict", "run", "moved.csv").err
     fresh.drop(columns="size").to_csv("short.csv", index=False)

@@ -12,9 +12,12 @@ from riskcert.auditing.batch import Batch
 from riskcert.auditing.conclusion import conclude
 from riskcert.auditing.long_table import entries, widen
 from riskcert.auditing.question import Question, cut_points
+from riskcert.auditing.repeats import check_batch
 from riskcert.auditing.tally import tally
 from riskcert.certificate import Certificate
+from riskcert.tabular.accepting import accepted_names, with_roles
 from riskcert.tabular.alignment import check_aligned
+from riskcert.tabular.checks import Screening, named_index
 from riskcert.tabular.frames import as_frame, as_series, check_present
 
 
@@ -35,7 +38,9 @@ def audit(
     compare: bool = True,
     exact: bool = False,
     skip_unlabelled: bool = False,
+    accept: Sequence[str] = (),
     delta: float = 0.05,
+    attempts: int = 1,
 ) -> Certificate:
     """Bound the error of every model, class and slice at once.
 
@@ -61,6 +66,7 @@ def audit(
         The patient, user or document of each row. Groups then count once each, whatever their size.
     models, items
         For a long table, with a row per model and item: the model and the item of each row.
+        ``items`` may be a frame, whose columns together name the item.
     claims, positive
         Any of "error", "sensitivity", "specificity", "precision", "npv" and "per_class", and the
         label that counts as positive.
@@ -70,6 +76,10 @@ def audit(
         Match labels by their exact spelling, so that ``1.0`` is not ``1`` nor ``yes`` ``Yes``.
     skip_unlabelled
         Leave out rows with no label, in place of refusing them.
+    accept
+        Columns to go on with, although the audit stops at them. The certificate records your word.
+    attempts
+        How many audits of these rows you will make in all, if you mean to keep the best.
 
     Examples
     --------
@@ -80,8 +90,9 @@ def audit(
     given = [name for name, values in answers.items() if values is not None]
     if len(given) != 1 or (y_true is None) != (predictions is None):
         raise ValueError("Give y_true with predictions, or losses= alone, or correct= alone.")
-    if (models is None) != (items is None):
-        raise ValueError("A long table needs both models= and items=.")
+    if models is not None and items is None:
+        raise ValueError("A long table needs items= beside models=.")
+    accept = accepted_names(accept)
     question = Question(
         given=given[0],
         claims=(claims,) if isinstance(claims, str) else tuple(claims),
@@ -91,7 +102,9 @@ def audit(
         compare=compare,
         exact=exact,
         skip_unlabelled=skip_unlabelled,
+        accept=with_roles(accept, y_true=y_true, groups=groups, models=models, items=items),
         delta=delta,
+        attempts=attempts,
     )
     named = answers | {"y_true": y_true, "slices": slices, "groups": groups}
     named |= {"models": models, "items": items}
@@ -99,11 +112,26 @@ def audit(
     is_long = items is not None
     if any(map(cluster.is_partitioned, inputs.values())):
         counted = cluster.tally_partitions(inputs, _batch, question, is_long=is_long)
+        inputs = cluster.first_partition(inputs) if slices is not None else {}
+        batch = _batch(inputs, question) if inputs else None
     else:
         batch = _batch(inputs, question)
-        batch = widen([entries(batch, question)]) if is_long else batch
-        counted = tally(track(list(batch.pieces()), "Counting"), question)
-    return conclude(counted, question)
+        wide = widen([entries(batch, question)], question) if is_long else batch
+        counted = tally(track(list(wide.pieces()), "Counting"), question)
+    screening = Screening()
+    if batch is not None:
+        indexed = inputs.get("y_true", inputs[question.given])
+        is_pandas = isinstance(indexed, pd.Series | pd.DataFrame)
+        screening = check_batch(
+            batch,
+            named_index(indexed if is_pandas else batch.models, batch.slices),
+            question,
+            accept,
+        )
+    screening.accept_the_rest(accept)
+    certificate = conclude(counted, question).with_provenance(**screening.provenance())
+    screening.warn()
+    return certificate.as_one_of(attempts, certificate.delta)
 
 
 def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
@@ -112,20 +140,13 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
     check_aligned(inputs)
     frames = {
         name: _frame(values, "model" if name == question.given else "slice")
-        if name in (question.given, "slices")
+        if name in (question.given, "slices") or (name == "items" and _is_frame(values))
         else _column(values, name)
         for name, values in inputs.items()
     }
-    if len(set(lengths := [len(frame) for frame in frames.values()])) > 1:
-        sizes = ", ".join(f"{name} has {n:,}" for name, n in zip(frames, lengths, strict=True))
-        message = f"All inputs need the same number of rows, but {sizes}."
-        match inputs.get("slices"):
-            case [str(), *_] as names if len(names) < max(lengths):
-                message += f" Pass columns, not their names: slices=frame[{list(names)!r:.60}]."
-        raise ValueError(message)
     if not frames[question.given].shape[1]:
         raise ValueError(f"{question.given} has no columns; give one for each model.")
-    nothing = pd.DataFrame(index=pd.RangeIndex(lengths[0]))
+    nothing = pd.DataFrame(index=frames[question.given].index)
     slices = frames.get("slices", nothing)
     check_present(question.cuts, list(slices.columns), "The frame of slices")
     return Batch(
@@ -133,7 +154,8 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         truth=frames.get("y_true", nothing),
         slices=slices,
         group=frames.get("groups", nothing),
-        pairing=pd.concat([frames.get(name, nothing) for name in ("models", "items")], axis=1),
+        model=frames.get("models", nothing),
+        items=frames.get("items", nothing),
     )
 
 
@@ -156,6 +178,10 @@ def _frame(values: Any, name: str) -> pd.DataFrame:
         return as_frame(values)
     own = getattr(values, "name", None)
     return _column(values, own if isinstance(own, str) and own else name)
+
+
+def _is_frame(values: Any) -> bool:
+    return isinstance(values, Mapping) or len(np.shape(values)) == 2
 
 
 def _column(values: Any, name: str) -> pd.DataFrame:

@@ -1,12 +1,10 @@
 """An audit of a table file, read once in batches. Its request is recorded, so it can be rerun."""
 
-from collections import deque
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -17,7 +15,8 @@ from riskcert.auditing.batch import Batch
 from riskcert.auditing.conclusion import conclude
 from riskcert.auditing.long_table import entries, widen
 from riskcert.auditing.question import Question, cut_points
-from riskcert.auditing.repeats import Repeats
+from riskcert.auditing.repeats import RepeatCheck
+from riskcert.auditing.selection import Selection
 from riskcert.auditing.tally import tally
 from riskcert.certificate import Certificate
 from riskcert.tabular.options import ReadOptions
@@ -36,13 +35,16 @@ class Request:
     depth: int = 1
     group: str | None = None
     model_column: str | None = None
-    item: str | None = None
+    item: str | Sequence[str] | None = None
+    where: Sequence[str] = ()
+    accept: Sequence[str] = ()
     claims: Sequence[str] = ("error",)
     positive: str | None = None
     compare: bool = True
     exact: bool = False
     skip_unlabelled: bool = False
     delta: float = 0.05
+    attempts: int = 1
 
     def __post_init__(self) -> None:
         kinds = sum(map(bool, (self.predictions, self.losses, self.correct)))
@@ -51,15 +53,29 @@ class Request:
                 "Say what to audit, in one of three ways: --truth COLUMN with --prediction COLUMN; "
                 "--loss COLUMN, where 1 is wrong; or --correct COLUMN, where 1 is right."
             )
-        if (self.model_column is None) != (self.item is None):
-            raise ValueError("A long table needs both --model-column and --item.")
+        if self.model_column is not None and not self.item:
+            raise ValueError("A long table needs --item beside --model-column.")
+
+    @property
+    def items(self) -> list[str]:
+        return [self.item] if isinstance(self.item, str) else list(self.item or ())
 
     @property
     def given(self) -> str:
         return "predictions" if self.predictions else "losses" if self.losses else "correct"
 
     def question(self, cuts: Mapping[str, Sequence[float]]) -> Question:
-        shared = ("claims", "positive", "depth", "compare", "exact", "skip_unlabelled", "delta")
+        shared = (
+            "claims",
+            "positive",
+            "depth",
+            "compare",
+            "exact",
+            "skip_unlabelled",
+            "accept",
+            "delta",
+            "attempts",
+        )
         settings = {name: getattr(self, name) for name in shared}
         return Question(given=self.given, cuts=cuts, **settings)
 
@@ -79,31 +95,33 @@ def audit_table(
     except TypeError as error:
         raise ValueError(f"This is not a request for an audit: {error}") from error
     with open_table(path, options) as table:
+        asked = replace(asked, accept=table.find(asked.accept))
         slices = _slice_columns(asked.slices, table)
         question = asked.question({name: cuts for name, cuts in slices.items() if cuts})
-        roles = _roles(asked, list(slices), table)
-        used = [name for names in roles.values() for name in names]
-        unused = set(table.columns).difference(table.find(used))
-        is_long = asked.item is not None
-        repeats = Repeats(sorted(unused), asked.group or asked.item, is_long)
-        if Path(path).is_dir() and repeats.columns:
-            # A part may lack a column that is only watched, which must not stop the audit.
-            with suppress(ValueError), open_table(path, options) as again:
-                deque(repeats.watch(again.batches(repeats.columns)), maxlen=0)
-            frames = table.batches(used)
-        else:
-            frames = repeats.watch(table.batches(used + repeats.columns))
+        selection = Selection(asked.where, table)
+        roles = _roles(asked, list(slices), selection.columns, table)
+        check = RepeatCheck(roles, question, asked.accept)
+        # A format that knows its length can give a column without reading the others.
+        again = None if table.rows is None else partial(open_table, path, options)
+        frames = check.read(table, selection, again)
         batches = (_batch(frame, roles, table) for frame in track(frames, "Counting"))
-        if is_long:
-            batches = (piece for piece in widen(entries(b, question) for b in batches).pieces())
+        if asked.items:
+            parts = [entries(batch, question) for batch in batches]
+            # First, as its message says more about a table that cannot be widened.
+            check.check_items()
+            batches = (piece for piece in widen(parts, question).pieces())
         if scheduler is None:
             counted = tally(batches, question)
         else:
             counted = cluster.tally_remotely(batches, question, scheduler)
         source = table.source.to_dict()
-    certificate = conclude(counted, question)
-    notes = [*repeats.notes(), *certificate.provenance["notes"]]
-    return certificate.with_provenance(data=source, request=asdict(asked), notes=notes)
+    certificate, screening = conclude(counted, question), check.screening()
+    return certificate.as_one_of(asked.attempts, certificate.delta).with_provenance(
+        data=source,
+        request=asdict(asked),
+        notes=[*selection.notes(), *certificate.provenance["notes"]],
+        **screening.provenance(),
+    )
 
 
 def _slice_columns(specifications: Sequence[str], table: TableStream) -> dict[str, list[float]]:
@@ -117,7 +135,9 @@ def _slice_columns(specifications: Sequence[str], table: TableStream) -> dict[st
     return columns
 
 
-def _roles(asked: Request, slices: list[str], table: TableStream) -> dict[str, list[str]]:
+def _roles(
+    asked: Request, slices: list[str], selecting: list[str], table: TableStream
+) -> dict[str, list[str]]:
     def named(*names: str | None) -> list[str]:
         return [name for name in names if name is not None]
 
@@ -125,9 +145,10 @@ def _roles(asked: Request, slices: list[str], table: TableStream) -> dict[str, l
         "truth": named(asked.truth),
         "slices": slices,
         "group": named(asked.group),
-        "pairing": named(asked.model_column, asked.item),
+        "model": named(asked.model_column),
+        "items": list(dict.fromkeys(asked.items)),
     }
-    taken = set(table.find([name for names in roles.values() for name in names]))
+    taken = set(table.find([name for names in roles.values() for name in names])) | set(selecting)
     free = [name for name in table.columns if name not in taken]
     models: list[str] = []
     for pattern in getattr(asked, asked.given):

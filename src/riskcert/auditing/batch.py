@@ -20,14 +20,15 @@ class Batch:
     """Frames of one length. A role that is not used has no columns.
 
     ``where`` turns an entry of the frames' index into words for a message. In a long table,
-    ``pairing`` holds the model's name and the item, and ``models`` the one column of values.
+    ``model`` and ``items`` name each row, and ``models`` holds the one column of values.
     """
 
     models: pd.DataFrame
     truth: pd.DataFrame
     slices: pd.DataFrame
     group: pd.DataFrame
-    pairing: pd.DataFrame
+    model: pd.DataFrame
+    items: pd.DataFrame
     where: Callable[[int], str] = "position {}".format
 
     def __len__(self) -> int:

@@ -49,6 +49,13 @@ def tally_partitions(
     return parts[0].compute()
 
 
+def first_partition(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    from dask import compute
+
+    firsts = (values.to_delayed(optimize_graph=False)[0] for values in inputs.values())
+    return dict(zip(inputs, compute(*firsts), strict=True))
+
+
 def tally_remotely(batches: Iterable[Batch], question: Question, address: str) -> Tally:
     """Send batches to a cluster's workers, a few at a time, so they need no access to the file."""
     try:
@@ -94,4 +101,4 @@ def _count_partition(
 
 
 def _count_long(parts: list[Entries], question: Question) -> Tally:
-    return tally([widen(parts)], question)
+    return tally([widen(parts, question)], question)

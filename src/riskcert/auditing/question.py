@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from riskcert.certificate.shares import check_delta
+from riskcert.certificate.shares import delta_per_attempt
 from riskcert.tabular.cells import as_numbers
 from riskcert.tabular.frames import listing
 
@@ -33,9 +33,10 @@ class Question:
     skip_unlabelled: bool = False
     accept: Sequence[str] = ()
     delta: float = 0.05
+    attempts: int = 1
 
     def __post_init__(self) -> None:
-        check_delta(self.delta)
+        delta_per_attempt(self.delta, self.attempts)
         if not isinstance(self.depth, Integral) or not 1 <= self.depth <= MOST_DEPTH:
             raise ValueError(f"depth must be from 1 to {MOST_DEPTH}, got {self.depth!r}.")
         if not self.claims or not set(self.claims) <= set(CLAIMS):

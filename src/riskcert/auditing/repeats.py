@@ -1,89 +1,170 @@
-"""Signs that a table's rows are not the independent draws that an audit takes them for."""
+"""Whether an audit's rows are the independent draws, of one kind, that it takes them for."""
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_text
+from riskcert.auditing.batch import Batch
+from riskcert.auditing.matching import match, read_labels
+from riskcert.auditing.question import Question
+from riskcert.auditing.selection import Selection
+from riskcert.tabular.cells import as_numbers
+from riskcert.tabular.checks import AssumptionError, Screening, Watch
+from riskcert.tabular.checks.agreement import Sharing, matches
+from riskcert.tabular.checks.coding import Coding
+from riskcert.tabular.checks.findings import check_subjects, remedy_of_accepting
+from riskcert.tabular.stream import TableStream
+from riskcert.tabular.values import read_values
 
-_ROWS_SEEN = 20_000
-_MODEL = re.compile(r"(model|llm|system|checkpoint)( name| id| version)?")
-_UNIT = re.compile(
-    r"(?!class|label|category)(.+ )?(id|uid|uuid)"
-    r"|(item|group|patient|user|subject|customer|session"
-    r"|document|doc|prompt|question|example)( name)?"
+_MODEL = re.compile(r"(?i)(model|llm|system|checkpoint)[\W_]?(name|id|version)?")
+_REPEAT = re.compile(
+    r"(?i)(epoch|seed|rep(eat|licate|etition)?|trial|run|sample|attempt|rollout|draw)"
+    r"[\W_]?(id|idx|index|no|num|number)?"
 )
+_MODELS_SCORED = 8
+# Kinds of row whose mean losses are this far apart make a blend that describes neither.
+_WIDE_GAP, _STANDARD_ERRORS = 0.25, 5
 
 
-class Repeats:
-    """Watches the unused columns that are named like a model, an item or a group.
+class RepeatCheck:
+    """Judges the rows that pass its ``watch``. ``roles`` has the columns of a Batch by part."""
 
-    It reads the first rows and the last one, so its notes do not depend on the batches. The last
-    row gives away a table that is sorted by model.
+    def __init__(
+        self, roles: Mapping[str, Sequence[str]], question: Question, accept: Collection[str]
+    ) -> None:
+        self._roles, self._question, self._accept = roles, question, accept
+        self._models = list(roles["models"][:_MODELS_SCORED])
+        self._naming = [*roles["model"], *roles["items"]]
+        kept = [*roles["truth"], *self._models, *roles["group"], *self._naming]
+        self._kept = list(dict.fromkeys(kept))
+        self.watch = Watch(kept, [*roles["items"], *roles["group"]], ignored=roles["models"])
+        self._pooled: dict[str, set[str]] = {}
 
-    Parameters
-    ----------
-    unit
-        The group or item column, if there is one. Repeats within one of its values are expected.
-    is_long
-        Whether the models already have a column of their own.
-    """
-
-    def __init__(self, unused: Iterable[str], unit: str | None, is_long: bool) -> None:
-        words = {name: _words(name) for name in unused}
-        models = [name for name, text in words.items() if _MODEL.fullmatch(text)]
-        self._models = [] if is_long else models
-        self._units = [
-            name for name in words if _UNIT.fullmatch(words[name]) and name not in models
-        ]
-        self._unit = [] if unit is None else [unit]
-        self._first: list[pd.DataFrame] = []
-        self._last: list[pd.DataFrame] = []
-
-    @property
-    def columns(self) -> list[str]:
-        """The columns that `watch` needs."""
-        suspects = self._models + self._units
-        return suspects + self._unit if suspects else []
-
-    def watch(self, frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        for frame in frames:
-            if self.columns:
-                watched = frame[self.columns]
-                if frame.index[0] < _ROWS_SEEN:
-                    self._first.append(watched.loc[: _ROWS_SEEN - 1])
-                self._last = [watched.loc[max(frame.index[-1], _ROWS_SEEN) :]]
+    def read(
+        self, table: TableStream, selection: Selection, again: Callable[[], TableStream] | None
+    ) -> Iterator[pd.DataFrame]:
+        """Yield the selected rows, as `Watch.read` does."""
+        used = [name for names in [*self._roles.values(), selection.columns] for name in names]
+        if not self._roles["model"]:
+            spare = set(table.plain_columns).difference(table.find(used), self._accept)
+            self._pooled = {name: set() for name in sorted(spare) if _MODEL.fullmatch(name)}
+        for frame in self.watch.read(table, [*used, *self._pooled], again, selection.apply):
+            for name, seen in self._pooled.items():
+                if len(seen) < 2:
+                    seen.update(filter(None, read_values(frame[name])[1]))
             yield frame
 
-    def notes(self) -> Iterator[str]:
-        models = [name for name in self._models if self._repeats(name)]
-        units = [name for name in self._units if self._repeats(name)]
-        if models:
-            item = next(iter(units + self._unit + self._units), "COLUMN")
-            yield (
-                f"WARNING: column {models[0]!r} seems to name several models, but their rows were "
-                f"pooled as one model's. If each row is one model's answer to one item, this bound "
-                f"is void: pass {shlex.join(['--model-column', models[0], '--item', item])}."
-            )
-        elif units:
-            yield (
-                f"WARNING: values of column {units[0]!r} repeat, but the audit took them for "
-                "independent draws. If rows that share a value are related, this bound is too "
-                f"tight: pass {shlex.join(['--group', units[0]])}."
+    def check_items(self) -> None:
+        """Stop if a column splits the rows that a long table would average as repeats."""
+        for name, _ in self._splitters(self._naming):
+            if _MODEL.fullmatch(name) and not self._roles["model"]:
+                raise AssumptionError(_pooled(name, *self._roles["items"]))
+            items = shlex.join([*self._roles["items"], name])
+            raise AssumptionError(
+                f"One model has several rows for an item, and column {name!r} tells them apart, so "
+                f"their average would blend different things. If they are different items, pass "
+                f"--item {items}. To audit one kind, pass --where {shlex.quote(name + '=VALUE')}. "
+                f"If they are repeats of one item, pass {remedy_of_accepting(name)}."
             )
 
-    def _repeats(self, name: str) -> bool:
-        if not self._first:
-            return False
-        seen = pd.concat(self._first + self._last)
-        texts = pd.DataFrame({column: as_text(seen[column]) for column in [name, *self._unit]})
-        values = (texts.drop_duplicates() if self._unit else texts)[name]
-        values = values[values != ""]
-        return 1 < values.nunique() < len(values)
+    def screening(self) -> Screening:
+        """Stop at related rows, or at groups that blend kinds of row; give the warnings."""
+        excerpts = self.watch.judged_by(self._labels, self._units, self._losses)
+        try:
+            found = check_subjects(excerpts, self._accept)
+        except AssumptionError as error:
+            raise AssumptionError(self._advice(error) + str(error)) from None
+        if not self._naming:
+            self._check_blend()
+        items = self._roles["group"]
+        found.warnings += [
+            _pooled(name, *items) for name, seen in self._pooled.items() if len(seen) > 1
+        ]
+        found.accept_the_rest(self._accept)
+        return found
+
+    def _advice(self, error: AssumptionError) -> str:
+        """Where grouping would blend models or filters, say first what to do in its place."""
+        column = shlex.quote(error.column)
+        for name in error.splitters:
+            if _MODEL.fullmatch(name):
+                return f"{_pooled(name, error.column)} Otherwise: "
+        for name in (name for name in error.splitters if not _REPEAT.fullmatch(name)):
+            return (
+                f"Rows with one value of {error.column!r} differ in {name!r}. To audit one kind "
+                f"of them, pass --where {shlex.quote(name + '=VALUE')}; if they are unrelated "
+                f"items, pass --item {shlex.quote(name)} {column}. Otherwise: "
+            )
+        return ""
+
+    def _check_blend(self) -> None:
+        for name, rows in self._splitters(self._roles["group"]):
+            if name in self._roles["slices"] or (kinds := Coding.of(rows[name])).is_ordered:
+                continue
+            by_kind = pd.Series(self._losses(rows)).groupby(kinds.codes).agg(["mean", "count"])
+            low, high = by_kind.loc[by_kind["mean"].idxmin()], by_kind.loc[by_kind["mean"].idxmax()]
+            noise = np.sqrt(0.25 / low["count"] + 0.25 / high["count"])
+            if high["mean"] - low["mean"] > max(_WIDE_GAP, _STANDARD_ERRORS * noise):
+                raise AssumptionError(
+                    f"Column {name!r} tells a group's rows apart, and their mean loss runs from "
+                    f"{low['mean']:.0%} to {high['mean']:.0%} with it, so one bound would blend "
+                    f"different things. To audit one kind, pass --where "
+                    f"{shlex.quote(name + '=VALUE')}; to see each, --slice {shlex.quote(name)}. "
+                    f"If the blend is what you want, pass {remedy_of_accepting(name)}."
+                )
+
+    def _splitters(self, naming: Sequence[str]) -> Iterator[tuple[str, pd.DataFrame]]:
+        """The columns that tell apart rows with one name, each with an excerpt that shows it."""
+        for rows, _ in self.watch.excerpts() if naming else ():
+            sharing = Sharing.of(_numbered(rows, naming))
+            for name in rows.columns.drop(self._kept) if len(sharing.rows) else ():
+                is_excused = name in self._accept or _REPEAT.fullmatch(name)
+                if not is_excused and matches(sharing, Coding.of(rows[name]).codes).tells_apart:
+                    yield name, rows
+
+    def _units(self, rows: pd.DataFrame) -> NDArray[np.intp] | None:
+        naming = self._roles["group"] or self._roles["items"]
+        return _numbered(rows, naming) if naming else None
+
+    def _labels(self, rows: pd.DataFrame) -> pd.Series | None:
+        return next((rows[name] for name in self._roles["truth"]), None)
+
+    def _losses(self, rows: pd.DataFrame) -> NDArray[np.float64]:
+        """Each row's mean loss over the first few models."""
+        if (labels := self._labels(rows)) is not None:
+            exact = self._question.exact
+            return match(*read_labels(labels, exact), rows[self._models], exact).wrong.mean(axis=0)
+        mean = np.mean([as_numbers(rows[name]) for name in self._models], axis=0)
+        return 1 - mean if self._question.given == "correct" else mean
 
 
-def _words(name: str) -> str:
-    """Split a name such as patientID or model_name into lower-case words."""
-    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+def check_batch(
+    batch: Batch, columns: pd.DataFrame, question: Question, accept: Collection[str]
+) -> Screening:
+    """Judge inputs in memory, of which only ``columns`` may show that rows are related."""
+    if not columns.size:
+        return Screening()
+    given = batch.frames | {"models": batch.models.iloc[:, :_MODELS_SCORED]}
+    del given["slices"]
+    # Inputs may share a name, as a file's columns cannot.
+    frames = {role: frame.add_prefix(f"\0{role} ") for role, frame in given.items()}
+    roles = {role: frame.columns.tolist() for role, frame in frames.items()}
+    check = RepeatCheck(roles | {"slices": batch.slices.columns.tolist()}, question, accept)
+    check.watch.add(pd.concat([*frames.values(), columns], axis="columns"))
+    return check.screening()
+
+
+def _pooled(models: str, *items: str) -> str:
+    options = shlex.join(["--model-column", models, "--item", *(items or ["COLUMN"])])
+    return (
+        f"Column {models!r} seems to name several models. Their rows pooled give no bound on any "
+        f"of them: pass {options}."
+    )
+
+
+def _numbered(rows: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
+    return rows.groupby(list(columns), sort=False, dropna=False, observed=True).ngroup().to_numpy()

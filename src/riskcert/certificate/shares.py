@@ -17,7 +17,7 @@ def check_delta(delta: object) -> float:
 def delta_per_attempt(delta: object, attempts: object) -> float:
     """What one of several runs may spend, if the best of them is to be kept."""
     if not isinstance(attempts, Integral) or isinstance(attempts, bool) or attempts < 1:
-        raise ValueError(f"attempts counts runs, so it is a whole number from 1; got {attempts!r}.")
+        raise ValueError(f"attempts counts runs, so it is whole and at least 1; got {attempts!r}.")
     return delta_for(check_delta(delta), Fraction(1, int(attempts)))
 
 

@@ -7,6 +7,8 @@ from cyclopts import Parameter
 
 from riskcert.cli.options import (
     AS_FOUND,
+    Accept,
+    Attempts,
     Claims,
     Delta,
     Force,
@@ -38,15 +40,19 @@ def audit(
     claim: Claims = None,
     positive: Positive = None,
     model_column: str | None = None,
-    item: str | None = None,
+    item: Columns = None,
+    where: list[str] | None = None,
+    accept: Accept = None,
     compare: Annotated[bool, Parameter(negative="--no-compare")] = True,
     exact: bool = False,
     skip_unlabelled: SkipUnlabelled = False,
     delta: Delta = 0.05,
+    attempts: Attempts = 1,
     scheduler: str | None = None,
     out: Out = None,
     claims_file: Annotated[Path | None, Parameter(name="--table")] = None,
     require: Require = None,
+    require_any: list[str] | None = None,
     json: Json = False,
     force: Force = False,
     reading: Reading = AS_FOUND,
@@ -76,7 +82,11 @@ def audit(
     model_column
         In a long table, with a row per model and item: the column that names the model.
     item
-        In a long table: the column that names the item.
+        In a long table: the column that names the item, or several that do together.
+    where
+        Audit only the rows with this value, as in filter=strict. Repeat it for several.
+    require_any
+        As --require, which every model must meet, but met if one model does.
     compare
         Compare the models in pairs, which takes a quarter of delta.
     exact
@@ -92,11 +102,11 @@ def audit(
     from riskcert.cli.output import deliver
 
     claims = claim or ["error"]
-    gates = parse_gates(require, claims)
+    gates = parse_gates(require, claims, require_any or ())
     check_destination(out, force, [table])
     if claims_file is not None:
-        if str(claims_file) == "-" or claims_file.resolve() == Path(table).resolve():
-            raise ValueError(f"--table writes a file other than the input, not {claims_file}.")
+        if str(claims_file) == "-":
+            raise ValueError("--table writes a file, and cannot write to standard output.")
         check_new_file(claims_file, force, [table])
     request = {
         "truth": truth,
@@ -107,7 +117,10 @@ def audit(
         "depth": depth,
         "group": group,
         "model_column": model_column,
-        "item": item,
+        "item": item[0] if item and len(item) == 1 else item,
+        "where": where or [],
+        "accept": accept or [],
+        "attempts": attempts,
         "claims": claims,
         "positive": positive,
         "compare": compare,

@@ -24,7 +24,8 @@ def certify(
     unlabelled: str | None = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
-    attempts: int = 1,
+    accept: options.Accept = None,
+    attempts: options.Attempts = 1,
     require: options.Require = None,
     skip_unlabelled: options.SkipUnlabelled = False,
     delta: options.Delta = 0.05,
@@ -58,8 +59,6 @@ def certify(
         Set the threshold so that this sensitivity is guaranteed.
     specificity
         Set the threshold so that this specificity is guaranteed.
-    attempts
-        How many runs you will make in all, if you mean to keep the best.
     """
     from riskcert.runs.certify_table import Request, certify_table
     from riskcert.training.goal import RATES
@@ -82,6 +81,7 @@ def certify(
         sensitivity=sensitivity,
         specificity=specificity,
         delta=delta,
+        accept=accept or (),
         attempts=attempts,
         seed=seed,
         jobs=jobs,

@@ -3,17 +3,18 @@
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from riskcert.auditing.threshold_point import TargetMissedWarning
-from riskcert.certificate.shares import check_delta, delta_for
+from riskcert.certificate.shares import delta_per_attempt
 from riskcert.runs.labelled_table import labelled_rows
+from riskcert.tabular.checks import TableWarning
 from riskcert.tabular.frames import match_names
 from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.reading import read_table
-from riskcert.tabular.screening import cautions
 
 RULE_MODELS = ("rules", "scm")
 
@@ -33,6 +34,7 @@ class Request:
     sensitivity: float | None = None
     specificity: float | None = None
     delta: float = 0.05
+    accept: Sequence[str] = ()
     attempts: int = 1
     seed: int = 0
     jobs: int | None = None
@@ -45,13 +47,12 @@ def certify_table(
     unlabelled: str | os.PathLike[str] | None = None,
 ) -> Any:
     """Give the fitted model, whose ``certificate_`` says how the table was read."""
-    if request.attempts < 1:
-        raise ValueError(f"--attempts counts runs, so it is at least 1; got {request.attempts}.")
-    delta = delta_for(check_delta(request.delta), Fraction(1, request.attempts))
-    model = _estimator(replace(request, delta=delta), unlabelled is not None)
-    table = read_table(path, options)
+    delta_per_attempt(request.delta, request.attempts)
+    model = _estimator(request, unlabelled is not None)
+    table = read_table(path, options, unused=request.drop)
+    accept = match_names(request.accept, table.frame.columns.tolist(), table.source.name)
     rows = labelled_rows(
-        table, request.target, request.group, request.drop, request.skip_unlabelled
+        table, request.target, request.group, request.drop, request.skip_unlabelled, accept
     )
     recorded: dict[str, Any] = {"data": table.source.to_dict()}
     extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
@@ -60,15 +61,16 @@ def certify_table(
         match_names(rows.X.columns, further.frame.columns.tolist(), str(unlabelled))
         extras["unlabelled"], recorded["unlabelled"] = further.frame, further.source.to_dict()
 
-    # The summary of the certificate leads with a missed target.
-    with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
-        certificate = model.fit(rows.X, rows.y, **extras).certificate_
+    y = pd.Series(rows.y, index=rows.X.index, name=rows.target, dtype=object)
+    # The summary of the certificate says these beside its headline.
+    with warnings.catch_warnings():
+        for category in (TargetMissedWarning, TableWarning):
+            warnings.simplefilter("ignore", category)
+        model.set_params(accept=accept).fit(rows.X, y, unused=rows.dropped, **extras)
+    certificate = model.certificate_
     columns = {name: getattr(request, name) for name in ("target", "group", "drop")}
     recorded["request"] = certificate.provenance.get("request", {}) | columns
     notes = list(certificate.provenance.get("notes", []))
-    if request.model in RULE_MODELS:
-        # These learners screen only the columns that they use, since an array may have millions.
-        notes += cautions(rows.X, rows.y)
     if len(rows.skipped):
         recorded["skipped"] = rows.skipped
         notes.append(
@@ -76,9 +78,7 @@ def certify_table(
             "like them only if that lack is unrelated to how hard they are."
         )
     recorded["notes"] = list(dict.fromkeys(notes))
-    model.certificate_ = certificate.with_provenance(**recorded).as_one_of(
-        request.attempts, request.delta
-    )
+    model.certificate_ = certificate.with_provenance(**recorded)
     return model
 
 
@@ -93,6 +93,7 @@ def _estimator(request: Request, has_unlabelled: bool) -> Any:
         None if request.model == "auto" else DefaultLearner(family=request.model, **seeded),
         method=request.method or ("refit" if has_unlabelled else "holdout"),
         delta=request.delta,
+        attempts=request.attempts,
         claims=tuple(request.claims),
         positive=request.positive,
         sensitivity=request.sensitivity,
@@ -120,4 +121,9 @@ def _rule_learner(request: Request, has_unlabelled: bool) -> Any:
                 f"compression. For {option}, use another model with --method {method}."
             )
     learner = RuleListClassifier if request.model == "rules" else SetCoveringMachine
-    return learner(delta=request.delta, random_state=request.seed, n_jobs=request.jobs)
+    return learner(
+        delta=request.delta,
+        attempts=request.attempts,
+        random_state=request.seed,
+        n_jobs=request.jobs,
+    )

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from riskcert._version import __version__
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.certificate.provenance import following_provenance
 from riskcert.runs.folder import Run
@@ -34,8 +36,8 @@ class Sources:
         return data if isinstance(data, Sources) else cls(data)
 
 
-def replay_table(certificate: Certificate, sources: Sources) -> None:
-    """Replay a certificate that needs no model."""
+def replay_table(certificate: Certificate, sources: Sources) -> list[str]:
+    """Replay a certificate that needs no model. Give the warnings that it lacks for its age."""
     from riskcert.tabular.options import ReadOptions
 
     provenance = certificate.provenance
@@ -49,43 +51,106 @@ def replay_table(certificate: Certificate, sources: Sources) -> None:
     with following_provenance():
         _check_file_first(sources.data, provenance["data"])
         options = ReadOptions.from_source(provenance["data"])
-        again = rerun(sources.data, provenance["request"], options)
+        with _blaming_the_table(certificate, sources):
+            again = rerun(sources.data, provenance["request"], options)
         _check_same_file(again.provenance["data"], provenance["data"])
         compare(certificate, again.spenders)
     for key in _SHOWN_TO_READERS:
         if provenance.get(key) != again.provenance.get(key):
             raise CertificateError(f"The certificate records another {key} than a replay gives.")
+    return _lacking(certificate, again.provenance)
 
 
-def replay_model(run: Run, model: Any, sources: Sources) -> None:
-    """Recount a model's errors on the recorded rows, rebuilding it if it is a compression."""
+def replay_model(run: Run, model: Any, sources: Sources) -> Any:
+    """Recount a model's errors on the recorded rows, rebuilding it if it is a compression.
+
+    Give the table's labelled rows.
+    """
     from riskcert.runs.labelled_table import labelled_rows
-    from riskcert.tabular.labels import label_key
+    from riskcert.runs.roles import find_roles
+    from riskcert.tabular.values import find_value
 
     certificate = run.certificate
     provenance, request = certificate.provenance, certificate.provenance.get("request", {})
-    target, group = sources.target or request.get("target"), sources.group or request.get("group")
-    if target is None:
-        raise ValueError(
-            "This run was made in Python; name the table's label column with --target."
-        )
-    if group is None and provenance.get("sample", {}).get("groups"):
-        raise ValueError("This run has groups; name the table's group column with --group.")
     with following_provenance():
-        table = _read_again(sources.data, provenance.get("data"))
-        rows = labelled_rows(table, target, group, request.get("drop", ()), "skipped" in provenance)
+        drop = request.get("drop", ())
+        with _blaming_the_table(certificate, sources):
+            table = _read_again(sources.data, provenance.get("data"), drop)
+        target, group = find_roles(table.frame, model, provenance, sources.target, sources.group)
+        roles = {"y": target, "groups": group}
+        accept = [roles.get(name) or name for name in request.get("accept", ())]
+        with _blaming_the_table(certificate, sources):
+            rows = labelled_rows(table, target, group, drop, "skipped" in provenance, accept)
         extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
         if sources.unlabelled is not None:
-            extras["unlabelled"] = _read_again(
-                sources.unlabelled, provenance.get("unlabelled")
-            ).frame
+            further = _read_again(sources.unlabelled, provenance.get("unlabelled"))
+            extras["unlabelled"] = further.frame
         # A file spells labels as text, while a model fitted in Python may know them as numbers.
-        known = {label_key(label): label for label in model.classes_.tolist()}
         spellings, codes = np.unique(rows.y, return_inverse=True)
-        if not {label_key(text) for text in spellings} <= known.keys():
+        known = [find_value(text, model.classes_.tolist()) for text in spellings]
+        if None in known:
             raise CertificateError("The table has labels that the certified sample did not have.")
-        y = np.array([known[label_key(text)] for text in spellings], model.classes_.dtype)[codes]
-        compare(certificate, model.replay(rows.X, y, certificate, **extras))
+        y = np.array(known, model.classes_.dtype)[codes]
+        labels = _named(y, rows.X.index, request.get("target"))
+        compare(certificate, model.replay(rows.X, labels, certificate, **extras))
+    return rows
+
+
+def check_table_again(certificate: Certificate, model: Any, rows: Any) -> list[str]:
+    """Refuse a table that breaks an assumption. Give the warnings that the certificate lacks."""
+    from riskcert.tabular.checks import AssumptionError
+
+    # A file may have more columns than the model was given in Python.
+    names = getattr(model, "feature_names_in_", rows.X.columns)
+    features = rows.X.columns.intersection(names, sort=False)
+    unused = rows.dropped.join(rows.X.drop(columns=features))
+    extras = {} if rows.groups is None else {"groups": rows.groups}
+    try:
+        found = model.check_table(rows.X[features], rows.y, unused=unused, **extras)
+    except AssumptionError as error:
+        raise _refusal(error) from error
+    return _lacking(certificate, found.provenance())
+
+
+def _named(y: Any, index: Any, name: str | None) -> Any:
+    import pandas as pd
+
+    return pd.Series(y, index=index, name=name, dtype=object if y.dtype.kind in "OU" else None)
+
+
+def _lacking(certificate: Certificate, fresh: Mapping[str, Any]) -> list[str]:
+    """Today's warnings that are not in the certificate, which only another release may lack."""
+
+    def remarks(provenance: Mapping[str, Any]) -> list[str]:
+        accepted = [entry["assumption"] for entry in provenance.get("accepted", ())]
+        return [*provenance.get("warnings", ()), *accepted, *provenance.get("notes", ())]
+
+    provenance = certificate.provenance
+    lacking = [text for text in remarks(fresh) if text not in remarks(provenance)]
+    is_same_release = provenance.get("software", {}).get("riskcert") == __version__
+    if lacking and is_same_release and "data" in provenance:
+        raise CertificateError(f"The certificate lacks what a replay says: {lacking[0]}")
+    return lacking
+
+
+@contextmanager
+def _blaming_the_table(certificate: Certificate, sources: Sources) -> Iterator[None]:
+    """A file that matches its hash was once accepted, so a refusal now speaks against the run."""
+    try:
+        yield
+    except CertificateError:
+        raise
+    except ValueError as error:
+        if "data" in certificate.provenance and Path(sources.data).is_file():
+            raise _refusal(error) from error
+        raise
+
+
+def _refusal(error: ValueError) -> CertificateError:
+    return CertificateError(
+        f"riskcert {__version__} refuses this run's table, so the certificate may be false and "
+        f"should be made again. {error}"
+    )
 
 
 def compare(certificate: Certificate, recounted: Sequence[Claim | Family]) -> None:
@@ -128,13 +193,17 @@ def _same(old: Any, new: Any) -> bool:
     return bool(np.array_equal(old, new))
 
 
-def _read_again(path: str | os.PathLike[str], source: Mapping[str, Any] | None) -> Any:
+def _read_again(
+    path: str | os.PathLike[str], source: Mapping[str, Any] | None, unused: Sequence[str] = ()
+) -> Any:
     from riskcert.tabular.options import ReadOptions
     from riskcert.tabular.reading import read_table
 
     if source is not None:
         _check_file_first(path, source)
-    table = read_table(path, None if source is None else ReadOptions.from_source(source))
+    table = read_table(
+        path, None if source is None else ReadOptions.from_source(source), unused=unused
+    )
     if source is not None:
         _check_same_file(table.source.to_dict(), source)
     return table

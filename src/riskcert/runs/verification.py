@@ -10,7 +10,7 @@ from riskcert.certificate.provenance import following_provenance
 from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, Run
 from riskcert.runs.loading import other_learner_version, read_model
 from riskcert.runs.page_check import check_page
-from riskcert.runs.replay import Sources, replay_table
+from riskcert.runs.replay import Sources, check_table_again, replay_table
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ def verify_run(
         f"The shares of delta add up to at most {certificate.delta}.",
         f"The theorems and the shares are ones that the method {certificate.method!r} may use.",
     ]
-    skipped = []
+    skipped: list[str] = []
+    lacking: list[str] = []
     for name in (*MODEL_FILES, REPORT_FILE):
         if run.has(name):
             checked.append(_check_file(run, name, render))
@@ -55,7 +56,8 @@ def verify_run(
     if data is None:
         skipped.append("The evidence was not recounted; give the table with --data.")
     else:
-        checked += _replay(run, Sources.of(data), trust)
+        replayed, lacking = _replay(run, Sources.of(data), trust)
+        checked += replayed
         if render is not None and run.has(REPORT_FILE) and not _is_own_page(run, render):
             skipped.append(
                 f"{REPORT_FILE} differs from the page that this installation makes of the "
@@ -80,7 +82,7 @@ def verify_run(
             checked,
             skipped,
             uncheckable=assumptions(certificate),
-            warnings=warnings(certificate),
+            warnings=[*warnings(certificate), *(f"A replay adds: {text}" for text in lacking)],
             accepted=acceptances(certificate),
             notes=list(certificate.provenance.get("notes", [])),
         )
@@ -101,15 +103,18 @@ def _check_file(run: Run, name: str, render: Callable[[Certificate], str] | None
     return f"{name} matches its hash."
 
 
-def _replay(run: Run, sources: Sources, trust: bool | Collection[str]) -> list[str]:
+def _replay(
+    run: Run, sources: Sources, trust: bool | Collection[str]
+) -> tuple[list[str], list[str]]:
+    """What was checked, and the warnings that the certificate lacks."""
     done = ["The table matches its hash."] if "data" in run.certificate.provenance else []
     if run.model_file is None:
-        replay_table(run.certificate, sources)
-        return [*done, "Counting again on the table gives the same evidence."]
-    read_model(run, trust, sources)
+        lacking = replay_table(run.certificate, sources)
+        return [*done, "Counting again on the table gives the same evidence."], lacking
+    lacking = check_table_again(run.certificate, *read_model(run, trust, sources))
     if "kept" in run.certificate.provenance.get("rows", {}):
         done.append("The kept rows rebuild the model.")
     done.append("Scoring the model on the recorded rows gives the same evidence.")
     if (recorded := other_learner_version(run)) is not None:
         done.append(f"The model gives the predictions recorded under scikit-learn {recorded}.")
-    return done
+    return done, lacking

@@ -16,14 +16,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from riskcert.auditing.threshold_point import warn_if_missed
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
+from riskcert.certificate.shares import delta_per_attempt
+from riskcert.tabular.accepting import accepted_names, recorded_names, with_roles
+from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.cells import as_text
+from riskcert.tabular.checks import Screening, named_index, screen
 from riskcert.tabular.frames import as_frame, select_columns
-from riskcert.tabular.screening import cautions
 from riskcert.training import compression, holdout, inputs, progressive, refit, remarks
+from riskcert.training.estimator_checks import check_estimator, warn_if_fitted
 from riskcert.training.goal import Goal
 from riskcert.training.learner import DefaultLearner
 from riskcert.training.outcome import Outcome
-from riskcert.training.own_estimator import OwnEstimator, check_estimator
+from riskcert.training.own_estimator import OwnEstimator
 from riskcert.training.sample import Sample
 
 METHODS = {
@@ -67,6 +71,10 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         Fix it beforehand: trying several seeds and keeping the best voids the bound.
     n_jobs : int, optional
         Workers for the default learner. The result does not depend on it.
+    accept : sequence of str
+        Columns to go on with, although ``fit`` stops at them. The certificate records your word.
+    attempts : int
+        How many runs you will make in all, if you mean to keep the best.
 
     Attributes
     ----------
@@ -86,6 +94,10 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
     True
     """
 
+    # Models stored before these parameters existed have no such attributes.
+    accept: Sequence[str] = ()
+    attempts = 1
+
     def __init__(
         self,
         estimator: Any = None,
@@ -97,6 +109,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         specificity: float | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        accept: Sequence[str] = (),
+        attempts: int = 1,
     ) -> None:
         self.estimator = estimator
         self.method = method
@@ -107,9 +121,13 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         self.specificity = specificity
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.accept = accept
+        self.attempts = attempts
 
-    def fit(self, X: Any, y: Any, groups: Any = None, unlabelled: Any = None) -> Self:
-        """Train and certify.
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, unlabelled: Any = None, unused: Any = None
+    ) -> Self:
+        """Train and certify. A table that shows related rows, or a leak, raises ValueError.
 
         Parameters
         ----------
@@ -120,43 +138,59 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
             Rows with one value here (one patient, say) stay together and count once.
         unlabelled : like X, optional
             Further rows from the same source, for ``method="refit"``.
+        unused : frame, optional
+            Columns that are no features, but may show that rows are related.
         """
         if not isinstance(self.method, str) or self.method not in METHODS:
             raise ValueError(f"method must be one of {', '.join(METHODS)}; got {self.method!r}.")
         if unlabelled is not None and self.method != "refit":
             raise ValueError('Unlabelled rows serve only the method "refit".')
-        sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(self.random_state))
-        classes = np.unique(sample.y)
-        goal = inputs.checked_goal(self.get_params(deep=False), classes)
+        accept = accepted_names(self.accept)
+        sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(self.random_state), accept)
+        classes, delta = np.unique(sample.y), delta_per_attempt(self.delta, self.attempts)
+        goal = inputs.checked_goal(self.get_params(deep=False) | {"delta": delta}, classes)
         framed = hasattr(X, "columns")
         learner = self._learner(sample.seed, framed)
+        if self.estimator is not None:
+            warn_if_fitted(self.estimator)
+        screening = self.check_table(X, sample.y, sample.groups, unused)
         outcome = METHODS[self.method].train(learner, sample, goal)
 
+        provenance = _provenance(sample, goal, outcome)
+        provenance["request"] |= recorded_names(y, groups, accept)
         self.certificate_ = Certificate.issue(
             self.method,
             goal.delta,
             outcome.claims,
             outcome.families,
-            _provenance(sample, goal, outcome),
-        )
+            provenance | screening.provenance(),
+        ).as_one_of(self.attempts, float(self.delta))
         self.predictor_ = outcome.predictor
         self.classes_ = classes
         self.n_features_in_ = sample.X.shape[1]
         self._names = sample.X.columns.tolist()
         self._named, self._framed = inputs.has_names(X), framed
+        screening.warn()
         warn_if_missed(self.certificate_)
         return self
 
+    def check_table(self, X: Any, y: Any, groups: Any = None, unused: Any = None) -> Screening:
+        """Look for what would make a certificate on this table false, as ``fit`` does."""
+        check_aligned({"X": X, "unused": unused})
+        features = as_frame(X)
+        columns, accept = named_index(X, features, unused), accepted_names(self.accept)
+        return screen(columns, y, groups=groups, features=features.columns, accept=accept)
+
     def predict(self, X: Any) -> NDArray[Any]:
         """The certified predictions. Named columns are matched by name."""
-        frame = self._as_trained(X)
+        frame = self._new_rows(X)
         predicted = self.predictor_.predict(frame) if len(frame) else []
         return np.asarray(predicted, dtype=self.classes_.dtype)
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Estimated probabilities, a column for each of ``classes_``. They are not certified."""
-        frame = self._as_trained(X)
+        frame = self._new_rows(X)
         probabilities = np.zeros((len(frame), len(self.classes_)))
         if len(frame):
             known = np.searchsorted(self.classes_, self.predictor_.classes_)
@@ -178,7 +212,14 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
     ) -> Sequence[Claim | Family]:
         """Gather the certificate's evidence again from the table that it was made from."""
         request = certificate.provenance["request"]
-        sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(request["seed"]))
+        sample = _sample(
+            X,
+            y,
+            groups,
+            unlabelled,
+            inputs.checked_seed(request["seed"]),
+            accepted_names(self.accept),
+        )
         goal = inputs.checked_goal(request, np.unique(sample.y))
         sample = replace(sample, X=self._as_trained(X))
         recorded = certificate.provenance["model"]["predictions_sha256"]
@@ -191,12 +232,18 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def _learner(self, seed: int, framed: bool) -> Any:
+        accept = accepted_names(self.accept)
         if self.estimator is None:
-            return DefaultLearner(random_state=seed, n_jobs=self.n_jobs)
+            return DefaultLearner(random_state=seed, n_jobs=self.n_jobs, accept=accept)
         if isinstance(self.estimator, DefaultLearner):
-            return clone(self.estimator)
+            return clone(self.estimator).set_params(accept=[*self.estimator.accept, *accept])
         check_estimator(self.estimator)
-        return OwnEstimator(self.estimator, random_state=seed, framed=framed)
+        return OwnEstimator(self.estimator, random_state=seed, framed=framed, accept=accept)
+
+    def _new_rows(self, X: Any) -> pd.DataFrame:
+        frame = self._as_trained(X)
+        self.predictor_.columns_.check_same_meaning(frame)
+        return frame
 
     def _as_trained(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
@@ -217,8 +264,10 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _sample(X: Any, y: Any, groups: Any, unlabelled: Any, seed: int) -> Sample:
+def _sample(X: Any, y: Any, groups: Any, unlabelled: Any, seed: int, accept: list[str]) -> Sample:
     frame = inputs.checked_frame(X)
+    check_aligned({"X": X, "y": y, "groups": groups})
+    accept = with_roles(accept, y=y, groups=groups)
     if unlabelled is not None:
         by_name = inputs.has_names(X) and inputs.has_names(unlabelled)
         unlabelled = inputs.checked_frame(unlabelled)
@@ -227,8 +276,10 @@ def _sample(X: Any, y: Any, groups: Any, unlabelled: Any, seed: int) -> Sample:
         elif unlabelled.shape[1] != frame.shape[1]:
             raise ValueError(f"The unlabelled rows need {frame.shape[1]} columns, as X has.")
         unlabelled = unlabelled.set_axis(frame.columns, axis="columns")
-    labels = inputs.checked_labels(y, len(frame))
-    return Sample(frame, labels, seed, inputs.checked_groups(groups, len(frame)), unlabelled)
+    labels = inputs.checked_labels(y, len(frame), accept)
+    return Sample(
+        frame, labels, seed, inputs.checked_groups(groups, len(frame), accept), unlabelled
+    )
 
 
 def _fingerprint(predictor: Any, sample: Sample) -> str:
@@ -261,10 +312,7 @@ def _provenance(sample: Sample, goal: Goal, outcome: Outcome) -> dict[str, Any]:
             "predictions_sha256": _fingerprint(outcome.predictor, sample),
         },
         "trivial": remarks.trivial_guess(sample.y),
-        "notes": [
-            *cautions(sample.X, sample.y, grouped=sample.groups is not None),
-            *remarks.column_notes(getattr(outcome.predictor, "columns_", None)),
-        ],
+        "notes": outcome.predictor.columns_.notes(),
         **outcome.provenance,
         "rows": {role: np.sort(positions) for role, positions in outcome.rows.items()},
     }

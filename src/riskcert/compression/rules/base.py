@@ -1,7 +1,7 @@
 """What the two rule learners share: fitting by the bound, predicting, replaying and storing."""
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -12,7 +12,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from riskcert.certificate import Certificate, CertificateError, Claim
-from riskcert.certificate.shares import WHOLE, check_delta
+from riskcert.certificate.shares import WHOLE, delta_per_attempt
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.compression.rules import rowsets, storage
 from riskcert.compression.rules.checks import check_whole, is_whole
@@ -25,10 +25,16 @@ from riskcert.compression.rules.pilot import plan_routes
 from riskcert.compression.rules.rowsets import RowSet
 from riskcert.compression.rules.screening import column_notes, find_ids
 from riskcert.compression.rules.table import Table
+from riskcert.compression.rules.table_check import check_rule_table
+from riskcert.tabular.accepting import accepted_names, recorded_names, with_roles
+from riskcert.tabular.alignment import check_aligned
+from riskcert.tabular.checks import Screening
 
 Proposals = Iterator[tuple[DecisionList, Sample]]
 
 MOST_RULES = 1_000
+# Only a model that errs less than this can rest on a column that restates the label.
+_LEAKY_ERROR = 0.01
 _CELLS_PER_THREAD = 500_000  # on less, handing work to a thread takes longer than the work
 
 
@@ -52,6 +58,8 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     pilot_rows: Any
     random_state: Any
     n_jobs: int | None
+    accept: Sequence[str]
+    attempts: int
 
     @abstractmethod
     def _propose(self, samples: list[Sample], finder: Finder) -> Proposals:
@@ -68,36 +76,56 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def _lines(self) -> list[str]:
         """The model as a person reads it."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn the rules and certify them on the same rows, which must be independent draws."""
+    def fit(self, X: Any, y: Any, unused: Any = None) -> Self:
+        """Learn the rules and certify them on the same rows, which must be independent draws.
+
+        ``unused`` is a frame of columns that are no features, but may show that rows are related.
+        """
         self._check_options()
-        table = _training_table(X)
+        table, accept = _training_table(X), accepted_names(self.accept)
+        check_aligned({"X": X, "y": y, "unused": unused})
         labels = self._read_labels(y, table.n)
+        screening = check_rule_table(X, table, labels.classes[labels.codes], unused, accept, ())
         seed = self.random_state
         seed = int(seed if is_whole(seed) else check_random_state(seed).randint(2**31 - 1))
         samples = [Sample(table, labels, one) for one in plan_routes(table, self.pilot_rows, seed)]
-        ids = find_ids(table)
+        ids = find_ids(table, accept)
         jobs = min(effective_n_jobs(self.n_jobs), 1 + table.n * table.p // _CELLS_PER_THREAD)
         with ThreadPoolExecutor(jobs) as threads:
             mapper = threads.map if jobs > 1 else map
             finder = Finder(table, index_table(table, ids, jobs, mapper), ids, mapper)
             best = self._lowest(self._propose(samples, finder))
+        counts = _leaf_counts(table, labels, best.model)
+        wrong = table.n - counts.max(axis=1).sum()
+        if table.names is None and wrong <= _LEAKY_ERROR * table.n:
+            used = {condition.column for condition in best.model.conditions()}
+            screening = check_rule_table(
+                X, table, labels.classes[labels.codes], unused, accept, used
+            )
         self._restore(
             storage.Fitted(
                 model=best.model,
                 classes=labels.classes,
-                counts=_leaf_counts(table, labels, best.model),
+                counts=counts,
                 columns=table.p,
                 names=table.names,
                 ids=[table.name(column) for column in ids],
                 seed=seed,
             )
         )
-        claim = Claim.prove("error", self._theorem.name, best.evidence, delta=self.delta)
+        claim = Claim.prove("error", self._theorem.name, best.evidence, delta=self._own_delta)
+        provenance = self._provenance(best) | screening.provenance()
+        if request := recorded_names(y, None, accept):
+            provenance["request"] = request
         self.certificate_ = Certificate.issue(
-            self._method, self.delta, [claim], provenance=self._provenance(best)
-        )
+            self._method, self._own_delta, [claim], provenance=provenance
+        ).as_one_of(self.attempts, float(self.delta))
+        screening.warn()
         return self
+
+    def check_table(self, X: Any, y: Any, unused: Any = None) -> Screening:
+        """Look for what would make a certificate on this table false, as ``fit`` does."""
+        return check_rule_table(X, Table(X), y, unused, accepted_names(self.accept), ())
 
     def predict(self, X: Any) -> np.ndarray:
         """Label each row. Named columns are matched by name, and others by position."""
@@ -154,6 +182,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             seed=self.seed_,
         )
         options = self.get_params() | {"random_state": self.seed_}
+        options["accept"] = accepted_names(self.accept)
         return storage.dumps(type(self).__name__, options, fitted, self.certificate_)
 
     @classmethod
@@ -178,8 +207,13 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
+    @property
+    def _own_delta(self) -> float:
+        return delta_per_attempt(self.delta, self.attempts)
+
     def _check_options(self) -> None:
-        check_delta(self.delta)
+        delta_per_attempt(self.delta, self.attempts)
+        accepted_names(self.accept)
         check_whole("max_rules", self.max_rules, 0, MOST_RULES)
         if self.pilot_rows != "auto":
             check_whole('pilot_rows, if not "auto",', self.pilot_rows, 0, 10**9)
@@ -189,15 +223,17 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             raise ValueError(f"n_jobs must be None, a count or -1 for all, got {self.n_jobs!r}.")
 
     def _read_labels(self, y: Any, n: int) -> Labels:
-        return Labels(y, n, self.classes)
+        return Labels(y, n, self.classes, with_roles(accepted_names(self.accept), y=y))
 
     def _assess(self, model: DecisionList, sample: Sample, among: RowSet) -> Candidate:
         counts, kept = sample.counts(model, among)
         return Candidate(model, sample, self._shape(sample, model) | counts, kept)
 
     def _lowest(self, proposals: Proposals) -> Candidate:
+        delta = self._own_delta
+
         def rank(candidate: Candidate) -> float:
-            return self._theorem.upper(**candidate.evidence, delta=self.delta)
+            return self._theorem.upper(**candidate.evidence, delta=delta)
 
         return min((self._assess(model, one, one.rows) for model, one in proposals), key=rank)
 
@@ -240,7 +276,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
                 "errors": table.n - labels.rows[commonest].bit_count(),
                 "n": table.n,
             },
-            "notes": column_notes(table, labels, best.model, self.ids_),
+            "notes": column_notes(table, self.ids_),
         }
 
 

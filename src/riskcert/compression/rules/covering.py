@@ -66,6 +66,10 @@ class SetCoveringMachine(RuleLearner):
         Picks the pilot rows. Fix it before seeing a bound.
     n_jobs : int, optional
         Threads for the search. The model does not depend on it.
+    accept : sequence of str
+        Columns to go on with, although ``fit`` stops at them. The certificate records your word.
+    attempts : int
+        How many runs you will make in all, if you mean to keep the best.
 
     Attributes
     ----------
@@ -91,6 +95,8 @@ class SetCoveringMachine(RuleLearner):
         pilot_rows: int | Literal["auto"] = 0,
         random_state: int | None = 0,
         n_jobs: int | None = None,
+        accept: Sequence[str] = (),
+        attempts: int = 1,
     ) -> None:
         self.kind = kind
         self.max_rules = max_rules
@@ -101,6 +107,8 @@ class SetCoveringMachine(RuleLearner):
         self.pilot_rows = pilot_rows
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.accept = accept
+        self.attempts = attempts
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

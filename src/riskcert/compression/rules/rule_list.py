@@ -42,6 +42,10 @@ class RuleListClassifier(RuleLearner):
         Picks the pilot rows. Fix it before seeing a bound.
     n_jobs : int, optional
         Threads for the search. The model does not depend on it.
+    accept : sequence of str
+        Columns to go on with, although ``fit`` stops at them. The certificate records your word.
+    attempts : int
+        How many runs you will make in all, if you mean to keep the best.
 
     Attributes
     ----------
@@ -67,6 +71,8 @@ class RuleListClassifier(RuleLearner):
         pilot_rows: int | Literal["auto"] = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = None,
+        accept: Sequence[str] = (),
+        attempts: int = 1,
     ) -> None:
         self.max_rules = max_rules
         self.delta = delta
@@ -75,6 +81,8 @@ class RuleListClassifier(RuleLearner):
         self.pilot_rows = pilot_rows
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.accept = accept
+        self.attempts = attempts
 
     def _check_options(self) -> None:
         super()._check_options()

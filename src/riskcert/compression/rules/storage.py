@@ -24,6 +24,8 @@ _KEYS = (
     *("format", "learner", "options", "classes", "columns", "names", "ids"),
     *("rules", "default", "counts", "certificate"),
 )
+# These are written only where they differ.
+_USUAL_OPTIONS = {"accept": [], "attempts": 1}
 _LABEL_TYPES = ({str}, {bool}, {int}, {float}, {int, float})
 
 
@@ -47,7 +49,9 @@ def dumps(learner: str, options: dict[str, Any], fitted: Fitted, certificate: Ce
     document = {
         "format": FORMAT,
         "learner": learner,
-        "options": options,
+        "options": {
+            k: v for k, v in options.items() if k not in _USUAL_OPTIONS or v != _USUAL_OPTIONS[k]
+        },
         "classes": fitted.classes,
         "columns": fitted.columns,
         "names": fitted.names,
@@ -77,6 +81,8 @@ def loads(
     _expect_keys(document, _KEYS)
     _expect(document["learner"] == learner, f"a {learner}, not {listing([document['learner']])}")
     options = document["options"]
+    if isinstance(options, dict):
+        options = _USUAL_OPTIONS | options
     _expect_keys(options, option_names)
     _expect(_is_count(options["random_state"], 2**32), "a seed as random_state")
     fitted = _read_fitted(document, options["random_state"])

@@ -1,4 +1,4 @@
-"""Signs that a table breaks what a certificate assumes. They stop a run or warn, and never choose."""
+"""Signs that a table breaks what a certificate assumes. They stop or warn, and never choose."""
 
 from riskcert.tabular.checks.findings import AssumptionError, Screening, TableWarning
 from riskcert.tabular.checks.screening import named_index, screen

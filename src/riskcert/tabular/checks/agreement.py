@@ -11,6 +11,7 @@ Codes = NDArray[np.intp]
 
 # One pair of values proves little: a step in a smooth trend lies between some two of them.
 _MOST_FROM_A_PAIR = 12.0
+_LEAST_AMONG_NEIGHBOURS = 0.4
 _MOST_ROWS_A_VALUE = 30
 _MOST_CLASSES = 12
 
@@ -54,7 +55,11 @@ def beyond_neighbours(sharing: Sharing, measured: NDArray[np.float64]) -> Agreem
     """Compare each value with the next, as rows agree near any value of a useful measurement."""
     order = np.arange(len(sharing.sizes))
     even, odd = _compare(sharing, measured, order), _compare(sharing, measured, order[1:])
-    return Agreement((even.share + odd.share) / 2, max(even.chance, odd.chance))
+    share = (even.share + odd.share) / 2
+    # A few steps in a trend part some neighbours, but far more of the values that lie apart.
+    if share < _LEAST_AMONG_NEIGHBOURS * beyond_chance(sharing, measured).share:
+        return Agreement(share, 1.0)
+    return Agreement(share, max(even.chance, odd.chance))
 
 
 def beyond_chance(sharing: Sharing, measured: NDArray[np.float64]) -> Agreement:

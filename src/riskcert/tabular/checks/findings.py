@@ -48,7 +48,10 @@ class Screening:
         said = {entry["column"] for entry in self.accepted}
         for column in dict.fromkeys(accept):
             if column not in said:
-                self.accept(column, "and answers for its being what it seems")
+                self.accept(
+                    column,
+                    "and vouches that its cells mean what they spell and mark no related rows",
+                )
 
     def provenance(self) -> dict[str, Any]:
         return {key: entries for key, entries in vars(self).items() if entries}
@@ -60,24 +63,21 @@ class Screening:
 
 
 class Excerpt(NamedTuple):
-    """Some rows of a table. ``only`` names the columns to judge, if not all.
-
-    ``outcome`` is the labels, or a frame of labels and of losses, which are floats, by name.
-    """
+    """Some rows of a table, with labels, losses or both. ``only`` limits the columns to judge."""
 
     columns: pd.DataFrame
-    outcome: Any
+    labels: Any
     groups: Any = None
     only: Collection[str] | None = None
+    losses: NDArray[np.float64] | None = None
 
 
 def check_subjects(excerpts: Iterable[Excerpt], accept: Collection[str]) -> Screening:
     """Stop at a column that names repeated subjects, unless it is accepted."""
     found, named, accepted = Screening(), {}, {}
     for excerpt in excerpts:
-        if not excerpt.columns.size:
+        if not excerpt.columns.size or not len((rows := _rows(excerpt)).frame):
             continue
-        rows = _rows(excerpt)
         tried = [each for each in suspects(rows) if each.name in (excerpt.only or [each.name])]
         vouched = [Suspect(name, rows) for name in accept if name in rows.frame]
         for suspect in sorted((each for each in tried if each.signs), key=lambda each: each.rank):
@@ -95,7 +95,8 @@ def check_subjects(excerpts: Iterable[Excerpt], accept: Collection[str]) -> Scre
     for name in accepted:
         found.accept(
             name,
-            "which seems to name repeated subjects, and vouches that rows with one value there are independent. If they are not, the bound is too low",
+            "which seems to name repeated subjects, and vouches that rows with one value there are "
+            "independent. If they are not, the bound is too low",
         )
     if named:
         found.warnings.append(
@@ -111,35 +112,36 @@ def remedy_of_accepting(column: str) -> str:
 
 
 def _rows(excerpt: Excerpt) -> Rows:
-    outcome = excerpt.outcome
-    given = outcome.items() if isinstance(outcome, pd.DataFrame) else [("labels", outcome)]
-    outcomes, known = {}, np.ones(len(excerpt.columns), dtype=bool)
-    for name, values in given:
-        outcomes[str(name)] = measured = _measured(values, is_label=name == "labels")
-        known &= ~np.isnan(measured[:, 0])
+    """The rows whose outcome is known."""
+    outcomes, classes = {}, 0
+    if excerpt.labels is not None:
+        codes, texts = factorize(excerpt.labels)
+        blank = np.array([not text for text in texts])[codes]
+        outcomes["labels"], classes = (
+            np.where(blank[:, None], np.nan, indicators(codes)),
+            len(texts),
+        )
+    if excerpt.losses is not None:
+        outcomes["losses"] = excerpt.losses[:, None]
+    known = np.all([np.isfinite(values[:, 0]) for values in outcomes.values()], axis=0)
     groups = None if excerpt.groups is None else factorize(excerpt.groups)[0][known]
     frame = excerpt.columns if known.all() else excerpt.columns[known]
-    return Rows(frame, {name: values[known] for name, values in outcomes.items()}, groups)
-
-
-def _measured(values: Any, is_label: bool) -> NDArray[np.float64]:
-    if not is_label:
-        return np.asarray(values, dtype=float)[:, None]
-    codes, texts = factorize(values)
-    blank = np.array([not text for text in texts])[codes]
-    return np.where(blank[:, None], np.nan, indicators(codes))
+    return Rows(frame, {name: values[known] for name, values in outcomes.items()}, groups, classes)
 
 
 def _stop(suspect: Suspect) -> str:
     name, signs = suspect.name, "; ".join(suspect.signs)
     if suspect.has_copies:
-        cause = f"Many rows are copies of each other, as column {name!r} shows. If they come from oversampling or a join, pass the original rows"
+        cause = (
+            f"Many rows are copies of each other, as column {name!r} shows. If they come from "
+            "oversampling or a join, pass the original rows"
+        )
     else:
         cause = f"Column {name!r} seems to name subjects with several rows each ({signs})"
     draws = "rows" if suspect.rows.groups is None else "groups"
     return (
-        f"{cause}. Such {draws} are not independent, so the bound would be too low, and dropping the "
-        f"column would not help. Pass --group {shlex.quote(name)} (groups= in Python), so that "
-        f"each counts once. If you know the {draws} to be independent, pass "
+        f"{cause}. Such {draws} are not independent, so the bound would be too low, and dropping "
+        f"the column would not help. Pass --group {shlex.quote(name)} (groups= in Python), so "
+        f"that each counts once. If you know the {draws} to be independent, pass "
         f"{remedy_of_accepting(name)}."
     )

@@ -83,7 +83,7 @@ def _marks_a_class(marked: NDArray[np.bool_], labels: Codes, sizes: Codes) -> bo
 
 
 def is_telling(column: Coding, labels: Codes) -> bool:
-    """Whether a cut-off, or a choice of levels, all but separates two classes that are most rows."""
+    """Whether a cut-off, or a choice of levels, all but parts two classes that are most rows."""
     counts = np.bincount(labels, minlength=2)
     second, first = np.argsort(counts, kind="stable")[-2:]
     if counts[second] < _FEWEST_OF_A_CLASS or counts[first] + counts[second] < 0.9 * len(labels):

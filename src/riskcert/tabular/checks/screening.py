@@ -73,8 +73,9 @@ def _excerpts(columns: pd.DataFrame, labels: Any, groups: Any) -> Iterator[Excer
         return iter([Excerpt(columns, labels, groups)])
     given = {_LABEL: labels} | ({} if groups is None else {_GROUP: groups})
     frame = columns.assign(**{key: as_series(values).array for key, values in given.items()})
-    group = None if groups is None else _GROUP
-    return Watch.of(frame, given).judged_by(lambda rows: rows[_LABEL], group)
+    return Watch.of(frame, given).judged_by(
+        lambda rows: rows[_LABEL], lambda rows: rows.get(_GROUP)
+    )
 
 
 def _check_features(
@@ -91,12 +92,14 @@ def _check_features(
             if column.kind == "date":
                 found.accept(
                     name,
-                    "a calendar date, as a feature, and vouches that future rows come from the same period",
+                    "a calendar date, as a feature, and vouches that future rows come from the "
+                    "same period",
                 )
             elif how or leaks.is_telling(column, labels):
                 found.accept(
                     name,
-                    "which gives the label away, and vouches that it is known whenever a prediction is needed",
+                    "which gives the label away, and vouches that it is known whenever a "
+                    "prediction is needed",
                 )
         elif how and stops and len(labels) >= leaks.FEWEST_ROWS:
             raise AssumptionError(

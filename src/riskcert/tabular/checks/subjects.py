@@ -38,6 +38,7 @@ _HARM_OF_IDS, _HARM_OF_MEASUREMENTS = 0.25, 0.5
 _LARGEST_SUBJECT = 30
 _MOST_COMPARED = 60
 _PERCENTILES = 101
+_TOPIC = re.compile(r"(?i)class|label|target|categor|topic|task|intent|pred|answer")
 _PERSON = re.compile(r"(?i)patient|particip|person|subj|user|customer|speaker|donor|animal|mrn")
 
 
@@ -45,8 +46,13 @@ class Rows:
     """Some rows of a table, with their outcomes, and their groups if the user named any."""
 
     def __init__(
-        self, frame: pd.DataFrame, outcomes: Mapping[str, NDArray[np.float64]], groups: Codes | None
+        self,
+        frame: pd.DataFrame,
+        outcomes: Mapping[str, NDArray[np.float64]],
+        groups: Codes | None,
+        classes: int,
     ) -> None:
+        self.classes = classes
         self.frame, self.outcomes, self.groups = frame, outcomes, groups
         self._codings: dict[str, Coding] = {}
 
@@ -133,9 +139,10 @@ class Suspect:
         )
 
     @property
-    def rank(self) -> tuple[bool, bool, int]:
+    def rank(self) -> tuple[bool, bool, bool, int]:
         """Of several columns that mark the same subjects, the likeliest id comes first."""
-        return not self._is_named, self._is_measurement, -self.rows.coding(self.name).count
+        count = self.rows.coding(self.name).count
+        return not self._is_named, not self.has_copies, self._is_measurement, -count
 
     def explains(self, other: "Suspect") -> bool:
         """Whether the rows that share another column's value mostly share this one's."""
@@ -166,22 +173,21 @@ class Suspect:
     @property
     def _is_plausible(self) -> bool:
         coding = self.rows.coding(self.name)
-        fewest = _MANY_WORDS if coding.kind == "word" else _MANY_CODES
-        return (
-            self._is_named
-            or coding.count >= fewest
-            or bool(coding.count >= _MANY_CODES and self._has_few_rows_each and self.splitters)
-        )
+        if self._is_named:
+            return True
+        # With no more values than there are classes, it may be the label or a prediction of it.
+        if coding.count < max(_MANY_CODES, 2 * self.rows.classes):
+            return False
+        is_category = coding.kind == "word" and coding.count < _MANY_WORDS
+        return not is_category or (self._has_few_rows_each and bool(self.splitters))
 
     @cached_property
     def _is_measurement(self) -> bool:
-        """Values near a common one are common too, while a subject's rows are its own affair."""
         kind = self.rows.coding(self.name).kind
         if self._is_named or kind != "whole":
             return not self._is_named and kind in ("fraction", "date")
         counts = np.bincount(self.codes[self.codes >= 0])
-        logs = np.log(counts[counts > 0])
-        return bool(logs.std() > 0.5 and np.corrcoef(logs[1:], logs[:-1])[0, 1] > 0.5)
+        return is_like_a_measurement(counts[counts > 0])
 
     def _agreeing(self, compare: Callable[[Sharing, NDArray[np.float64]], Agreement]) -> list[str]:
         names = [
@@ -198,7 +204,8 @@ class Suspect:
         sizes = np.minimum(self.sharing.sizes, _LARGEST_SUBJECT)
         related = (sizes * (sizes - 1)).sum() / np.count_nonzero(self.codes >= 0)
         harm = _HARM_OF_MEASUREMENTS if self._is_measurement else _HARM_OF_IDS
-        least = 0.4 if not self._has_few_rows_each else 0.2 if self._is_measurement else 0.1
+        is_topic = not self._has_few_rows_each or _TOPIC.search(self.name)
+        least = 0.4 if is_topic else 0.2 if self._is_measurement else 0.1
         return found.chance < _FALSE_SIGN / self.tried and found.share >= max(least, harm / related)
 
     @cached_property
@@ -276,6 +283,12 @@ class Suspect:
         return (
             self._has_few_rows_each and np.count_nonzero(codes[1:] == codes[:-1]) >= 0.9 * repeats
         )
+
+
+def is_like_a_measurement(counts: Codes) -> bool:
+    """Whether values near a common one are common too, given the count of each in order."""
+    logs = np.log(counts) - np.log(counts).mean()
+    return bool(logs.std() > 0.5 and logs[1:] @ logs[:-1] > 0.5 * (logs @ logs))
 
 
 def suspects(rows: Rows) -> Iterator[Suspect]:

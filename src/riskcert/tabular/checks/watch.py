@@ -55,11 +55,14 @@ class Watch:
     """Keeps excerpts of the frames that pass, each with the ``kept`` columns.
 
     Those hold the outcome and the group, and are not themselves looked at, though some of them may
-    be ``followed``. The frames must be indexed by position.
+    be ``followed``. An excerpt is indexed by the positions of its rows among those that passed.
     """
 
-    def __init__(self, kept: Iterable[str], followed: Iterable[str] = ()) -> None:
+    def __init__(
+        self, kept: Iterable[str], followed: Iterable[str] = (), ignored: Iterable[str] = ()
+    ) -> None:
         self._kept, self._followed = list(dict.fromkeys(kept)), list(followed)
+        self._ignored, self._rows = [name for name in ignored if name not in self._kept], 0
         self._waiting: list[pd.DataFrame] = []
         self._first: pd.DataFrame | None = None
         self._followers: list[_Follower] = []
@@ -68,7 +71,7 @@ class Watch:
     @classmethod
     def of(cls, frame: pd.DataFrame, kept: Iterable[str]) -> Self:
         watch = cls(kept)
-        watch.add(frame.reset_index(drop=True))
+        watch.add(frame)
         return watch
 
     def read(
@@ -76,8 +79,9 @@ class Watch:
         table: "TableStream",
         needed: Sequence[str],
         again: "Callable[[], TableStream] | None" = None,
+        select: Callable[[Iterator[pd.DataFrame]], Iterator[pd.DataFrame]] = iter,
     ) -> Iterator[pd.DataFrame]:
-        """Yield the table's batches, with the needed columns among others.
+        """Yield the table's batches, or the rows that ``select`` leaves, with the needed columns.
 
         Where columns are stored apart, ``again`` opens the table for a look at its first rows, so
         that most of the others need not be read.
@@ -87,21 +91,22 @@ class Watch:
         others = sorted(others, key=lambda name: not is_subject_name(name))[:_MOST_WATCHED]
         if again is not None and others:
             with again() as start:
-                for frame in start.batches(needed, as_written=others):
+                for frame in select(start.batches(needed, as_written=others)):
                     self.add(frame)
                     if self._first is not None:
+                        self._followers = [_Follower(each.name) for each in self._followers]
+                        others = [name for name in others if name in self._columns]
                         break
-            if self._first is not None:
-                self._followers = [_Follower(each.name) for each in self._followers]
-                others = [name for name in others if name in self._columns]
-            self._waiting = []
-        for frame in table.batches(needed, as_written=others):
+            self._waiting, self._rows = [], 0
+        for frame in select(table.batches(needed, as_written=others)):
             self.add(frame)
             yield frame
 
     def add(self, frame: pd.DataFrame) -> None:
-        if not len(frame):
+        if not len(frame) or (self._first is not None and not self._followers):
             return
+        rows = pd.RangeIndex(self._rows, self._rows + len(frame))
+        frame, self._rows = frame.drop(columns=self._ignored).set_axis(rows), rows.stop
         frames = [frame]
         if self._first is None:
             self._waiting.append(frame)
@@ -129,17 +134,25 @@ class Watch:
         accept: Collection[str] = (),
     ) -> Screening:
         """Check the table, given how to get an excerpt's labels."""
-        found = check_subjects(self.judged_by(outcome, group), accept)
+        found = check_subjects(self.judged_by(outcome, lambda rows: rows.get(group)), accept)
         found.accept_the_rest(accept)
         return found
 
     def judged_by(
-        self, outcome: Callable[[pd.DataFrame], Any], group: str | None
+        self,
+        labels: Callable[[pd.DataFrame], Any],
+        groups: Callable[[pd.DataFrame], Any],
+        losses: Callable[[pd.DataFrame], Any] = lambda rows: None,
     ) -> Iterator[Excerpt]:
         for frame, only in self.excerpts():
             if len(frame) and not set(only or ()) & set(self._kept):
-                groups = None if group is None else frame[group]
-                yield Excerpt(frame.drop(columns=self._kept), outcome(frame), groups, only)
+                yield Excerpt(
+                    frame.drop(columns=self._kept),
+                    labels(frame),
+                    groups(frame),
+                    only,
+                    losses(frame),
+                )
 
     @property
     def _columns(self) -> list[str]:
