@@ -12,6 +12,7 @@ nav:
   - index.md
   - Guarantees:
       - guarantee.md
+      - checks.md
       - methods.md
   - Jobs:
       - certify.md

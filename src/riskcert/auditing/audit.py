@@ -135,8 +135,6 @@ def audit(
 
 
 def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
-    for name, values in inputs.items():
-        _check_is_data(name, values)
     check_aligned(inputs)
     frames = {
         name: _frame(values, "model" if name == question.given else "slice")
@@ -157,14 +155,6 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         model=frames.get("models", nothing),
         items=frames.get("items", nothing),
     )
-
-
-def _check_is_data(name: str, values: Any) -> None:
-    """Refuse the stand-ins for a column that other libraries accept: its name, or a query."""
-    if isinstance(values, str):
-        raise ValueError(f"{name} takes a column, not its name: pass frame[{values!r:.60}].")
-    if hasattr(type(values), "collect"):
-        raise ValueError(f"{name} is a {type(values).__name__}; call .collect() on it first.")
 
 
 def _frame(values: Any, name: str) -> pd.DataFrame:

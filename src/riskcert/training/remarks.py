@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from riskcert.tabular.cells import canonical, spell
+from riskcert.tabular.values import value_of
 
 
 def trivial_guess(y: Any) -> dict[str, Any]:
     """How always guessing the commonest class fares on these labels."""
     labels, counts = np.unique(y, return_counts=True)
-    label = canonical(spell(labels[counts.argmax()]))
+    label = value_of(labels[counts.argmax()])
     return {"label": label, "errors": len(y) - int(counts.max()), "n": len(y)}

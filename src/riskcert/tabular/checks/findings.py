@@ -74,7 +74,9 @@ class Excerpt(NamedTuple):
 
 def check_subjects(excerpts: Iterable[Excerpt], accept: Collection[str]) -> Screening:
     """Stop at a column that names repeated subjects, unless it is accepted."""
-    found, named, accepted = Screening(), {}, {}
+    found = Screening()
+    named: dict[str, None] = {}
+    accepted: dict[str, None] = {}
     for excerpt in excerpts:
         if not excerpt.columns.size or not len((rows := _rows(excerpt)).frame):
             continue

@@ -280,9 +280,7 @@ class Suspect:
     def _comes_in_runs(self) -> bool:
         codes = self.codes[self.codes >= 0]
         repeats = len(codes) - len(np.unique(codes))
-        return (
-            self._has_few_rows_each and np.count_nonzero(codes[1:] == codes[:-1]) >= 0.9 * repeats
-        )
+        return self._has_few_rows_each and int(np.sum(codes[1:] == codes[:-1])) >= 0.9 * repeats
 
 
 def is_like_a_measurement(counts: Codes) -> bool:
