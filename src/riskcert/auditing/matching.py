@@ -25,6 +25,7 @@ MOST_LABELS = 10_000
 MOST_NUMBERS = 1_000_000
 # Of the answers that are never a true label, the commonest few are listed as classes.
 _MOST_STRAYS = 20
+_FEWEST_SCORES = 5
 _EXACT = "pass --exact (exact=True in Python)"
 
 
@@ -42,13 +43,13 @@ def read_labels(column: Any, exact: bool) -> tuple[NDArray[np.intp], list[str]]:
 class Spellings:
     """How often each spelling occurs in the truth and in each column of predictions.
 
-    The counts stop at `MOST_LABELS` spellings. ``numbers`` has every true label that is a number,
-    unless matching is exact, since a list of codes can be longer than that.
+    The counts stop at `MOST_LABELS` spellings. A list of codes can be longer, so unless matching
+    is exact, ``numbers`` has the `likeness` and the value of every true label that is a number.
     """
 
     true: Mapping[str, int]
     predicted: Mapping[str, Mapping[str, int]]
-    numbers: frozenset[str] = frozenset()
+    numbers: frozenset[tuple[str, str]] = frozenset()
 
     @classmethod
     def merged(cls, parts: Sequence["Spellings"]) -> Self:
@@ -70,14 +71,20 @@ class Spellings:
     def check(self, column: str, exact: bool) -> None:
         """Refuse true labels that look alike, and predictions that are scores."""
         if not exact:
-            labels = sorted(self.numbers.union(map(value_of, self.true)))
-            refuse_lookalikes(labels, likeness, column, f"If they are two labels, {_EXACT}.")
+            labels = set(map(value_of, self.true))
+            if len(dict(self.numbers)) < len(self.numbers):
+                labels.update(value for _, value in self.numbers)
+            refuse_lookalikes(
+                sorted(labels), likeness, column, f"If they are two labels, {_EXACT}."
+            )
         if not 0 < len(self.true) <= 2:
             return
         for name, seen in self.predicted.items():
+            if len(seen) < _FEWEST_SCORES:
+                continue
             numbers = as_numbers(sorted(seen))
             fractions = numbers[np.isfinite(numbers) & (numbers != np.floor(numbers))]
-            if len(fractions) >= 5:
+            if len(fractions) >= _FEWEST_SCORES:
                 raise ValueError(
                     f"Column {name!r} holds scores such as {listing(fractions[:3])}, not labels. "
                     "Turn them into labels, or choose a cut-off with `riskcert threshold`."
@@ -144,7 +151,8 @@ def match(
 ) -> Match:
     """Score each prediction, given the truth from `read_labels`. A blank prediction is wrong."""
     key = key_reader(exact)
-    truth = Coded.of(codes, [key(text) for text in spelled])
+    keys = {text: key(text) for text in spelled}
+    truth = Coded.of(codes, [keys[text] for text in spelled])
     code_of = {level: code for code, level in enumerate(truth.levels)}
     # The positive label needs a code even in a batch where it is never the truth.
     sought = code_of.setdefault(key(positive), len(code_of))
@@ -155,13 +163,18 @@ def match(
     answers, seen = np.empty(predictions.shape[::-1], dtype=kind), {}
     for line, (name, column) in zip(answers, predictions.items(), strict=True):
         positions, texts = read_labels(column, exact)
-        table = [code_of.get(key(text), other) if text.strip() else blank for text in texts]
+        table = [
+            code_of.get(keys.get(text) or key(text), other) if text.strip() else blank
+            for text in texts
+        ]
         np.array(table, dtype=kind).take(positions, out=line, mode="clip")
         seen[str(name)] = _counted(positions, texts)
     flagged = None
     if positive is not None:
         flagged = (answers == sought) | ((answers == blank) & (true != sought))
-    numbers = frozenset(() if exact else filter(is_number, map(value_of, spelled)))
+    numbers = frozenset(
+        (k, value_of(text)) for text, k in keys.items() if not exact and is_number(k)
+    )
     found = Spellings(_counted(codes, spelled), seen, numbers)
     return Match(truth, answers != true, flagged, found)
 

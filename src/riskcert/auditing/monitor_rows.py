@@ -1,6 +1,5 @@
 """The rows of a log as losses."""
 
-import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.auditing.matching import Spellings, key_reader, match, read_labels
-from riskcert.tabular.cells import as_numbers, canonical, is_missing_mark, spell, spellings
+from riskcert.tabular.cells import as_numbers, is_missing_mark, spellings
 from riskcert.tabular.frames import listing
 from riskcert.tabular.labels import describe_doubt, missing_marks
 from riskcert.tabular.values import accept_option, is_accepted
@@ -90,12 +89,6 @@ class LossReader:
         if 0 < len(strays) <= _MOST_STRAYS_NAMED and self._seen.is_complete:
             yield f"Predicted but never the true label: {listing(strays)}. Check the spelling."
 
-    def signatures(self, frame: pd.DataFrame, losses: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Numbers that tell each row's meaning, and survive a rewrite of 1 as 1.0."""
-        labels = [self._columns[role] for role in ROLES[:2] if role in self._columns]
-        columns = [losses + 0.0, *(_label_hashes(frame[name]) for name in labels)]
-        return np.column_stack(columns).astype("<f8", order="C")
-
     def _judge_marks(self, truth: pd.Series, codes: NDArray[np.intp], spelled: list[str]) -> None:
         """Decide which marks are no label. Rows already counted cannot be read in another way."""
         column, earlier = self._columns["truth"], set(self._marked_at)
@@ -134,16 +127,3 @@ class LossReader:
                 "leave the cell blank while its label is pending."
             )
         return numbers
-
-
-def signature_text(cell: Any) -> str:
-    """A cell as a state's hash knows it. Stored states depend on this, so it must never change."""
-    text = canonical(spell(cell)).casefold()
-    if text.isascii() and text.isdigit():
-        return text.lstrip("0") or "0"
-    return {"true": "1", "false": "0"}.get(text, text)
-
-
-def _label_hashes(column: pd.Series) -> NDArray[np.int64]:
-    codes, spelled = spellings(column)
-    return np.array([zlib.crc32(signature_text(text).encode()) for text in spelled])[codes]

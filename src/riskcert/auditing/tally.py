@@ -107,7 +107,8 @@ class Tally:
     @property
     def marks(self) -> tuple[set[str], set[str]]:
         """After the last batch: the marks that stand for no label, and those in doubt."""
-        return missing_marks([label for part in self._parts for label in part.spellings.true])
+        labels = [label for part in self._parts for label in part.spellings.true]
+        return missing_marks(labels if self.marked else ())
 
     def settle(self, question: Question) -> tuple[Counts, int]:
         """After the last batch: the counts of the labelled rows, and how many were skipped."""

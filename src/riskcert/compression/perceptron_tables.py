@@ -36,8 +36,8 @@ class Features:
     scale: NDArray[np.float64]
 
     @classmethod
-    def fit(cls, pilot: pd.DataFrame) -> Self:
-        types = ColumnTypes.infer(pilot)
+    def fit(cls, pilot: pd.DataFrame, accept: Sequence[str]) -> Self:
+        types = ColumnTypes.infer(pilot, accept=accept)
         columns, is_number = _spread(types, pilot)
         centre = np.nanmean(columns, axis=0)
         deviation = np.nanstd(columns, axis=0)
@@ -78,11 +78,14 @@ class CertifiedPerceptron:
     certificate: Certificate
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes[self.inner.predict(self.features.encode(as_frame(X)))]
+        frame = as_frame(X)
+        self.features.types.check_same_meaning(frame)
+        return self.classes[self.inner.predict(self.features.encode(frame))]
 
     def replay(self, X: Any, y: ArrayLike) -> Claim:
         """Rebuild the model from the kept rows and count again; raises CertificateError."""
-        frame, labels = _sample(X, y)
+        # The labels were judged when the model was certified.
+        frame, labels = _sample(X, y, ["y"])
         if len(labels) != (rows := self.certificate.provenance["sample"]["rows"]):
             raise CertificateError(f"The certificate is for {rows} rows, not {len(labels)}.")
         xs = self.features.encode(frame.iloc[self.certifying])
@@ -98,6 +101,7 @@ def certify_perceptron(
     passes: int = 2,
     delta: float = 0.05,
     random_state: int = 0,
+    accept: Sequence[str] = (),
 ) -> CertifiedPerceptron:
     """Train a perceptron on all the rows of a table, and bound its error by `Cycling`.
 
@@ -105,15 +109,16 @@ def certify_perceptron(
     ``certificate.upper``. A random share ``pilot`` of the rows sets the column types, the
     scaling, the list of labels and the starting weights; only the other rows certify. With no
     ``learner``, the pilot rows also choose between the plain perceptron and three RBF kernels.
+    ``accept`` names the calendar dates to use as features, and "y" if NA is a label.
     """
-    delta, (frame, labels) = check_delta(delta), _sample(X, y)
+    delta, (frame, labels) = check_delta(delta), _sample(X, y, accept)
     if not 0 < pilot < 1:
         raise ValueError(f"pilot is a share of the rows, strictly between 0 and 1; got {pilot!r}.")
     if learner is not None and not isinstance(learner, MarginLearner):
         raise ValueError(f"learner must be a Perceptron or a KernelPerceptron, got {learner!r}.")
     order = np.random.RandomState([_PILOT_STREAM, random_state]).permutation(len(labels))
     first, certifying = np.split(order, [math.ceil(pilot * len(labels))])
-    features, classes = Features.fit(frame.iloc[first]), pd.unique(labels[first])
+    features, classes = Features.fit(frame.iloc[first], accept), pd.unique(labels[first])
     xs, codes = features.encode(frame), _codes(labels, classes)
     width = len(features.types.names) or 1
     kernels = (KernelPerceptron(gamma=gamma / width, intercept=False) for gamma in _GAMMAS)
@@ -129,6 +134,7 @@ def certify_perceptron(
     provenance = {
         "model": {"description": name, "holds_rows": True},
         "sample": {"rows": len(labels), "groups": None},
+        "notes": features.types.notes(),
         "rows": {
             "training": sorted(first.tolist()),
             "kept": sorted(certifying[list(inner.kept.positions)].tolist()),
@@ -152,12 +158,12 @@ def _pretrain(
     )
 
 
-def _sample(X: Any, y: ArrayLike) -> tuple[pd.DataFrame, np.ndarray]:
+def _sample(X: Any, y: ArrayLike, accept: Sequence[str]) -> tuple[pd.DataFrame, np.ndarray]:
     check_aligned({"X": X, "y": y})
     frame, labels = as_frame(X), as_series(y)
     if not len(labels):
         raise ValueError("The table has no rows.")
-    check_classes(labels)
+    check_classes(labels, accept)
     return frame, labels.to_numpy()
 
 

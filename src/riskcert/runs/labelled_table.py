@@ -13,7 +13,7 @@ from riskcert.tabular.frames import match_names
 from riskcert.tabular.groups import number_groups
 from riskcert.tabular.labels import unlabelled_rows
 from riskcert.tabular.reading import Table
-from riskcert.tabular.values import is_accepted, read_values
+from riskcert.tabular.values import read_values
 
 # A target with more distinct values than this, most of them on one row, is not a class.
 _MANY_LABELS = 20
@@ -23,15 +23,12 @@ _WHOLE_FLOAT = re.compile(r"^(-?[0-9]+)\.0$")
 
 @dataclass(frozen=True)
 class Labelled:
-    """The rows with a label. ``labels_accepted`` is the user's word that NA is one."""
-
     X: pd.DataFrame
     y: NDArray[Any]
     groups: NDArray[np.intp] | None
     skipped: NDArray[np.intp]
     dropped: pd.DataFrame
     target: str
-    labels_accepted: bool
 
 
 def labelled_rows(
@@ -67,7 +64,7 @@ def labelled_rows(
     dropped = frame[list(dict.fromkeys(roles[len(roles) - len(drop) :]))]
     if len(skipped):
         X, dropped = X.take(kept), dropped.take(kept)
-    return Labelled(X, y, groups, skipped, dropped, target, is_accepted(target, accept))
+    return Labelled(X, y, groups, skipped, dropped, target)
 
 
 def _check_target(y: NDArray[Any], target: str) -> None:

@@ -13,6 +13,8 @@ def check_aligned(inputs: Mapping[str, Any]) -> None:
 
     Rows are matched by position. An input may be None, or a mapping of columns.
     """
+    for name, values in inputs.items():
+        _check_is_data(name, values)
     parts = {
         name if key is None else f"{name}[{key!r}]": part
         for name, values in inputs.items()
@@ -31,6 +33,14 @@ def check_aligned(inputs: Mapping[str, Any]) -> None:
                 "matched by position. Put them in one order with .loc or .sort_index(). If the "
                 "positions already match, pass .to_numpy() or .reset_index(drop=True)."
             )
+
+
+def _check_is_data(name: str, values: Any) -> None:
+    """Refuse the stand-ins for a column that other libraries accept: its name, or a query."""
+    if isinstance(values, str):
+        raise ValueError(f"{name} takes a column, not its name: pass frame[{values!r:.60}].")
+    if hasattr(type(values), "collect"):
+        raise ValueError(f"{name} is a {type(values).__name__}; call .collect() on it first.")
 
 
 def _check_lengths(parts: Mapping[str, Any]) -> None:

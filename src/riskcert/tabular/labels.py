@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_numbers, canonical, is_missing_mark, spell, spellings
+from riskcert.tabular.cells import as_numbers, is_missing_mark, spellings
 from riskcert.tabular.frames import listing
 from riskcert.tabular.values import (
     accept_option,
@@ -23,17 +23,6 @@ _RENAME = "If they are two labels, rename one, as with a letter in front."
 # Marks for "no value" that are far more often words: a grade, sodium, a party, a name.
 _ORDINARY_WORDS = frozenset({"none", "None", "NONE", "Na", "nat", "Nat", "NAT", "Nan"})
 _DASHES = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}"})
-
-
-def label_key(label: Any) -> str:
-    text = canonical(spell(label)).casefold()
-    if text.isascii() and text.isdigit():
-        return text.lstrip("0") or "0"
-    return {"true": "1", "false": "0"}.get(text, text)
-
-
-def missing_labels(y: Any) -> NDArray[np.bool_]:
-    return unlabelled_rows(y, "y", skip=True)
 
 
 def check_labels(

@@ -27,6 +27,8 @@ def value_of(cell: Any) -> str:
 
     A typed number has no spelling of its own, so the float 7.0 is ``"7"``.
     """
+    if isinstance(cell, str):
+        return trimmed(cell)
     if (
         isinstance(cell, float | np.floating)
         and float(cell).is_integer()
@@ -74,7 +76,7 @@ def as_number(value: str) -> str:
     """Give one exact spelling of the number that a value could be, or else the value itself."""
     if value.isascii() and value.isdigit():
         return value.lstrip("0") or "0"
-    if not is_number(value):
+    if value[:1].isalpha() or not is_number(value):
         return _AS_DIGITS.get(value, value)
     whole, _, fraction = f"{Decimal(value) or Decimal(0):f}".partition(".")
     return f"{whole}.{fraction}".rstrip("0").removesuffix(".")

@@ -80,7 +80,7 @@ def point_positions(X: Any, points: int) -> NDArray[np.intp]:
 def label_column(X: Any, y: Any, n: int) -> NDArray:
     """One label for each of the ``n`` rows of ``X``, none of them missing."""
     from riskcert.tabular.alignment import check_aligned
-    from riskcert.tabular.labels import check_labels
+    from riskcert.tabular.labels import check_classes
 
     labels = np.asarray(y)
     if labels.shape not in {(n,), (n, 1)}:
@@ -88,7 +88,7 @@ def label_column(X: Any, y: Any, n: int) -> NDArray:
             f"y must hold one label for each of the {n} rows, got the shape {labels.shape}."
         )
     check_aligned({"X": X, "y": y})
-    check_labels(y)
+    check_classes(y)
     return labels.reshape(n)
 
 
