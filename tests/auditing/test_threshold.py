@@ -133,6 +133,7 @@ def test_certificate_is_small_and_quotes_no_score_but_the_threshold():
         ({"delta": 0}, "delta"),
         ({"attempts": 0}, "attempts"),
         ({"groups": [1]}, "groups has 1"),
+        ({"groups": "patient"}, "not its name"),
         ({"groups": [1, None]}, "blank at position 1"),
         ({"groups": ["7", "007"]}, "how they are written"),
         ({"groups": "patient"}, "not its name"),
