@@ -7,9 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from riskcert.auditing.monitor_hashes import BLANK, text_hash
+from riskcert.auditing.monitor_hashes import BLANK, outcome_bytes, text_hash
 from riskcert.tabular.cells import spell
 
 OUTCOME_ROWS = 512
@@ -52,15 +54,16 @@ class Ends:
     first_outcomes: bytes = b""
     last_outcomes: bytes = b""
 
-    def extend(self, side: pd.DataFrame, outcomes: bytes) -> None:
+    def extend(self, side: pd.DataFrame, outcomes: NDArray[np.float64]) -> None:
         """Take in the next rows."""
         for key, column in side.items():
             first = self.first_cells.setdefault(str(key), [])
             first += _hashes(column.iloc[: _CELL_ROWS - len(first)])
             last = self.last_cells.get(str(key), []) + _hashes(column.iloc[-_CELL_ROWS:])
             self.last_cells[str(key)] = last[-_CELL_ROWS:]
-        self.first_outcomes = (self.first_outcomes + outcomes)[:OUTCOME_ROWS]
-        self.last_outcomes = (self.last_outcomes + outcomes)[-OUTCOME_ROWS:]
+        self.first_outcomes += outcome_bytes(outcomes[: OUTCOME_ROWS - len(self.first_outcomes)])
+        latest = self.last_outcomes + outcome_bytes(outcomes[-OUTCOME_ROWS:])
+        self.last_outcomes = latest[-OUTCOME_ROWS:]
 
     def is_row_number(self, key: str) -> bool:
         """Whether a column counts up from 0 or 1, as it would in every log."""

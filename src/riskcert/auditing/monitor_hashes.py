@@ -37,14 +37,16 @@ def cell_hashes(column: pd.Series) -> NDArray[np.int64]:
 
 def outcomes(losses: NDArray[np.float64], labels: Sequence[pd.Series]) -> NDArray[np.float64]:
     """For each row, its loss and the hashes of the labels that it came from."""
-    return np.column_stack([losses + 0.0, *map(cell_hashes, labels)]).astype("<f8", order="C")
+    return np.column_stack([losses + 0.0, *map(cell_hashes, labels)]).astype(
+        "<f8", order="C", copy=False
+    )
 
 
 def outcome_bytes(rows: NDArray[np.float64]) -> bytes:
     """One byte for each row of `outcomes`."""
     bits = rows.view("<u8")
     mixed = (bits ^ (bits >> np.uint64(32))) @ _MIXERS[: rows.shape[1]]
-    return bytes((mixed >> np.uint64(56)).astype(np.uint8))
+    return bytes((mixed >> np.uint64(56)).astype(np.uint8).data)
 
 
 def whole_row(row: pd.Series) -> bytes:

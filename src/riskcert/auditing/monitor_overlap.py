@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.auditing.monitor_ends import OUTCOME_ROWS, Ends, irregularity
-from riskcert.auditing.monitor_hashes import cell_hashes
+from riskcert.auditing.monitor_hashes import cell_hashes, outcome_bytes
 
 # About six errors at irregular places: new rows do not repeat that by chance.
 _IRREGULAR = 32
@@ -25,9 +25,9 @@ class Overlap:
         self._new = Ends()
         self._searches = [_Search(old, self._new) for old in counted]
 
-    def add(self, side: pd.DataFrame, outcomes: bytes) -> None:
+    def add(self, side: pd.DataFrame, outcomes: NDArray[np.float64]) -> None:
         """Search the next labelled rows."""
-        joined = self._new.last_outcomes + outcomes
+        joined = self._new.last_outcomes + outcome_bytes(outcomes)
         self._new.extend(side, outcomes)
         hashes = cache(lambda key: cell_hashes(side[key]))
         for search in self._searches:

@@ -123,7 +123,7 @@ class StateFile:
         outcomes = monitor_hashes.outcomes(losses, [frame[name] for name in self._labels])
         # Rows that wait behind a blank label too, or a blank near the start would hide the rest.
         if self._overlap and (labelled := ~np.isnan(losses)).any():
-            self._overlap.add(side[labelled], monitor_hashes.outcome_bytes(outcomes[labelled]))
+            self._overlap.add(side[labelled], outcomes[labelled])
         if not counted.all():
             side, outcomes = side[counted], outcomes[counted]
         if old := min(max(self._stored.rows - self._read, 0), len(outcomes)):
@@ -191,9 +191,9 @@ class StateFile:
         write_file(self._path, dump_state(monitor.state, position.to_dict()).encode(), private=True)
 
     def _take(self, side: pd.DataFrame, outcomes: NDArray[np.float64]) -> None:
-        self._hash.update(outcomes.tobytes())
+        self._hash.update(outcomes.data)
         self._read += len(outcomes)
-        self._ends.extend(side, monitor_hashes.outcome_bytes(outcomes))
+        self._ends.extend(side, outcomes)
 
     def _matches(self) -> bool:
         if (self._format_1_hash or self._hash).hexdigest() != self._stored.sha256:
