@@ -18,12 +18,12 @@ from riskcert.tabular.frames import listing
 from riskcert.tabular.options import ReadOptions
 
 
-class Left(Exception):
+class PlayerQuitError(Exception):
     """The person typed q, or the input ended."""
 
 
 @dataclass
-class Board:
+class GameState:
     """The game so far: each round, and the version space after it (None on the reals)."""
 
     space: VersionSpace | None
@@ -76,14 +76,14 @@ class PointNames:
 class HumanLearner:
     """Asks a person for each prediction."""
 
-    board: Board
+    state: GameState
 
     def predict_one(self, x: Any) -> int:
         votes = ""
-        if self.board.space is not None:
-            zeros, ones = map(len, self.board.space.split(x))
+        if self.state.space is not None:
+            zeros, ones = map(len, self.state.space.split(x))
             votes = f" ({hypotheses_counted(zeros)} for 0, {ones:,} for 1)"
-        return _ask(f"Point {self.board.name(x)}{votes}. Your prediction", label_of, "0 or 1")
+        return _ask(f"Point {self.state.name(x)}{votes}. Your prediction", label_of, "0 or 1")
 
     def learn_one(self, x: Any, y: int) -> None:
         """A person learns from the line that each round prints."""
@@ -93,14 +93,14 @@ class HumanLearner:
 class HumanAdversary:
     """Asks a person for each point and, after the prediction, for its label."""
 
-    board: Board
+    state: GameState
 
     def questions(self) -> Iterator[Question]:
-        assert self.board.space is not None
-        names = PointNames(self.board.space.hypotheses)
-        while len(self.board.space) > 1:
+        assert self.state.space is not None
+        names = PointNames(self.state.space.hypotheses)
+        while len(self.state.space) > 1:
             x = _ask("Your point", names.find, str(names))
-            yield x, partial(self._label, self.board.space, x)
+            yield x, partial(self._label, self.state.space, x)
 
     def _label(self, space: VersionSpace, x: int, prediction: int) -> int:
         while True:
@@ -152,5 +152,5 @@ def _ask(question: str, read: Callable[[str], int | None], choices: str) -> int:
         if answer is not None:
             return answer
         if not line or line.strip().lower() in ("q", "quit"):
-            raise Left
+            raise PlayerQuitError
         say(f"{listing([line.strip()])} is not one of the choices.", file=sys.stderr)

@@ -11,7 +11,7 @@ from riskcert.cli.terminal import complain, say
 from riskcert.report.numbers import counted
 
 if TYPE_CHECKING:
-    from riskcert.cli._players import Board
+    from riskcert.cli._players import GameState
 
 _REAL_ROUNDS = 10
 _NAMED_SURVIVORS = 4
@@ -47,47 +47,47 @@ def play(
         Let the learner learn only from its mistakes.
     """
     from riskcert import online
-    from riskcert.cli._players import HumanLearner, Left
+    from riskcert.cli._players import HumanLearner, PlayerQuitError
 
     if sequence is not None and adversary is not None:
         raise ValueError("Give --sequence or --adversary, not both.")
     if [hypotheses, sequence].count("-") + ("human" in (learner, adversary)) > 1:
         raise ValueError("Standard input can serve only one purpose; put the table in a file.")
     found: Any = open_class(hypotheses, reading)
-    board, opponent = _set_up(found, learner, adversary, sequence, rounds, reading)
+    state, opponent = _set_up(found, learner, adversary, sequence, rounds, reading)
     machine = {"soa": online.SOA, "halving": online.Halving}.get(learner)
     player = machine(found, conservative) if machine else None
     # A person who plays still needs to see the rounds when standard output is JSON.
     screen = sys.stderr if json else sys.stdout
     shown = not json or "human" in (learner, adversary)
-    dimension = board.space and board.space.dimension
+    dimension = state.space and state.space.dimension
 
     def watch(played: online.Round) -> None:
-        entry = board.record(played)
+        entry = state.record(played)
         if shown:
             say(*_round_lines(entry), file=screen)
 
     if shown:
-        say(_opening(hypotheses, board), file=screen)
+        say(_opening(hypotheses, state), file=screen)
     unexplained = None
     try:
-        with suppress(Left):
-            online.play(player or HumanLearner(board), opponent, rounds, watch=watch)
+        with suppress(PlayerQuitError):
+            online.play(player or HumanLearner(state), opponent, rounds, watch=watch)
     except online.NotRealizableError as error:
         unexplained = error
     result = {
         "class": hypotheses,
         "learner": learner,
         "littlestone": dimension,
-        "mistakes": sum(entry["mistake"] for entry in board.rounds),
+        "mistakes": sum(entry["mistake"] for entry in state.rounds),
         "bound": player.mistake_bound if player and not unexplained else None,
         "unexplained_round": unexplained and unexplained.round,
-        "rounds": board.rounds,
+        "rounds": state.rounds,
     }
     if json:
         print_json(result)
     elif not unexplained:
-        say(*_closing(result, board))
+        say(*_closing(result, state))
     if unexplained:
         complain(str(unexplained))
     return int(unexplained is not None)
@@ -100,10 +100,10 @@ def _set_up(
     sequence: str | None,
     rounds: int | None,
     reading: Reading,
-) -> tuple["Board", Any]:
+) -> tuple["GameState", Any]:
     from riskcert import classes, online
     from riskcert._util.arguments import whole_number
-    from riskcert.cli._players import Board, HumanAdversary, read_sequence
+    from riskcert.cli._players import GameState, HumanAdversary, read_sequence
 
     whole_number(rounds or 0, "--rounds", 0)
     if isinstance(found, classes.InfiniteClass):
@@ -113,22 +113,24 @@ def _set_up(
                 "No learner has a mistake bound on this infinite class. Play on a finite one, such "
                 "as thresholds:64, or see why with: riskcert play real-thresholds --learner human"
             )
-        return Board(None), online.ThresholdAdversary(_REAL_ROUNDS if rounds is None else rounds)
-    board = Board(online.VersionSpace.of(found))
+        return GameState(None), online.ThresholdAdversary(
+            _REAL_ROUNDS if rounds is None else rounds
+        )
+    state = GameState(online.VersionSpace.of(found))
     if sequence is not None:
-        return board, read_sequence(sequence, found, reading.options())
-    return board, HumanAdversary(board) if adversary == "human" else online.Adversary(found)
+        return state, read_sequence(sequence, found, reading.options())
+    return state, HumanAdversary(state) if adversary == "human" else online.Adversary(found)
 
 
-def _opening(name: str, board: "Board") -> str:
+def _opening(name: str, state: "GameState") -> str:
     from riskcert.cli._analysis_text import size_of
 
-    if board.space is None:
+    if state.space is None:
         return (
             f"{name}: the label is 1 where x >= t, for a hidden t. Littlestone dimension infinite."
         )
-    size = size_of(board.space.hypotheses)
-    return f"{name}: {size}, Littlestone dimension {board.space.dimension}."
+    size = size_of(state.space.hypotheses)
+    return f"{name}: {size}, Littlestone dimension {state.space.dimension}."
 
 
 def _round_lines(entry: dict[str, Any]) -> list[str]:
@@ -145,16 +147,16 @@ def _round_lines(entry: dict[str, Any]) -> list[str]:
     return [asked + ", ".join(parts), f"{'':10}{outcome}; {left}"]
 
 
-def _closing(result: dict[str, Any], board: "Board") -> list[str]:
-    score = f"{counted(result['mistakes'], 'mistake')} in {counted(len(board.rounds), 'round')}."
-    if board.space is None:
+def _closing(result: dict[str, Any], state: "GameState") -> list[str]:
+    score = f"{counted(result['mistakes'], 'mistake')} in {counted(len(state.rounds), 'round')}."
+    if state.space is None:
         return [f"{score} A threshold still explains every label, and always will."]
     if result["bound"] is None:
         lines = [f"{score} SOA never makes more than {result['littlestone']}."]
     else:
         lines = [f"{score} This learner never makes more than {result['bound']}."]
-    if len(board.space) <= _NAMED_SURVIVORS:
-        *others, last = board.space.names()
+    if len(state.space) <= _NAMED_SURVIVORS:
+        *others, last = state.space.names()
         left = (
             f"hypotheses left are {'; '.join(others)}; and" if others else "only hypothesis left is"
         )
