@@ -27,7 +27,7 @@ def read_names(batch: Batch, frame: pd.DataFrame, position: int) -> Coded:
     return Coded(codes.astype(np.uint32), np.array(texts, dtype=object))
 
 
-def tidy_names(names: Coded, column: str = "items", accept: Collection[str] = ()) -> Coded:
+def tidy_names(names: Coded, column: str, accept: Collection[str]) -> Coded:
     """Merge the names that are one value, and refuse those that only look alike: 7 and 7.0."""
     if names.levels.dtype != object:
         return names
