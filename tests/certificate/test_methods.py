@@ -25,6 +25,7 @@ EDITS = [
     # Another theorem, rule, side or subject.
     ("compression", {"claims.0.theorem": BINOMIAL}, UNUSED),
     ("compression", {"claims.0.theorem": BINOMIAL, "method": "holdout"}, "keeps none"),
+    ("scheme", {"claims.0.theorem": "preferent/1"}, UNUSED),
     ("refit", {"claims.0.theorem": BINOMIAL}, UNUSED),
     ("margin", {"claims.0.theorem": BINOMIAL}, UNUSED),
     ("sensitivity", {"claims.2.theorem": BINOMIAL}, UNUSED),
@@ -46,7 +47,7 @@ EDITS = [
     ("audit", {f"{REQUEST}.delta": 0.99, **TO_THE_WINNER}, "request has delta 0.99"),
     ("audit", TO_THE_WINNER, TOO_MUCH),
     ("audit", {"claims.1": DELETE, "claims.0.share": "1/4"}, "is missing"),
-    ("audit", {"families.2": DELETE, "claims.0.share": "1/4"}, TOO_MUCH),
+    ("audit", {"families.2": DELETE, "claims.0.share": "1/4"}, "paired belongs to this run"),
     ("audit", {"families.1.slicing.weights": ["1", "0", "0"]}, TOO_MUCH),
     ("audit-groups", {"families.0.share": "1/4"}, TOO_MUCH),
     ("audit-groups", {"families.0.settings": {"units": 70, "cap": 4}}, "number of groups"),
@@ -64,6 +65,8 @@ EDITS = [
     # Something left out, or said twice in two ways.
     ("holdout", {"claims.1": DELETE}, "sensitivity belongs to this run"),
     ("holdout", {"claims.2.metric": "sensitivity"}, "2 claims on sensitivity"),
+    ("holdout", {"claims.3": DELETE}, "classes do not add up"),
+    ("audit-scores", {"provenance.fractional": DELETE}, "records none"),
     ("audit", {"families.1": DELETE}, "Slices were asked for"),
     ("audit", without_claim(1, 0), "slices do not add up"),
     ("audit", {"claims.0.evidence.errors": 20}, "do not add up"),

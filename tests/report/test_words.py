@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support.editing import FIXTURES
 
-from riskcert import Certificate, audit, choose_threshold
+from riskcert import Certificate, Monitor, audit, choose_threshold
 from riskcert.certificate.assumptions import assumptions
 from riskcert.report.card import model_card
 from riskcert.report.html import render
@@ -138,6 +138,11 @@ def test_a_cut_off_on_one_row_of_each_group_does_not_say_that_groups_count_equal
 )
 def test_an_error_on_training_rows_does_not_pass_for_a_test(name, rows):
     assert all(f" on {rows}" in text for text in views(stored(name)))
+
+
+def test_no_view_hides_an_alarm_that_waits_for_a_label():
+    certificate = Monitor(limit=0.1).certificate.with_provenance(alarm_waits=True)
+    assert all("would raise the alarm" in text for text in views(certificate))
 
 
 @pytest.mark.parametrize("name", ["audit", "threshold", "rules"])

@@ -44,8 +44,10 @@ def _request(certificate: "Certificate") -> Faults:
         yield f"The request has {request['attempts']} attempts, but {attempts} are paid for."
     if request.get("group") and not groups_of(provenance):
         yield "The request names a group column, but the certificate counts no groups."
-    given = provenance.get("fractional")
-    if given and (certificate.method != "audit" or not request.get(given, True)):
+    if (given := provenance.get("fractional")) is None:
+        if any(claim.evidence.get("fractional") for claim in certificate.singles):
+            yield "The evidence counts fractional losses, but the certificate records none."
+    elif given not in ("losses", "correct") or not request.get(given, True):
         yield f"The certificate speaks of columns of {given}, but the request names none."
 
 
@@ -57,8 +59,9 @@ def _listed_claims(certificate: "Certificate") -> Faults:
     made = {(claim.metric, claim.model) for claim in certificate.singles}
     made |= {(f.metric, m) for f in certificate.families if f.metric != "error" for m in f.models}
     metrics = asked_metrics(certificate.provenance) | {metric for metric, _ in made}
+    is_compared = request_of(certificate.provenance).get("compare")
     if len(models := certificate.models) > 1:
-        metrics.add("error")
+        metrics |= {"error", "paired"} if is_compared else {"error"}
     for metric in sorted(metrics):
         if any((metric, model) not in made for model in models or [None]):
             yield f"A claim on {metric.replace('_', ' ')} belongs to this run, but is missing."
@@ -72,6 +75,11 @@ def _rows(certificate: "Certificate") -> Faults:
     groups = groups_of(provenance)
     most = provenance.get("sample", {}).get("rows", math.inf) - len(rows.get("training", ()))
     most = min(most, groups or most, len(rows["certifying"]) if "certifying" in rows else most)
+    by_class = [claim.n for claim in certificate.singles if claim.metric == "class_error"]
+    # The row that gave a cut-off is left out.
+    scored = len(rows.get("certifying", ())) - ("operating_point" in provenance)
+    if by_class and not groups and sum(by_class) < scored:
+        yield "The counts in the classes do not add up to the certifying rows."
     for claim in certificate.spenders:
         if (n := int(np.max(claim.evidence["n"], initial=0))) > most:
             yield f"The claim on {claim.name} counts {n:,}, but only {most:,} could certify it."

@@ -14,9 +14,13 @@ from riskcert.certificate.errors import CertificateError, FormatError
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import CLASS_COLUMN, CUT_OFF_RATES, METRICS, Side
 from riskcert.certificate.provenance import groups_of, request_of
+from riskcert.certificate.theorems import THEOREMS
 
 if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
+
+# Evidence that holds another theorem's field was gathered for that theorem.
+_ALL_FIELDS = {name for theorem in THEOREMS.values() for name in theorem.fields}
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Use:
         provenance = certificate.provenance
         return (
             claim.theorem == self.theorem
+            and claim.evidence.keys() & _ALL_FIELDS == THEOREMS[self.theorem].fields.keys()
             and claim.metric in self.metrics
             and self.rule == (claim.rule if isinstance(claim, Family) else None)
             and claim.side == (self.side or METRICS[claim.metric].guarded_side)

@@ -30,6 +30,8 @@ def monitor_summary(certificate: Certificate) -> list[str]:
         scope = " on the rows counted" if watch.get("waiting") else ""
         limit = as_given(watch["limit"])
         sentences.append(f"No alarm{scope}: the error is not provably above {limit}.")
+        if certificate.provenance.get("alarm_waits"):
+            sentences.append("The rows that wait behind a blank label would raise the alarm.")
     return [
         *sentences,
         *cautions(certificate),
