@@ -22,6 +22,7 @@ def commands(data: str) -> list[list[str]]:
         ),
         ["tightness.py", "--jobs", "2"],
         ["learner_scale.py"],
+        ["members.py", "--data", data],
         ["threshold.py"],
         ["rule_bounds.py", "--data", data],
         ["rule_search.py", "--data", data],

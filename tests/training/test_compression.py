@@ -79,13 +79,13 @@ def test_the_loop_is_stable_for_an_arbitrary_learner(data):
 )
 def test_dropping_rows_that_were_not_kept_gives_the_same_model(learner):
     rest, fresh = awkward_rows(1, 90, late=True), awkward_rows(2, 200, late=True)
-    student = pretrain(learner, awkward_rows(0, 50), remaining=90, seed=0)
-    student.pace = Pace(rounds=3, picks=3)
-    picked, model = deepcopy(student).learn(rest)
+    pretrained = pretrain(learner, awkward_rows(0, 50), remaining=90, seed=0)
+    pretrained.pace = Pace(rounds=3, picks=3)
+    picked, model = deepcopy(pretrained).learn(rest)
     assert 0 < len(picked) <= 9
     for others in ([], np.arange(0, 90, 3)):
         stay = np.union1d(picked, others).astype(int)
-        again, rebuilt = deepcopy(student).learn(Rows(rest.X.take(stay), rest.y[stay], None))
+        again, rebuilt = deepcopy(pretrained).learn(Rows(rest.X.take(stay), rest.y[stay], None))
         assert np.array_equal(stay[again], picked)
         assert np.array_equal(rebuilt.predict(fresh.X), model.predict(fresh.X))
 
@@ -118,10 +118,10 @@ def test_the_default_learner_covers_and_learns_a_class_from_its_picks():
     assert not world.violated(model)
     assert model.certificate_.upper < 0.3
 
-    student = pretrain(DefaultLearner(), awkward_rows(0, 50), remaining=300, seed=0)
-    student.pace = Pace(rounds=1, picks=20)
+    pretrained = pretrain(DefaultLearner(), awkward_rows(0, 50), remaining=300, seed=0)
+    pretrained.pace = Pace(rounds=1, picks=20)
     rest = awkward_rows(1, 300, late=True)
-    _, learned = student.learn(rest)
+    _, learned = pretrained.learn(rest)
     assert np.mean(learned.predict(rest.X)[rest.y == "9"] == "9") > 0.5
     assert learned.predict_proba(rest.X).sum(axis=1) == pytest.approx(1)
 
@@ -194,6 +194,16 @@ def test_replay_runs_the_loop_again():
     forged = certificate.with_provenance(model=swapped.certificate_.provenance["model"])
     with pytest.raises(CertificateError, match="another model"):
         swapped.replay(X, y, forged)
+
+
+def test_replay_starts_from_the_stored_default_learner_and_checks_its_picks(monkeypatch):
+    X, y, _ = awkward_rows(0, 60)
+    model = certified(DefaultLearner("linear"), X, y)
+    certificate, rows = model.certificate_, model.certificate_.provenance["rows"]
+    monkeypatch.setattr("riskcert.training.learner.estimator.roster", lambda *_: [])
+    assert model.replay(X, y, certificate) == list(certificate.singles)
+    with pytest.raises(CertificateError, match="other kept rows"):
+        model.replay(X, y, certificate.with_provenance(rows={**rows, "kept": rows["kept"][1:]}))
 
 
 def test_unset_seeds_are_fixed_at_any_depth():

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from riskcert import CertifiedClassifier, load, save
 from riskcert.training.learner import FAMILIES, DefaultLearner, estimator
+from riskcert.training.learner.linear import Discriminant, Logistic
 
 
 def mixed_table(rows, seed=0):
@@ -125,6 +126,35 @@ def test_a_table_past_the_memory_limits_is_cut_to_its_useful_part(monkeypatch):
     model = DefaultLearner("linear").fit(X[:300], y[:300])
     assert len(model.features_.sources) == 10
     assert model.score(X[300:], y[300:]) > 0.9
+
+
+def test_a_few_useful_columns_are_found_among_many():
+    X = np.random.default_rng(0).normal(size=(500, 400))
+    y = np.hypot(X[:, 70], X[:, 301]) > 1.18
+    model = DefaultLearner().fit(X[:200], y[:200])
+    assert model.score(X[200:], y[200:]) > 0.85
+    before = model.predict_proba(X[:20])
+    assert model.frozen().fit(X[100:300], y[100:300]).score(X[300:], y[300:]) > 0.85
+    np.testing.assert_array_equal(model.predict_proba(X[:20]), before)
+
+
+def not_positive_definite(*_):
+    raise np.linalg.LinAlgError
+
+
+@pytest.mark.parametrize(
+    ("method", "fault"),
+    [("fit", not_positive_definite), ("scores", lambda _, rows: np.full((len(rows), 2), np.nan))],
+)
+def test_a_member_whose_arithmetic_fails_is_left_out(monkeypatch, method, fault):
+    X, y = make_moons(80, noise=0.2, random_state=0)
+    template = DefaultLearner("linear").fit(X, y)
+    assert len(template.blend_.members) == 2
+    for broken, left in ((Logistic, "discriminant analysis"), (Discriminant, "a constant guess")):
+        monkeypatch.setattr(broken, method, fault)
+        for learner in (DefaultLearner("linear"), template.frozen()):
+            assert learner.fit(X, y).describe() == left
+            assert np.isfinite(learner.predict_proba(X)).all()
 
 
 def test_a_frozen_learner_refits_alike_and_takes_new_labels(fitted):

@@ -1,16 +1,20 @@
 """The members' arithmetic, against plain and slow ways to the same numbers."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax, softmax
+from sklearn.ensemble import HistGradientBoostingClassifier
 
-from riskcert.training.learner import _growing, kernels, metric, task
+from riskcert.training.learner import _growing, histogram, kernels, metric, task, trees
 from riskcert.training.learner.filling import Filling
 from riskcert.training.learner.roster import roster
 from riskcert.training.learner.scaling import Scaling
+from riskcert.training.learner.screening import screened
 from riskcert.training.learner.task import Task
 
 
@@ -66,6 +70,55 @@ def test_a_damaged_tree_cannot_read_outside_its_arrays():
         _growing.add_leaves(data.features, feature, cut, child + 99, leaves, np.zeros((20, 3)))
 
 
+def test_trees_give_the_same_bits_without_the_compiled_descent(monkeypatch):
+    data, forest = rings(60), trees.Forest(most_trees=20)
+    forest.fit(data)
+    compiled = forest.scores(data.features)
+    monkeypatch.delitem(sys.modules, _growing.__name__)
+    np.testing.assert_array_equal(forest.scores(data.features), compiled)
+    assert _growing.__name__ not in sys.modules
+
+
+@pytest.mark.parametrize("met", [[1], [0, 2], [0, 1, 2]])
+def test_exported_boosting_gives_the_bits_of_scikit_learn(met):
+    data, fresh = rings(200), rings(50, seed=1).features
+    data = data.take(np.isin(data.labels, met))
+    model = HistGradientBoostingClassifier(max_iter=5, min_samples_leaf=5)
+    model.fit(data.features, data.labels)
+    member = histogram.HistogramBoosting()
+    member.__setstate__({"classes": 3, "models": [model]})
+    expected = np.zeros((50, 3))
+    expected[:, met] = model.predict_proba(fresh)[:, : len(met)]
+    np.testing.assert_array_equal(member.scores(fresh), np.log(expected + 1e-9))
+
+
+def test_a_fitted_blend_needs_no_slow_import():
+    modules = "blend, features, histogram, kernels, linear, neighbours, network, screening, trees"
+    script = f"import sys; from riskcert.training.learner import {modules}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"sklearn", "numba", "joblib", "scipy.linalg", "scipy.optimize"}.isdisjoint(loaded)
+
+
+def test_screened_members_gain_nothing_on_held_out_rows_from_columns_of_noise():
+    rng = np.random.default_rng(0)
+    features, labels = rng.normal(size=(100, 2000)), rng.integers(2, size=100)
+    data = Task(features, np.arange(2000), labels, 2, np.arange(100), 0)
+    for member in screened(trees.Forest(most_trees=30), data):
+        assert np.mean(member.tune(data).argmax(axis=1) == labels) < 0.68
+        assert np.mean(member.scores(features).argmax(axis=1) == labels) > 0.7
+
+
+def test_close_points_far_from_the_origin_keep_their_gram_matrix_positive_definite():
+    rng = np.random.default_rng(0)
+    subjects = np.repeat(rng.normal(size=(10, 3)), 6, axis=0)
+    points = (300 * subjects + 0.05 * rng.normal(size=(60, 3))).astype(np.float32)
+    targets = rings(60).targets.astype(np.float32)
+    slope = metric._slopes(points, targets, 0.002, None)[1]
+    assert slope == pytest.approx(
+        metric._slopes(points.astype(float), targets, 0.002, None)[1], 0.01
+    )
+
+
 def test_newton_moments_are_the_slope_and_curvature_of_the_log_loss():
     data, moments = rings(9), np.zeros((9, 4))
     _growing.newton_moments(data.features, data.labels, np.arange(9), 0.3, moments)
@@ -105,7 +158,7 @@ def test_the_metric_follows_the_slope_of_its_loss(factor):
 
 
 def test_the_members_for_large_tables_learn_from_one_fold(monkeypatch):
-    for module in ("task", "kernels", "network", "roster", "trees"):
+    for module in ("task", "kernels", "roster", "trees"):
         monkeypatch.setattr(f"riskcert.training.learner.{module}.LARGE", 200)
     monkeypatch.setattr("riskcert.training.learner.roster._SEARCH_ROWS", 200)
     monkeypatch.setattr(kernels, "_LANDMARKS", 100)

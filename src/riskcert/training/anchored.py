@@ -1,7 +1,7 @@
 """The default learner under Pick-to-Learn: a refit that is held near the pretrained model."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from riskcert.tabular.columns import ColumnTypes
-from riskcert.training.learner import FrozenLearner
+
+if TYPE_CHECKING:
+    from riskcert.training.learner import FrozenLearner
 
 _TINY = 1e-300
 
@@ -23,7 +25,7 @@ class Anchored:
     count. The pretrained model saw a fair sample, and ``weight`` is its say.
     """
 
-    refit: FrozenLearner
+    refit: "FrozenLearner"
     weight: float
 
     @property

@@ -1,6 +1,6 @@
 """Learners that have read the pretraining rows, and then learn from the errors among the rest.
 
-A student settles everything from the pretraining rows and the size of the sample, before it is
+Each settles everything from the pretraining rows and the size of the sample, before it is
 shown any other row. So those settings stay the same when other rows are dropped.
 """
 
@@ -23,7 +23,7 @@ from riskcert.training.learner import DefaultLearner
 from riskcert.training.sample import Positions, Rows
 from riskcert.training.scoring import differ
 
-Judge = Callable[[Any, Positions], NDArray[np.float64]]
+Faults = Callable[[Any, Positions], NDArray[np.float64]]
 
 # By the size of the sample: the share that is for pretraining, and the cap on rounds. On a large
 # sample refits are dear, and the bound is already close to the error.
@@ -33,10 +33,10 @@ _ROUNDS = (16, 4, 2)
 
 _FEWEST_MEASURED, _MOST_MEASURED = 16, 12_000
 # What is assumed of a learner when the rows are too few to measure it.
-_BLIND_ERROR, _BLIND_EXPONENT = 0.25, 0.5
-# Picks for each expected error and each unit of the learning curve's exponent. A flat curve means
-# that the errors are noise, and picking them all would only make new ones.
-_APPETITE = 3.5
+_UNMEASURED_ERROR, _UNMEASURED_EXPONENT = 0.25, 0.5
+# Picks for each expected error, if the learning curve's exponent is 1. A flat curve means that the
+# errors are noise, and picking them all would only make new ones.
+_PICKS_PER_ERROR = 3.5
 _ANCHOR_WEIGHT = 0.15
 _PROBED_ROWS = 2000
 
@@ -46,18 +46,23 @@ def pretraining_rows(size: int) -> int:
     return max(1, round(_by_size(_SHARES, size) * size))
 
 
-def pretrain(learner: Any, front: Rows, remaining: int, seed: int) -> "Student":
-    """Fit the learner on the front of a sample that has ``remaining`` further rows."""
-    kind = DefaultStudent if isinstance(learner, DefaultLearner) else OwnStudent
-    return kind(learner, front, remaining, seed)
+def pretrain(
+    learner: Any, front: Rows, remaining: int, seed: int, first: Any = None
+) -> "Pretrained":
+    """Fit the learner on the front of a sample that has ``remaining`` further rows.
+
+    A replay may give that fit as ``first``.
+    """
+    kind = PretrainedDefault if isinstance(learner, DefaultLearner) else PretrainedOwn
+    return kind(learner, front, remaining, seed, first)
 
 
-class Student(ABC):
-    def __init__(self, learner: Any, front: Rows, remaining: int, seed: int) -> None:
+class Pretrained(ABC):
+    def __init__(self, learner: Any, front: Rows, remaining: int, seed: int, first: Any) -> None:
         self._learner, self._front = learner, front
-        self.first = clone(learner).fit(front.X, front.y)
+        self.first = clone(learner).fit(front.X, front.y) if first is None else first
         self._error, exponent = _forecast(learner, front, seed)
-        wanted = _APPETITE * exponent * self._error * remaining
+        wanted = _PICKS_PER_ERROR * exponent * self._error * remaining
         self.pace = _pace(wanted, size=len(front.y) + remaining)
 
     def learn(self, rows: Rows) -> tuple[Positions, Any]:
@@ -67,38 +72,38 @@ class Student(ABC):
             X = pd.concat([self._front.X, rows.X.take(picked)], ignore_index=True)
             return self._refit(Rows(X, np.concatenate([self._front.y, rows.y[picked]]), None))
 
-        return pick_to_learn(self.first, refit, self._judge(rows), len(rows.y), self.pace)
+        return pick_to_learn(self.first, refit, self._faults(rows), len(rows.y), self.pace)
 
     @abstractmethod
     def _refit(self, rows: Rows) -> Any:
         """Fit on the pretraining rows and the picks; None to stop at the model before."""
 
     @abstractmethod
-    def _judge(self, rows: Rows) -> Judge:
+    def _faults(self, rows: Rows) -> Faults:
         """Give a function that says how badly a model gets each of some of these rows wrong."""
 
 
-class DefaultStudent(Student):
+class PretrainedDefault(Pretrained):
     """The default learner keeps the choices that it made on the pretraining rows."""
 
     def _refit(self, rows: Rows) -> Anchored:
         return Anchored(self.first.frozen().fit(rows.X, rows.y), _ANCHOR_WEIGHT)
 
-    def _judge(self, rows: Rows) -> Judge:
+    def _faults(self, rows: Rows) -> Faults:
         # Computed once, since the learner gives a row the same probabilities in any batch.
         pretrained = self.first.predict_proba(rows.X)
 
-        def judge(model: Any, positions: Positions) -> NDArray[np.float64]:
+        def score(model: Any, positions: Positions) -> NDArray[np.float64]:
             chances = pretrained[positions]
             if model is not self.first:
                 chances = model.probabilities(rows.X.take(positions), chances)
             truth = class_columns(model.classes_, rows.y[positions])
             return faults_of(chances.argmax(axis=1) != truth, np.log(chances + 1e-300), truth)
 
-        return judge
+        return score
 
 
-class OwnStudent(Student):
+class PretrainedOwn(Pretrained):
     """A user's estimator is fitted afresh each round, its preprocessing included."""
 
     def learn(self, rows: Rows) -> tuple[Positions, Any]:
@@ -116,7 +121,7 @@ class OwnStudent(Student):
         worse = gave_up(model) or self._front_errors(model) > self._tolerated
         return None if worse and _has_learned(self.first) else model
 
-    def _judge(self, rows: Rows) -> Judge:
+    def _faults(self, rows: Rows) -> Faults:
         return lambda model, positions: faults(model, rows.X.take(positions), rows.y[positions])
 
     def _front_errors(self, model: Any) -> int:
@@ -152,6 +157,6 @@ def _forecast(learner: Any, front: Rows, seed: int) -> tuple[float, float]:
     rows = Rows(front.X[:_MOST_MEASURED], front.y[:_MOST_MEASURED], None)
     curve = measure_curve(learner, rows, seed) if count >= _FEWEST_MEASURED else None
     if curve is None:
-        return _BLIND_ERROR, _BLIND_EXPONENT
+        return _UNMEASURED_ERROR, _UNMEASURED_EXPONENT
     seen = (differ(curve.truth, curve.guesses).sum() + 1) / (len(curve.truth) + 1)
     return float(seen * curve.decay(np.array(count))), curve.exponent

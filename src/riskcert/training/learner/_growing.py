@@ -1,18 +1,14 @@
-"""Compiled growth and descent of randomised trees whose leaves hold one value per class.
-
-A tree is a run of nodes in flat arrays. Node ``i`` sends a row to ``child[i]`` if its value in
-column ``feature[i]`` is at most ``cut[i]``, and else to ``child[i] + 1``. A leaf has feature -1,
-and its ``child`` is a row of the table of leaf values.
-"""
+"""Compiled growth and descent of randomised trees, laid out as ``trees`` describes."""
 
 import numpy as np
-from numba import njit
+
+from riskcert._util.compiling import compiled
 
 # Rows descend a tree side by side, so that the processor never waits on one row's next node.
 _ABREAST = 16
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _draw(state: np.ndarray) -> float:
     """Step a SplitMix64 generator (Steele, Lea and Flood, 2014) for a number in [0, 1)."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -22,7 +18,7 @@ def _draw(state: np.ndarray) -> float:
     return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _random_cut(column: np.ndarray, rows: np.ndarray, state: np.ndarray) -> float:
     """Draw a cut between two different values of the rows; NaN if they are all equal."""
     first = column[rows[int(_draw(state) * len(rows))]]
@@ -35,7 +31,7 @@ def _random_cut(column: np.ndarray, rows: np.ndarray, state: np.ndarray) -> floa
     return np.nan
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(nogil=True, fastmath={"reassoc", "contract"})
 def _gain(
     values: np.ndarray, cut: float, moments: np.ndarray, totals: np.ndarray, ridge: float
 ) -> float:
@@ -52,7 +48,7 @@ def _gain(
     return left_square / (left + ridge) + right_square / (totals[-1] - left + ridge)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def grow(
     columns: np.ndarray,
     moments: np.ndarray,
@@ -138,7 +134,7 @@ def grow(
     )
 
 
-@njit(cache=True, nogil=True, boundscheck=True)
+@compiled(nogil=True, boundscheck=True)
 def add_leaves(
     table: np.ndarray,
     feature: np.ndarray,
@@ -172,7 +168,7 @@ def add_leaves(
                 scores[start + at, output] += leaves[leaf, output]
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def newton_moments(
     scores: np.ndarray, labels: np.ndarray, rows: np.ndarray, rate: float, moments: np.ndarray
 ) -> None:

@@ -4,7 +4,6 @@ from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
 from threadpoolctl import ThreadpoolController
 
 # A multiple of the tile heights that BLAS libraries use, so that no row falls in an edge tile.
@@ -50,6 +49,8 @@ def inverse_root(matrix: np.ndarray) -> np.ndarray:
 
     The matrix is overwritten.
     """
+    from scipy.linalg import get_lapack_funcs
+
     factorise, invert = get_lapack_funcs(("potrf", "trtri"), (matrix,))
     lower, failed = factorise(matrix.T, lower=True, overwrite_a=True)
     if failed:
@@ -77,13 +78,16 @@ def batches(count: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
-def one_thread() -> AbstractContextManager[object]:
+def one_thread(fitting: bool = True) -> AbstractContextManager[object]:
     """Hold BLAS and OpenMP to one thread, since their sums depend on the number of threads."""
-    return _thread_pools().limit(limits=1)
+    return _thread_pools(fitting).limit(limits=1)
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def _thread_pools(fitting: bool) -> ThreadpoolController:
+    # A controller knows only the libraries that were loaded before it.
+    if fitting:
+        import sklearn.ensemble  # noqa: F401
     return ThreadpoolController()
 
 

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import as_frame, listing
 from riskcert.training.learner._numeric import batches, one_thread
 from riskcert.training.learner.blend import Blend
 from riskcert.training.learner.features import Features
 from riskcert.training.learner.roster import FAMILIES, pilot_roster, roster
-from riskcert.training.learner.task import Member, Task, some_rows
+from riskcert.training.learner.task import Task, some_rows
+from riskcert.training.learner.weighing import tune, weigh
 
 # These bound the memory of a fit: a larger table is learned from a random subset of its rows.
 _MOST_CELLS = 20_000_000
@@ -60,7 +62,7 @@ class _Predictor(ClassifierMixin, BaseEstimator):
     def _blocks(self, frame: pd.DataFrame) -> Iterator[tuple[slice, np.ndarray]]:
         for batch in batches(len(frame), _BATCH_ROWS):
             matrix = self.columns_.encode(frame.iloc[batch])
-            with one_thread():
+            with one_thread(fitting=False):
                 features = matrix if self.features_ is None else self.features_(matrix)
                 chances = self.blend_.probabilities(features)
             yield batch, chances[:, self.order_]
@@ -72,7 +74,7 @@ class _Predictor(ClassifierMixin, BaseEstimator):
 
 
 class DefaultLearner(_Predictor):
-    """Blend linear, kernel, neighbour, network and tree models by cross-validation.
+    """Blend linear, kernel, network and tree models by cross-validation.
 
     The effort depends on the table's shape alone, so one seed gives one model.
 
@@ -115,7 +117,7 @@ class DefaultLearner(_Predictor):
         self.classes_, labels = np.unique(y, return_inverse=True)
         self.order_ = np.arange(len(self.classes_))
         self.columns_ = ColumnTypes.infer(frame, None if groups is None else units, self.accept)
-        self.features_, self.blend_ = None, Blend.constant(labels)
+        self.features_, self.blend_ = None, Blend.constant(labels, len(self.classes_))
         if len(self.classes_) < 2 or len(y) < _FEWEST_ROWS or not self.columns_.names:
             return self
         matrix = self.columns_.encode(frame)
@@ -125,7 +127,7 @@ class DefaultLearner(_Predictor):
             self.features_ = Features(matrix, sizes, labels, widest, self.random_state)
             task = _task(self, matrix, labels, units, self.random_state)
             del matrix
-            self.blend_ = Blend.tune(self._members(task), task, self.n_jobs)
+            self.blend_ = self._blend(task)
         return self
 
     def frozen(self) -> "FrozenLearner":
@@ -143,13 +145,13 @@ class DefaultLearner(_Predictor):
         pilot.columns_ = ColumnTypes(names=pilot.columns_.names)
         return pilot.frozen(), numbers
 
-    def _members(self, task: Task) -> list[Member]:
-        return roster(self.family, task)
+    def _blend(self, task: Task) -> Blend:
+        return weigh(tune(roster(self.family, task), task, self.n_jobs), task)
 
 
 class _Pilot(DefaultLearner):
-    def _members(self, task: Task) -> list[Member]:
-        return pilot_roster(self.family, task)
+    def _blend(self, task: Task) -> Blend:
+        return weigh(tune(pilot_roster(self.family, task), task, self.n_jobs), task)
 
 
 class FrozenLearner(_Predictor):
@@ -188,8 +190,8 @@ def _training_rows(
     X: Any, y: Any, groups: Any, seed: int
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """Give the rows to learn from, their labels, and their units numbered in random order."""
+    check_aligned({"X": X, "y": y, "groups": groups})
     frame, y = as_frame(X), column_or_1d(y)
-    check_consistent_length(frame, y, groups)
     if not len(y):
         raise ValueError("There are no rows to learn from.")
     units = (

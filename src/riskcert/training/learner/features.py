@@ -5,6 +5,7 @@ import numpy as np
 from riskcert.training.learner._numeric import batches
 from riskcert.training.learner.filling import Filling
 from riskcert.training.learner.scaling import Scaling
+from riskcert.training.learner.screening import association
 from riskcert.training.learner.task import FOLDS, some_rows
 
 _SAMPLED_CELLS = 2_000_000
@@ -37,7 +38,7 @@ class Features:
         self.scaling = Scaling(matrix[:, self.numeric])
         pairs = [(c, level) for c in kept[sizes[kept] > 2] for level in _common(matrix[:, c])]
         self.level_columns, self.levels = np.array(pairs, dtype=np.intp).reshape(-1, 2).T.copy()
-        self.marked = kept[_association(np.isnan(matrix[:, kept]), labels) > _TELLING]
+        self.marked = kept[association(np.isnan(matrix[:, kept]), labels) > _TELLING]
         self.rated = kept[sizes[kept] > _MANY_LEVELS]
         counts = np.bincount(labels)
         self.rated_classes = np.argsort(-counts, kind="stable")[
@@ -106,19 +107,6 @@ def _common(codes: np.ndarray) -> np.ndarray:
     return levels[order]
 
 
-def _association(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Say by how many standard errors each column's class means differ more than by chance."""
-    centred = values - values.mean(axis=0)
-    counts = np.bincount(labels)
-    sums = np.zeros((len(counts), values.shape[1]))
-    np.add.at(sums, labels, centred)
-    statistic = (sums**2 / np.maximum(counts, 1)[:, None]).sum(axis=0) / (
-        centred.var(axis=0) + 1e-300
-    )
-    freedom = max(1, int(np.count_nonzero(counts)) - 1)
-    return (statistic - freedom) / np.sqrt(2 * freedom)
-
-
 def _strongest_columns(
     matrix: np.ndarray, sizes: np.ndarray, labels: np.ndarray, widest: int
 ) -> np.ndarray:
@@ -132,6 +120,6 @@ def _strongest_columns(
             shown = values[:, None] == _common(values)
         else:
             shown = np.searchsorted(np.sort(values), values)[:, None]
-        strengths[column] = _association(shown, labels).max(initial=0)
+        strengths[column] = association(shown, labels).max(initial=0)
     order = np.argsort(-strengths, kind="stable")
     return np.sort(order[np.cumsum(costs[order]) <= widest])

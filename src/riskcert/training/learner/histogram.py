@@ -1,22 +1,28 @@
 """scikit-learn's gradient boosting as a member, for tables long enough to place cuts exactly."""
 
+from typing import Any
+
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
+from scipy.special import expit
 
 from riskcert.training.learner.task import LARGE, Task
+from riskcert.training.learner.trees import Grove, Tree
+
+# The classes that a model met, and a grove for each of them, or one grove for two.
+Booster = tuple[np.ndarray, list[Grove]]
 
 _MOST_ROUNDS = 600
 _PATIENCE = 20
-# Work is counted in cells visited, with a fixed charge for each tree.
+# Work is counted in values visited, with a fixed charge for each tree.
 _TREE_CHARGE = 200_000
 
 
-def affordable_rounds(task: Task) -> int:
+def affordable_rounds(task: Task, width: int) -> int:
     """How many rounds each fold may take. Past two classes, a round is a tree for each."""
-    cells = task.rows * task.width
-    work = max(1_500_000_000, 300 * cells) if task.rows > LARGE else 400_000_000
+    values = task.rows * width
+    work = max(1_500_000_000, 300 * values) if task.rows > LARGE else 400_000_000
     trees = len(task.folds) * (task.classes if task.classes > 2 else 1)
-    return min(_MOST_ROUNDS, work // (trees * (cells + _TREE_CHARGE)))
+    return min(_MOST_ROUNDS, work // (trees * (values + _TREE_CHARGE)))
 
 
 class HistogramBoosting:
@@ -25,26 +31,34 @@ class HistogramBoosting:
     name = "boosted trees"
 
     def tune(self, task: Task) -> np.ndarray:
-        self.classes, self.rounds = task.classes, affordable_rounds(task)
+        self.classes, self.rounds = task.classes, affordable_rounds(task, task.width)
         self.rate = 0.1 if self.rounds >= 150 else 0.2
         scored = task.scored
-        scores, self.models = np.zeros((scored.sum(), task.classes)), []
-        for held in task.folds:
-            self.models.append(self._boost(task.take(~held), task.take(held)))
-            scores[held[scored]] = self._logs(self.models[-1], task.features[held])
-        self.rounds = round(np.mean([model.n_iter_ for model in self.models]))
+        scores = np.zeros((scored.sum(), task.classes))
+        self.boosters = [self._boost(task.take(~held), task.take(held)) for held in task.folds]
+        for held, booster in zip(task.folds, self.boosters, strict=True):
+            scores[held[scored]] = self._logs(booster, task.features[held])
+        self.rounds = round(np.mean([len(groves[0].ends) - 1 for _, groves in self.boosters]))
         if task.worth_refitting:
             self.fit(task)
         return scores
 
     def fit(self, task: Task) -> None:
-        self.models = [self._boost(task, task.take(np.arange(0)))]
+        self.boosters = [self._boost(task, task.take(np.arange(0)))]
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        total = np.sum([self._logs(model, features) for model in self.models], axis=0)
-        return total / len(self.models)
+        total = np.sum([self._logs(booster, features) for booster in self.boosters], axis=0)
+        return total / len(self.boosters)
 
-    def _boost(self, task: Task, watched: Task) -> HistGradientBoostingClassifier:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # Files of release 0.1.0 hold scikit-learn's own models.
+        if "models" in state:
+            self.boosters = [_export_model(model) for model in vars(self).pop("models")]
+
+    def _boost(self, task: Task, watched: Task) -> Booster:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
         watched = watched.take(np.isin(watched.labels, task.labels))
         model = HistGradientBoostingClassifier(
             learning_rate=self.rate,
@@ -55,9 +69,45 @@ class HistogramBoosting:
             random_state=task.seed,
         )
         stopping = {"X_val": watched.features, "y_val": watched.labels} if watched.rows else {}
-        return model.fit(task.features, task.labels, **stopping)
+        return _export_model(model.fit(task.features, task.labels, **stopping))
 
-    def _logs(self, model: HistGradientBoostingClassifier, features: np.ndarray) -> np.ndarray:
+    def _logs(self, booster: Booster, features: np.ndarray) -> np.ndarray:
+        """Round as scikit-learn does, since a stored threshold may equal one of these scores."""
+        met, groves = booster
+        totals = np.array([grove.total(features)[:, 0] for grove in groves])
+        if len(groves) == 1:
+            shares = np.vstack([1 - expit(totals), expit(totals)])
+        else:
+            shares = np.exp(totals - totals.max(axis=0))
+            shares /= sum(shares)
         chances = np.zeros((len(features), self.classes))
-        chances[:, model.classes_] = model.predict_proba(features)[:, : len(model.classes_)]
+        chances[:, met] = shares[: len(met)].T
         return np.log(chances + 1e-9)
+
+
+def export(classes: np.ndarray, baseline: np.ndarray, nodes: list[list[np.ndarray]]) -> Booster:
+    """Convert the arrays of a fitted ``HistGradientBoostingClassifier`` that met no gaps or levels.
+
+    They are its ``classes_``, its ``_baseline_prediction``, and the ``nodes`` of each of its
+    ``_predictors``, by round and then by class.
+    """
+    groves = [
+        Grove([_tree(first, start), *(_tree(each, 0.0) for each in later)])
+        for start, (first, *later) in zip(baseline.ravel(), zip(*nodes, strict=True), strict=True)
+    ]
+    return classes, groves
+
+
+def _export_model(model: Any) -> Booster:
+    nodes = [[tree.nodes for tree in trees] for trees in model._predictors]
+    return export(model.classes_, model._baseline_prediction, nodes)
+
+
+def _tree(nodes: np.ndarray, offset: float) -> Tree:
+    """Put each node's two children side by side, and add ``offset`` to the leaves."""
+    inner = nodes["is_leaf"] == 0
+    order = np.append(0, np.column_stack([nodes["left"], nodes["right"]])[inner])
+    feature = np.where(inner, nodes["feature_idx"].astype(np.int32), -1)
+    child = np.where(inner, 2 * inner.cumsum() - 1, (~inner).cumsum() - 1).astype(np.int32)
+    leaves = nodes["value"][~inner, None] + offset
+    return feature[order], nodes["num_threshold"][order], child[order], leaves

@@ -4,7 +4,6 @@ Their leave-one-out scores have a closed form, so a setting costs one factorisat
 """
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from riskcert.training.learner._numeric import (
     batches,
@@ -66,7 +65,7 @@ class Kernel:
         """Walk downhill on the grid of settings, judging by the leave-out Brier score."""
         points = stretch(task.features, self.metric)
         distances = squared_distances(points, points)
-        unit = 1 / (distances.mean() + 1e-9)
+        scale = 1 / (distances.mean() + 1e-9)
         losses: dict[tuple[int, int], float] = {}
         best, visited = (3, 2), None
         while best != visited:
@@ -75,11 +74,11 @@ class Kernel:
                 place = (visited[0] + across, visited[1] + down)
                 inside = 0 <= place[0] < len(_SHARPNESS) and 0 <= place[1] < len(_RIDGES)
                 if inside and place not in losses:
-                    self.sharpness = _SHARPNESS[place[0]] * unit
+                    self.sharpness = _SHARPNESS[place[0]] * scale
                     scores, _ = _leave_out(self._decay(distances), _RIDGES[place[1]], task)
                     losses[place] = best_factor(scores, task.labels)[0]
             best = min(losses, key=losses.__getitem__)
-        self.sharpness, self.ridge = _SHARPNESS[best[0]] * unit, _RIDGES[best[1]]
+        self.sharpness, self.ridge = _SHARPNESS[best[0]] * scale, _RIDGES[best[1]]
 
     def _fit_on_landmarks(self, task: Task, tuning: bool) -> np.ndarray:
         """Fit on all but the held-out fold, and score that; choose the ridge on it if tuning."""
@@ -143,8 +142,11 @@ class MetricKernel(Kernel):
 
 def _solve(gram: np.ndarray, moments: np.ndarray) -> np.ndarray:
     """Solve equations that rounding may have left just short of positive definite."""
+    from scipy.linalg import cho_factor, cho_solve
+
     gram.flat[:: len(gram) + 1] *= 1 + 1e-11
-    return cho_solve(cho_factor(gram.T, overwrite_a=True), moments)
+    factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, moments, check_finite=False)
 
 
 def _leave_out(gram: np.ndarray, ridge: float, task: Task) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskcert.training.learner._numeric import Momentum, inverse_root, row_product, softmax
+from riskcert.training.learner._numeric import (
+    Momentum,
+    inverse_root,
+    row_product,
+    softmax,
+    squared_distances,
+)
 from riskcert.training.learner.task import Task
 
 _STEPS = 20
@@ -16,6 +22,9 @@ _BATCH = 400
 _SCALE_PRIOR = 3.0
 _TURN_PRIOR = 10.0
 _SHARED_PRIOR = 0.5
+# Past this squared length, single precision can err by more than the ridge in the distance between
+# close points, and their Gram matrix is then not positive definite.
+_LONGEST_SINGLE = 100.0
 
 
 def stretch(features: np.ndarray, metric: np.ndarray) -> np.ndarray:
@@ -51,7 +60,7 @@ def learn_metric(task: Task, rotate: bool) -> tuple[np.ndarray, float]:
     """
     rng = np.random.default_rng(task.seed)
     features, targets = task.features.astype(np.float32), task.targets.astype(np.float32)
-    unit = 1 / np.sqrt(2 * features.var(axis=0).sum() + 1e-6)
+    start = 1 / np.sqrt(2 * features.var(axis=0).sum() + 1e-6)
     # A batch sees only part of the evidence, so the priors count for as much less.
     share = min(1.0, _BATCH / task.rows)
     scales = Momentum(np.zeros(task.sources.max() + 1), rate=0.2, pooling=0.5)
@@ -62,7 +71,7 @@ def learn_metric(task: Task, rotate: bool) -> tuple[np.ndarray, float]:
     shared = Momentum(np.zeros(3), rate=0.2, pooling=0.0)
 
     def current() -> tuple[np.ndarray, float]:
-        stretches = unit * np.exp(scales.value[task.sources] + shared.value[0])
+        stretches = start * np.exp(scales.value[task.sources] + shared.value[0])
         return stretches, 0.1 * float(np.exp(2 * shared.value[1])) + 2e-3
 
     for _ in range(min(task.rows // 4, round(_STEPS / max(share, 0.02) ** 0.4))):
@@ -90,6 +99,14 @@ def _batch(task: Task, rng: np.random.Generator) -> np.ndarray:
     return (order[firsts] if len(firsts) >= 40 else order)[:_BATCH]
 
 
+def _squares(points: np.ndarray) -> np.ndarray:
+    """Give the squared distances between the points, in the points' own precision."""
+    lengths = (points * points).sum(axis=1)
+    if lengths.max() > _LONGEST_SINGLE:
+        return squared_distances(*[points.astype(float)] * 2).astype(points.dtype)
+    return np.maximum(lengths[:, None] + lengths - 2 * (points @ points.T), 0)
+
+
 def _slopes(
     points: np.ndarray, targets: np.ndarray, ridge: float, factor: float | None
 ) -> tuple[np.ndarray, float, float]:
@@ -98,8 +115,7 @@ def _slopes(
     With a factor on the scores, the loss is the leave-one-out log loss. With None it is the
     negative log marginal likelihood.
     """
-    lengths = (points * points).sum(axis=1)
-    gram, decay = matern(np.maximum(lengths[:, None] + lengths - 2 * (points @ points.T), 0))
+    gram, decay = matern(_squares(points))
     gram.flat[:: len(gram) + 1] = 1 + ridge
     root = inverse_root(gram)
     inverse = root.T @ root

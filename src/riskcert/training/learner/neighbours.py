@@ -1,4 +1,4 @@
-"""A neighbour model that interpolates between the neighbours."""
+"""A member that stored models may hold. New blends do not try it, as it gains them nothing."""
 
 import numpy as np
 
@@ -7,7 +7,6 @@ from riskcert.training.learner.task import LARGE, Task
 
 _NEIGHBOURS = 12
 _STIFFNESS = 0.3
-_FAR = 1e30
 
 
 class Neighbours:
@@ -19,25 +18,12 @@ class Neighbours:
 
     name = "nearest neighbours"
 
-    def tune(self, task: Task) -> np.ndarray:
-        scored = task.take(task.scored)
-        kept = self._keep(task)
-        distances = squared_distances(scored.features, self.points)
-        distances[scored.units[:, None] == kept.units] = _FAR
-        return self._vote(scored.features, distances)
-
     def fit(self, task: Task) -> None:
-        self._keep(task)
-
-    def scores(self, features: np.ndarray) -> np.ndarray:
-        return self._vote(features, squared_distances(features, self.points))
-
-    def _keep(self, task: Task) -> Task:
         task = task.thin(LARGE)
         self.points, self.labels, self.classes = task.features, task.labels, task.classes
-        return task
 
-    def _vote(self, features: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        distances = squared_distances(features, self.points)
         squares = np.full((len(features), self.classes), np.inf)
         size = 1 + 2**20 // (_NEIGHBOURS * features.shape[1])
         for label in np.unique(self.labels):
@@ -45,16 +31,15 @@ class Neighbours:
             count = min(_NEIGHBOURS, len(members))
             for batch in batches(len(features), size):
                 nearest = members[np.argpartition(distances[batch, members], count - 1)[:, :count]]
-                barred = np.take_along_axis(distances[batch], nearest, axis=1) == _FAR
                 offsets = self.points[nearest] - features[batch, None]
-                squares[batch, label] = _distance_to_flat(offsets, barred)
+                squares[batch, label] = _distance_to_flat(offsets)
         logs = np.log(np.minimum(squares, 1e6) + 0.01)
         return np.maximum(logs.min(axis=1, keepdims=True) - logs, -4.0)
 
 
-def _distance_to_flat(offsets: np.ndarray, barred: np.ndarray) -> np.ndarray:
+def _distance_to_flat(offsets: np.ndarray) -> np.ndarray:
     """Minimise the penalised squared length of a mix of offsets whose weights sum to one."""
     gram = offsets @ offsets.transpose(0, 2, 1)
     diagonal = np.einsum("nii->ni", gram)
-    diagonal += _STIFFNESS * diagonal + 1e-3 + 1e9 * barred
-    return 1 / np.linalg.solve(gram, np.ones((*barred.shape, 1))).sum(axis=(1, 2))
+    diagonal += _STIFFNESS * diagonal + 1e-3
+    return 1 / np.linalg.solve(gram, np.ones((*diagonal.shape, 1))).sum(axis=(1, 2))

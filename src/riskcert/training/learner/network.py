@@ -1,4 +1,4 @@
-"""Small neural networks, one for each fold, trained side by side."""
+"""A small neural network, for tables so long that one fold is held out."""
 
 from itertools import pairwise
 
@@ -14,17 +14,14 @@ _INPUT_LASSO = 2.0
 
 
 class Network:
-    """The mean of networks of rectified units: one hidden layer, or two for a large table."""
+    """Two hidden layers of rectifiers. A stored model may hold the mean of several networks."""
 
     name = "a neural network"
 
     def tune(self, task: Task) -> np.ndarray:
-        folds, scored = task.folds, task.scored
-        self.hidden = [128, 128] if task.rows > LARGE else [64]
-        self._train(task, ~np.array(folds))
-        scores = np.zeros((scored.sum(), task.classes))
-        for number, held in enumerate(folds):
-            scores[held[scored]] = self._forward(task.features[held], number)
+        [held], self.hidden = task.folds, [128, 128]
+        self._train(task, ~held[None])
+        scores = self.scores(task.features[held])
         if task.worth_refitting:
             self.fit(task)
         return scores

@@ -1,10 +1,10 @@
-"""Which members are tried, by family and by the table's shape."""
+"""Which members are tried, by kind and by the table's shape."""
 
 from riskcert.training.learner.histogram import HistogramBoosting, affordable_rounds
 from riskcert.training.learner.kernels import Kernel, MetricKernel
 from riskcert.training.learner.linear import Discriminant, Logistic
-from riskcert.training.learner.neighbours import Neighbours
 from riskcert.training.learner.network import Network
+from riskcert.training.learner.screening import MOST_SCREENED, screened
 from riskcert.training.learner.task import LARGE, Member, Task
 from riskcert.training.learner.trees import Boosting, Forest
 
@@ -13,14 +13,15 @@ FAMILIES = ("auto", "linear", "forest", "boosting", "svm")
 # Under this many rows, cross-validation cannot tell more than a few plain members apart.
 _FEW_ROWS = 60
 _WIDEST_ROTATION = 150
-_WIDEST_DENSE = 1000
+_WIDEST_UNSCREENED = 300
+_WIDEST_NETWORK = 1000
 _MANY_CLASSES = 30
 # Random cuts do as well on fewer rows than this; on more, the best cuts find sharp steps.
 _SEARCH_ROWS = 1000
 _FEWEST_ROUNDS = 40
 
 
-def roster(family: str, task: Task) -> list[Member]:
+def roster(kind: str, task: Task) -> list[Member]:
     """List unfitted members, the slowest first so that parallel workers finish together."""
     few, large = task.rows < _FEW_ROWS, task.rows > LARGE
     narrow = task.width <= _WIDEST_ROTATION
@@ -31,36 +32,46 @@ def roster(family: str, task: Task) -> list[Member]:
         learned = [MetricKernel(rotate) for rotate in (True, False) if narrow or not rotate]
         kernels = [*learned, *kernels]
     boosters = _boosters(task)
-    families: dict[str, list[Member]] = {
+    kinds: dict[str, list[Member]] = {
         "svm": kernels,
         "boosting": boosters,
         "forest": [Forest()],
         "linear": [Logistic(), Discriminant()],
     }
-    if family != "auto":
-        return families[family]
+    if kind != "auto":
+        return kinds[kind]
     if few:
         return [Kernel(), Forest(), Discriminant()]
-    dense, few_classes = task.width <= _WIDEST_DENSE, task.classes <= _MANY_CLASSES
+    slow = [*(boosters if task.classes <= _MANY_CLASSES else []), *kernels]
+    wide = task.width > max(_WIDEST_UNSCREENED, task.rows / 10)
     return [
-        *(boosters if few_classes else []),
-        *([Network()] if dense else []),
-        *kernels,
+        *(screened(_exact_booster(task, MOST_SCREENED), task) if wide else []),
+        *([Network()] if large and task.width <= _WIDEST_NETWORK else []),
+        # With more features than rows, the slow members add nothing to the screened ones.
+        *([Kernel()] if wide and task.width > task.rows else slow),
         Forest(),
-        *families["linear"],
-        *([Neighbours()] if dense and few_classes and not large else []),
+        *kinds["linear"],
     ]
 
 
 def _boosters(task: Task) -> list[Member]:
     if task.rows < _FEW_ROWS:
         return [Boosting(rotate=False)]
-    searching = task.rows > _SEARCH_ROWS and affordable_rounds(task) >= _FEWEST_ROUNDS
-    return [HistogramBoosting() if searching else Boosting(rotate=False), Boosting(rotate=True)]
+    plain = _exact_booster(task, task.width) if task.rows > _SEARCH_ROWS else Boosting(rotate=False)
+    return [plain, Boosting(rotate=True)]
 
 
-def pilot_roster(family: str, task: Task) -> list[Member]:
-    """List a few quick members whose learning curve is like that of the whole roster."""
-    if family != "auto":
-        return roster(family, task)[-1:]
+def _exact_booster(task: Task, width: int) -> Member:
+    """Boosting that searches for the best cuts, unless that is too slow."""
+    affordable = affordable_rounds(task, width) >= _FEWEST_ROUNDS
+    return HistogramBoosting() if affordable else Boosting(rotate=False)
+
+
+def pilot_roster(kind: str, task: Task) -> list[Member]:
+    """List a few quick members whose learning curve is like that of the whole roster.
+
+    They set the pace of a compression run, so stored runs replay only while they stay as they are.
+    """
+    if kind != "auto":
+        return roster(kind, task)[-1:]
     return [Forest(most_trees=40), Discriminant(), *([] if task.rows > 1000 else [Kernel()])]

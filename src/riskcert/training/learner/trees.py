@@ -1,17 +1,23 @@
-"""A forest and gradient boosting, both of extremely randomised trees (Geurts et al., 2006)."""
+"""A forest and gradient boosting, both of extremely randomised trees (Geurts et al., 2006).
 
+A tree is a run of nodes in flat arrays. Node ``i`` sends a row to ``child[i]`` if its value in
+column ``feature[i]`` is at most ``cut[i]``, and else to ``child[i] + 1``. A leaf has feature -1,
+and its ``child`` is a row of the table of leaf values.
+"""
+
+import sys
 from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
-from riskcert.training.learner._growing import add_leaves, grow, newton_moments
 from riskcert.training.learner._numeric import best_factor, row_product
 from riskcert.training.learner.task import LARGE, Task
 
 Tree = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
+# On fewer rows, loading the compiled descent takes longer than it saves.
+_COMPILED_ROWS = 1000
 # The share of the units, or of the rows, that each tree learns from.
 _DRAWN = 0.8
 _MOST_TRIES = 64
@@ -27,12 +33,34 @@ class Grove:
 
     def mean(self, features: np.ndarray) -> np.ndarray:
         """Average the leaf values that each row reaches."""
+        return self.total(features) / (len(self.ends) - 1)
+
+    def total(self, features: np.ndarray) -> np.ndarray:
+        """Add up the leaf values that each row reaches. Both ways add in the same order."""
         scores = np.zeros((len(features), self.leaves.shape[1]))
+        if len(features) < _COMPILED_ROWS and f"{__package__}._growing" not in sys.modules:
+            return sum((self.leaves[reached] for reached in self._descend(features)), scores)
+        from riskcert.training.learner._growing import add_leaves
+
         for (node, leaf), (node_end, leaf_end) in pairwise(self.ends.tolist()):
             nodes = slice(node, node_end)
             tree = self.feature[nodes], self.cut[nodes], self.child[nodes]
             add_leaves(features, *tree, self.leaves[leaf:leaf_end], scores)
-        return scores / (len(self.ends) - 1)
+        return scores
+
+    def _descend(self, features: np.ndarray) -> np.ndarray:
+        """Give, for each tree, the leaf that each row reaches."""
+        roots = np.repeat(self.ends[:-1, 0], len(features))
+        nodes, moving = roots.copy(), np.arange(len(roots))
+        # Finite even if a damaged file has a loop.
+        for _ in range(np.diff(self.ends[:, 0]).max()):
+            moving = moving[self.feature[nodes[moving]] >= 0]
+            if not len(moving):
+                break
+            at = nodes[moving]
+            above = features[moving % len(features), self.feature[at]] > self.cut[at]
+            nodes[moving] = roots[moving] + self.child[at] + above
+        return self.child[nodes].reshape(len(self.ends) - 1, len(features)) + self.ends[:-1, 1:]
 
 
 class Forest:
@@ -40,13 +68,15 @@ class Forest:
 
     name = "a forest"
     _TREE_ROWS = 25_000
-    _TREE_CELLS = 400_000
-    _LEAF_CELLS = 6_000_000
+    _TREE_VALUES = 400_000
+    _LEAF_VALUES = 6_000_000
 
     def __init__(self, most_trees: int = 300) -> None:
         self.most_trees = most_trees
 
     def tune(self, task: Task) -> np.ndarray:
+        from riskcert.training.learner._growing import add_leaves
+
         scored = task.take(task.scored)
         votes, trees = np.zeros((scored.rows, task.classes)), []
         for tree, drawn in self._grow(task):
@@ -69,13 +99,15 @@ class Forest:
 
     def _grow(self, task: Task) -> Iterator[tuple[Tree, np.ndarray]]:
         """Yield each tree with a mask of the units that it saw."""
+        from riskcert.training.learner._growing import grow
+
         columns = np.ascontiguousarray(task.features.T)
         moments = np.column_stack([task.targets, np.ones(task.rows)])
         rng, state = np.random.default_rng(task.seed), np.array([task.seed], np.uint64)
-        share = min(_DRAWN, min(self._TREE_ROWS, self._TREE_CELLS / task.classes) / task.rows)
+        share = min(_DRAWN, min(self._TREE_ROWS, self._TREE_VALUES / task.classes) / task.rows)
         count = min(2 * task.rows, self.most_trees, max(60, 600_000 // task.rows))
         tries = int(np.clip(task.width // 3, 2, _MOST_TRIES))
-        smallest = 2 + int(count * share * task.rows * task.classes / self._LEAF_CELLS)
+        smallest = 2 + int(count * share * task.rows * task.classes / self._LEAF_VALUES)
         for _ in range(count):
             drawn = rng.random(task.units.max() + 1) < share
             rows = np.flatnonzero(drawn[task.units])
@@ -143,6 +175,8 @@ class Boosting:
         self, table: np.ndarray, task: Task, allowed: np.ndarray, rounds: int
     ) -> Iterator[tuple[Tree, np.ndarray]]:
         """Yield each new tree, grown on allowed rows, with the scores of all rows so far."""
+        from riskcert.training.learner._growing import add_leaves, grow, newton_moments
+
         columns, pool = np.ascontiguousarray(table.T), np.flatnonzero(allowed)
         rng = np.random.default_rng([task.seed, int(allowed.argmin())])
         state = rng.integers(2**63, size=1, dtype=np.uint64)
@@ -159,6 +193,8 @@ class Boosting:
 
 
 def _principal_axes(task: Task) -> np.ndarray:
+    from sklearn.utils.extmath import randomized_svd
+
     features = task.thin(LARGE).features
     count = min(20, *features.shape)
     return randomized_svd(features, count, random_state=task.seed)[2].T.copy()
