@@ -52,6 +52,13 @@ def test_two_stray_quotes_never_swallow_the_rows_between_them(read, sep, place, 
     assert read(content, quote="none")["text"] == texts
 
 
+def test_a_stray_quote_does_not_hold_back_a_growing_log(tmp_path):
+    (tmp_path / "t.csv").write_text('y,text\n1,"so\n' + "0,plain\n" * 9)
+    table = open_table(tmp_path / "t.csv", growing=True)
+    with table, pytest.raises(ValueError, match=r"Line 2 .* --quote none"):
+        list(table.batches())
+
+
 def test_true_line_breaks_are_read(read):
     assert read('y,text\n1,"a\nb"\n0,c\n')["text"] == ["a\nb", "c"]
     assert read('y,text\n1,"a\nb, c"\n', quote="double")["text"] == ["a\nb, c"]
@@ -187,8 +194,9 @@ def test_the_last_day_that_spark_writes(tmp_path):
 
 
 @pytest.mark.parametrize("wrap", [list, lambda items: {"items": items}])
-def test_nested_cells_that_differ_anywhere_stay_distinct(tmp_path, wrap):
-    cells = [wrap([None, *[0] * 750, 2**60 + last, *[0] * 750]) for last in (1, 2)]
+@pytest.mark.parametrize("pair", [(2**60 + 1, 2**60 + 2), (0.5, 0.5 + 1e-12), ("a", "b")])
+def test_nested_cells_that_differ_anywhere_stay_distinct(tmp_path, wrap, pair):
+    cells = [wrap([None, *[pair[0]] * 750, item, *[pair[0]] * 750]) for item in pair]
     pq.write_table(pa.table({"y": cells}), tmp_path / "t.parquet")
     assert len(spellings(read_table(tmp_path / "t.parquet").frame["y"])[1]) == 2
 

@@ -63,6 +63,9 @@ class DelimitedStream(TableStream):
             piece = (piece := self._text.read()) and self._pending + piece
         if self._pending and not self._text.growing:
             raise self._bad_quote()
+        if self._pending.count("\n") > 2 and not self._quoting_is_sure:
+            # A stray quote must not hold back a growing log for good.
+            self._refuse_swallowed(self._pending, self._line)
         self._refuse_totals(tail, self._rows_read)
 
     def _facts(self) -> dict[str, Any]:
@@ -82,11 +85,11 @@ class DelimitedStream(TableStream):
     def _cells(self, record: str) -> list[str]:
         """Give one record's cells, to look at the table's layout."""
         cells = re.findall(f"({self._cell})[{self._mark}\n]", record)
-        return list(map(_unquote, cells)) if self._quoting else cells
+        return list(map(_unquote, cells)) if self._quoting and '"' in record else cells
 
     def _take_header(self) -> _layout.Header:
         """Find the header in the pending text, and leave only the lines below it."""
-        head, ends, given = [], {0: (0, 1)}, self._options.header_line
+        head, ends, given = list[_layout.Row](), {0: (0, 1)}, self._options.header_line
         match, position, line = re.compile(self._record).match, 0, 1
         while len(head) < HEAD_ROWS + (given or 0) and (found := match(self._pending, position)):
             ends[line] = position, below = found.end(), line + found[0].count("\n")
@@ -118,9 +121,9 @@ class DelimitedStream(TableStream):
         # In a table of one column, "" is how a missing value is told from an empty line.
         empty = rf'|"\s*"[{self._mark}\n]' * (self._quoting and len(self._header.names) > 1)
         blank = rf"^([\s\pZ{self._mark}]{empty})*$"
-        # However it is quoted, and with the byte order mark of the file that it began.
-        names = (f' *"?{re.escape(cell.strip())} *"? *' for cell in self._header.cells[:50])
-        header = f"^\ufeff?{self._mark.join(names)}[{self._mark}\n]"
+        # Joined files may quote their headers in different ways.
+        names = (f' *"?{re.escape(cell.strip()[:200])} *"? *' for cell in self._header.cells[:50])
+        header = f"^{self._mark.join(names)}[{self._mark}\n]"
         if pc.match_substring_regex(records, f"{blank}|{header}").true_count:
             kept = np.flatnonzero(pc.invert(pc.match_substring_regex(records, blank)))
             self._blank_rows += len(records) - len(kept)
@@ -137,15 +140,19 @@ class DelimitedStream(TableStream):
             raise self._bad_quote()
         if tall.any() and not self._quoting_is_sure:
             text = "".join(records.filter(tall).to_pylist())
-            widths = np.array([line.count(self._sep) + 1 for line in text.split("\n") if line])
-            has_escapes = re.search(f'""[^"{self._mark}\n]+""', text)
-            if np.mean(widths == len(self._header.names)) > 0.75 and not has_escapes:
-                raise ValueError(
-                    f"Line {lines[tall][0]} of {self.name} opens a quote that takes in the next "
-                    f"lines, though each looks like a row. {_AS_TEXT} If its cells do hold line "
-                    "breaks, pass --quote double."
-                )
+            # Doubled quotes show a program that quotes, but a long run of rows outweighs them.
+            if text.count("\n") > 2 * tall.sum() or not re.search(f'""[^"{self._mark}]+""', text):
+                self._refuse_swallowed(text, lines[tall][0])
             self._quoting_is_sure = True
+
+    def _refuse_swallowed(self, text: str, line: int) -> None:
+        widths = np.array([part.count(self._sep) + 1 for part in text.split("\n") if part])
+        if np.mean(widths == len(self._header.names)) > 0.75:
+            raise ValueError(
+                f"Line {line} of {self.name} opens a quote that takes in the next lines, though "
+                f"each looks like a row. {_AS_TEXT} If its cells do hold line breaks, pass "
+                "--quote double."
+            )
 
     def _split(self, records: pa.Array, lines: NDArray[np.int64], columns: list[str]) -> pa.Table:
         if self._padded and self.has_quotes:
@@ -153,6 +160,11 @@ class DelimitedStream(TableStream):
             records = pc.replace_substring_regex(records, pattern, r"\1\2\3")
         data = records.buffers()[2][: pc.sum(pc.binary_length(records)).as_py()]
         ragged: list[Any] = []
+
+        def set_aside(row: Any) -> str:
+            ragged.append(row)
+            return "skip"
+
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
             arrow_csv.ReadOptions(
@@ -162,7 +174,7 @@ class DelimitedStream(TableStream):
                 delimiter=self._sep,
                 quote_char=self._quoting and '"',
                 newlines_in_values=True,
-                invalid_row_handler=lambda row: ragged.append(row) or "skip",  # type: ignore[func-returns-value]
+                invalid_row_handler=set_aside,
             ),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(columns, pa.large_string()),

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import hashlib
 import io
+import re
 import sys
 import zlib
 from array import array
@@ -55,7 +56,8 @@ class TextInput:
             self._piped.update(b"" if self._file else data)
             last = not data and not self.growing
             text = self._unfinished + self._decode(data, last)
-            text = text if self._lines else text.removeprefix("\ufeff")
+            # Where files were joined, each brings its byte order mark.
+            text = re.sub("(?m)^\ufeff+", "", text) if "\ufeff" in text else text
             if last and text and not text.endswith("\n"):
                 text += "\n"
             end = text.rfind("\n") + 1

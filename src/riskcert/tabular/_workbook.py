@@ -105,8 +105,10 @@ class WorkbookStream(TableStream):
         """Give the rows that hold anything, by their numbers."""
         if sheet.width * sheet.height > limits.SHEET_CELLS:
             raise ValueError(f"{self._title} is over the limit of {_CELLS}. Save the sheet as CSV.")
-        filled, rows = {}, sheet.iter_rows(preserve_errors=True) if sheet.end else iter(())
-        for number in range(1, sheet.end[0] + 2 if sheet.end else 0):
+        if sheet.end is None:
+            return {}
+        filled, rows = {}, sheet.iter_rows(preserve_errors=True)
+        for number in range(1, sheet.end[0] + 2):
             with _unpacking(f"Row {number} of {self._title}"):
                 row = next(rows)[-sheet.width :]
             if any(not isinstance(cell, str) or cell.strip() for cell in row):

@@ -14,7 +14,7 @@ import pandas as pd
 
 from riskcert.tabular import limits
 from riskcert.tabular._layout import is_unnamed
-from riskcert.tabular.frames import match_names
+from riskcert.tabular.frames import match_names, select_columns
 from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.source import Source
 from riskcert.tabular.stream import TableStream
@@ -68,15 +68,15 @@ def read_table(
         frames, size = [], 0
         used = [name for name in names if name not in copied]
         for frame in batches(stream, names) if batches else stream.batches(used, 0, copied):
-            frames.append(frame[names])
-            size += frames[-1].memory_usage().sum()
-            _check_fits(stream.name, frame.index.stop * len(names), size)
+            frames.append(select_columns(frame, names))
+            size += frame[copied].memory_usage(index=False).sum()
+            _check_fits(stream.name, frame.index.stop * len(names), size + stream.bytes_read)
         frame = pd.concat(frames, ignore_index=True)
         # Batches with different lists of categories join as plain values.
         for name in frames[0].select_dtypes("category"):
             frame[name] = frame[name].astype("category")
         filled = [name for name in names if not (is_unnamed(name) and (frame[name] == "").all())]
-        return Table(frame[filled], stream.source, stream.where)
+        return Table(select_columns(frame, filled), stream.source, stream.where)
 
 
 def _open(

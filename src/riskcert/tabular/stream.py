@@ -28,6 +28,8 @@ class TableStream(ExitStack, ABC):
         Those that are safe and cheap to read unasked: not repeated, nested or often absent.
     rows : int or None
         The number of rows, where the format tells it beforehand.
+    bytes_read : int
+        The memory that the columns asked for would take, in all the batches so far.
     """
 
     name: str
@@ -36,7 +38,7 @@ class TableStream(ExitStack, ABC):
     may_be_empty = False
     has_quotes = False  # in the text of the latest batch
     _header_hint = ""
-    _rows_read = 0
+    _rows_read = bytes_read = 0
 
     def __init__(self, names: list[str], awkward: Collection[str] = ()) -> None:
         super().__init__()
@@ -97,6 +99,7 @@ class TableStream(ExitStack, ABC):
             rows = pd.RangeIndex(max(start, self._rows_read), self._rows_read + table.num_rows)
             plain = self._interpret(table.select(stored))
             self._rows_read += table.num_rows
+            self.bytes_read += plain.nbytes
             if len(rows):
                 yield (
                     _frame(plain, columns, rows),
@@ -123,8 +126,9 @@ def _frame(table: pa.Table, names: list[str], rows: pd.RangeIndex) -> pd.DataFra
         if column.null_count and pa.types.is_integer(column.type):
             dtypes[column.type] = pd.UInt64Dtype() if column.type == "uint64" else pd.Int64Dtype()
     frame = table.to_pandas(types_mapper=dtypes.get, ignore_metadata=True, use_threads=False)
-    # The same goes for the integers in a list, and a long NumPy array prints only its ends.
-    for name in (field.name for field in table.schema if pa.types.is_nested(field.type)):
-        frame[name] = pd.Series(table[name].to_pylist(), dtype=object)
+    for field in table.schema:
+        # The same goes for the integers within a list.
+        if pa.types.is_nested(field.type) and "int" in str(field.type):
+            frame[field.name] = pd.Series(table[field.name].to_pylist(), dtype=object)
     frame.index = rows
     return frame
