@@ -20,7 +20,7 @@ X = pd.DataFrame(
         "note": [f"Seen {word} {row}" for row, word in enumerate(RNG.choice(["up", "down"], 120))],
     }
 )
-Y = X["size"] > 1
+Y = (X["size"] > 1) ^ (RNG.random(120) < 0.1)
 
 
 def prepare(sizes):
@@ -67,7 +67,7 @@ def test_a_model_whose_function_was_edited_does_not_load(run, monkeypatch, name,
 def test_last_digits_do_not_matter_and_no_probe_is_a_real_row(run, monkeypatch):
     monkeypatch.setattr(sys.modules[__name__], "prepare", lambda x: np.log(1 + x) * (1 + 1e-7))
     model = load(run, trust=True)
-    assert model.score(X, Y) > 0.8
+    assert model.score(X, Y) > 0.7
     sizes, _, notes = model._probes["cells"]
     assert not np.isin(sizes.astype(float), X["size"]).any()
     assert set(notes).isdisjoint(X["note"])
@@ -81,3 +81,15 @@ def test_every_kind_of_predictor_is_probed(tmp_path, monkeypatch, settings):
     monkeypatch.setattr(sys.modules[__name__], "prepare", np.negative)
     with pytest.raises(ValueError, match="no longer answers"):
         load(tmp_path / "run", trust=True)
+
+
+def length_of_a_real_note(notes):
+    return notes.map(lambda note: len(note) + note.index("Seen")).to_frame()
+
+
+def test_a_model_that_refuses_every_probe_is_saved_with_a_warning(tmp_path):
+    columns = make_column_transformer((FunctionTransformer(length_of_a_real_note), "note"))
+    model = CertifiedClassifier(make_pipeline(columns, LogisticRegression())).fit(X, Y)
+    with pytest.warns(UserWarning, match="will not notice"):
+        save(model, tmp_path / "run")
+    assert (load(tmp_path / "run", trust=True).predict(X) == model.predict(X)).all()

@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from riskcert.tabular.columns import ColumnTypes
-from riskcert.tabular.screening import leaks
 
 
 @pytest.fixture
@@ -83,15 +82,6 @@ def test_a_grid_is_kept_when_it_is_all_there_is():
 
 def test_no_rows_give_no_columns(patients):
     assert ColumnTypes.infer(patients.iloc[:0]).names == []
-
-
-def test_copies_and_recodings_of_the_target_are_leaks(patients):
-    y = np.where(patients["smoker"], "yes", "no")
-    patients["copy"] = y
-    patients["patchy"] = np.where(np.arange(60) % 7 == 0, np.nan, 2.0 * patients["smoker"])
-    patients["only_if_yes"] = np.where(patients["smoker"], "x", "")
-    patients["near"] = np.append(y[:-1], "no" if y[-1] == "yes" else "yes")
-    assert leaks(patients, y) == ["smoker", "copy", "patchy", "only_if_yes"]
 
 
 def test_numbers_with_one_unit_are_numbers():

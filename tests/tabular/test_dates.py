@@ -31,6 +31,9 @@ def encoded(column, name="seen", accept=()):
         ("31JAN2024:09:30:00", "2024-01-31T09:30"),
         ("March 3rd, 2024", "2024-03-03"),
         ("9999-12-31", "9999-12-31"),
+        ("2024年1月31日", "2024-01-31"),
+        ("31.01.2024 9.30", "2024-01-31T09:30"),
+        ("2024-01-31 09:30 CET", "2024-01-31T09:30"),
         ("2024-03", "2024-03-01"),
         *((cell, "NaT") for cell in ["01/02/2024", "2023-02-29", "2024-01-31 25:00", "1.2.3", ""]),
     ],
@@ -89,6 +92,8 @@ def test_a_gap_to_a_fixed_day_would_be_the_calendar_and_is_no_feature(end):
     [
         ("x", DAYS.dt.strftime("%Y%m%d").astype(int)),
         ("x", DAYS.dt.strftime("%Y%m%d")),
+        ("x", DAYS.dt.strftime("%Y%m%d").astype("category")),
+        ("x", DAYS.dt.strftime("%Y%m%d000000").astype(int)),
         ("visit_date", (DAYS - pd.Timestamp("1899-12-30")).dt.days),
         ("createdAt", (DAYS - pd.Timestamp("1970-01-01")).dt.total_seconds()),
     ],
@@ -139,6 +144,14 @@ def test_new_dates_in_another_order_stop(layout, new, message):
     types = ColumnTypes.infer({"seen": DAYS.dt.strftime(layout)})
     with pytest.raises(ValueError, match=f"'seen'.*{message}.*2024-01-31"):
         types.check_same_meaning({"seen": new})
+
+
+def test_a_short_year_that_may_come_first_is_not_taken_for_a_day():
+    assert ColumnTypes.infer({"seen": DAYS.dt.strftime("%y-%m-%d")}).unsettled_dates == ["seen"]
+
+
+def test_a_year_and_month_in_digits_is_a_date():
+    assert_array_equal(encoded(DAYS.dt.strftime("%Y%m").astype(int))[:, 0], DAYS.dt.month)
 
 
 def test_new_dates_that_leave_no_doubt_mean_the_same():

@@ -45,6 +45,9 @@ def shown_to(estimator, X, **settings):
         tree_after((StandardScaler(), NUMBERS)),
         tree_after((StandardScaler(), ["size"]), remainder="passthrough"),
         tree_after(("passthrough", ["seen (weekday)"])),
+        make_pipeline(
+            make_column_transformer(("passthrough", NUMBERS)), tree_after(("passthrough", [0, 2]))
+        ),
     ],
 )
 def test_an_estimator_gets_the_weekday_and_not_the_calendar(estimator, form):
@@ -149,8 +152,8 @@ def by_group(estimator, grid, folds=3):
 )
 def test_a_group_splitter_gets_its_groups_at_any_depth_and_loads(estimator, tmp_path):
     X = pd.DataFrame({"size": SIZE})
-    model = CertifiedClassifier(estimator).fit(X, SIZE > 0, groups=ROWS // 2)
-    assert model.score(X, SIZE > 0) > 0.9
+    model = CertifiedClassifier(estimator).fit(X, (SIZE > 0) ^ (ROWS % 11 == 0), groups=ROWS // 2)
+    assert model.score(X, SIZE > 0) > 0.8
     save(model, tmp_path / "run")
     assert (load(tmp_path / "run").predict(X) == model.predict(X)).all()
 

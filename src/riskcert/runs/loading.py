@@ -36,26 +36,25 @@ def load(
             f"Install scikit-learn=={needed}, or give the table it was certified on (--data, or "
             "data= in Python) so that a replay can show it is the same model."
         )
-    return read_model(run, trust, None if data is None else Sources.of(data))
+    return read_model(run, trust, None if data is None else Sources.of(data))[0]
 
 
-def read_model(run: Run, trust: bool | Collection[str], sources: Sources | None) -> Any:
-    """The run's model, replayed on the sources if there are any."""
+def read_model(run: Run, trust: bool | Collection[str], sources: Sources | None) -> tuple[Any, Any]:
+    """The run's model and, if there are sources, the labelled rows that it was replayed on."""
     from riskcert.runs.model_files import model_from_bytes
 
     if (name := run.model_file) is None:
         raise ValueError(f"A run of the kind {run.certificate.method!r} holds no model.")
     model, is_own = model_from_bytes(name, run.read(name), run.certificate, trust)
-    if sources is not None:
-        replay_model(run, model, sources)
     # Under another scikit-learn, scores may move a little, and the replay has the last word.
     if name == SKOPS_FILE and other_learner_version(run) is None:
         from riskcert.runs.probes import check_probes
 
         check_probes(model)
+    rows = None if sources is None else replay_model(run, model, sources)
     if not is_own:
         raise CertificateError(f"The certificate was changed after {name} was saved with it.")
-    return model
+    return model, rows
 
 
 def other_learner_version(run: Run) -> str | None:

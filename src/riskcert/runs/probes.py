@@ -35,7 +35,14 @@ def make_probes(model: Any) -> dict[str, Any] | None:
     columns = [_column(own, name, count, words, generator) for name in names]
     probes = {"names": np.array(names), "cells": np.array(columns, dtype=str)}
     probes["answers"] = _answers(own, probes)
-    return probes if _agrees(own, probes) else None
+    if probes["answers"].size and _agrees(own, probes):
+        return probes
+    warnings.warn(
+        "This model gives no steady answers to made-up rows, so load will not notice a change in "
+        "the code that it names. Load it with data=, which replays it on its table.",
+        stacklevel=2,
+    )
+    return None
 
 
 def check_probes(model: Any) -> None:
@@ -105,13 +112,13 @@ def _agrees(own: OwnEstimator, probes: dict[str, Any]) -> bool:
 
 
 def _answers(own: OwnEstimator, probes: dict[str, Any]) -> NDArray[np.float64]:
-    """A row of numbers for each probe, and NaN for one that the user's code refuses."""
+    """A row of numbers for each probe, or for those of the first few that the code takes."""
     rows = pd.DataFrame(probes["cells"].T, columns=probes["names"].tolist(), dtype=object)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         with suppress(Exception):
             return _outputs(own, rows)
         answered = {}
-        for row in range(len(rows)):
+        for row in range(_FEWEST_ROWS):
             with suppress(Exception):
                 answered[row] = _outputs(own, rows[row : row + 1])[0]
     return pd.DataFrame.from_dict(answered, "index").reindex(rows.index).to_numpy(dtype=np.float64)

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.tabular.dates import Moments, to_days
+from riskcert.tabular.dates import Moments
 
 # A recipe is a part and its date column, or "gap" and two date columns.
 Recipe = list[str]
@@ -36,7 +36,8 @@ def derive(recipe: Recipe, dates: Mapping[str, Moments]) -> NDArray[np.float64]:
     part, *columns = recipe
     if part == "gap":
         start, end = (dates[name] for name in columns)
-        return np.where((start < _NEVER) & (end < _NEVER), to_days(end - start), np.nan)
+        days = (end - start) / np.timedelta64(1, "D")
+        return np.where((start < _NEVER) & (end < _NEVER), days, np.nan)
     moments, (unit, cycle, first) = dates[columns[0]], _PARTS[part]
     count = moments.astype(f"datetime64[{unit}]").view(np.int64)
     return np.where(np.isnat(moments), np.nan, (count + first) % cycle + (part != "hour"))

@@ -18,7 +18,9 @@ Moments = NDArray[np.datetime64]
 
 # A layout says what a cell cannot say itself. Stored models hold these names.
 DAY_FIRST, MONTH_FIRST, DOTTED_MONTH_FIRST = "%d/%m/%Y", "%m/%d/%Y", "%m.%d.%Y"
-UNSETTLED, EIGHT_DIGITS = "unsettled", "%Y%m%d"
+UNSETTLED = "unsettled"
+# Dates as runs of digits, by their length.
+_DIGITS = {6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
 _SECOND, _DAY = 10**6, 86_400 * 10**6
 # Dates as counts: microseconds in a step, the count in 1970, and the range of plausible counts.
 _COUNTS = {
@@ -26,7 +28,7 @@ _COUNTS = {
     "seconds": (_SECOND, 0, 3e8, 4e9),
     "milliseconds": (1_000, 0, 3e11, 4e12),
 }
-NUMBER_LAYOUTS = (EIGHT_DIGITS, *_COUNTS)
+NUMBER_LAYOUTS = (*_DIGITS.values(), *_COUNTS)
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -45,14 +47,18 @@ _RESPELL = (
     (r"(?:,| at)?[\s\p{Zs}]+", " "),
     (r"(\d)(?:st|nd|rd|th) ", r"\1 "),
     (r"\. ", "."),
+    (r"^(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", r"\1-\2-\3"),
+    (r"(\d \d\d?)[.h](\d\d)$", r"\1:\2"),
+    # A name such as CST stands for several zones, so the clock time is all that is known.
+    (r"(:\d\d(?: ?[ap]m)?) [a-z]{1,3}t$", r"\1"),
     (rf"^(\d\d?)({_MONTH})(\d)", r"\1 \2 \3"),
     (r"^(\d{4})(\d\d)(\d\d)t", r"\1-\2-\3t"),
     (r"^((?:19|20)\d\d)-(\d\d)$", r"\1-\2-01"),
     (rf"^({_MONTH})[- ](\d{{4}})$", r"1 \1 \2"),
 )
 _ROUGHLY_A_DATE = re.compile(
-    rf"(?i)\s*(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}[-/. ]+\d\d?[-/. ]+\d|\d{{4}}-\d\d\s*$|\d{{8}}t"
-    rf"|[\d.\-/ ]*(?:(?:st|nd|rd|th) )?(?:{_MONTH})[-/., ]*\d)"
+    rf"(?i)\s*(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}[-/. 年년]+\d\d?[-/. 月월]+\d"
+    rf"|\d{{4}}-\d\d\s*$|\d{{8}}t|[\d.\-/ ]*(?:(?:st|nd|rd|th) )?(?:{_MONTH})[-/., ]*\d)"
 )
 # The share of a column's dates that may be slips of the pen.
 _SLIPS = 0.05
@@ -115,10 +121,9 @@ def find_dates(column: pd.Series) -> tuple[str | None, Moments] | None:
     read = {layout: counts[~np.isnat(moments)].sum() for layout, moments in readings.items()}
     best = max(read, key=read.__getitem__)
     is_tie = best in (DAY_FIRST, MONTH_FIRST) and read[DAY_FIRST] == read[MONTH_FIRST]
-    if is_tie or read[best] < (1 - _SLIPS) * dates:
-        if read[None] < (1 - _SLIPS) * dates:
-            return UNSETTLED, np.where(possible, np.datetime64(0, "us"), _NO_MOMENT)[codes]
-        best = None
+    best = None if is_tie else best
+    if read[best] < (1 - _SLIPS) * dates or written.may_lead_with_year:
+        return UNSETTLED, np.where(possible, np.datetime64(0, "us"), _NO_MOMENT)[codes]
     return best, readings[best][codes]
 
 
@@ -128,9 +133,11 @@ def number_layout(name: str, numbers: NDArray[np.float64]) -> str | None:
         return None
     # Zero often stands for no date.
     numbers = numbers[numbers != 0]
-    if high < 1e8 and np.isnat(_from_numbers(numbers, EIGHT_DIGITS)).mean() <= _SLIPS:
-        # One number in thirty reads as a date by chance.
-        return EIGHT_DIGITS if len(np.unique(numbers)) > 3 or is_date_name(name) else None
+    layout = _DIGITS.get(len(str(int(high))))
+    if layout and np.isnat(_from_numbers(numbers, layout)).mean() <= _SLIPS:
+        # A few codes can read as dates by chance, the shorter the likelier.
+        is_evident = len(np.unique(numbers)) > (12 if layout == _DIGITS[6] else 3)
+        return layout if is_evident or is_date_name(name) else None
     fitting = (key for key, (*_, least, most) in _COUNTS.items() if least <= high <= most)
     layout = next(fitting, None)
     is_date = layout and numbers.min() >= _COUNTS[layout][2] and is_date_name(name)
@@ -158,6 +165,9 @@ class _Written:
         self.has_shape = parts.is_valid().to_numpy(zero_copy_only=False)
         is_dotted = self._is("mark", ".")
         self.is_terse = is_short & is_dotted & (first_size + middle_size < 4)
+        # In 24-01-31, 24-02-07 and so on, the last field varies as a day does, and the first less.
+        leading, trailing = (np.unique(field[is_short & is_numeric]) for field in (first, last))
+        self.may_lead_with_year = len(trailing) > max(15, len(leading)) and trailing[-1] <= 31
         is_whole = np.where(year_leads, last_size <= 2, np.isin(last_size, (2, 4)))
         is_whole &= ~(is_numeric & is_short & self._is("mark", " "))
         is_whole &= ~(month_leads & month_follows) & (month_leads | (first_size != 3))
@@ -218,11 +228,19 @@ def _moments(year: Any, month: Any, day: Any, time: Any) -> Moments:
 
 
 def _from_numbers(numbers: NDArray[np.float64], layout: str) -> Moments:
-    if layout == EIGHT_DIGITS:
-        is_date = ((numbers > 1.9e7) & (numbers < 2.1e7)) | (numbers == 99_991_231)
-        digits = np.where(is_date & (numbers == np.floor(numbers)), numbers, 0).astype(np.int64)
+    if layout not in _COUNTS:
+        whole = np.where(
+            (numbers > 0) & (numbers < 1e14) & (numbers == np.floor(numbers)), numbers, 0
+        )
+        day, clock = whole.astype(np.int64), np.zeros(len(whole), np.int64)
+        if layout == _DIGITS[6]:
+            day = 100 * day + 1
+        elif layout == _DIGITS[14]:
+            day, clock = np.divmod(day, 10**6)
+        day = np.where(((day > 1.9e7) & (day < 2.1e7)) | (day == 99_991_231), day, 0)
+        seconds = 3600 * (clock // 10_000) + 60 * (clock // 100 % 100) + clock % 100
         return _moments(
-            digits // 10_000, digits // 100 % 100, digits % 100, np.timedelta64(0, "us")
+            day // 10_000, day // 100 % 100, day % 100, seconds.astype("timedelta64[s]")
         )
     step, origin, _, most = _COUNTS[layout]
     is_date = (numbers > 0) & (numbers <= 2 * most)

@@ -76,7 +76,7 @@ def check_sign(
     elif found == "%":
         differs = greatest > 2 and greatest > 10 * finite.max()
     else:
-        differs = sign == "%" and np.median(finite) > max(1.0, limits[1])
+        differs = sign == "%" and float(np.median(finite)) > max(1.0, limits[1])
     if differs:
         cell = max(_some_cells(column), key=lambda text: (bool(_SIGN.search(text)), bool(text)))
         trained = f"numbers in {sign}" if sign else "plain numbers on another scale"

@@ -1,12 +1,14 @@
 """Which columns a user's estimator asks for, and whether it can have them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.pipeline import Pipeline
 
 from riskcert._util.estimator_parts import parts
 from riskcert.tabular.frames import listing
@@ -30,15 +32,13 @@ class Selection(NamedTuple):
 
 def selections(estimator: Any, X: pd.DataFrame) -> list[Selection]:
     """The entries that read the table itself, and not what an earlier step made of it."""
-    found: list[Selection] = []
-    later: list[Any] = []
-    for owner in parts(estimator, ColumnTransformer):
-        for _, transformer, selector in owner.transformers:
-            selection = Selection(transformer, selector, _selected(selector, X))
-            if not (any(owner is one for one in later) and selection.is_positional):
-                found.append(selection)
-        later += parts(owner, ColumnTransformer)[1:]
-    return found
+    later = {id(owner) for owner in _fed_by_another(estimator)}
+    entries = (
+        (id(owner) in later, Selection(transformer, selector, _selected(selector, X)))
+        for owner in parts(estimator, ColumnTransformer)
+        for _, transformer, selector in owner.transformers
+    )
+    return [one for is_later, one in entries if not (is_later and one.is_positional)]
 
 
 def reads_text(estimator: Any) -> bool:
@@ -75,6 +75,14 @@ def check_selectors(chosen: Iterable[Selection], shown: pd.DataFrame, left_out: 
             f'which no make_column_selector takes. Select with dtype_include="{dtype}" or by '
             'name; or give codes the dtype "category" and select that.'
         )
+
+
+def _fed_by_another(estimator: Any) -> Iterator[ColumnTransformer]:
+    for owner in parts(estimator, ColumnTransformer):
+        yield from parts(owner, ColumnTransformer)[1:]
+    for pipeline in parts(estimator, Pipeline):
+        by_step = filter(None, (parts(step, ColumnTransformer) for _, step in pipeline.steps))
+        yield from chain(*list(by_step)[1:])
 
 
 def _selected(selector: Any, X: pd.DataFrame) -> list[str]:

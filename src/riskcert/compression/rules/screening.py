@@ -1,4 +1,4 @@
-"""Columns that a model should not lean on: ids, calendar dates, and copies of the target."""
+"""Columns that a model should not lean on: ids and calendar dates."""
 
 from collections.abc import Collection
 from typing import Any
@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskcert.compression.rules.labels import Labels
-from riskcert.compression.rules.model import DecisionList
 from riskcert.compression.rules.table import Table
 from riskcert.tabular.columns import ColumnTypes, has_number_dtype
 from riskcert.tabular.dates import may_be_dates
 from riskcert.tabular.frames import listing
 from riskcert.tabular.names import is_date_name, is_subject_name
-from riskcert.tabular.screening import leak_note, leaks
 
 _HEAD = 64
 _COMPANIONS = 5
 _WIDE = 2_000
+# A column of counts up to this, such as genotypes, has too few levels for an id.
+_SMALL_COUNT = 8
 
 
 def find_ids(table: Table, accept: Collection[str] = ()) -> list[int]:
@@ -41,7 +40,7 @@ def _by_name(table: Table, accept: Collection[str]) -> list[int]:
         return [column for column in numbered if column < table.p]
     columns: Any = range(table.p)
     if table.matrix is not None and table.p > _WIDE:
-        columns = np.flatnonzero((table.matrix[:_HEAD] > 1).any(axis=0)).tolist()
+        columns = np.flatnonzero(np.fmax.reduce(table.matrix, axis=0) > _SMALL_COUNT).tolist()
     names = ((column, table.names[column]) for column in columns)
     return [j for j, name in names if name in accept or is_subject_name(name) or is_date_name(name)]
 
@@ -50,18 +49,18 @@ def _possible_dates(table: Table) -> list[int]:
     if table.matrix is not None:
         if table.matrix.dtype.itemsize < 4:
             return []
-        return _eight_digits(table.matrix[:_HEAD])
+        return _long_numbers(table.matrix[:_HEAD])
     if not isinstance(table.cells, pd.DataFrame):
         return []
     head = np.stack([table.numbers(column)[:_HEAD] for column in range(table.p)], axis=1)
     has_words = np.isnan(head).any(axis=0) & ~has_number_dtype(table.cells)
     wordy = np.flatnonzero(has_words).tolist()
-    return [j for j in wordy if may_be_dates(table.levels(j)[1][:_HEAD])] + _eight_digits(head)
+    return [j for j in wordy if may_be_dates(table.levels(j)[1][:_HEAD])] + _long_numbers(head)
 
 
-def _eight_digits(head: np.ndarray) -> list[int]:
+def _long_numbers(head: np.ndarray) -> list[int]:
     greatest = np.fmax.reduce(head, axis=0)
-    return np.flatnonzero((greatest > 1.9e7) & (greatest < 1e8)).tolist()
+    return np.flatnonzero((greatest > 190_000) & (greatest == np.floor(greatest))).tolist()
 
 
 def _suspects(table: Table) -> list[int]:
@@ -86,31 +85,17 @@ def _distinct_integers(head: np.ndarray, columns: np.ndarray | None) -> list[int
     return columns[distinct > 0.85 * len(head)].tolist()
 
 
-def column_notes(table: Table, labels: Labels, model: DecisionList, ids: list[str]) -> list[str]:
-    """Sentences on the ids that were left out, and on used columns that repeat the target."""
-    left_out = set(ids)
-    columns = [column for column in range(table.p) if table.name(column) in left_out] if ids else []
-    dates = ColumnTypes.infer(table.frame(columns)).hidden_dates if ids else []
-    ids = [name for name in ids if name not in dates]
+def column_notes(table: Table, left_out: list[str]) -> list[str]:
+    """Sentences on the columns that `find_ids` named."""
+    if not left_out:
+        return []
+    columns = [column for column in range(table.p) if table.name(column) in left_out]
+    dates = ColumnTypes.infer(table.frame(columns)).hidden_dates
+    ids = [name for name in left_out if name not in dates]
     notes = [f"Left out as ids: {listing(ids)}."] if ids else []
     if dates:
         notes.append(
             f"Left out as calendar dates: {listing(dates)}. A rule can use a month, a weekday or "
             "a gap between dates if the table has it as a column."
         )
-    used = sorted({condition.column for condition in model.conditions()})
-    suspects = [column for column in used if _may_repeat_target(table, labels, column)]
-    if suspects and (leaked := leaks(table.frame(suspects), labels.codes)):
-        notes.append(leak_note(leaked))
     return notes
-
-
-def _may_repeat_target(table: Table, labels: Labels, column: int) -> bool:
-    """A quick look for two different numbers under one label, which clears a column."""
-    for rows in (slice(_HEAD), slice(None)):
-        cells, codes = table.numbers(column)[rows], labels.codes[rows]
-        usual = np.empty(len(labels.classes))
-        usual[codes] = cells
-        if (cells < usual[codes]).any() or (cells > usual[codes]).any():
-            return False
-    return True
