@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_measures, as_numbers, factorize, is_missing_mark
+from riskcert.tabular.cells import MISSING_MARKS, as_measures, as_numbers, spellings
 from riskcert.tabular.dates import as_days
 
 Kind = Literal["whole", "fraction", "date", "code", "word"]
@@ -41,12 +41,13 @@ class Coding:
             # Floats cannot tell longer ids apart.
             if not is_text or (len(present) > len(numbers) / 2 and np.abs(present).max() < 2**53):
                 return cls._by_size(numbers, "fraction" if (present % 1).any() else "whole")
-        codes, texts = factorize(column)
-        filled = np.flatnonzero([not is_missing_mark(text) for text in texts])
-        order, kind = _reading_order(np.array(texts, dtype=object)[filled])
-        places = np.full(len(texts), -1)
-        places[filled[order]] = np.arange(len(filled))
-        return cls(places[codes], len(filled), kind)
+        codes, spelled = spellings(column)
+        texts = pd.Series(spelled, dtype="string[pyarrow]").str.strip()
+        merged, values = pd.factorize(texts.mask(texts.str.lower().isin(MISSING_MARKS)))
+        sizes, kind = _sizes(values.to_numpy(dtype=object))
+        if sizes is not None:
+            merged = np.append(np.argsort(np.argsort(sizes, kind="stable")), -1)[merged]
+        return cls(merged[codes], len(values), kind)
 
     @classmethod
     def _by_size(cls, column: pd.Series | NDArray[np.float64], kind: Kind) -> Self:
@@ -58,21 +59,19 @@ class Coding:
         return self.kind not in ("code", "word")
 
 
-def _reading_order(texts: NDArray[np.object_]) -> tuple[NDArray[np.intp], Kind]:
-    order = np.argsort(texts, kind="stable")
-    texts = texts[order]
+def _sizes(texts: NDArray[np.object_]) -> tuple[NDArray[np.float64] | None, Kind]:
+    """What kind of values these distinct texts are, and the size of each if they have one."""
     some = texts[:: 1 + len(texts) // _TRIED]
     if not len(some) or np.mean([bool(_DIGIT.search(text)) for text in some]) < 0.8:
-        return order, "word"
+        return None, "word"
     for layout in (None, "%d/%m/%Y", "%m/%d/%Y"):
         if np.isfinite(as_days(some, layout)).mean() > 0.9:
-            return order[np.argsort(as_days(texts, layout), kind="stable")], "date"
+            return as_days(texts, layout), "date"
     # Quantities with one unit, such as 70 kg, are measurements too.
     units = {text.lstrip("+-0123456789. ") for text in some}
-    numbers = as_measures(
-        [text.removesuffix(min(units)) for text in texts] if len(units) == 1 else texts
-    )
-    if np.isfinite(numbers).mean() <= 0.5:
-        return order, "code"
-    is_whole = not (numbers[np.isfinite(numbers)] % 1).any()
-    return order[np.argsort(numbers, kind="stable")], "whole" if is_whole else "fraction"
+    if len(units) == 1:
+        texts = np.array([text.removesuffix(min(units)) for text in texts], dtype=object)
+    if np.isfinite(as_measures(texts[:: 1 + len(texts) // _TRIED])).mean() <= 0.5:
+        return None, "code"
+    numbers = as_measures(texts)
+    return numbers, "fraction" if (numbers[np.isfinite(numbers)] % 1).any() else "whole"

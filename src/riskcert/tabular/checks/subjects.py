@@ -134,6 +134,10 @@ class Suspect:
     def has_copies(self) -> bool:
         """Whether the rows with one value are mostly the same in every column."""
         found = [self._matches(name) for name in self._others]
+        found += [
+            matches(self.sharing, np.unique(each, axis=0, return_inverse=True)[1].ravel())
+            for each in self.rows.outcomes.values()
+        ]
         return len(self._constant_columns) > 2 and all(
             each.same >= 0.95 * each.pairs for each in found
         )

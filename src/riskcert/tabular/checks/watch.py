@@ -6,11 +6,12 @@ their positions and values alone, never on where batches are cut.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from riskcert.tabular.checks.coding import Coding
 from riskcert.tabular.checks.findings import Excerpt, Screening, check_subjects
@@ -27,28 +28,35 @@ _MANY_VALUES, _LONGEST_ID = 200, 100
 _SOURCES = np.unique(np.geomspace(500, 1e10, 7_000).astype(np.int64))
 
 
-@dataclass
 class _Follower:
     """The rows whose value in one column has been met at one of the source positions."""
 
-    name: str
-    values: list[Any] = field(default_factory=list)
-    parts: list[pd.DataFrame] = field(default_factory=list)
-    room: int = _MOST_KEPT
+    def __init__(self, name: str) -> None:
+        self.name, self.room = name, _MOST_KEPT
+        self.parts: list[pd.DataFrame] = []
+        self._values: list[pa.Array] = []
+        self._since = np.empty(0, dtype=np.int64)
 
     def add(self, frame: pd.DataFrame, columns: list[str]) -> None:
-        column = frame[self.name]
-        positions = _SOURCES[slice(*_SOURCES.searchsorted([frame.index[0], frame.index[-1] + 1]))]
-        sources = column.loc[positions]
-        sources = sources[
-            sources.notna() & (sources != "") & ~sources.isin(self.values)
-        ].drop_duplicates()
-        self.values += sources.tolist()
-        found = column[column.isin(self.values)]
-        since = np.append(sources.index, -1)[pd.Index(sources).get_indexer(found)]
-        kept = found.index[found.index >= since][: self.room]
-        self.parts.append(frame.loc[kept, columns])
-        self.room -= len(kept)
+        cells, start = _comparable(frame[self.name]), frame.index[0]
+        positions = _SOURCES[slice(*_SOURCES.searchsorted([start, start + len(frame)]))]
+        self._values.append(cells.take(positions - start))
+        self._since = np.append(self._since, positions)
+        values = pa.concat_arrays([each.cast(cells.type) for each in self._values])
+        self._values = [values]
+        found = pc.index_in(cells, values, skip_nulls=True)
+        rows = np.flatnonzero(found.is_valid().to_numpy(zero_copy_only=False))
+        rows = rows[start + rows >= self._since[found.drop_null().to_numpy()]][: self.room]
+        self.parts.append(frame[columns].take(rows))
+        self.room -= len(rows)
+
+
+def _comparable(column: pd.Series) -> pa.Array:
+    is_text = column.dtype.kind not in "if"
+    cells = pa.table({"": column.astype("string[pyarrow]") if is_text else column})[
+        0
+    ].combine_chunks()
+    return pc.if_else(pc.equal(cells, ""), None, cells) if is_text else cells
 
 
 class Watch:
