@@ -223,7 +223,7 @@ def test_names_and_levels_print_on_one_line():
         ({}, ["a", None], "position 1"),
         ({}, ["Yes", "yes"], "letter case"),
         ({}, [0.5, 1.5], "continuous"),
-        ({}, [0], "1 labels"),
+        ({}, [0], "X has 2, y has 1"),
     ],
 )
 def test_bad_input_is_named(options, y, message):
