@@ -193,6 +193,13 @@ def test_the_last_day_that_spark_writes(tmp_path):
     assert read_table(tmp_path / "t.parquet").frame["until"][0] == datetime(9999, 12, 31)
 
 
+def test_a_date_or_time_that_python_lacks_is_text(tmp_path):
+    columns = {"day": pa.array([0, 2**31 - 1], pa.date32()), "at": pa.array([0, 1], "time64[ns]")}
+    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
+    frame = read_table(tmp_path / "t.parquet").frame
+    assert (frame["day"][0], frame["at"][1]) == ("1970-01-01", "00:00:00.000000001")
+
+
 @pytest.mark.parametrize("wrap", [list, lambda items: {"items": items}])
 @pytest.mark.parametrize("pair", [(2**60 + 1, 2**60 + 2), (0.5, 0.5 + 1e-12), ("a", "b")])
 def test_nested_cells_that_differ_anywhere_stay_distinct(tmp_path, wrap, pair):

@@ -107,7 +107,8 @@ class WorkbookStream(TableStream):
             raise ValueError(f"{self._title} is over the limit of {_CELLS}. Save the sheet as CSV.")
         if sheet.end is None:
             return {}
-        filled, rows = {}, sheet.iter_rows(preserve_errors=True)
+        filled = {}
+        rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
         for number in range(1, sheet.end[0] + 2):
             with _unpacking(f"Row {number} of {self._title}"):
                 row = next(rows)[-sheet.width :]

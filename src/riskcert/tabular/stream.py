@@ -125,7 +125,14 @@ def _frame(table: pa.Table, names: list[str], rows: pd.RangeIndex) -> pd.DataFra
         # Otherwise one missing cell would turn the batch's integers into floats.
         if column.null_count and pa.types.is_integer(column.type):
             dtypes[column.type] = pd.UInt64Dtype() if column.type == "uint64" else pd.Int64Dtype()
-    frame = table.to_pandas(types_mapper=dtypes.get, ignore_metadata=True, use_threads=False)
+    settings = {"types_mapper": dtypes.get, "ignore_metadata": True, "use_threads": False}
+    try:
+        frame = table.to_pandas(**settings)
+    except (ValueError, OverflowError):
+        # Python has no date for a database's "infinity", and no time of day in nanoseconds.
+        odd = (pa.date32(), pa.time64("ns"))
+        texts = [f.with_type(pa.string()) if f.type in odd else f for f in table.schema]
+        frame = table.cast(pa.schema(texts)).to_pandas(**settings)
     for field in table.schema:
         # The same goes for the integers within a list.
         if pa.types.is_nested(field.type) and "int" in str(field.type):
