@@ -181,8 +181,8 @@ def test_ids_of_a_sorted_table_are_not_used_and_a_leak_is_named(learner, as_text
     assert model.ids_ == ["number", "code"]
     assert "number" not in str(model)
     assert model.score(frame.drop(columns=model.ids_), y) > 0.97
-    notes = learner().fit(frame.assign(outcome=y), y).certificate_.provenance["notes"]
-    assert "leak: 'outcome'" in notes[-1]
+    with pytest.raises(ValueError, match="'outcome' restates the label"):
+        learner().fit(frame.assign(outcome=y), y)
 
 
 def test_a_list_handles_many_classes_and_needs_several_rules():

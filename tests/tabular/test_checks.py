@@ -164,5 +164,5 @@ def test_a_column_that_all_but_tells_the_label_is_a_warning(column):
 
 
 def test_stray_labels_are_named():
-    (note,) = warnings_of(X, np.select([ROW == 0, ROW < 9], ["il", "n/a"], Y))
-    assert "'il', 'n/a'" in note
+    (note,) = warnings_of(X, np.where(ROW == 0, "il", Y))
+    assert "'il'" in note

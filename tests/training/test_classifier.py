@@ -127,9 +127,10 @@ def test_a_table_sorted_by_label_does_as_well():
 
 def test_ids_are_not_features_and_a_leak_is_named():
     X, y = features_and_labels()
-    model = linear().fit(X.assign(outcome=y == "ill"), y)
-    leak, ids = model.certificate_.provenance["notes"]
-    assert "leak: 'outcome'" in leak
+    with pytest.raises(ValueError, match="'outcome' restates the label"):
+        linear().fit(X.assign(outcome=y == "ill"), y)
+    model = linear().fit(X, y)
+    (ids,) = model.certificate_.provenance["notes"]
     assert "'record'" in ids
     assert model.predictor_.estimator_.n_features_in_ < 10
 
@@ -255,9 +256,12 @@ def test_a_selector_that_would_lose_a_column_is_refused():
     text = make_column_selector(dtype_include=[object, "string", "category"])
     pipeline = make_pipeline(make_column_transformer((OneHotEncoder(), text)), LogisticRegression())
     with pytest.raises(ValueError, match="'postcode' are numbers"):
-        CertifiedClassifier(pipeline).fit(coded, y)
+        CertifiedClassifier(pipeline, accept=["postcode"]).fit(coded, y)
     declared = coded.astype({"postcode": "category"})
-    assert CertifiedClassifier(pipeline).fit(declared, y).certificate_.upper < 0.05
+    assert (
+        CertifiedClassifier(pipeline, accept=["postcode"]).fit(declared, y).certificate_.upper
+        < 0.05
+    )
 
 
 def test_a_text_pipeline_takes_a_series_with_blanks():

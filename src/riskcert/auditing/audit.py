@@ -121,10 +121,9 @@ def audit(
     screening = Screening()
     if batch is not None:
         indexed = inputs.get("y_true", inputs[question.given])
-        is_pandas = isinstance(indexed, pd.Series | pd.DataFrame)
         screening = check_batch(
             batch,
-            named_index(indexed if is_pandas else batch.models, batch.slices),
+            named_index(indexed, batch.slices),
             question,
             accept,
         )

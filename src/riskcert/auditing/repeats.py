@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskcert._util.text import as_argument
 from riskcert.auditing.batch import Batch
 from riskcert.auditing.matching import match, read_labels
 from riskcert.auditing.question import Question
@@ -67,7 +68,7 @@ class RepeatCheck:
             raise AssumptionError(
                 f"One model has several rows for an item, and column {name!r} tells them apart, so "
                 f"their average would blend different things. If they are different items, pass "
-                f"--item {items}. To audit one kind, pass --where {shlex.quote(name + '=VALUE')}. "
+                f"--item {items}. To audit one kind, pass --where {as_argument(name + '=VALUE')}. "
                 f"If they are repeats of one item, pass {remedy_of_accepting(name)}."
             )
 
@@ -89,15 +90,15 @@ class RepeatCheck:
 
     def _advice(self, error: AssumptionError) -> str:
         """Where grouping would blend models or filters, say first what to do in its place."""
-        column = shlex.quote(error.column)
+        column = as_argument(error.column)
         for name in error.splitters:
             if _MODEL.fullmatch(name):
                 return f"{_pooled(name, error.column)} Otherwise: "
         for name in (name for name in error.splitters if not _REPEAT.fullmatch(name)):
             return (
                 f"Rows with one value of {error.column!r} differ in {name!r}. To audit one kind "
-                f"of them, pass --where {shlex.quote(name + '=VALUE')}; if they are unrelated "
-                f"items, pass --item {shlex.quote(name)} {column}. Otherwise: "
+                f"of them, pass --where {as_argument(name + '=VALUE')}; if they are unrelated "
+                f"items, pass --item {as_argument(name)} {column}. Otherwise: "
             )
         return ""
 
@@ -113,7 +114,7 @@ class RepeatCheck:
                     f"Column {name!r} tells a group's rows apart, and their mean loss runs from "
                     f"{low['mean']:.0%} to {high['mean']:.0%} with it, so one bound would blend "
                     f"different things. To audit one kind, pass --where "
-                    f"{shlex.quote(name + '=VALUE')}; to see each, --slice {shlex.quote(name)}. "
+                    f"{as_argument(name + '=VALUE')}; to see each, --slice {as_argument(name)}. "
                     f"If the blend is what you want, pass {remedy_of_accepting(name)}."
                 )
 

@@ -27,17 +27,15 @@ def check_rule_table(
         features, ids = frame.columns.tolist(), []
     else:
         ids = _possible_ids(table)
-        beside = range(min(table.p, _MOST_COLUMNS)) if ids else ()
+        beside = range(min(table.p, _MOST_COLUMNS if ids else 2 * bool(used)))
         if not (columns := sorted({*ids, *beside, *used})) and unused is None:
             found = Screening()
             found.accept_the_rest(accept)
             return found
-        frame, features = table.frame(columns), [table.name(column) for column in used]
+        frame, features = table.frame(columns), [table.name(column) for column in columns if used]
     some = range(min(table.p, _MOST_COLUMNS)) if features else ()
     is_binary = all(np.isin(table.numbers(column)[:_HEAD], (0, 1)).all() for column in some)
-    known = named_index(
-        X if isinstance(X, pd.DataFrame) else frame, frame if frame.size else None, unused
-    )
+    known = named_index(X, frame if frame.size else None, unused)
     return screen(known, labels, features=features, accept=accept, stops_at_leaks=not is_binary)
 
 

@@ -1,6 +1,5 @@
 """What the checks of a table found, in words: a stop, warnings, and the user's acceptances."""
 
-import shlex
 import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskcert._util.text import as_argument
 from riskcert.tabular.cells import factorize
 from riskcert.tabular.checks.agreement import indicators
 from riskcert.tabular.checks.subjects import Rows, Suspect, suspects
@@ -104,13 +104,13 @@ def check_subjects(excerpts: Iterable[Excerpt], accept: Collection[str]) -> Scre
         found.warnings.append(
             f"Possibly related rows: values of {listing(named)} repeat, though nothing else "
             "shows that such rows belong together. If they do, the bound does not hold until you "
-            f"pass --group {shlex.quote(next(iter(named)))} (groups= in Python)."
+            f"pass --group {as_argument(next(iter(named)))} (groups= in Python)."
         )
     return found
 
 
 def remedy_of_accepting(column: str) -> str:
-    return f"--accept {shlex.quote(column)} (accept= in Python), which the certificate records"
+    return f"--accept {as_argument(column)} (accept= in Python), which the certificate records"
 
 
 def _rows(excerpt: Excerpt) -> Rows:
@@ -143,7 +143,7 @@ def _stop(suspect: Suspect) -> str:
     draws = "rows" if suspect.rows.groups is None else "groups"
     return (
         f"{cause}. Such {draws} are not independent, so the bound would be too low, and dropping "
-        f"the column would not help. Pass --group {shlex.quote(name)} (groups= in Python), so "
+        f"the column would not help. Pass --group {as_argument(name)} (groups= in Python), so "
         f"that each counts once. If you know the {draws} to be independent, pass "
         f"{remedy_of_accepting(name)}."
     )

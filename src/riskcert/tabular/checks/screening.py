@@ -1,13 +1,13 @@
 """The one check that a table in memory passes before anything is claimed about it."""
 
-import shlex
 from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from riskcert.tabular.cells import factorize, is_missing_mark
+from riskcert._util.text import as_argument
+from riskcert.tabular.cells import factorize
 from riskcert.tabular.checks import leaks
 from riskcert.tabular.checks.agreement import Codes
 from riskcert.tabular.checks.coding import Coding
@@ -45,7 +45,9 @@ def screen(
     found = check_subjects(_excerpts(columns, labels, groups), accept)
     if len(features):
         codes, names = factorize(labels)
-        _check_features(found, columns[list(features)], codes, accept, stops_at_leaks)
+        # A lone feature cannot have slipped in unnoticed.
+        stops = stops_at_leaks and len(features) > 1
+        _check_features(found, columns[list(features)], codes, accept, stops)
         found.warnings += _odd_labels(codes, names)
     found.accept_the_rest(accept)
     return found
@@ -53,10 +55,9 @@ def screen(
 
 def named_index(values: Any, *others: pd.DataFrame | None) -> pd.DataFrame:
     """The named levels of a pandas index as columns, as they often hold ids, and other columns."""
-    index = (
-        values.index if isinstance(values, pd.Series | pd.DataFrame) else pd.RangeIndex(len(values))
-    )
     frames = [as_frame(frame) for frame in others if frame is not None]
+    is_pandas = isinstance(values, pd.Series | pd.DataFrame)
+    index = values.index if is_pandas else pd.RangeIndex(len(frames[0] if frames else values))
     taken = {name for frame in frames for name in frame.columns}
     levels = {
         name: index.get_level_values(name)
@@ -105,7 +106,7 @@ def _check_features(
             raise AssumptionError(
                 f"Column {name!r} restates the label: it {how}. If it is not known when a "
                 "prediction is needed, the bound would say nothing about real use: pass "
-                f"--drop {shlex.quote(name)} (in Python, leave it out). If it is, pass "
+                f"--drop {as_argument(name)} (in Python, leave it out). If it is, pass "
                 f"{remedy_of_accepting(name)}.",
                 name,
             )
@@ -126,11 +127,10 @@ def _some_of_each_class(labels: Codes) -> Codes:
 
 
 def _odd_labels(codes: Codes, labels: list[str]) -> list[str]:
-    """Labels that look like a missing value, or that one or two rows have among common ones."""
+    """Labels that one or two rows have, among common ones."""
     counts = np.bincount(codes)
     stray = (counts <= 2) & (np.count_nonzero(counts >= _COMMON_CLASS) >= 2)
-    marks = (label for label in labels if is_missing_mark(label) and label.lower() != "none")
-    odd = sorted({*np.array(labels)[stray].tolist(), *marks})
+    odd = sorted(np.array(labels)[stray].tolist())
     sentence = (
         f"Each of these labels counts as a class of its own: {listing(odd)}. Correct them if "
         "they are misspelled, or blank them if they mean no label."
