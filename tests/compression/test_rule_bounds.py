@@ -131,10 +131,10 @@ def test_the_certificate_of_a_fit_is_the_formula_on_its_rules():
 def test_columns_that_are_left_out_are_still_paid_for():
     y = np.arange(200) % 2
     frame = pd.DataFrame({"id": np.arange(200), "flat": 1.0, "blank": "", "flag": y})
-    evidence = SetCoveringMachine().fit(frame, y).certificate_.claims[0].evidence
+    evidence = SetCoveringMachine(accept=["flag"]).fit(frame, y).certificate_.claims[0].evidence
     assert (evidence["columns"], evidence["uncarried"]) == (4, 2)
-    declared = SetCoveringMachine(classes=[0, 1]).fit(frame, y).certificate_.claims[0].evidence
-    assert declared["uncarried"] == 0
+    declared = SetCoveringMachine(classes=[0, 1], accept=["flag"]).fit(frame, y)
+    assert declared.certificate_.claims[0].evidence["uncarried"] == 0
 
 
 def test_pilot_lists_ignore_all_other_rows():

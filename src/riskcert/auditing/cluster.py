@@ -77,8 +77,15 @@ def _results(client: Any, batches: Iterable[Batch], question: Question) -> Itera
         portable = replace(batch, where=_data_row)
         running.append(client.submit(_count_batch, portable, question, pure=False))
         if len(running) >= most:
-            yield running.popleft().result()
-    yield from (future.result() for future in running)
+            yield _result(running.popleft())
+    yield from map(_result, running)
+
+
+def _result(future: Any) -> Tally:
+    # Raised afresh, as a traceback rebuilt from a worker's would pass for a fault of ours.
+    if type(error := future.exception()) is ValueError:
+        raise ValueError(str(error))
+    return future.result()
 
 
 def _data_row(position: int) -> str:

@@ -11,7 +11,7 @@ from riskcert.tabular.checks.coding import Coding
 from riskcert.tabular.columns import has_number_dtype
 
 # With fewer rows than these, in all or on either side, a perfect match may be luck.
-FEWEST_ROWS, _FEWEST_A_SIDE = 30, 8
+FEWEST_ROWS, _FEWEST_A_SIDE, _FEWEST_FOR_A_CUT = 50, 8, 30
 # Several levels for each class can match by luck where real exceptions are merely rare.
 _FEWEST_FOR_MANY_LEVELS = 200
 _SLIPS = 0.01
@@ -69,7 +69,7 @@ def restatement(column: Coding, labels: Codes) -> str | None:
         )
     is_grade = column.is_ordered and column.count <= _MOST_GRADES * (classes - 1)
     is_cut = is_grade and np.count_nonzero(np.diff(implied)) < classes
-    fewest = _FEWEST_OF_A_CLASS if is_cut else _FEWEST_FOR_MANY_LEVELS
+    fewest = _FEWEST_FOR_A_CUT if is_cut else _FEWEST_FOR_MANY_LEVELS
     is_exact = right.sum() == filled.sum() and right.sum() - right.max() >= fewest
     return "has values that each occur in one class only" if is_exact else None
 
