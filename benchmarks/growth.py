@@ -25,7 +25,7 @@ def write_log(path, rows):
     import numpy as np
     import pandas as pd
 
-    from riskcert.tabular.writing import write_table
+    from riskcert.tabular.files.writing import write_table
 
     rng = np.random.default_rng(0)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskcert import Monitor, bounds
-from riskcert.auditing.monitor_table import monitor_table
+from riskcert.auditing.monitor.table import monitor_table
 
 LIMIT, DELTA = 0.1, 0.05
 

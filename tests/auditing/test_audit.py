@@ -228,7 +228,7 @@ def test_bad_input_is_refused_with_its_place_or_remedy(given, message):
 
 
 def test_too_many_claims_are_refused(monkeypatch):
-    monkeypatch.setattr("riskcert.auditing.slices.MOST_CLAIMS", 100)
+    monkeypatch.setattr("riskcert.auditing.batch.slices.MOST_CLAIMS", 100)
     with pytest.raises(ValueError, match="more than 100 claims"):
         audit(**arguments(LOG, "labels", grouped=False))
 

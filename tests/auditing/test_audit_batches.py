@@ -16,15 +16,15 @@ from support.prediction_logs import (
 )
 
 from riskcert import audit
-from riskcert.auditing.audit_table import audit_table
-from riskcert.auditing.cells import Cells, Coded
+from riskcert.auditing.batch.table import audit_table
+from riskcert.auditing.totals import Cells, Coded
 
 LOG = prediction_log()
 
 
 @pytest.fixture
 def rows_a_piece(monkeypatch):
-    return lambda rows: monkeypatch.setattr("riskcert.auditing.batch._ROWS_A_PIECE", rows)
+    return lambda rows: monkeypatch.setattr("riskcert.auditing.batch.rows._ROWS_A_PIECE", rows)
 
 
 @pytest.mark.parametrize("grouped", [False, True])

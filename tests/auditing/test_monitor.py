@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 from riskcert import Certificate, Monitor, bounds
-from riskcert.auditing import monitor_state
-from riskcert.auditing.monitor_windows import SPACING, expiry, live_starts
+from riskcert.auditing.monitor import state as monitor_state
+from riskcert.auditing.monitor.windows import SPACING, expiry, live_starts
 
 STORED = Path(__file__).parents[1] / "fixtures" / "monitor_state_1.json"
 

@@ -8,9 +8,9 @@ import pytest
 from scipy.stats import binom, norm
 
 from riskcert import Certificate, bounds, choose_threshold
-from riskcert.auditing.threshold_band import roc_band
-from riskcert.auditing.threshold_plan import Target
-from riskcert.auditing.threshold_point import operating_point
+from riskcert.auditing.threshold.band import roc_band
+from riskcert.auditing.threshold.plan import Target
+from riskcert.auditing.threshold.point import operating_point
 from riskcert.report.summary import summary
 
 

@@ -10,10 +10,10 @@ from support.known_groups import both_classes, easy_and_hard
 from support.known_risk import fails_too_often
 
 from riskcert import Certificate, audit, bounds, choose_threshold
-from riskcert.auditing.threshold_band import roc_band
-from riskcert.auditing.threshold_draw import one_row_per_group
-from riskcert.auditing.threshold_plan import Target
-from riskcert.auditing.threshold_point import operating_point
+from riskcert.auditing.threshold.band import roc_band
+from riskcert.auditing.threshold.draw import one_row_per_group
+from riskcert.auditing.threshold.plan import Target
+from riskcert.auditing.threshold.point import operating_point
 from riskcert.bounds.moments import moment_betting
 from riskcert.certificate import Claim
 from riskcert.report.summary import summary

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from riskcert.classes import FiniteClass
-from riskcert.tabular.options import ReadOptions
+from riskcert.tabular.files.options import ReadOptions
 
 MATRIX = [[0, 0, 1], [0, 1, 1], [1, 1, 1]]
 POINTS, NAMES = ("a", "b", "c"), ("f", "g", "h")

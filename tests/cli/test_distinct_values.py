@@ -9,7 +9,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from riskcert import Certificate, CertifiedClassifier, audit, choose_threshold, load
-from riskcert.auditing.monitor_rows import LossReader
+from riskcert.auditing.monitor.rows import LossReader
 from riskcert.compression.rules import RuleListClassifier
 
 ALIKE = [("250.1", "250.10"), ("0042", "042"), ("1000", "1e3"), ("250", "250.0"), ("1", "True")]
@@ -51,7 +51,7 @@ def stream(truth, predictions, rows, **settings):
 @pytest.fixture(params=[1, 100])
 def rows(request, monkeypatch):
     """The size of a batch."""
-    monkeypatch.setattr("riskcert.auditing.batch._ROWS_A_PIECE", request.param)
+    monkeypatch.setattr("riskcert.auditing.batch.rows._ROWS_A_PIECE", request.param)
     return request.param
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from riskcert import Monitor
-from riskcert.auditing.monitor_queue import Queue
-from riskcert.auditing.monitor_table import monitor_table
+from riskcert.auditing.monitor.queue import Queue
+from riskcert.auditing.monitor.table import monitor_table
 
 LABELS = ("--truth", "y", "--prediction", "p")
 RESUME = ("monitor", "log.csv", *LABELS, "--state", "state.json")

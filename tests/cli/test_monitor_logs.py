@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 
 from riskcert import Monitor
-from riskcert.auditing.monitor_ends import side_columns
-from riskcert.auditing.monitor_table import monitor_table
-from riskcert.tabular.stream import TableStream
+from riskcert.auditing.monitor.ends import side_columns
+from riskcert.auditing.monitor.table import monitor_table
+from riskcert.tabular.files.stream import TableStream
 
 OPTIONS = ("--truth", "y", "--prediction", "p", "--state", "state.json")
 RESUME = ("monitor", "log.csv", *OPTIONS)

@@ -6,8 +6,8 @@ import pytest
 from support.prediction_logs import arguments, prediction_log
 
 from riskcert import Certificate, audit
-from riskcert.report.audit_summary import audit_summary
 from riskcert.report.findings import findings
+from riskcert.report.text.audit import audit_summary
 
 
 def planted(excess, depth):

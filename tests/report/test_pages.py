@@ -21,10 +21,10 @@ from riskcert import (
 from riskcert.certificate import THEOREMS
 from riskcert.classes import Stumps, best_member
 from riskcert.report.card import model_card
-from riskcert.report.charts import main_charts
 from riskcert.report.html import render
-from riskcert.report.phrases import guarantee
+from riskcert.report.page.charts import main_charts
 from riskcert.report.summary import summary
+from riskcert.report.text.phrases import guarantee
 
 HOSTILE = '<script>alert(1)</script>"><img src=x> $a_b$ [x](//y) {{7*7}} `*b*` \u202e\x1b[2J'
 RNG = np.random.default_rng(0)

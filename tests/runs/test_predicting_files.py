@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from riskcert.runs.predict_table import Predictions
-from riskcert.tabular.options import ReadOptions
+from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.reading import open_table
 
 

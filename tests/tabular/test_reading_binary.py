@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from riskcert.tabular.cells import spellings
-from riskcert.tabular.options import ReadOptions
+from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.reading import open_table, read_table
 
 

@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from riskcert.tabular import _text, limits
 from riskcert.tabular.cells import spellings
-from riskcert.tabular.options import ReadOptions
+from riskcert.tabular.files import limits
+from riskcert.tabular.files import text as _text
+from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.reading import open_table, read_table
 
 

@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from riskcert.tabular import _text, limits
-from riskcert.tabular.options import ReadOptions
+from riskcert.tabular.files import limits
+from riskcert.tabular.files import text as _text
+from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.files.source import reading_notes
 from riskcert.tabular.reading import open_table, read_table
-from riskcert.tabular.source import reading_notes
 
 CLEAN = "city,score,y\nKöln,0.9,1\nNA,1234.5,0\n"
 CELLS = {"city": ["Köln", "NA"], "score": ["0.9", "1234.5"], "y": ["1", "0"]}

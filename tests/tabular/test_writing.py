@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from riskcert.tabular.cells import as_numbers, as_text
+from riskcert.tabular.files.writing import write_table
 from riskcert.tabular.reading import read_table
-from riskcert.tabular.writing import write_table
 
 
 @pytest.mark.parametrize("name", ["p.csv", "p.tsv", "p.csv.gz", "p.jsonl", "p.parquet"])

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.auditing.cells import Coded
+from riskcert.auditing.totals import Coded
 from riskcert.tabular.cells import as_numbers, spell, spellings
 from riskcert.tabular.frames import listing
 from riskcert.tabular.labels import all_numbers

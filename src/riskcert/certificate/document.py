@@ -170,7 +170,7 @@ class Certificate:
         )
 
     def _repr_html_(self) -> str:
-        from riskcert.report.notebook import notebook_view
+        from riskcert.report.page.notebook import notebook_view
 
         return notebook_view(self)
 

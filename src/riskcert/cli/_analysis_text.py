@@ -10,7 +10,7 @@ import numpy as np
 from riskcert import bounds
 from riskcert.classes import Dimension, FiniteClass, ShatteredTree, Stumps
 from riskcert.classes.analysis import Analysis
-from riskcert.report.numbers import confidence, counted, percent_up
+from riskcert.report.text.numbers import confidence, counted, percent_up
 
 _SAMPLE_ROWS = 1000
 _LISTED_LEVELS = 3

@@ -14,8 +14,8 @@ from riskcert.cli.terminal import say
 from riskcert.online import Round, VersionSpace
 from riskcert.online.game import Question
 from riskcert.tabular.cells import as_text, canonical
+from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.frames import listing
-from riskcert.tabular.options import ReadOptions
 
 
 class PlayerQuitError(Exception):

@@ -21,7 +21,7 @@ from riskcert.cli.options import (
     Table,
 )
 from riskcert.cli.terminal import say
-from riskcert.report.numbers import counted
+from riskcert.report.text.numbers import counted
 
 Columns = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
@@ -96,7 +96,7 @@ def audit(
     claims_file
         Also write every claim to this file: .csv or .tsv for a spreadsheet, .jsonl or .parquet.
     """
-    from riskcert.auditing.audit_table import audit_table
+    from riskcert.auditing.batch.table import audit_table
     from riskcert.cli.destinations import check_destination, check_new_file
     from riskcert.cli.gates import parse_gates
     from riskcert.cli.output import deliver
@@ -132,8 +132,8 @@ def audit(
     status = deliver(certificate, out=out, force=force, as_json=json, gates=gates)
     # After the run folder, which is replaced whole, since the table may lie in it.
     if claims_file is not None:
-        from riskcert.report.audit_claims import claims_table
-        from riskcert.tabular.writing import write_table
+        from riskcert.report.claims_table import claims_table
+        from riskcert.tabular.files.writing import write_table
 
         written = write_table(claims_table(certificate), claims_file)
         if not json:

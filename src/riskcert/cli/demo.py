@@ -29,7 +29,7 @@ def demo(
     """
     from sklearn.datasets import load_breast_cancer
 
-    from riskcert.tabular.writing import write_table
+    from riskcert.tabular.files.writing import write_table
 
     out = out or first_free("riskcert-demo")
     check_destination(out, force, [table])

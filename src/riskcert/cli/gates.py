@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import METRICS, metric_of_claim
-from riskcert.report.numbers import percent_down, percent_up
-from riskcert.report.phrases import first_few
+from riskcert.report.text.numbers import percent_down, percent_up
+from riskcert.report.text.phrases import first_few
 
 
 class Verdict(NamedTuple):

@@ -9,7 +9,7 @@ from riskcert.cli.destinations import check_destination, check_new_file
 from riskcert.cli.options import AS_FOUND, Force, Json, Out, Reading, Table
 from riskcert.cli.output import deliver
 from riskcert.cli.terminal import say
-from riskcert.report.monitor_summary import alarm_sentence, status_line, stopped_sentence
+from riskcert.report.text.monitor import alarm_sentence, status_line, stopped_sentence
 
 
 def monitor(
@@ -69,7 +69,7 @@ def monitor(
     accept
         The truth column, if its values mean what they spell: NA is a label, and 7 is not 7.0.
     """
-    from riskcert.auditing.monitor_table import monitor_table
+    from riskcert.auditing.monitor.table import monitor_table
 
     if (new_rows or all_new) and state is None:
         raise ValueError("--new-rows and --all-new continue a monitor; name it with --state.")

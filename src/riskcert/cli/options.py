@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
-    from riskcert.tabular.options import ReadOptions
+    from riskcert.tabular.files.options import ReadOptions
 
 Table = Annotated[
     str,
@@ -96,7 +96,7 @@ class Reading:
     keep_last_row: bool | None = None
 
     def options(self) -> "ReadOptions":
-        from riskcert.tabular.options import ReadOptions
+        from riskcert.tabular.files.options import ReadOptions
 
         return ReadOptions(**asdict(self))
 

@@ -29,7 +29,7 @@ def deliver(
 ) -> int:
     """Write the run folder if there is one, print the result, and give the exit status."""
     if out is not None:
-        from riskcert._saving import write_run
+        from riskcert.runs.saving import write_run
 
         certificate = write_run(certificate, model, out, force=force)
     if as_json:

@@ -8,7 +8,7 @@ from riskcert import bounds
 from riskcert.cli.options import Delta, Json
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import say_sentences
-from riskcert.report.numbers import as_given, confidence, counted, percent_down
+from riskcert.report.text.numbers import as_given, confidence, counted, percent_down
 
 # With no error rate given, the plan is also shown for these parts of the allowed one.
 _TYPICAL_PARTS = (0.25, 0.5, 0.75)

@@ -8,7 +8,7 @@ from riskcert.cli._classes import Class, open_class
 from riskcert.cli.options import AS_FOUND, Json, Reading
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say
-from riskcert.report.numbers import counted
+from riskcert.report.text.numbers import counted
 
 if TYPE_CHECKING:
     from riskcert.cli._players import GameState

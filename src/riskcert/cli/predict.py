@@ -48,8 +48,8 @@ def predict(
     from riskcert.runs import load
     from riskcert.runs.predict_table import Predictions
     from riskcert.runs.replay import Sources
+    from riskcert.tabular.files.writing import write_table
     from riskcert.tabular.reading import open_table
-    from riskcert.tabular.writing import write_table
 
     if out is not None:
         check_new_file(out, force, [run, table, data, unlabelled])

@@ -56,8 +56,8 @@ def threshold(
     group
         The column that names each row's patient, user or document. Groups then count equally.
     """
-    from riskcert.auditing.threshold_plan import Target
-    from riskcert.auditing.threshold_table import threshold_table
+    from riskcert.auditing.threshold.plan import Target
+    from riskcert.auditing.threshold.table import threshold_table
 
     target = Target.of(sensitivity, specificity)
     check_destination(out, force, [table])

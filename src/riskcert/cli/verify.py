@@ -8,8 +8,8 @@ from riskcert.certificate.provenance import following_provenance
 from riskcert.cli import options
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say_sentences
-from riskcert.report.context import marked
-from riskcert.report.headline import Headline, headline
+from riskcert.report.text.context import marked
+from riskcert.report.text.headline import Headline, headline
 from riskcert.runs import Verification, verify_run
 from riskcert.runs.replay import Sources
 

@@ -7,11 +7,11 @@ from riskcert._util.text import printable
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import assumptions
 from riskcert.certificate.metrics import METRICS
-from riskcert.report.audit_summary import other_models
 from riskcert.report.findings import findings
-from riskcert.report.headline import headline, main_claims
-from riskcert.report.numbers import percent
-from riskcert.report.phrases import joined, observed_on, unit
+from riskcert.report.text.audit import other_models
+from riskcert.report.text.headline import headline, main_claims
+from riskcert.report.text.numbers import percent
+from riskcert.report.text.phrases import joined, observed_on, unit
 
 _MARKUP = re.compile(r"[\\`*_\[\]{}|~$#!]")
 

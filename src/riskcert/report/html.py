@@ -7,13 +7,13 @@ from markupsafe import Markup
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import assumptions
-from riskcert.report import grounds
-from riskcert.report._templates import fill
-from riskcert.report.charts import detail_charts, main_charts
-from riskcert.report.headline import headline
-from riskcert.report.numbers import confidence
-from riskcert.report.roc import roc_picture
-from riskcert.runs.page_check import page_digest
+from riskcert.report.page import grounds
+from riskcert.report.page.charts import detail_charts, main_charts
+from riskcert.report.page.digest import page_digest
+from riskcert.report.page.filling import fill
+from riskcert.report.page.roc import roc_picture
+from riskcert.report.text.headline import headline
+from riskcert.report.text.numbers import confidence
 
 _BOUND = re.compile(r"(at (?:most|least) [0-9.]{1,24}%)")
 

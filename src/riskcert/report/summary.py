@@ -1,70 +1,14 @@
 """A certificate in a few plain sentences."""
 
-from importlib import import_module
-
 from riskcert.certificate import Certificate
-from riskcert.report.context import assumption, attempts, cautions, notes
-from riskcert.report.numbers import percent
-from riskcert.report.phrases import guarantee, observed_on, opening, seen, subject, unit
-from riskcert.report.threshold_summary import missed_target, rule_sentences
+from riskcert.report.text.audit import audit_summary
+from riskcert.report.text.model import model_summary
+from riskcert.report.text.monitor import monitor_summary
+from riskcert.report.text.threshold import threshold_summary
 
-# These methods have a module of their own, with a function of the same name.
-_OWN_SUMMARIES = {name: f"{name}_summary" for name in ("audit", "threshold", "monitor")}
-_MOST_CLASSES_NAMED = 12
+_OF_METHOD = {"audit": audit_summary, "monitor": monitor_summary, "threshold": threshold_summary}
 
 
 def summary(certificate: Certificate) -> list[str]:
     """The claim comes first; then what it compares with, what it rests on, and what voids it."""
-    if (name := _OWN_SUMMARIES.get(certificate.method)) is not None:
-        return getattr(import_module(f"riskcert.report.{name}"), name)(certificate)
-    return [
-        *missed_target(certificate),
-        *_claims(certificate),
-        *cautions(certificate),
-        *notes(certificate),
-        *rule_sentences(certificate),
-        *trivial_guess(certificate),
-        *_model(certificate),
-        assumption(certificate),
-        attempts(certificate),
-    ]
-
-
-def trivial_guess(certificate: Certificate) -> list[str]:
-    """How always guessing the commonest class fares, and whether the bound beats it."""
-    trivial = certificate.provenance.get("trivial")
-    if not trivial or not trivial["n"]:
-        return []
-    error = trivial["errors"] / trivial["n"]
-    sentence = f"Always guessing {trivial['label']!r} is wrong on {percent(error)} of the rows"
-    # A threshold gives up overall error on purpose, and is compared with guessing by its rates.
-    aims_at_error = certificate.overall and "operating_point" not in certificate.provenance
-    if aims_at_error and certificate.upper >= error:
-        sentence += ", so the certified error is no better than that guess"
-    return [f"{sentence}."]
-
-
-def _claims(certificate: Certificate) -> list[str]:
-    claims, noun = certificate.singles, unit(certificate)
-    if len(claims) == 1 and claims[0].metric == "error":
-        claim = claims[0]
-        first = f"{opening(certificate)}, this model's error on new {noun}s is {guarantee(claim)}."
-        if claim.observed is None:
-            return [first]
-        return [first, f"It was {percent(claim.observed)} on {observed_on(claim, noun)}."]
-    by_class = sorted((claim for claim in claims if claim.slice), key=lambda claim: -claim.upper)
-    shown = [claim for claim in claims if not claim.slice] + by_class[:_MOST_CLASSES_NAMED]
-    lines = [f"  {subject(certificate, c)} is {guarantee(c)} ({seen(c, noun)})" for c in shown]
-    if hidden := len(claims) - len(shown):
-        lines.append(f"  and the certificate lists {hidden:,} more, none with a larger bound")
-    return [f"{opening(certificate)}, all of these hold for this model on new {noun}s:", *lines]
-
-
-def _model(certificate: Certificate) -> list[str]:
-    model = certificate.provenance.get("model", {})
-    if "description" not in model:
-        return []
-    return [
-        f"The model is {model['description']}{':' if model.get('rules') else '.'}",
-        *(f"  {line}" for line in model.get("rules", [])),
-    ]
+    return _OF_METHOD.get(certificate.method, model_summary)(certificate)

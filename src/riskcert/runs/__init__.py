@@ -1,6 +1,6 @@
 """Run folders in and out, and verification against a model and a table."""
 
-from riskcert.runs.loading import load
-from riskcert.runs.verification import Verification, verify_run
+import lazy_loader
 
-__all__ = ["Verification", "load", "verify_run"]
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from riskcert.auditing.threshold_point import TargetMissedWarning
+from riskcert.auditing.threshold.point import TargetMissedWarning
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.runs.labelled_table import labelled_rows
 from riskcert.tabular.checks import TableWarning
+from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.frames import match_names
-from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.reading import read_table
 
 RULE_MODELS = ("rules", "scm")

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from riskcert.tabular.cells import as_text
+from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.files.source import reading_notes
 from riskcert.tabular.frames import check_distinct, listing
-from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.reading import TableStream
-from riskcert.tabular.source import reading_notes
 
 # A few odd cells are usual in any table.
 _UNUSUAL_SHARE = 0.1

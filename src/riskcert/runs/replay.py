@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,8 @@ from riskcert._version import __version__
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.certificate.provenance import following_provenance
 from riskcert.runs.folder import Run
-from riskcert.tabular.source import file_hash
+from riskcert.tabular.files.source import file_hash
 
-# Certificates of these kinds come from a table alone, so a replay is the same work done again.
-RERUNS = {name: f"{name}_table" for name in ("audit", "threshold", "monitor")}
 _SHOWN_TO_READERS = ("operating_point", "monitor", "positive", "sample", "trivial", "fractional")
 
 
@@ -38,16 +35,20 @@ class Sources:
 
 def replay_table(certificate: Certificate, sources: Sources) -> list[str]:
     """Replay a certificate that needs no model. Give the warnings that it lacks for its age."""
-    from riskcert.tabular.options import ReadOptions
+    from riskcert.auditing.batch.table import audit_table
+    from riskcert.auditing.monitor.table import monitor_table
+    from riskcert.auditing.threshold.table import threshold_table
+    from riskcert.tabular.files.options import ReadOptions
 
+    # These certificates come from a table alone, so a replay is the same work done again.
+    reruns = {"audit": audit_table, "threshold": threshold_table, "monitor": monitor_table}
     provenance = certificate.provenance
-    if certificate.method not in RERUNS or "data" not in provenance:
+    if certificate.method not in reruns or "data" not in provenance:
         raise ValueError(
             "This certificate was made in Python and records no table, so --data cannot replay "
             "it. Repeat the call that made it, and compare the certificates."
         )
-    name = RERUNS[certificate.method]
-    rerun = getattr(import_module(f"riskcert.auditing.{name}"), name)
+    rerun = reruns[certificate.method]
     with following_provenance():
         _check_file_first(sources.data, provenance["data"])
         options = ReadOptions.from_source(provenance["data"])
@@ -196,7 +197,7 @@ def _same(old: Any, new: Any) -> bool:
 def _read_again(
     path: str | os.PathLike[str], source: Mapping[str, Any] | None, unused: Sequence[str] = ()
 ) -> Any:
-    from riskcert.tabular.options import ReadOptions
+    from riskcert.tabular.files.options import ReadOptions
     from riskcert.tabular.reading import read_table
 
     if source is not None:

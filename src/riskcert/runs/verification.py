@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from riskcert.certificate import Certificate, CertificateError
 from riskcert.certificate.assumptions import acceptances, assumptions, warnings
 from riskcert.certificate.provenance import following_provenance
+from riskcert.report.page.digest import check_page
 from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, Run
 from riskcert.runs.loading import other_learner_version, read_model
-from riskcert.runs.page_check import check_page
 from riskcert.runs.replay import Sources, check_table_again, replay_table
 
 

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from riskcert.tabular import limits
-from riskcert.tabular._layout import is_unnamed
+from riskcert.tabular.files import limits
+from riskcert.tabular.files.layout import is_unnamed
+from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.files.source import Source
+from riskcert.tabular.files.stream import TableStream
 from riskcert.tabular.frames import match_names, select_columns
-from riskcert.tabular.options import ReadOptions
-from riskcert.tabular.source import Source
-from riskcert.tabular.stream import TableStream
 
 PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -88,17 +88,17 @@ def _open(
         raise FileNotFoundError(f"There is no file {fspath(path)!r}.")
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix if file else ""
     if file and (file.is_dir() or suffix in PARQUET_SUFFIXES):
-        from riskcert.tabular._parquet import ParquetStream
+        from riskcert.tabular.files.parquet import ParquetStream
 
         return ParquetStream(file)
     if file and suffix in WORKBOOK_SUFFIXES:
-        from riskcert.tabular._workbook import WorkbookStream
+        from riskcert.tabular.files.workbook import WorkbookStream
 
         return WorkbookStream(file, options)
 
-    from riskcert.tabular._delimited import DelimitedStream
-    from riskcert.tabular._json_lines import JsonLinesStream
-    from riskcert.tabular._text import TextInput
+    from riskcert.tabular.files.delimited import DelimitedStream
+    from riskcert.tabular.files.json_lines import JsonLinesStream
+    from riskcert.tabular.files.text import TextInput
 
     with ExitStack() as opened:
         text = TextInput(file, options.encoding, live, growing, opened)

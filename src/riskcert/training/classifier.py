@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from riskcert.auditing.threshold_point import warn_if_missed
+from riskcert.auditing.threshold.point import warn_if_missed
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.tabular.accepting import accepted_names, recorded_names, with_roles

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert._util.row_by_row import check_row_by_row
-from riskcert.auditing.threshold_draw import one_row_per_group
+from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.training.adaptive import train_adaptively

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from riskcert.auditing.threshold_band import roc_band
-from riskcert.auditing.threshold_plan import Target
-from riskcert.auditing.threshold_point import operating_point, rows_after_threshold
+from riskcert.auditing.threshold.band import roc_band
+from riskcert.auditing.threshold.plan import Target
+from riskcert.auditing.threshold.point import operating_point, rows_after_threshold
 from riskcert.training.goal import BAND_SHARE, RATES, Goal
 from riskcert.training.outcome import Outcome
 from riskcert.training.sample import Positions, Sample

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.tabular.cells import as_numbers, as_text, canonical, factorize, spell
+from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.frames import listing
-from riskcert.tabular.options import ReadOptions
 from riskcert.tabular.reading import Table, read_table
 
 _ZERO, _ONE, _MINUS, _OTHER = range(4)

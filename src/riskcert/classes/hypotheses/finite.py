@@ -13,7 +13,7 @@ from riskcert.classes.hypotheses.infinite import InfiniteClass
 from riskcert.classes.hypotheses.samples import unmasked
 
 if TYPE_CHECKING:
-    from riskcert.tabular.options import ReadOptions
+    from riskcert.tabular.files.options import ReadOptions
 
 
 class FiniteClass:

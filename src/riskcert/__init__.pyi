@@ -1,0 +1,12 @@
+from ._version import __version__ as __version__
+from .auditing import Monitor as Monitor
+from .auditing import audit as audit
+from .auditing import choose_threshold as choose_threshold
+from .certificate import Certificate as Certificate
+from .certificate import CertificateError as CertificateError
+from .certificate import Claim as Claim
+from .compression.rules import RuleListClassifier as RuleListClassifier
+from .compression.rules import SetCoveringMachine as SetCoveringMachine
+from .runs import load as load
+from .runs import save as save
+from .training import CertifiedClassifier as CertifiedClassifier

@@ -1,0 +1,5 @@
+from .batch.inputs import audit as audit
+from .monitor.stream import Monitor as Monitor
+from .threshold.choice import ThresholdChoice as ThresholdChoice
+from .threshold.choice import choose_threshold as choose_threshold
+from .threshold.point import TargetMissedWarning as TargetMissedWarning

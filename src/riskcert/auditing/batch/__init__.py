@@ -1,0 +1,1 @@
+"""Audits: bounds on given predictions, counted batch by batch."""

@@ -1,0 +1,82 @@
+"""The last step of an audit: check what only all rows can tell, and issue the certificate."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from riskcert.auditing.batch.losses import MOST_ROWS
+from riskcert.auditing.batch.proving import Prover
+from riskcert.auditing.batch.question import Question
+from riskcert.auditing.batch.slices import MOST_MEASUREMENTS
+from riskcert.auditing.batch.tally import Counts, Tally
+from riskcert.auditing.matching import key_reader
+from riskcert.certificate import Certificate, Family
+from riskcert.tabular.cells import as_numbers, spell
+from riskcert.tabular.frames import listing
+from riskcert.tabular.labels import find_positive
+from riskcert.tabular.values import accept_option
+
+
+def conclude(tally: Tally, question: Question) -> Certificate:
+    counts, skipped = tally.settle(question)
+    if counts.rows > MOST_ROWS:
+        raise ValueError(f"An audit takes at most {MOST_ROWS:,} rows, got {counts.rows:,}.")
+    if counts.truth is not None:
+        counts.spellings.check(counts.truth, question.exact)
+        counts.spellings.check_vocabulary()
+    positive = _positive(counts, question) if question.rates else None
+    prover = Prover(counts.tidied(question.accept), question)
+    families = list(prover.families())
+    provenance: dict[str, Any] = {
+        "sample": {"rows": counts.rows, "groups": prover.groups},
+        "notes": [*_notes(counts, skipped, tally.marks[1], question), *_hints_on_cuts(families)],
+    }
+    if np.any(counts.totals.sums.get("fractional", 0)):
+        provenance["fractional"] = question.given
+    if question.rates:
+        provenance["positive"] = positive
+    return Certificate.issue("audit", question.delta, prover.singles(), families, provenance)
+
+
+def _positive(counts: Counts, question: Question) -> str:
+    classes = counts.spellings.classes(question.exact)
+    found = find_positive(classes.values(), question.positive)
+    if key_reader(question.exact)(question.positive) not in classes:
+        raise ValueError(
+            f"With exact matching, spell the positive label {found!r}, "
+            f"not {spell(question.positive)!r}."
+        )
+    return found
+
+
+def _hints_on_cuts(families: list[Family]) -> Iterator[str]:
+    """Whole numbers may be codes, so many of them are allowed where measurements are refused."""
+    slicing = next((family.slicing for family in families if family.metric == "error"), None)
+    for name, levels in zip(slicing.columns, slicing.levels, strict=True) if slicing else ():
+        if (numbers := np.isfinite(as_numbers(levels)).sum()) > MOST_MEASUREMENTS:
+            yield (
+                f"Each of the {numbers:,} numbers in column {name!r} is a slice of its own. For "
+                f"ranges, give cut points, as in --slice {name}:40,60 (cuts= in Python)."
+            )
+
+
+def _notes(counts: Counts, skipped: int, doubtful: set[str], question: Question) -> Iterator[str]:
+    seen = counts.spellings
+    if skipped:
+        yield (
+            f"Rows left out for want of a label: {skipped:,}. The bounds speak for such rows only "
+            "if a label's absence is unrelated to how hard the row is."
+        )
+    if doubtful:
+        yield (
+            f"Taken for a missing label: {listing(sorted(doubtful))}. If that is a label, pass "
+            f"{accept_option(str(counts.truth))}."
+        )
+    if blank := seen.count_predictions(lambda text: not text.strip()):
+        yield f"Blank predictions, each counted as wrong: {blank:,}."
+    if respelled := seen.respelled(question.exact):
+        yield (
+            f"Predictions matched to a label that is spelled differently, such as 1.0 to 1 or yes "
+            f"to Yes: {respelled:,}. Exact matching (--exact) counts them as wrong."
+        )

@@ -1,0 +1,177 @@
+"""Bounds on given predictions that hold together, so that one may choose after looking."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskcert._util.progress import track
+from riskcert.auditing.batch import cluster
+from riskcert.auditing.batch.conclusion import conclude
+from riskcert.auditing.batch.long_table import entries, widen
+from riskcert.auditing.batch.question import Question, cut_points
+from riskcert.auditing.batch.repeats import check_batch
+from riskcert.auditing.batch.rows import Batch
+from riskcert.auditing.batch.tally import tally
+from riskcert.certificate import Certificate
+from riskcert.tabular.accepting import accepted_names, with_roles
+from riskcert.tabular.alignment import check_aligned
+from riskcert.tabular.checks import Screening, named_index
+from riskcert.tabular.frames import as_frame, as_series, check_present
+
+
+def audit(
+    y_true: Any = None,
+    predictions: Any = None,
+    *,
+    losses: Any = None,
+    correct: Any = None,
+    slices: Any = None,
+    depth: int = 1,
+    cuts: Mapping[str, Sequence[float]] | None = None,
+    groups: Any = None,
+    models: Any = None,
+    items: Any = None,
+    claims: str | Iterable[str] = ("error",),
+    positive: Any = None,
+    compare: bool = True,
+    exact: bool = False,
+    skip_unlabelled: bool = False,
+    accept: Sequence[str] = (),
+    delta: float = 0.05,
+    attempts: int = 1,
+) -> Certificate:
+    """Bound the error of every model, class and slice at once.
+
+    With probability at least ``1 - delta`` all the claims hold, so the best model or the worst
+    slice may be picked afterwards. This assumes that the rows (or groups) are independent draws
+    from the source of future ones, and that no model was built or tuned on them. Rows are matched
+    by position, so pandas inputs whose indexes differ in order are refused. Dask frames and series
+    are counted partition by partition, with the same result.
+
+    Parameters
+    ----------
+    y_true, predictions
+        The labels, and one column of predictions or a frame with a column per model.
+        A blank prediction is wrong.
+    losses, correct
+        In place of both: numbers from 0 to 1, on which 1 is wrong or on which 1 is right.
+    slices, depth
+        A frame. Each level of a column is a slice, as is each combination of up to ``depth`` (at
+        most 3) columns' levels.
+    cuts
+        Cut points for numeric slice columns, chosen without looking at these rows.
+    groups
+        The patient, user or document of each row. Groups then count once each, whatever their size.
+    models, items
+        For a long table, with a row per model and item: the model and the item of each row.
+        ``items`` may be a frame, whose columns together name the item.
+    claims, positive
+        Any of "error", "sensitivity", "specificity", "precision", "npv" and "per_class", and the
+        label that counts as positive.
+    compare
+        Whether to compare the models in pairs, which takes a quarter of ``delta``.
+    exact
+        Match labels by their exact spelling, so that ``1.0`` is not ``1`` nor ``yes`` ``Yes``.
+    skip_unlabelled
+        Leave out rows with no label, in place of refusing them.
+    accept
+        Columns to go on with, although the audit stops at them. The certificate records your word.
+    attempts
+        How many audits of these rows you will make in all, if you mean to keep the best.
+
+    Examples
+    --------
+    >>> round(audit(["cat"] * 25, ["cat"] * 25).upper, 4)
+    0.1129
+    """
+    answers = {"predictions": predictions, "losses": losses, "correct": correct}
+    given = [name for name, values in answers.items() if values is not None]
+    if len(given) != 1 or (y_true is None) != (predictions is None):
+        raise ValueError("Give y_true with predictions, or losses= alone, or correct= alone.")
+    if models is not None and items is None:
+        raise ValueError("A long table needs items= beside models=.")
+    accept = accepted_names(accept)
+    question = Question(
+        given=given[0],
+        claims=(claims,) if isinstance(claims, str) else tuple(claims),
+        positive=positive,
+        depth=depth,
+        cuts={name: cut_points(name, points) for name, points in (cuts or {}).items()},
+        compare=compare,
+        exact=exact,
+        skip_unlabelled=skip_unlabelled,
+        accept=with_roles(accept, y_true=y_true, groups=groups, models=models, items=items),
+        delta=delta,
+        attempts=attempts,
+    )
+    named = answers | {"y_true": y_true, "slices": slices, "groups": groups}
+    named |= {"models": models, "items": items}
+    inputs = {name: values for name, values in named.items() if values is not None}
+    is_long = items is not None
+    if any(map(cluster.is_partitioned, inputs.values())):
+        counted = cluster.tally_partitions(inputs, _batch, question, is_long=is_long)
+        inputs = cluster.first_partition(inputs) if slices is not None else {}
+        batch = _batch(inputs, question) if inputs else None
+    else:
+        batch = _batch(inputs, question)
+        wide = widen([entries(batch, question)], question) if is_long else batch
+        counted = tally(track(list(wide.pieces()), "Counting"), question)
+    screening = Screening()
+    if batch is not None:
+        indexed = inputs.get("y_true", inputs[question.given])
+        screening = check_batch(
+            batch,
+            named_index(indexed, batch.slices),
+            question,
+            accept,
+        )
+    screening.accept_the_rest(accept)
+    certificate = conclude(counted, question).with_provenance(**screening.provenance())
+    screening.warn()
+    return certificate.as_one_of(attempts, certificate.delta)
+
+
+def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
+    check_aligned(inputs)
+    frames = {
+        name: _frame(values, "model" if name == question.given else "slice")
+        if name in (question.given, "slices") or (name == "items" and _is_frame(values))
+        else _column(values, name)
+        for name, values in inputs.items()
+    }
+    if not frames[question.given].shape[1]:
+        raise ValueError(f"{question.given} has no columns; give one for each model.")
+    nothing = pd.DataFrame(index=frames[question.given].index)
+    slices = frames.get("slices", nothing)
+    check_present(question.cuts, list(slices.columns), "The frame of slices")
+    return Batch(
+        models=frames[question.given],
+        truth=frames.get("y_true", nothing),
+        slices=slices,
+        group=frames.get("groups", nothing),
+        model=frames.get("models", nothing),
+        items=frames.get("items", nothing),
+    )
+
+
+def _frame(values: Any, name: str) -> pd.DataFrame:
+    """A frame as it is, or a single column under its own name if it has one."""
+    if isinstance(values, Mapping):
+        columns = {key: as_series(column).reset_index(drop=True) for key, column in values.items()}
+        if len(set(map(len, columns.values()))) > 1:
+            raise ValueError(f"Every {name} needs the same number of rows.")
+        return as_frame(columns)
+    if len(np.shape(values)) == 2:
+        return as_frame(values)
+    own = getattr(values, "name", None)
+    return _column(values, own if isinstance(own, str) and own else name)
+
+
+def _is_frame(values: Any) -> bool:
+    return isinstance(values, Mapping) or len(np.shape(values)) == 2
+
+
+def _column(values: Any, name: str) -> pd.DataFrame:
+    return as_frame(as_series(values).to_frame(name))

@@ -1,0 +1,97 @@
+"""Losses as integers, and their sums as evidence for the theorem table.
+
+Sums of floats depend on their order. Sums of integers do not, so a table gives one certificate
+however it is cut into batches. Each rounding moves a loss by at most 2^-31, and the theorems allow
+for four of them.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskcert.auditing.totals import Cells, Sums
+from riskcert.certificate.theorems.held_out import BINOMIAL
+from riskcert.certificate.theorems.scores import MOMENTS, ROUNDING, SCORES
+
+Evidence = dict[str, NDArray[Any]]
+
+_BITS = 30
+ONE = 1 << _BITS
+# Products of two losses need a coarser grid, to stay exact in a matrix product.
+_PAIR_BITS = 14
+_PAIR_ONE = 1 << _PAIR_BITS
+# With more rows the sums would overflow.
+MOST_ROWS = 4_000_000_000
+
+
+def row_sums(losses: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """What each row adds to the sums, from a line of losses per model."""
+    rows = {"n": np.ones((1, losses.shape[1]), dtype=np.uint8)}
+    if losses.dtype == bool:
+        return rows | {"errors": losses.view(np.uint8)}
+    fractional = (losses > 0) & (losses < 1)
+    if not fractional.any():
+        return rows | {"errors": losses.astype(np.uint8)}
+    fixed = np.rint(losses * ONE).astype(np.int64)
+    return rows | {"fractional": fractional.view(np.uint8)} | _moment_sums(fixed)
+
+
+def group_means(groups: Cells) -> Cells:
+    """Turn each cell into a single row whose loss is the cell's mean."""
+    n = groups.sums["n"]
+    fixed = (_fixed(groups.sums, "total") + n // 2) // np.maximum(n, 1)
+    return Cells(groups.keys, {"n": (n > 0).view(np.uint8)} | _moment_sums(fixed))
+
+
+def products(rows: Sums) -> NDArray[np.int64]:
+    """For each two models, the sum over the rows of the product of their losses."""
+    if "total" not in rows:
+        # Single precision counts exactly up to 2^24, and a batch is shorter than that.
+        wrong = rows["errors"].astype(np.float32)
+        return (wrong @ wrong.T).astype(np.int64) * _PAIR_ONE**2
+    coarse = np.rint(rows["total"] * (_PAIR_ONE / ONE))
+    blocks = np.array_split(coarse, 1 + coarse.shape[1] // 2**24, axis=1)
+    return np.sum([(block @ block.T).astype(np.int64) for block in blocks], axis=0)
+
+
+def evidence_of(sums: Sums) -> tuple[str, Evidence]:
+    """The theorem for these sums, and its fields with a line per model."""
+    if "total" not in sums:
+        errors, n = np.broadcast_arrays(sums["errors"], sums["n"])
+        return BINOMIAL.name, {"errors": errors, "n": n}
+    total, n = np.broadcast_arrays(_fixed(sums, "total") / ONE, sums["n"])
+    rows = np.maximum(n, 1)
+    variance = _widened(_fixed(sums, "squares") / ONE / rows - (total / rows) ** 2, ROUNDING)
+    evidence = {"total": total, "variance": variance, "n": n}
+    if "fractional" not in sums:
+        return MOMENTS.name, evidence
+    return SCORES.name, evidence | {"fractional": sums["fractional"]}
+
+
+def paired_evidence(overall: Sums, crossed: NDArray[np.int64]) -> tuple[str, Evidence]:
+    """The same for each model (line) against each rival (column), from `products`."""
+    own = np.diag(crossed)[:, None]
+    if "total" not in overall:
+        alone = (own - crossed) // _PAIR_ONE**2
+        return BINOMIAL.name, {"errors": alone, "n": alone + alone.T}
+    n, fixed = int(overall["n"][0, 0]), _fixed(overall, "total")
+    gap = (fixed - fixed.T) / ONE
+    # The loss of a comparison is (1 + own loss - rival's loss) / 2.
+    square = _widened((own + own.T - 2 * crossed) / _PAIR_ONE**2 / n, 2 / _PAIR_ONE)
+    variance = _widened((square - (gap / n) ** 2) / 4, ROUNDING)
+    return MOMENTS.name, {"total": (n + gap) / 2, "variance": variance, "n": np.full(gap.shape, n)}
+
+
+def _moment_sums(fixed: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
+    return {"total": fixed, "squares": (fixed * fixed + (ONE - 1)) >> _BITS}
+
+
+def _fixed(sums: Sums, name: str) -> NDArray[np.int64]:
+    """A sum in fixed point. Batches with only 0 and 1 keep a count of errors in its place."""
+    return np.asarray(sums.get(name, 0) + sums.get("errors", 0) * ONE)
+
+
+def _widened(mean_square: NDArray[np.float64], shift: float) -> NDArray[np.float64]:
+    """The most that a mean square can be, if each value may be off by ``shift``."""
+    return (np.sqrt(np.maximum(mean_square, 0) + 1e-15) + shift) ** 2

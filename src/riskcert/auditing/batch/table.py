@@ -1,0 +1,163 @@
+"""An audit of a table file, read once in batches. Its request is recorded, so it can be rerun."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from fnmatch import fnmatchcase
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from riskcert._util.progress import track
+from riskcert.auditing.batch import cluster
+from riskcert.auditing.batch.conclusion import conclude
+from riskcert.auditing.batch.long_table import entries, widen
+from riskcert.auditing.batch.question import Question, cut_points
+from riskcert.auditing.batch.repeats import RepeatCheck
+from riskcert.auditing.batch.rows import Batch
+from riskcert.auditing.batch.selection import Selection
+from riskcert.auditing.batch.tally import tally
+from riskcert.certificate import Certificate
+from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.reading import TableStream, open_table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The options of ``riskcert audit``. Columns of models may be patterns such as ``pred_*``."""
+
+    truth: str | None = None
+    predictions: Sequence[str] = ()
+    losses: Sequence[str] = ()
+    correct: Sequence[str] = ()
+    slices: Sequence[str] = ()
+    depth: int = 1
+    group: str | None = None
+    model_column: str | None = None
+    item: str | Sequence[str] | None = None
+    where: Sequence[str] = ()
+    accept: Sequence[str] = ()
+    claims: Sequence[str] = ("error",)
+    positive: str | None = None
+    compare: bool = True
+    exact: bool = False
+    skip_unlabelled: bool = False
+    delta: float = 0.05
+    attempts: int = 1
+
+    def __post_init__(self) -> None:
+        kinds = sum(map(bool, (self.predictions, self.losses, self.correct)))
+        if kinds != 1 or (self.truth is None) == bool(self.predictions):
+            raise ValueError(
+                "Say what to audit, in one of three ways: --truth COLUMN with --prediction COLUMN; "
+                "--loss COLUMN, where 1 is wrong; or --correct COLUMN, where 1 is right."
+            )
+        if self.model_column is not None and not self.item:
+            raise ValueError("A long table needs --item beside --model-column.")
+
+    @property
+    def items(self) -> list[str]:
+        return [self.item] if isinstance(self.item, str) else list(self.item or ())
+
+    @property
+    def given(self) -> str:
+        return "predictions" if self.predictions else "losses" if self.losses else "correct"
+
+    def question(self, cuts: Mapping[str, Sequence[float]]) -> Question:
+        shared = (
+            "claims",
+            "positive",
+            "depth",
+            "compare",
+            "exact",
+            "skip_unlabelled",
+            "accept",
+            "delta",
+            "attempts",
+        )
+        settings = {name: getattr(self, name) for name in shared}
+        return Question(given=self.given, cuts=cuts, **settings)
+
+
+def audit_table(
+    path: str | PathLike[str],
+    request: Mapping[str, Any],
+    options: ReadOptions | None = None,
+    scheduler: str | None = None,
+) -> Certificate:
+    """Audit a file, a folder of Parquet files or ``-``, as the fields of `Request` say.
+
+    With the address of a Dask ``scheduler``, its workers do the counting.
+    """
+    try:
+        asked = Request(**request)
+    except TypeError as error:
+        raise ValueError(f"This is not a request for an audit: {error}") from error
+    with open_table(path, options) as table:
+        asked = replace(asked, accept=table.find(asked.accept))
+        slices = _slice_columns(asked.slices, table)
+        question = asked.question({name: cuts for name, cuts in slices.items() if cuts})
+        selection = Selection(asked.where, table)
+        roles = _roles(asked, list(slices), selection.columns, table)
+        check = RepeatCheck(roles, question, asked.accept)
+        # A format that knows its length can give a column without reading the others.
+        again = None if table.rows is None else partial(open_table, path, options)
+        frames = check.read(table, selection, again)
+        batches = (_batch(frame, roles, table) for frame in track(frames, "Counting"))
+        if asked.items:
+            parts = [entries(batch, question) for batch in batches]
+            # First, as its message says more about a table that cannot be widened.
+            check.check_items()
+            batches = (piece for piece in widen(parts, question).pieces())
+        if scheduler is None:
+            counted = tally(batches, question)
+        else:
+            counted = cluster.tally_remotely(batches, question, scheduler)
+        source = table.source.to_dict()
+    certificate, screening = conclude(counted, question), check.screening()
+    return certificate.as_one_of(asked.attempts, certificate.delta).with_provenance(
+        data=source,
+        request=asdict(asked),
+        notes=[*selection.notes(), *certificate.provenance["notes"]],
+        **screening.provenance(),
+    )
+
+
+def _slice_columns(specifications: Sequence[str], table: TableStream) -> dict[str, list[float]]:
+    """Read each COLUMN or COLUMN:CUT,CUT. A column's own name may hold a colon."""
+    columns: dict[str, list[float]] = {}
+    for text in specifications:
+        name, colon, points = (text, "", "") if text in table.columns else text.rpartition(":")
+        name, cuts = (name, cut_points(name, points.split(","))) if colon else (text, [])
+        if columns.setdefault(name, cuts) != cuts:
+            raise ValueError(f"--slice names {name!r} twice; give all its cut points at once.")
+    return columns
+
+
+def _roles(
+    asked: Request, slices: list[str], selecting: list[str], table: TableStream
+) -> dict[str, list[str]]:
+    def named(*names: str | None) -> list[str]:
+        return [name for name in names if name is not None]
+
+    roles = {
+        "truth": named(asked.truth),
+        "slices": slices,
+        "group": named(asked.group),
+        "model": named(asked.model_column),
+        "items": list(dict.fromkeys(asked.items)),
+    }
+    taken = set(table.find([name for names in roles.values() for name in names])) | set(selecting)
+    free = [name for name in table.columns if name not in taken]
+    models: list[str] = []
+    for pattern in getattr(asked, asked.given):
+        matches = [] if pattern in table.columns else [n for n in free if fnmatchcase(n, pattern)]
+        models += matches or table.find([pattern])
+    if set(table.find(roles["truth"])) & set(models):
+        raise ValueError(f"Column {asked.truth!r} is given as both the truth and a prediction.")
+    return roles | {"models": list(dict.fromkeys(models))}
+
+
+def _batch(frame: pd.DataFrame, roles: Mapping[str, list[str]], table: TableStream) -> Batch:
+    return Batch(**{role: frame[names] for role, names in roles.items()}, where=table.where)

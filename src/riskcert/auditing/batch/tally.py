@@ -1,0 +1,255 @@
+"""All that an audit keeps of its rows: integer sums that merge exactly, in any order."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskcert.auditing.batch.losses import products, row_sums
+from riskcert.auditing.batch.names import read_names, tidy_names
+from riskcert.auditing.batch.question import Question
+from riskcert.auditing.batch.rows import Batch
+from riskcert.auditing.batch.slices import Partitions, check_claims
+from riskcert.auditing.matching import MOST_LABELS, Spellings, match, read_labels
+from riskcert.auditing.totals import Cells, Coded
+from riskcert.tabular.cells import is_missing_mark
+from riskcert.tabular.labels import SKIP_REMEDY, describe_doubt, describe_missing, missing_marks
+from riskcert.tabular.values import is_accepted
+
+MOST_COMPARED = 2_000
+_SKIP = (
+    f"Fill the labels in or, if their absence is unrelated to how hard the rows are, {SKIP_REMEDY}."
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Counts:
+    """The sums over some labelled rows.
+
+    Attributes
+    ----------
+    totals
+        Keyed by "class" if a claim needs it. With groups, also by "group" and each slice column,
+        since a group's mean is known only after the last batch.
+    sliced, crossed
+        Without groups: the cells of all partitions, and the `products` of the models' losses.
+    """
+
+    models: tuple[str, ...]
+    truth: str | None
+    group: str | None
+    partitions: Partitions
+    totals: Cells
+    sliced: Cells | None
+    crossed: NDArray[np.int64] | None
+    spellings: Spellings
+
+    @property
+    def rows(self) -> int:
+        return int(self.totals.sums["n"].sum())
+
+    def tidied(self, accept: Collection[str]) -> "Counts":
+        """After the last batch: the same counts, with one spelling of each group's name."""
+        if self.group is None:
+            return self
+        keys = {
+            **self.totals.keys,
+            "group": tidy_names(self.totals.keys["group"], self.group, accept),
+        }
+        return replace(self, totals=Cells(keys, self.totals.sums))
+
+    @classmethod
+    def merged(cls, parts: Sequence["Counts"]) -> "Counts":
+        first = parts[0]
+        if len(parts) == 1:
+            return first
+        totals = Cells.merged([part.totals for part in parts])
+        _check_classes(totals)
+        tables = [part.sliced for part in parts if part.sliced is not None]
+        sliced = Cells.merged(tables) if tables else None
+        check_claims(len(sliced or ()) * len(first.models))
+        crossed = [part.crossed for part in parts if part.crossed is not None]
+        return cls(
+            models=first.models,
+            truth=first.truth,
+            group=first.group,
+            partitions=first.partitions,
+            totals=totals,
+            sliced=sliced,
+            crossed=np.sum(crossed, axis=0) if crossed else None,
+            spellings=Spellings.merged([part.spellings for part in parts]),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """The counts of some batches.
+
+    Rows whose label is a mark such as NA wait in ``marked``, and ``marked_at`` has each mark's
+    first place. What a mark means depends on the other labels, which only all rows can tell.
+    """
+
+    labelled: Counts | None = None
+    marked: Mapping[str, Counts] = field(default_factory=dict)
+    marked_at: Mapping[str, str] = field(default_factory=dict)
+    skipped: int = 0
+
+    @property
+    def size(self) -> int:
+        return sum(len(part.totals) + len(part.sliced or ()) for part in self._parts)
+
+    @property
+    def _parts(self) -> list[Counts]:
+        return [part for part in (self.labelled, *self.marked.values()) if part is not None]
+
+    @property
+    def marks(self) -> tuple[set[str], set[str]]:
+        """After the last batch: the marks that stand for no label, and those in doubt."""
+        labels = [label for part in self._parts for label in part.spellings.true]
+        return missing_marks(labels if self.marked else ())
+
+    def settle(self, question: Question) -> tuple[Counts, int]:
+        """After the last batch: the counts of the labelled rows, and how many were skipped."""
+        missing, doubtful = self.marks
+        marked_rows = sum(self.marked[mark].rows for mark in missing)
+        if missing and not question.skip_unlabelled:
+            mark = next(mark for mark in self.marked_at if mark in missing)
+            column, place = str(self.marked[mark].truth), self.marked_at[mark]
+            raise ValueError(
+                describe_doubt(mark, column, place)
+                if doubtful
+                else f"Column {column!r} has a mark such as NA in place of a label on "
+                f"{marked_rows:,} of its rows, first at {place}. {_SKIP}"
+            )
+        labels = [part for mark, part in self.marked.items() if mark not in missing]
+        counts = _merged([self.labelled, *labels])
+        if counts is None:
+            raise ValueError("There are no labelled rows to audit.")
+        return counts, self.skipped + marked_rows
+
+
+def merge(parts: Sequence[Tally]) -> Tally:
+    places: dict[str, str] = {}
+    for part in parts:
+        places |= {mark: place for mark, place in part.marked_at.items() if mark not in places}
+    marked = {
+        mark: Counts.merged([part.marked[mark] for part in parts if mark in part.marked])
+        for mark in places
+    }
+    labelled = _merged([part.labelled for part in parts])
+    return Tally(labelled, marked, places, sum(part.skipped for part in parts))
+
+
+def tally(batches: Iterable[Batch], question: Question) -> Tally:
+    """Count the batches, holding one at a time."""
+    pieces = (piece for batch in batches for piece in batch.pieces())
+    return accumulate(part for piece in pieces for part in _count(piece, question))
+
+
+def accumulate(parts: Iterable[Tally]) -> Tally:
+    """Merge tallies as they come."""
+    held, waiting = [Tally()], 0
+    for part in parts:
+        held.append(part)
+        waiting += part.size
+        # Merging only when as much is waiting as is held keeps many groups at linear cost.
+        if waiting >= held[0].size:
+            held, waiting = [merge(held)], 0
+    return merge(held)
+
+
+def _merged(parts: Sequence[Counts | None]) -> Counts | None:
+    present = [part for part in parts if part is not None]
+    return Counts.merged(present) if present else None
+
+
+def _count(batch: Batch, question: Question) -> Iterator[Tally]:
+    if question.given == "predictions":
+        return _count_predictions(batch, question)
+    return _count_scores(batch, question)
+
+
+def _count_scores(batch: Batch, question: Question) -> Iterator[Tally]:
+    scores = batch.scores(allow_blank_rows=question.skip_unlabelled)
+    if (blank := np.isnan(scores[0])).any():
+        yield Tally(skipped=int(blank.sum()))
+        batch, scores = batch.take(~blank), scores[:, ~blank]
+    if len(batch):
+        rows = Cells({}, row_sums(1 - scores if question.given == "correct" else scores))
+        yield Tally(_add_up(batch, rows, Spellings({}, {}), question))
+
+
+def _count_predictions(batch: Batch, question: Question) -> Iterator[Tally]:
+    column = batch.truth.columns[0]
+    codes, spelled = read_labels(batch.truth.iloc[:, 0], question.exact)
+    blank = np.array([not text.strip() for text in spelled])
+    marks = np.array([is_missing_mark(text) for text in spelled])
+    if is_accepted(column, question.accept):
+        marks = blank
+    if not marks.any():
+        yield Tally(_match_and_add(batch, codes, spelled, question))
+        return
+    if blank.any() and not question.skip_unlabelled:
+        rows = describe_missing(np.flatnonzero(blank[codes]), column, batch.place)
+        raise ValueError(f"{rows} {_SKIP}")
+    yield Tally(skipped=int(blank[codes].sum()))
+    if len(plain := batch.take(~marks[codes])):
+        yield from _count_predictions(plain, question)
+    for code in np.flatnonzero(marks & ~blank):
+        mark, marked = spelled[code], batch.take(codes == code)
+        counts = _match_and_add(marked, np.zeros(len(marked), np.intp), [mark], question)
+        yield Tally(marked={mark: counts}, marked_at={mark: marked.place(0)})
+
+
+def _match_and_add(
+    batch: Batch, codes: NDArray[np.intp], spelled: list[str], question: Question
+) -> Counts:
+    positive = question.positive if question.rates else None
+    matched = match(codes, spelled, batch.models, question.exact, positive)
+    sums = row_sums(matched.wrong)
+    if matched.flagged is not None:
+        sums["flagged"] = matched.flagged.view(np.uint8)
+    keys = {"class": matched.truth} if question.needs_classes else {}
+    return _add_up(batch, Cells(keys, sums), matched.spellings, question)
+
+
+def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> Counts:
+    models = tuple(batch.models.columns)
+    compared = question.compare and len(models) > 1
+    if compared and len(models) > MOST_COMPARED:
+        raise ValueError(
+            f"At most {MOST_COMPARED:,} models can be compared in pairs, got {len(models):,}. "
+            "Pass --no-compare (compare=False in Python) to bound each on its own."
+        )
+    partitions = Partitions.of(list(batch.slices.columns), question.depth, question.cuts)
+    levels = partitions.read(batch.slices, batch.place)
+    keys: dict[Any, Coded] = dict(rows.keys)
+    sliced = crossed = None
+    if batch.group.shape[1]:
+        keys["group"] = read_names(batch, batch.group, 0)
+        keys.update(levels)
+    else:
+        losses = {name: values for name, values in rows.sums.items() if name != "flagged"}
+        sliced = partitions.count(Cells(levels, losses)) if levels else None
+        crossed = products(losses) if compared else None
+    totals = Cells(keys, rows.sums).by(*keys)
+    _check_classes(totals)
+    return Counts(
+        models=models,
+        truth=next(iter(batch.truth.columns), None),
+        group=next(iter(batch.group.columns), None),
+        partitions=partitions,
+        totals=totals,
+        sliced=sliced,
+        crossed=crossed,
+        spellings=seen,
+    )
+
+
+def _check_classes(totals: Cells) -> None:
+    if "class" in totals.keys and len(totals.keys["class"].levels) > MOST_LABELS:
+        raise ValueError(
+            f"Claims on classes take at most {MOST_LABELS:,} true labels. Ask for the error alone."
+        )

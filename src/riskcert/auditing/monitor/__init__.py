@@ -1,0 +1,1 @@
+"""Bounds on a stream of losses, which hold however often one looks."""

@@ -1,0 +1,184 @@
+"""Run a monitor over a log file, a folder of Parquet files or a pipe."""
+
+from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskcert._util.atomic import is_stream
+from riskcert._util.progress import track
+from riskcert._util.reserving import reservations, reserve
+from riskcert.auditing.monitor.queue import Queue
+from riskcert.auditing.monitor.resume import Log, ReplacedLogError, StateFile
+from riskcert.auditing.monitor.rows import LossReader, columns_by_role
+from riskcert.auditing.monitor.stream import Monitor
+from riskcert.certificate import Certificate
+from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.files.source import reading_notes
+from riskcert.tabular.reading import open_table
+
+# The first few rows of a pipe may all be wrong by chance, and so share no label with the truth.
+_ROWS_TO_JUDGE_LABELS = 50
+
+
+def monitor_table(
+    path: str | PathLike[str],
+    request: Mapping[str, Any],
+    options: ReadOptions | None = None,
+    *,
+    state: Path | None = None,
+    new_rows: bool = False,
+    all_new: bool = False,
+    on_rows: Callable[[Certificate], bool] | None = None,
+) -> Certificate:
+    """Count the rows of a log, and certify its average and recent error.
+
+    Parameters
+    ----------
+    request
+        The columns (``truth`` and ``prediction``, ``loss`` or ``correct``) and optionally
+        ``delta``, ``limit``, ``exact`` and ``accept``. ``in_order``, ``skip_unlabelled`` and
+        ``skipped`` are as in `Queue`; a state implies the first and supplies the last.
+    state
+        The file to resume from, and to save in. No other monitor may use it meanwhile.
+    new_rows
+        If the log is not the one that was counted, its rows follow those.
+    all_new
+        They do, even if they look like counted rows.
+    on_rows
+        For a pipe: called with the certificate so far, after every batch, and says whether to
+        read on.
+    """
+    if request.get("earlier_rows"):
+        raise ValueError("This monitor also counted earlier logs, so one table cannot replay it.")
+    if state is None:
+        return _count(path, request, options, None, on_rows)
+    if is_stream(state) or state.is_dir():
+        raise ValueError(f"--state needs a file that can be read again, not {state}.")
+    log = Log(
+        name="standard input" if fspath(path) == "-" else Path(path).name,
+        scoring=columns_by_role(request) | ({"exact": True} if request.get("exact") else {}),
+        modified=None if on_rows or fspath(path) == "-" else Path(path).stat().st_mtime_ns,
+        new_rows=new_rows or all_new,
+        all_new=all_new,
+    )
+
+    def resume(afresh: bool) -> Certificate:
+        return _count(path, request, options, StateFile(state, log, afresh=afresh), on_rows)
+
+    with reservations():
+        reserve(state)
+        # A file is tried as the counted log first, so that repeating a command never counts twice.
+        try:
+            return resume(afresh=all_new or (new_rows and log.piped))
+        except ReplacedLogError:
+            if not new_rows:
+                raise
+        return resume(afresh=True)
+
+
+def _count(
+    path: str | PathLike[str],
+    request: Mapping[str, Any],
+    options: ReadOptions | None,
+    saved: StateFile | None,
+    on_rows: Callable[[Certificate], bool] | None,
+) -> Certificate:
+    delta, limit = request.get("delta"), request.get("limit")
+    monitor = Monitor(0.05 if delta is None else delta, limit)
+    columns, live = columns_by_role(request), on_rows is not None
+    queue = Queue(
+        in_order=bool(saved or request.get("in_order")),
+        skip=bool(request.get("skip_unlabelled")),
+        skipped=list(request.get("skipped", ())),
+    )
+    if saved:
+        saved.restore(monitor, queue, delta, limit)
+    with open_table(path, options, growing=queue.in_order, may_be_empty=live) as table:
+        names = table.find(list(columns.values()))
+        columns = dict(zip(columns, names, strict=True))
+        reader = LossReader(
+            columns,
+            bool(request.get("exact")),
+            table.where,
+            skip=queue.skip,
+            accept=request.get("accept", ()),
+        )
+        feed = _Feed(reader, monitor, queue, saved, table.where, live=live)
+        batches = saved.batches(table, names) if saved else table.batches_and_copies(names, [])
+        ended = True
+        for frame, side in batches if live else track(batches, f"Reading {table.name}"):
+            if feed.add(frame, side) and on_rows and not on_rows(feed.certificate()):
+                ended = False
+                break
+        data = table.source.to_dict()
+        feed.finish(unfinished_line=ended and bool(data.get("unfinished_line")))
+    settled = {
+        "delta": monitor.delta,
+        "limit": monitor.limit,
+        "in_order": queue.in_order,
+        "skipped": queue.skipped,
+        "earlier_rows": saved.earlier_rows(monitor) if saved else 0,
+    }
+    notes = [*reading_notes(data), *reader.notes(), *(saved.notes() if saved else ())]
+    return feed.certificate().with_provenance(
+        data=data, request={**request, **settled}, notes=notes
+    )
+
+
+@dataclass
+class _Feed:
+    """Hands a table's batches to a monitor, and saves its state after each."""
+
+    reader: LossReader
+    monitor: Monitor
+    queue: Queue
+    saved: StateFile | None
+    where: Callable[[int], str]
+    live: bool
+    # What the monitor would be if it had also counted the waiting rows.
+    _ahead: Monitor | None = None
+
+    def add(self, frame: pd.DataFrame, side: pd.DataFrame) -> bool:
+        """Count a batch, and tell whether the result is now fit to be shown."""
+        losses = self.reader.losses(frame)
+        counted = self.queue.admit(~np.isnan(losses))
+        if not self.live or frame.index.stop >= _ROWS_TO_JUDGE_LABELS:
+            self.reader.check_vocabulary()
+        old = self.saved.pass_over(frame, side, losses, counted) if self.saved else 0
+        self.monitor.update(new := losses[counted][old:])
+        if self.queue.waiting and self.monitor.limit is not None:
+            self._ahead = self._ahead or copy(self.monitor)
+            behind = frame.index >= self.queue.settled
+            self._ahead.update(losses[behind & ~np.isnan(losses)])
+        if self.saved is None:
+            return True
+        if self.queue.waiting:
+            self.saved.require_caught_up()
+        if len(new) or self.queue.waiting:
+            self.saved.save_progress(self.monitor, self.queue)
+        return self.saved.caught_up
+
+    def finish(self, *, unfinished_line: bool) -> None:
+        self.reader.check_vocabulary()
+        if self.saved:
+            self.saved.require_caught_up()
+            self.saved.finish(self.monitor, self.queue, unfinished_line=unfinished_line)
+
+    @property
+    def alarm_waits(self) -> bool:
+        """Whether only a blank label keeps the alarm from being raised."""
+        return self._ahead is not None and self._ahead.alarm and not self.monitor.alarm
+
+    def certificate(self) -> Certificate:
+        certificate, queue = self.monitor.certificate, self.queue
+        return certificate.with_provenance(
+            monitor=certificate.provenance["monitor"] | queue.left_out(),
+            stopped_at=self.where(queue.settled) if queue.waiting else None,
+            **({"alarm_waits": True} if self.alarm_waits else {}),
+        )

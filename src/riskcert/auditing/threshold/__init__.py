@@ -1,0 +1,1 @@
+"""The cut-off on a score that guarantees a rate."""

@@ -1,0 +1,181 @@
+"""Choose the cut-off on a score that guarantees a sensitivity or a specificity."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskcert.auditing.threshold.band import roc_band
+from riskcert.auditing.threshold.plan import Shortfall, Target
+from riskcert.auditing.threshold.point import LARGEST_SCORE, operating_point, warn_if_missed
+from riskcert.certificate import Certificate
+from riskcert.certificate.shares import delta_per_attempt
+from riskcert.tabular.alignment import check_aligned
+from riskcert.tabular.cells import as_numbers, spell
+from riskcert.tabular.checks import Screening, named_index, screen
+from riskcert.tabular.frames import as_series
+from riskcert.tabular.groups import number_groups
+from riskcert.tabular.labels import check_labels, find_positive
+from riskcert.tabular.values import read_values, short_names
+
+# The band already divides its share among all cut-offs, so a small one hardly widens it.
+BAND_SHARE = Fraction(1, 50)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThresholdChoice:
+    """The rule "positive when ``score >= threshold``", and what is proven about it.
+
+    Attributes
+    ----------
+    shortfall
+        None if the target is guaranteed; otherwise how many more rows of which class it takes,
+        or groups that have such a row.
+    """
+
+    threshold: float
+    certificate: Certificate
+    shortfall: Shortfall | None
+
+    @property
+    def met(self) -> bool:
+        return self.shortfall is None
+
+    @property
+    def sensitivity(self) -> float:
+        """The guaranteed sensitivity."""
+        return self.certificate.claim("sensitivity").lower
+
+    @property
+    def specificity(self) -> float:
+        """The guaranteed specificity."""
+        return self.certificate.claim("specificity").lower
+
+    def predict(self, scores: Any) -> NDArray[np.bool_]:
+        """Tell which scores count as positive."""
+        return as_scores(scores) >= np.float64(self.threshold)
+
+
+def choose_threshold(
+    y_true: Any,
+    scores: Any,
+    *,
+    positive: Any = None,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    groups: Any = None,
+    accept: Collection[str] = (),
+    delta: float = 0.05,
+    attempts: int = 1,
+) -> ThresholdChoice:
+    """Find the cut-off that guarantees one rate, and bound the other.
+
+    With probability at least ``1 - delta`` both guarantees hold, together with a band on both
+    rates at every other cut-off. The rows (or groups) must be independent draws that the scoring
+    model has not seen. If they are too few for the target, a warning says so and the result
+    guarantees as much as they can. Rows are matched by position, so pandas inputs whose indexes
+    differ in order are refused.
+
+    Parameters
+    ----------
+    y_true
+        The true labels. Every label but ``positive`` counts as negative.
+    scores
+        Any finite numbers, higher for rows that look positive. They may be tied.
+    positive
+        The positive label. It is never guessed.
+    sensitivity, specificity
+        The rate to guarantee; give exactly one.
+    groups
+        The patient, user or document of each row. Groups then count equally: the sensitivity is
+        the mean, over groups with a positive row, of the share of those rows that are found.
+    accept
+        Names that a check stopped on and that you vouch for: "y_true", "groups", or a level of
+        the labels' pandas index. The certificate records your word as an assumption.
+    attempts
+        How many runs you will make in all, if you mean to keep the best. They share ``delta``.
+
+    Examples
+    --------
+    >>> labels = [0] * 100 + [1] * 100
+    >>> choice = choose_threshold(labels, range(200), positive=1, sensitivity=0.9)
+    >>> choice.threshold, choice.met
+    (104.0, True)
+    """
+    target = Target.of(sensitivity, specificity)
+    accept = [accept] if isinstance(accept, str) else list(accept)
+    check_aligned({"y_true": y_true, "scores": scores, "groups": groups})
+    check_labels(y_true, "y_true", accept=accept)
+    numbered = None if groups is None else number_groups(groups, accept=accept)
+    rows = ScoredRows(y_true, as_scores(scores), numbered)
+    screening = screen(named_index(y_true), y_true, groups=numbered, accept=accept)
+    choice = choose_for_target(rows, screening, positive, target, delta, attempts)
+    screening.warn()
+    warn_if_missed(choice.certificate)
+    return choice
+
+
+class ScoredRows(NamedTuple):
+    """Labels, scores and numbered groups that have been checked, and line up."""
+
+    labels: Any
+    scores: NDArray[np.floating]
+    groups: NDArray[np.intp] | None
+
+
+def choose_for_target(
+    rows: ScoredRows,
+    screening: Screening,
+    positive: Any,
+    target: Target,
+    delta: float,
+    attempts: int,
+) -> ThresholdChoice:
+    """Do the work of `choose_threshold` on rows whose table has passed its screening."""
+    labels, scores, groups = rows
+    own_delta = delta_per_attempt(delta, attempts)
+    codes, values = read_values(labels)
+    names = short_names(values)
+    label = find_positive(names, positive)
+    is_positive = codes == names.index(label)
+    point = operating_point(is_positive, scores, target, own_delta, 1 - BAND_SHARE, groups)
+    band = roc_band(is_positive, scores, own_delta, BAND_SHARE, groups)
+    provenance = {
+        "request": {
+            "positive": label,
+            target.rate: target.level,
+            "delta": delta,
+            "attempts": attempts,
+        },
+        "operating_point": {**point.to_dict(), "positive": label},
+        "sample": {"rows": len(scores), "groups": None if groups is None else groups.max() + 1},
+        **screening.provenance(),
+    }
+    certificate = Certificate.issue("threshold", own_delta, point.claims, band, provenance)
+    if attempts > 1:
+        certificate = certificate.as_one_of(int(attempts), float(delta))
+    return ThresholdChoice(
+        threshold=point.threshold,
+        certificate=certificate,
+        shortfall=point.shortfall,
+    )
+
+
+def as_scores(
+    values: Any, column: str = "scores", where: Callable[[int], str] = "position {}".format
+) -> NDArray[np.floating]:
+    """Read scores as floats, keeping a narrow float type, and refuse any that is not finite."""
+    series = as_series(values)
+    scores = as_numbers(series)
+    wrong = np.flatnonzero(~(np.abs(scores) < LARGEST_SCORE))
+    if len(wrong):
+        first = int(wrong[0])
+        raise ValueError(
+            f"Column {column!r} has {spell(series.iloc[first])[:60]!r} at {where(first)}, where a "
+            "finite number is needed. Give a row that could not be scored the score that you "
+            "would give it in use; leaving it out would bias the rates."
+        )
+    return series.to_numpy() if series.dtype in (np.float16, np.float32) else scores

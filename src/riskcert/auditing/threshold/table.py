@@ -1,0 +1,76 @@
+"""Choose a threshold from a table file, in a way that can be run again to check it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import combinations
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from riskcert.auditing.threshold.choice import ScoredRows, as_scores, choose_for_target
+from riskcert.auditing.threshold.plan import Target
+from riskcert.certificate import Certificate
+from riskcert.certificate.shares import delta_per_attempt
+from riskcert.tabular.checks import Watch
+from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.files.source import reading_notes
+from riskcert.tabular.groups import number_groups
+from riskcert.tabular.labels import unlabelled_rows
+from riskcert.tabular.reading import TableStream, open_table, read_table
+
+
+def threshold_table(
+    path: str | PathLike[str], request: Mapping[str, Any], options: ReadOptions | None = None
+) -> Certificate:
+    """Certify an operating point for a column of scores.
+
+    ``request`` holds ``truth``, ``score``, ``positive``, ``delta``, one of ``sensitivity`` and
+    ``specificity``, and optionally ``group``, ``accept``, ``attempts`` and ``skip_unlabelled``.
+    """
+    target = Target.of(request.get("sensitivity"), request.get("specificity"))
+    delta, attempts = request["delta"], request.get("attempts", 1)
+    # Refuse these before a long read.
+    delta_per_attempt(delta, attempts)
+    truth, score, group = request["truth"], request["score"], request.get("group")
+    roles = {"--truth": truth, "--score": score} | ({} if group is None else {"--group": group})
+    watch, accept = Watch(kept=roles.values()), list(request.get("accept", ()))
+
+    def watched(stream: TableStream, columns: Sequence[str]) -> Iterator[pd.DataFrame]:
+        _check_distinct(dict(zip(roles, stream.find([*roles.values()]), strict=True)))
+        accept[:] = stream.find(accept)
+        # A format that knows its length can give a column without reading the others.
+        again = None if stream.rows is None else partial(open_table, path, options)
+        return watch.read(stream, columns, again)
+
+    table = read_table(path, options, list(roles.values()), batches=watched)
+    skip = bool(request.get("skip_unlabelled"))
+    unlabelled = unlabelled_rows(table.frame[truth], truth, table.where, skip=skip, accept=accept)
+    if unlabelled.all():
+        raise ValueError(f"Column {truth!r} has no label in any row.")
+    frame = table.frame[~unlabelled]
+
+    def where(position: int) -> str:
+        return table.where(frame.index[position])
+
+    groups = None if group is None else number_groups(frame[group], group, accept, where)
+    rows = ScoredRows(frame[truth], as_scores(frame[score], score, where), groups)
+    # A blank outcome keeps a row out of the checks, as it is out of the claims.
+    marks = table.frame[truth][unlabelled].unique()
+    screening = watch.screen(lambda some: some[truth].mask(some[truth].isin(marks)), group, accept)
+    choice = choose_for_target(rows, screening, request.get("positive"), target, delta, attempts)
+
+    data = table.source.to_dict()
+    notes = reading_notes(data)
+    if unlabelled.any():
+        notes.append(
+            f"Rows left out for want of a label: {unlabelled.sum():,}. The guarantees speak for "
+            "such rows only if a label's absence is unrelated to the score."
+        )
+    return choice.certificate.with_provenance(data=data, request=dict(request), notes=notes)
+
+
+def _check_distinct(columns: Mapping[str, str]) -> None:
+    for (option, column), (other, its_column) in combinations(columns.items(), 2):
+        if column == its_column:
+            raise ValueError(f"{option} and {other} both name the column {column!r}.")

@@ -1,0 +1,16 @@
+from .certify import CertifiedScheme as CertifiedScheme
+from .certify import certify_scheme as certify_scheme
+from .from_online import Cycling as Cycling
+from .from_online import OnlineCompression as OnlineCompression
+from .perceptron_tables import certify_perceptron as certify_perceptron
+from .rules import RuleListClassifier as RuleListClassifier
+from .rules import SetCoveringMachine as SetCoveringMachine
+from .scheme import Kept as Kept
+from .scheme import Scheme as Scheme
+from .scheme import keep as keep
+from .schemes.boxes import Boxes as Boxes
+from .schemes.boxes import Intervals as Intervals
+from .schemes.boxes import Thresholds as Thresholds
+from .schemes.neighbours import CondensedNeighbours as CondensedNeighbours
+from .schemes.picked import PickToLearn as PickToLearn
+from .schemes.support_vectors import SupportVectors as SupportVectors

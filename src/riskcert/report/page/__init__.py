@@ -1,0 +1,1 @@
+"""The charts and templates of the page and the notebook view."""

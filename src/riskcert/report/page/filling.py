@@ -1,0 +1,38 @@
+"""The templates, in which every value is escaped text unless it is marked as markup."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from riskcert._util.text import printable
+
+_LONGEST_TEXT = 1_000
+
+
+def fill(template: str, **values: Any) -> str:
+    """Render a template of this package."""
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(
+        loader=PackageLoader("riskcert.report.page"),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    if len(value) > _LONGEST_TEXT:
+        # The end is kept, since that is where a sentence states its bound.
+        value = f"{value[: _LONGEST_TEXT // 2]} … {value[-_LONGEST_TEXT // 2 :]}"
+    return printable(value)

@@ -1,0 +1,30 @@
+"""A certificate as a compact view for notebooks."""
+
+from dataclasses import replace
+
+from riskcert.certificate import Certificate
+from riskcert.certificate.assumptions import assumptions
+from riskcert.report.page.charts import Chart, detail_charts, main_charts
+from riskcert.report.page.filling import fill
+from riskcert.report.text.headline import headline
+
+_MOST_ROWS = 5
+
+
+def notebook_view(certificate: Certificate) -> str:
+    """Give an HTML fragment whose styles touch nothing else in the notebook."""
+    details = [
+        replace(chart, rows=chart.rows[:_MOST_ROWS], caption=_cut_short(chart))
+        for chart in detail_charts(certificate)
+    ]
+    return fill(
+        "notebook.html",
+        headline=headline(certificate),
+        charts=[replace(chart, caption="") for chart in main_charts(certificate)] + details,
+        assumptions=assumptions(certificate),
+        claim_count=len(certificate.claims),
+    )
+
+
+def _cut_short(chart: Chart) -> str:
+    return f"Only the first {_MOST_ROWS} are shown." if len(chart.rows) > _MOST_ROWS else ""

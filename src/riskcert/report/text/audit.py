@@ -1,0 +1,214 @@
+"""An audit in a few plain sentences."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+
+from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.metrics import METRICS
+from riskcert.report.findings import Findings, SliceFindings, class_claims, findings
+from riskcert.report.text import context, phrases
+from riskcert.report.text.numbers import counted, percent, percent_down, percent_up
+from riskcert.report.text.phrases import MOST_NAMED
+
+_MOST_OTHERS = 5
+_MEANS = {"losses": "mean loss", "correct": "mean score"}
+
+
+def audit_summary(certificate: Certificate) -> list[str]:
+    """The model with the smallest bound; the other models; its slices; the assumptions."""
+    found, words = findings(certificate, most_slices=MOST_NAMED), _Words(certificate)
+    model = (found.best or certificate.claims[0]).model
+    classes = class_claims(certificate, model)
+    ranking = ranking_sentences(certificate, found)
+    return [
+        *ranking[:1],
+        *_bounds(certificate, found, model, classes, words),
+        *context.cautions(certificate),
+        *context.notes(certificate),
+        *ranking[1:],
+        *other_models(certificate, found),
+        *_paired_tests(found, words),
+        *(_slices(found.slices, model, words) if found.slices else []),
+        *error_alone(certificate, found),
+        *_where_the_rest_is(found, classes),
+        context.assumption(certificate),
+        f"No model may have been trained or tuned on these {words.unit}s. All the statements hold "
+        "together, so you may choose among them.",
+        context.attempts(certificate),
+    ]
+
+
+def ranking_sentences(certificate: Certificate, found: Findings) -> list[str]:
+    """Which model has the smallest bound, and which scored highest. Neither is proved the best."""
+    if len(found.ranking) < 2:
+        return []
+    (first, *others), words, top = found.ranking, _Words(certificate), found.top_scorers
+    tied = [claim.model for claim in others if claim.upper == first.upper]
+    return [
+        f"Of {len(found.ranking):,} models, {first.model!r} has the smallest bound on its error"
+        + (f", tied with {_names(tied)}." if tied else "."),
+        f"The {words.top_score(top[0])}, is that of {_names(claim.model for claim in top)}.",
+    ]
+
+
+def other_models(certificate: Certificate, found: Findings) -> list[str]:
+    """Every claim on the models with the next smallest bounds, and on the highest scorer."""
+    others, words = list(found.ranking[1 : 1 + _MOST_OTHERS]), _Words(certificate)
+    others += [claim for claim in found.top_scorers[:1] if claim not in [found.best, *others]]
+    if not others:
+        return []
+    hidden = len(found.ranking) - 1 - len(others)
+    lines = [
+        f"{len(others)} of the {len(others) + hidden:,} other models:"
+        if hidden
+        else f"The other model{'s' * (len(others) > 1)}:"
+    ]
+    for error in others:
+        rates = [c for c in certificate.singles if c.model == error.model and c is not error]
+        parts = [f"{words.measure} {words.bound(error)} ({words.observed(error)})"]
+        parts += [_rate(certificate, claim) for claim in rates]
+        for claim in class_claims(certificate, error.model)[:1]:
+            parts.append(f"largest bound on a class: {_rate(certificate, claim)}")
+        lines.append(f"  {error.model!r}: {'; '.join(parts)}")
+    return lines
+
+
+def error_alone(certificate: Certificate, found: Findings) -> list[str]:
+    """Say which claims the verdicts on models and slices leave out."""
+    verdicts = ["The order of the models"] * (len(found.ranking) > 1)
+    verdicts += ["the paired tests"] * bool(found.worse_models or found.undecided)
+    verdicts += ["the slices"] * bool(found.slices)
+    metrics = dict.fromkeys(claim.metric for claim in certificate.spenders)
+    others = [METRICS[metric].title for metric in metrics if metric not in ("error", "paired")]
+    if not verdicts or not others:
+        return []
+    subject = phrases.joined(verdicts)
+    verb = "is" if len(verdicts) == 1 and not found.slices else "are"
+    return [
+        f"{subject[0].upper()}{subject[1:]} {verb} about the error alone, and not about "
+        f"the {' or the '.join(others)}."
+    ]
+
+
+def slice_name(claim: Claim) -> str:
+    return conditions_text(claim.slice)
+
+
+def conditions_text(levels: Mapping[str, str]) -> str:
+    """A slice in words, such as "age >= 60 and site = 'north'"."""
+    return " and ".join(_condition(column, level) for column, level in levels.items())
+
+
+def _condition(column: str, level: str) -> str:
+    if level.startswith(("< ", ">= ")):
+        return f"{column} {level}"
+    is_range = level.startswith("[") and level.endswith(")")
+    return f"{column} in {level}" if is_range else f"{column} = {level!r}"
+
+
+class _Words:
+    """Claims in the user's own terms: an error, or the mean of fractional scores or losses."""
+
+    def __init__(self, certificate: Certificate) -> None:
+        self.unit, self._given = phrases.unit(certificate), certificate.provenance.get("fractional")
+        self.measure = _MEANS.get(str(self._given), "error")
+        self.worse = f"{'lower' if self._given == 'correct' else 'higher'} {self.measure}"
+
+    def bound(self, claim: Claim) -> str:
+        if self._given is None:
+            return phrases.guarantee(claim)
+        low, high = self._mean(percent_down(claim.lower)), self._mean(percent_up(claim.upper))
+        if claim.side == "both":
+            return f"between {min(low, high):f} and {max(low, high):f}"
+        return f"at {'least' if self._given == 'correct' else 'most'} {high:f}"
+
+    def observed(self, claim: Claim) -> str:
+        loss = percent(claim.observed or 0)
+        return f"observed: {loss if self._given is None else format(self._mean(loss), 'f')}"
+
+    def top_score(self, claim: Claim) -> str:
+        loss = claim.observed or 0
+        if self._given is None:
+            return f"highest observed score, {percent(1 - loss)} right"
+        best = "highest" if self._given == "correct" else "lowest"
+        return f"{best} observed {self.measure}, {self._mean(percent(loss)):f}"
+
+    def evidence(self, claim: Claim) -> str:
+        """The bound, and what was seen on how many rows."""
+        return f"{self.bound(claim)} ({self.observed(claim)} on {counted(claim.n, self.unit)})"
+
+    def _mean(self, percentage: str) -> Decimal:
+        """Convert a loss that is already rounded, exactly, so that it stays on its safe side."""
+        loss = Decimal(percentage.removesuffix("%")).scaleb(-2)
+        return 1 - loss if self._given == "correct" else loss
+
+
+def _bounds(
+    certificate: Certificate,
+    found: Findings,
+    model: str | None,
+    classes: list[Claim],
+    words: _Words,
+) -> list[str]:
+    claims = [claim for claim in certificate.singles if claim.model == model]
+    opening, about = phrases.opening(certificate), f"{model!r} on new {words.unit}s"
+    if found.best and len(claims) == 1 and not classes:
+        return [f"{opening}, the {words.measure} of {about} is {words.evidence(found.best)}."]
+    lines = [f"{opening}, all of these hold for {about}:"]
+    for claim in claims + classes[:MOST_NAMED]:
+        subject, seen = phrases.subject(certificate, claim), phrases.seen(claim, words.unit)
+        lines.append(f"  {subject} is {phrases.guarantee(claim)} ({seen})")
+    if len(classes) > MOST_NAMED:
+        lines.append(f"  and {len(classes) - MOST_NAMED:,} more")
+    return lines
+
+
+def _rate(certificate: Certificate, claim: Claim) -> str:
+    seen = "no rows" if claim.observed is None else f"observed: {percent(claim.observed)}"
+    return f"{phrases.subject(certificate, claim)} {phrases.guarantee(claim)} ({seen})"
+
+
+def _paired_tests(found: Findings, words: _Words) -> list[str]:
+    if found.best is None:
+        return []
+    verdict = f"to have a {words.worse} than {found.best.model!r}"
+    lines = []
+    if found.worse_models:
+        lines.append(f"Proved by a paired test {verdict}: {_names(found.worse_models)}.")
+    if found.undecided:
+        lines.append(f"Not proved {verdict}, nor to be as good: {_names(found.undecided)}.")
+    return lines
+
+
+def _names(models: Iterable[str | None]) -> str:
+    return phrases.first_few(list(map(repr, models)))
+
+
+def _slices(slices: SliceFindings, model: str | None, words: _Words) -> list[str]:
+    total = f"For {model!r}, of {counted(slices.total, 'slice')}"
+    verdict = f"a provably {words.worse} than overall"
+    if not slices.worse:
+        lines = [f"{total}, none has {verdict}."]
+    else:
+        verb = "has" if slices.provably_worse == 1 else "have"
+        repeats = len(slices.worse) < slices.provably_worse
+        ending = ". The clearest, without near-duplicates:" if repeats else ":"
+        lines = [f"{total}, {slices.provably_worse:,} {verb} {verdict}{ending}"]
+    lines += [f"  {slice_name(c)}: {words.measure} {words.evidence(c)}" for c in slices.worse]
+    if slices.too_small:
+        verb = "is" if slices.too_small == 1 else "are"
+        lines.append(
+            f"{counted(slices.too_small, 'slice')} {verb} too small to say anything about, which "
+            "is no sign of being fine."
+        )
+    return lines
+
+
+def _where_the_rest_is(found: Findings, classes: list[Claim]) -> list[str]:
+    is_cut = (
+        len(found.ranking) > 1 + _MOST_OTHERS
+        or len(classes) > MOST_NAMED
+        or (len(found.ranking) > 1 and (classes or found.slices))
+        or (found.slices and found.slices.total > len(found.slices.worse))
+    )
+    return ["For every claim, as a table: riskcert audit ... --table claims.csv"] if is_cut else []

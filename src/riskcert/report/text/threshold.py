@@ -1,0 +1,104 @@
+"""A guaranteed operating point in plain sentences."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.assumptions import counts_one_row_of_each_group
+from riskcert.report.text.context import assumption, attempts, cautions, notes
+from riskcert.report.text.numbers import as_given, counted, percent
+from riskcert.report.text.phrases import guarantee, opening, unit
+
+_CLASS_OF_RATE = {"sensitivity": "positive", "specificity": "negative"}
+
+
+def threshold_summary(certificate: Certificate) -> list[str]:
+    """Summarise a certificate of the method "threshold"."""
+    (target, other), noun = _rates(certificate), unit(certificate)
+    observed = [_observed(claim, noun) for claim in (target, other) if claim.n]
+    joint = ", and on " if noun == "group" else " and "
+    rule, *doubts = rule_sentences(certificate)
+    return [
+        *missed_target(certificate),
+        rule,
+        f"{opening(certificate)}, its {target.metric} is {guarantee(target)} and its "
+        f"{other.metric} is {guarantee(other)}.",
+        *cautions(certificate),
+        *([f"On the test rows it was right on {joint.join(observed)}."] if observed else []),
+        *doubts,
+        *notes(certificate),
+        assumption(certificate),
+        f"These {noun}s must have had no part in building or choosing the score.",
+        attempts(certificate),
+    ]
+
+
+def rule_sentences(certificate: Certificate) -> list[str]:
+    """State the cut-off, if the certificate has one, and whether it beats guessing."""
+    if (point := certificate.provenance.get("operating_point")) is None:
+        return []
+    target, other = _rates(certificate)
+    return [_rule(point, target.evidence["threshold"]), *_no_better_than_chance(target, other)]
+
+
+def missed_target(certificate: Certificate) -> list[str]:
+    """If a target rate is not guaranteed, say so, and what it would take."""
+    point = certificate.provenance.get("operating_point")
+    if point is None or certificate.claim(point["rate"]).lower >= point["level"]:
+        return []
+    sentence = f"A {point['rate']} of {as_given(point['level'])} cannot be guaranteed"
+    if short := point.get("shortfall"):
+        kind, more = f"{short['rows_of']} {unit(certificate)}", short["needed"] - short["present"]
+        present = counted(short["present"], kind)
+        if unit(certificate) == "group" and not counts_one_row_of_each_group(certificate):
+            kind = "such group"
+            present = f"{counted(short['present'], 'group')} with a {short['rows_of']} row"
+        sentence += f" from {present}: it takes {counted(more, f'more {kind}')}"
+        if tested := len(certificate.provenance.get("rows", {}).get("certifying", ())):
+            in_table = math.ceil(more * certificate.provenance["sample"]["rows"] / tested)
+            sentence += (
+                f" to test on, or about {in_table:,} more in the table, as some go to training"
+            )
+    return [f"{sentence}."]
+
+
+def _rates(certificate: Certificate) -> list[Claim]:
+    """The claim on the target rate, then the one on the other rate."""
+    first = certificate.provenance["operating_point"]["rate"]
+    return [certificate.claim(rate) for rate in sorted(_CLASS_OF_RATE, key=lambda r: r != first)]
+
+
+def _rule(point: Mapping[str, Any], threshold: float) -> str:
+    rule = f"Predict {point['positive']!r} when the score is"
+    if point["rate"] == "specificity" and (score := _score_just_below(threshold)) is not None:
+        return f"{rule} > {score}, that is, strictly above {score}."
+    return f"{rule} at least {threshold!r}. Do not round this threshold."
+
+
+def _score_just_below(threshold: float) -> str | None:
+    """The score one step below a cut-off, in the scores' own precision, if it is shorter."""
+    with np.errstate(over="ignore"):
+        exact = [kind(threshold) for kind in (np.float64, np.float32, np.float16)]
+    below = (np.nextafter(x, type(x)(-np.inf)) for x in exact if float(x) == threshold)
+    shortest = min((repr(float(score) + 0.0) for score in below), key=len)
+    return shortest.removesuffix(".0") if len(shortest) < len(repr(threshold)) else None
+
+
+def _observed(claim: Claim, noun: str) -> str:
+    kind, rate = _CLASS_OF_RATE[claim.metric], claim.observed or 0.0
+    if "errors" not in claim.evidence:
+        return f"{percent(rate)} of a group's {kind}s, averaged over {counted(claim.n, 'group')}"
+    right = f"{round(rate * claim.n):,} of {counted(claim.n, kind)} ({percent(rate)})"
+    return f"{right}, one drawn from each group that has one" if noun == "group" else right
+
+
+def _no_better_than_chance(target: Claim, other: Claim) -> list[str]:
+    if target.lower + other.lower > 1:
+        return []
+    sentence = "These guarantees are no better than guessing"
+    if target.n and other.n and (target.observed or 0) + (other.observed or 0) < 1 - 1e-12:
+        return [f"{sentence}. Check that higher scores mean positive, and the positive label."]
+    return [f"{sentence}."]

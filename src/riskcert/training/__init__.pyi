@@ -1,0 +1,2 @@
+from .classifier import CertifiedClassifier as CertifiedClassifier
+from .learner import DefaultLearner as DefaultLearner
