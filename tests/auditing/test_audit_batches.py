@@ -17,7 +17,7 @@ from support.prediction_logs import (
 
 from riskcert import audit
 from riskcert.auditing.batch.table import audit_table
-from riskcert.auditing.totals import Cells, Coded
+from riskcert.auditing.totals import Totals, Coded
 
 LOG = prediction_log()
 
@@ -63,7 +63,7 @@ def test_cells_of_many_wide_columns_stay_apart():
     codes = np.random.default_rng(0).integers(0, 2, (5, 300)) * 65_536
     levels = np.arange(2**17, dtype=object)
     keys = {key: Coded(line.astype(np.uint32), levels) for key, line in enumerate(codes)}
-    cells = Cells(keys, {"n": np.ones((1, 300), np.uint8)}).by(*keys)
+    cells = Totals(keys, {"n": np.ones((1, 300), np.uint8)}).by(*keys)
     assert sorted(cells.sums["n"][0]) == sorted(np.unique(codes, axis=1, return_counts=True)[1])
 
 

@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.auditing.totals import Coded
+from riskcert.certificate.metrics import Answers
 from riskcert.tabular.cells import as_numbers, spell, spellings
 from riskcert.tabular.frames import listing
 from riskcert.tabular.labels import all_numbers
@@ -134,11 +135,10 @@ class Spellings:
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """A batch's true classes, and a line per model of wrong and of positive predictions."""
+    """A batch's true classes, and how each model did."""
 
     truth: Coded
-    wrong: NDArray[np.bool_]
-    flagged: NDArray[np.bool_] | None
+    answers: Answers
     spellings: Spellings
 
 
@@ -169,14 +169,15 @@ def match(
         ]
         np.array(table, dtype=kind).take(positions, out=line, mode="clip")
         seen[str(name)] = _counted(positions, texts)
-    flagged = None
+    scored = Answers(answers != true)
     if positive is not None:
         flagged = (answers == sought) | ((answers == blank) & (true != sought))
+        scored = scored._replace(is_positive=true == sought, flagged=flagged)
     numbers = frozenset(
         (k, value_of(text)) for text, k in keys.items() if not exact and is_number(k)
     )
     found = Spellings(_counted(codes, spelled), seen, numbers)
-    return Match(truth, answers != true, flagged, found)
+    return Match(truth, scored, found)
 
 
 def _other_vocabulary(true: set[str], predicted: set[str]) -> bool:

@@ -1,4 +1,7 @@
-"""Integer sums by the levels of a few columns. They merge exactly, in any order."""
+"""Integer sums by the levels of a few columns. They merge exactly, in any order.
+
+A *bucket* is one combination of levels.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,8 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-# Each entry has one line per model, or a single line for all, and one column per cell.
-Sums = Mapping[str, NDArray[Any]]
+from riskcert.certificate.evidence import Sums
+from riskcert.certificate.metrics import ERROR
 
 _ALWAYS_DENSE = 4096
 
@@ -41,7 +44,7 @@ class Coded:
 
 
 @dataclass(frozen=True, slots=True)
-class Cells:
+class Totals:
     """Rows, or sums of rows, with the level that each has in every key column.
 
     ``sums["n"]`` counts the rows. A sum that is absent is zero throughout.
@@ -53,36 +56,55 @@ class Cells:
     def __len__(self) -> int:
         return self.sums["n"].shape[1]
 
-    def by(self, *names: Any) -> "Cells":
-        """Add up the cells that agree on these keys, leaving out the cells with no rows."""
+    def of(self, metric: str) -> "Totals":
+        """The sums that `of_metric` named for this metric."""
+        prefix = _prefix(metric)
+        own = {
+            name.removeprefix(prefix): sums
+            for name, sums in self.sums.items()
+            if name.startswith(prefix)
+        }
+        return Totals(self.keys, {name: sums for name, sums in own.items() if "/" not in name})
+
+    def by(self, *names: Any) -> "Totals":
+        """Add up the buckets that agree on these keys, leaving out the buckets with no rows."""
         if not names:
             totals = {
                 name: values.sum(axis=1, keepdims=True, dtype=np.int64)
                 for name, values in self.sums.items()
             }
-            return Cells({}, totals)
+            return Totals({}, totals)
         columns = [self.keys[name] for name in names]
-        cell, codes = _number_cells(columns)
-        sums = {name: _added(cell, values, len(codes[0])) for name, values in self.sums.items()}
+        bucket, codes = _number_buckets(columns)
+        sums = {name: _added(bucket, values, len(codes[0])) for name, values in self.sums.items()}
         keys = [Coded(code, column.levels) for code, column in zip(codes, columns, strict=True)]
-        cells = Cells(dict(zip(names, keys, strict=True)), sums)
+        buckets = Totals(dict(zip(names, keys, strict=True)), sums)
         occurs = sums["n"].any(axis=0)
-        return cells if occurs.all() else cells.take(np.flatnonzero(occurs))
+        return buckets if occurs.all() else buckets.take(np.flatnonzero(occurs))
 
-    def take(self, cells: NDArray[np.intp]) -> "Cells":
-        return Cells(
-            {name: column.take(cells) for name, column in self.keys.items()},
-            {name: values.take(cells, axis=1) for name, values in self.sums.items()},
+    def take(self, buckets: NDArray[np.intp]) -> "Totals":
+        return Totals(
+            {name: column.take(buckets) for name, column in self.keys.items()},
+            {name: values.take(buckets, axis=1) for name, values in self.sums.items()},
         )
 
     @classmethod
-    def merged(cls, parts: Sequence["Cells"]) -> "Cells":
+    def merged(cls, parts: Sequence["Totals"]) -> "Totals":
         keys = {name: Coded.joined([part.keys[name] for part in parts]) for name in parts[0].keys}
         return cls(keys, side_by_side(parts)).by(*keys)
 
 
-def side_by_side(parts: Sequence[Cells]) -> Sums:
-    """The sums of several sets of cells, end to end."""
+def of_metric(metric: str, sums: Sums) -> Sums:
+    """Name a metric's sums, so that they can be added up beside the others'."""
+    return {_prefix(metric) + name: values for name, values in sums.items()}
+
+
+def _prefix(metric: str) -> str:
+    return "" if metric == ERROR.name else f"{metric}/"
+
+
+def side_by_side(parts: Sequence[Totals]) -> Sums:
+    """The sums of several sets of buckets, end to end."""
     lines = {name: len(values) for part in parts for name, values in part.sums.items()}
     return {
         name: np.hstack(
@@ -92,15 +114,17 @@ def side_by_side(parts: Sequence[Cells]) -> Sums:
     }
 
 
-def _number_cells(columns: Sequence[Coded]) -> tuple[NDArray[np.uint32], list[NDArray[np.uint32]]]:
-    """Give each row's cell, and each cell's code in every column."""
+def _number_buckets(
+    columns: Sequence[Coded],
+) -> tuple[NDArray[np.uint32], list[NDArray[np.uint32]]]:
+    """Give each row's bucket, and each bucket's code in every column."""
     sizes = tuple(max(len(column.levels), 1) for column in columns)
     if math.prod(sizes) <= max(len(columns[0].codes), _ALWAYS_DENSE):
-        cell = columns[0].codes
+        bucket = columns[0].codes
         for column, size in zip(columns[1:], sizes[1:], strict=True):
-            cell = cell * size
-            cell += column.codes
-        return cell, _grid(sizes)
+            bucket = bucket * size
+            bucket += column.codes
+        return bucket, _grid(sizes)
     sparse, span = np.zeros(len(columns[0].codes), dtype=np.int64), 1
     for column, size in zip(columns, sizes, strict=True):
         if span * size >= 2**63:
@@ -123,10 +147,10 @@ def _grid(sizes: tuple[int, ...]) -> list[NDArray[np.uint32]]:
     return codes
 
 
-def _added(cell: NDArray[np.uint32], values: NDArray[Any], cells: int) -> NDArray[np.int64]:
+def _added(bucket: NDArray[np.uint32], values: NDArray[Any], buckets: int) -> NDArray[np.int64]:
     # An audit with no slices, classes or groups never pays for loading the compiler.
-    from riskcert.auditing._adding import add_by_cell
+    from riskcert.auditing._adding import add_by_bucket
 
-    sums = np.zeros((len(values), cells), dtype=np.int64)
-    add_by_cell(cell, np.ascontiguousarray(values), sums)
+    sums = np.zeros((len(values), buckets), dtype=np.int64)
+    add_by_bucket(bucket, np.ascontiguousarray(values), sums)
     return sums

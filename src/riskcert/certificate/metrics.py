@@ -1,10 +1,16 @@
-"""What a claim can be about.
+"""What a claim can be about: its rows, its loss, its range, its better side and its words.
 
-Evidence always counts losses. A rate such as sensitivity is one minus a loss on some of the rows.
+Evidence always counts losses from 0 to 1. A metric on which higher is better is one minus its mean
+loss, stretched to its range. Training, audits, gates and reports ask the `Metric`, and never test
+its name.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from riskcert.certificate.errors import FormatError
 
@@ -18,38 +24,148 @@ CLASS_COLUMN = "class"
 CUT_OFF_RATES = ("sensitivity", "specificity")
 
 
+class Answers(NamedTuple):
+    """How models did on some rows. An array has a line for each model, or one for all.
+
+    Attributes
+    ----------
+    wrong
+        Each answer's loss: true or false, or a number from 0 to 1.
+    is_positive, flagged
+        Whether the truth, and the answer, is the positive label, if one is named.
+    """
+
+    wrong: NDArray[Any]
+    is_positive: Any = None
+    flagged: Any = None
+
+
+class Condition(NamedTuple):
+    """The rows that a metric is about. If they depend on the model, fewer theorems apply."""
+
+    holds: Callable[[Answers], NDArray[np.bool_]]
+    reads_model: bool = False
+
+
+POSITIVES = Condition(lambda answers: answers.is_positive)
+NEGATIVES = Condition(lambda answers: ~answers.is_positive)
+FLAGGED = Condition(lambda answers: answers.flagged, reads_model=True)
+CLEARED = Condition(lambda answers: ~answers.flagged, reads_model=True)
+
+
+def _wrong(answers: Answers) -> NDArray[Any]:
+    return answers.wrong
+
+
+def _on_the_wrong_side(answers: Answers) -> NDArray[np.bool_]:
+    return answers.is_positive != answers.flagged
+
+
 @dataclass(frozen=True, slots=True)
 class Metric:
+    """One thing that a claim can bound.
+
+    Attributes
+    ----------
+    title, meaning
+        Its words: "sensitivity" is "the share of positives that are found".
+    loss, rows
+        Each row's loss, and the rows that count, by default all. A metric with no loss is made by
+        one method in its own way, and cannot be asked for.
+    per_class
+        Whether there is a claim for each true class.
+    asked_as
+        Its name in ``claims=`` and ``--claim``, if that is not ``name``.
+    """
+
+    name: str
     title: str
     meaning: str
-    is_rate: bool = False
+    loss: Callable[[Answers], NDArray[Any]] | None = None
+    rows: Condition | None = None
+    better: Literal["lower", "higher"] = "lower"
+    range: tuple[float, float] = (0.0, 1.0)
+    per_class: bool = False
+    asked_as: str | None = None
+
+    @property
+    def is_rate(self) -> bool:
+        return self.better == "higher"
 
     @property
     def guarded_side(self) -> Side:
         """The side that says how bad things can be."""
         return "lower" if self.is_rate else "upper"
 
+    @property
+    def needs_positive(self) -> bool:
+        """Whether it sets one label against the others."""
+        return self.rows is not None or self.loss not in (None, _wrong)
+
+    @property
+    def rows_depend_on_model(self) -> bool:
+        return self.rows is not None and self.rows.reads_model
+
+    def score(self, answers: Answers) -> tuple[NDArray[np.bool_] | None, NDArray[Any]]:
+        """The rows that count, or None for all, and the loss on every row."""
+        assert self.loss is not None
+        return None if self.rows is None else self.rows.holds(answers), self.loss(answers)
+
+
+def _rate(name: str, meaning: str, rows: Condition, title: str | None = None) -> Metric:
+    return Metric(name, title or name, meaning, _on_the_wrong_side, rows, better="higher")
+
+
+ERROR = Metric("error", "error", "the mean loss on new rows", _wrong)
+CLASS_ERROR = Metric(
+    "class_error",
+    "error on a class",
+    "the share of one class that is missed",
+    _wrong,
+    per_class=True,
+    asked_as="per_class",
+)
+PAIRED = Metric(
+    "paired", "paired comparison", "below one half when the model's error is below its rival's"
+)
 
 METRICS = {
-    "error": Metric("error", "the mean loss on new rows"),
-    "class_error": Metric("error on a class", "the share of one class that is missed"),
-    "sensitivity": Metric("sensitivity", "the share of positives that are found", True),
-    "specificity": Metric("specificity", "the share of negatives that are cleared", True),
-    "precision": Metric("precision", "the share of positive predictions that are right", True),
-    "npv": Metric(
-        "negative predictive value", "the share of negative predictions that are right", True
-    ),
-    "paired": Metric(
-        "paired comparison", "below one half when the model's error is below its rival's"
-    ),
-    "average_error": Metric("average error", "the mean risk over all rows seen so far"),
-    "recent_error": Metric("recent error", "the mean risk over the latest rows"),
+    metric.name: metric
+    for metric in (
+        ERROR,
+        _rate("sensitivity", "the share of positives that are found", POSITIVES),
+        _rate("specificity", "the share of negatives that are cleared", NEGATIVES),
+        _rate("precision", "the share of positive predictions that are right", FLAGGED),
+        _rate(
+            "npv",
+            "the share of negative predictions that are right",
+            CLEARED,
+            title="negative predictive value",
+        ),
+        CLASS_ERROR,
+        PAIRED,
+        Metric("average_error", "average error", "the mean risk over all rows seen so far"),
+        Metric("recent_error", "recent error", "the mean risk over the latest rows"),
+    )
 }
 
 
+def askable() -> dict[str, Metric]:
+    """The metrics that users can ask for, by their names in ``claims=`` and ``--claim``."""
+    return {m.asked_as or m.name: m for m in METRICS.values() if m.loss is not None}
+
+
+def asked_metrics(claims: str | Iterable[str] | None) -> list[Metric]:
+    """The metrics for a value of ``claims=``, each once."""
+    names, known = [claims] if isinstance(claims, str) else list(claims or ()), askable()
+    if not names or not all(isinstance(name, str) and name in known for name in names):
+        raise ValueError(f"The claims must be among {', '.join(known)}; got {claims!r}.")
+    return [known[name] for name in dict.fromkeys(names)]
+
+
 def metric_of_claim(name: str) -> str:
-    """The metric that users ask for by this name, with ``claims=`` or ``--claim``."""
-    return "class_error" if name == "per_class" else name
+    """The metric's own name, for one by which users ask for it."""
+    return metric.name if (metric := askable().get(name)) else name
 
 
 def find_metric(name: str) -> Metric:

@@ -1,5 +1,6 @@
 """Which slice each claim of a family is about."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -36,6 +37,18 @@ class Slicing:
             self.columns[column]: self.levels[column][level]
             for column, level in zip(columns, self.cell[index].tolist(), strict=False)
         }
+
+    def matching(self, columns: Collection[str], levels: Mapping[str, str]) -> NDArray[np.bool_]:
+        """Mark the claims on slices of just these columns, which have these levels."""
+        found = np.zeros(len(self.partition), dtype=bool)
+        for number, members in enumerate(self.partitions):
+            if {self.columns[member] for member in members} == set(columns):
+                own = self.partition == number
+                for place, member in enumerate(members):
+                    if (level := levels.get(self.columns[member])) is not None:
+                        own &= (np.array(self.levels[member]) == level)[self.cell[:, place] * own]
+                found |= own
+        return found
 
     def check(self, claims: int) -> None:
         """Raise ValueError unless the weights fit in one and every position names something."""

@@ -60,8 +60,8 @@ def certify(
     specificity
         Set the threshold so that this specificity is guaranteed.
     """
+    from riskcert.certificate.metrics import CUT_OFF_RATES as RATES
     from riskcert.runs.certify_table import Request, certify_table
-    from riskcert.training.goal import RATES
 
     claims = claim or ["error"]
     levels = dict(zip(RATES, (sensitivity, specificity), strict=True))

@@ -48,15 +48,11 @@ class Gate:
         return misses
 
     def _bounds(self, certificate: Certificate) -> defaultdict[str | None, list[float]]:
-        per_class, claims = self.metric == "class_error", list(certificate.singles)
-        for family in certificate.families:
-            if per_class and family.metric == self.metric:
-                # An audit also lists classes that were only predicted. Those have no rows.
-                claims += map(family.claim_at, family.n.nonzero()[0].tolist())
-        bounds = defaultdict(list)
-        for claim in claims:
-            if claim.metric == self.metric and len(claim.slice) == per_class:
-                bounds[claim.model].append(getattr(claim, METRICS[self.metric].guarded_side))
+        metric, bounds = METRICS[self.metric], defaultdict(list)
+        for claim in certificate.claims.select(self.metric, slice=None if metric.per_class else {}):
+            # An audit also lists classes that were only predicted, and a threshold has a band.
+            if (claim.n or not claim.slice or claim.model is None) and claim.side != "both":
+                bounds[claim.model].append(getattr(claim, metric.guarded_side))
         return bounds
 
 

@@ -16,6 +16,8 @@ from riskcert.certificate.provenance import following_provenance
 from riskcert.runs.folder import Run
 from riskcert.tabular.files.source import file_hash
 
+# Sums of losses differ this way or that by their rounding, in floats or in fixed point.
+_SUMMED = ("total", "variance")
 _SHOWN_TO_READERS = ("operating_point", "monitor", "positive", "sample", "trivial", "fractional")
 
 
@@ -167,7 +169,7 @@ def compare(certificate: Certificate, recounted: Sequence[Claim | Family]) -> No
         if _subject(old) != _subject(new) or old.evidence.keys() != new.evidence.keys():
             raise CertificateError(f"The {subject} is not the one that a replay makes.")
         for key, value in old.evidence.items():
-            if not _same(value, new.evidence[key]):
+            if not _same(value, new.evidence[key], key in _SUMMED):
                 values = f": {value!s}, not {new.evidence[key]!s}" if np.isscalar(value) else ""
                 raise CertificateError(f"The {subject} has other {key} than the table{values}.")
         if old.delta > new.delta and not math.isclose(old.delta, new.delta):
@@ -185,12 +187,12 @@ def _subject(claims: Claim | Family) -> list[Any]:
     return [*common, *layout, slicing.partition.tolist(), slicing.cell.tolist()]
 
 
-def _same(old: Any, new: Any) -> bool:
+def _same(old: Any, new: Any, is_summed: bool = False) -> bool:
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(_same, old, new))
     old, new = np.asarray(old), np.asarray(new)
     if old.shape == new.shape and old.dtype.kind == new.dtype.kind == "f":
-        return bool(np.allclose(old, new, rtol=1e-9, atol=0))
+        return bool(np.allclose(old, new, *((1e-6, 1e-8) if is_summed else (1e-9, 0))))
     return bool(np.array_equal(old, new))
 
 

@@ -15,15 +15,12 @@ from riskcert.training.learner import DefaultLearner
 from riskcert.training.outcome import Outcome
 from riskcert.training.pretraining import pretrain, pretraining_rows
 from riskcert.training.sample import Positions, Rows, Sample
-from riskcert.training.scoring import differ, losses_by_claim
-
-# Each is about rows that meet a condition on the row alone. Precision and negative predictive
-# value are not: their condition reads the model, which the same rows have shaped.
-_PROVEN_CLAIMS = ("error", "sensitivity", "specificity", "per_class")
+from riskcert.training.scoring import differ, scored_claims
 
 
 def train(learner: Any, sample: Sample, goal: Goal, first: Any = None) -> Outcome:
-    goal.allow_only(_PROVEN_CLAIMS, "compression")
+    # The proof needs a condition on the row alone, as the same rows have shaped the model.
+    goal.allow_only(lambda metric: not metric.rows_depend_on_model, "compression")
     if sample.groups is not None:
         raise ValueError(
             'The method "compression" needs independent rows, so it takes no groups. '
@@ -76,15 +73,15 @@ def _claims(
     """
     predicted = predictions(predictor, rows)
     kept = np.isin(np.arange(len(rows.y)), picked)
-    for name, share in goal.shares.items():
-        for scored in losses_by_claim(name, rows.y, predicted, goal.positive, classes):
+    for metric, share in goal.shares.items():
+        for scored in scored_claims(metric, rows.y, predicted, goal.positive, classes):
             evidence = {
                 "n": int(scored.about.sum()),
                 "kept": int((scored.about & kept).sum()),
-                "errors": int((scored.about & ~kept & scored.lost).sum()),
+                "errors": int((scored.about & ~kept & scored.losses).sum()),
             }
             yield Claim.prove(
-                scored.metric,
+                metric.name,
                 "preferent/1",
                 evidence,
                 delta=goal.delta,

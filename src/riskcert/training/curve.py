@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from riskcert.auditing.unit_evidence import group_means
 from riskcert.training.learner import DefaultLearner
 from riskcert.training.sample import Rows
-from riskcert.training.scoring import differ
+from riskcert.training.scoring import differ, group_means
 
 # Each fold is once left out of a fit, and once makes a fit of its own, three times smaller.
 _FOLDS = 4

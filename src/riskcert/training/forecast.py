@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrik, betainccinv, ndtr, ndtri
 
+from riskcert.certificate.metrics import ERROR
 from riskcert.training.curve import Curve
-from riskcert.training.goal import RATES, Goal
-from riskcert.training.scoring import differ, losses_by_claim
+from riskcert.training.goal import Goal
+from riskcert.training.scoring import differ, scored_claims
 
 Floats = NDArray[np.float64]
 
@@ -37,16 +38,15 @@ def best_split(curve: Curve, goal: Goal, read: int, total: int) -> int:
 def _expected_bounds(
     curve: Curve, goal: Goal, decay: Floats, left: Floats
 ) -> Iterator[tuple[float, Floats]]:
-    shares = goal.shares
     if goal.target is not None:
-        share = float(sum(shares.pop(rate) for rate in RATES))
+        share = float(goal.threshold_share)
         yield share, _other_rate_bound(curve, goal, goal.delta * share / 2, decay, left)
     classes = set(curve.truth.tolist())
-    for name, whole in shares.items():
-        for claim in losses_by_claim(name, curve.truth, curve.guesses, goal.positive, classes):
+    for metric, whole in goal.shares.items():
+        for claim in scored_claims(metric, curve.truth, curve.guesses, goal.positive, classes):
             share = float(whole * claim.part)
             # The curve is of the overall error, so a part of the rows gets only half its slope.
-            rate = _smoothed(claim.lost[claim.about]) * decay ** (1 if name == "error" else 0.5)
+            rate = _smoothed(claim.losses[claim.about]) * decay ** (1 if metric is ERROR else 0.5)
             tested = left * _smoothed(curve.units_with(claim.about))
             yield share, _upper(rate, tested, goal.delta * share)
 

@@ -1,12 +1,11 @@
 """What is to be certified, and how delta is shared, all settled before any row is read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-CLAIMS = ("error", "sensitivity", "specificity", "precision", "npv", "per_class")
-CLAIMS_ON_POSITIVE = ("sensitivity", "specificity", "precision", "npv")
-RATES = ("sensitivity", "specificity")
+from riskcert.certificate.metrics import CUT_OFF_RATES, Metric, askable, asked_metrics
 
 # With a threshold the two rates are the point, so the ROC band and all other claims get little.
 BAND_SHARE = Fraction(1, 100)
@@ -23,22 +22,27 @@ class Goal:
     target: tuple[str, float] | None = None
 
     @property
-    def shares(self) -> dict[str, Fraction]:
-        """The share of delta for each claim. A threshold always claims both rates."""
+    def shares(self) -> dict[Metric, Fraction]:
+        """The share of delta for each metric, but for a threshold's two rates."""
+        metrics = asked_metrics(self.claims)
         if self.target is None:
-            return dict.fromkeys(self.claims, Fraction(1, len(self.claims)))
-        others = [claim for claim in self.claims if claim not in RATES]
-        for_rates = 1 - BAND_SHARE - (_SIDE_SHARE if others else 0)
-        return dict.fromkeys(RATES, for_rates / 2) | {c: _SIDE_SHARE / len(others) for c in others}
+            return dict.fromkeys(metrics, Fraction(1, len(metrics)))
+        others = [metric for metric in metrics if metric.name not in CUT_OFF_RATES]
+        return {metric: _SIDE_SHARE / len(others) for metric in others}
 
-    def allow_only(self, claims: tuple[str, ...], method: str) -> None:
+    @property
+    def threshold_share(self) -> Fraction:
+        """What is left for the two rates, which a threshold always claims."""
+        return 1 - BAND_SHARE - sum(self.shares.values(), Fraction(0))
+
+    def allow_only(self, is_proved: Callable[[Metric], bool], method: str) -> None:
         """Refuse what this method has no proof for."""
         if self.target is not None:
             raise ValueError(
                 f'The method "{method}" cannot guarantee a {self.target[0]} by a threshold. '
                 'Use the method "holdout".'
             )
-        if unproved := [claim for claim in self.claims if claim not in claims]:
+        if unproved := [name for name in self.claims if not is_proved(askable()[name])]:
             raise ValueError(
                 f'The method "{method}" has no proof for the claim {unproved[0]}. '
                 'Use the method "holdout".'

@@ -11,11 +11,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from riskcert.certificate.metrics import CUT_OFF_RATES, asked_metrics
 from riskcert.certificate.shares import check_delta
 from riskcert.tabular.frames import as_frame
 from riskcert.tabular.groups import number_groups
 from riskcert.tabular.labels import check_classes, find_positive
-from riskcert.training.goal import CLAIMS, CLAIMS_ON_POSITIVE, RATES, Goal
+from riskcert.training.goal import Goal
 
 MOST_CLASSES = 1_000
 
@@ -76,11 +77,8 @@ def checked_seed(random_state: Any) -> int:
 
 def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
     """The goal that these parameters of ``CertifiedClassifier`` describe."""
-    given = settings["claims"]
-    claims = tuple(dict.fromkeys([given] if isinstance(given, str) else given or ()))
-    if not claims or not set(claims) <= set(CLAIMS):
-        raise ValueError(f"The claims must be among {', '.join(CLAIMS)}; got {given!r}.")
-    targets = [(rate, settings[rate]) for rate in RATES if settings[rate] is not None]
+    metrics = asked_metrics(settings["claims"])
+    targets = [(rate, settings[rate]) for rate in CUT_OFF_RATES if settings[rate] is not None]
     if len(targets) > 1:
         raise ValueError("One threshold can guarantee a sensitivity or a specificity, not both.")
     for rate, value in targets:
@@ -89,11 +87,11 @@ def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
                 f"The {rate} to guarantee must be between 0 and 1, as in 0.9; got {value!r}."
             )
     positive = settings["positive"]
-    if targets or positive is not None or set(claims) & set(CLAIMS_ON_POSITIVE):
+    if targets or positive is not None or any(each.needs_positive for each in metrics):
         positive = find_positive(classes.tolist(), positive)
     return Goal(
         delta=check_delta(settings["delta"]),
-        claims=claims,
+        claims=tuple(metric.asked_as or metric.name for metric in metrics),
         positive=positive,
         target=(targets[0][0], float(targets[0][1])) if targets else None,
     )

@@ -8,7 +8,8 @@ import numpy as np
 from riskcert.auditing.threshold.band import roc_band
 from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import operating_point, rows_after_threshold
-from riskcert.training.goal import BAND_SHARE, RATES, Goal
+from riskcert.certificate.metrics import CUT_OFF_RATES
+from riskcert.training.goal import BAND_SHARE, Goal
 from riskcert.training.outcome import Outcome
 from riskcert.training.sample import Positions, Sample
 from riskcert.training.scoring import differ, held_out_claims
@@ -26,11 +27,9 @@ def set_threshold(
     scorer = Thresholded(model, goal.positive, spare)
     is_positive, scores = ~differ(rows.y, goal.positive), scorer.scores(rows.X)
 
-    shares = goal.shares
-    for_rates = shares.pop(RATES[0]) + shares.pop(RATES[1])
-    target = Target.of(**dict.fromkeys(RATES) | dict([goal.target]))
+    target = Target.of(**dict.fromkeys(CUT_OFF_RATES) | dict([goal.target]))
     point = operating_point(
-        is_positive, scores, target, goal.delta, for_rates, rows.groups, sample.seed
+        is_positive, scores, target, goal.delta, goal.threshold_share, rows.groups, sample.seed
     )
     band = roc_band(is_positive, scores, goal.delta, BAND_SHARE, rows.groups, sample.seed)
     predictor = replace(scorer, threshold=point.threshold)
@@ -41,7 +40,7 @@ def set_threshold(
     known = {*model.classes_.tolist(), goal.positive}
     # The spare label was taken from all rows, so predicting it never counts as right.
     predicted = np.array([p if p in known else None for p in predictor.predict(rest.X)], object)
-    further = held_out_claims(rest, predicted, known, goal, shares, candidates)
+    further = held_out_claims(rest, predicted, known, goal, goal.shares, candidates)
     return Outcome(
         predictor=predictor,
         claims=[*point.claims, *further],

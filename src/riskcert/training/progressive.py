@@ -15,14 +15,14 @@ from sklearn.base import clone
 from riskcert import bounds
 from riskcert._util.progress import track
 from riskcert._util.row_by_row import check_row_by_row
-from riskcert.auditing.unit_evidence import group_means
 from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.certificate.metrics import ERROR
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import recorded_rest
 from riskcert.training.outcome import Outcome
 from riskcert.training.own_estimator import OwnEstimator
 from riskcert.training.sample import Sample
-from riskcert.training.scoring import differ
+from riskcert.training.scoring import differ, group_means
 
 _BURN_IN = 0.3
 _BLOCKS = 6
@@ -70,7 +70,7 @@ class Lottery:
 
 
 def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
-    goal.allow_only(("error",), "progressive")
+    goal.allow_only(lambda metric: metric is ERROR, "progressive")
     edges = _block_edges(sample.units)
     models = []
     for start in track(edges[:-1], "Training on each block", len(edges) - 1):

@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 from riskcert import bounds
 from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.metrics import ERROR
 from riskcert.tabular.cells import as_text
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import fit_on_front, predictions, recorded_rest
@@ -37,7 +38,7 @@ class Refitted:
 
 
 def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
-    goal.allow_only(("error",), "refit")
+    goal.allow_only(lambda metric: metric is ERROR, "refit")
     if sample.groups is not None:
         raise ValueError('The method "refit" has no proof for groups. Use the method "holdout".')
     if sample.unlabelled is None:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.unit_evidence import unit_evidence
 from riskcert.certificate import Claim
-from riskcert.certificate.metrics import CLASS_COLUMN
+from riskcert.certificate.evidence import evidence
+from riskcert.certificate.metrics import CLASS_COLUMN, Answers, Metric
 from riskcert.certificate.shares import WHOLE
 from riskcert.tabular.values import short_names, value_of
 from riskcert.training.goal import Goal
@@ -24,39 +24,38 @@ def differ(first: Any, second: Any) -> Mask:
 
 
 class Scored(NamedTuple):
-    """The rows that one claim is about, their losses, and its part of the share."""
+    """The rows that one claim is about, the loss on every row, and its part of the share."""
 
-    metric: str
     about: Mask
-    lost: Mask
+    losses: NDArray[Any]
     slice: dict[str, str]
     part: Fraction = WHOLE
 
 
-def losses_by_claim(
-    name: str, y: NDArray[Any], predicted: NDArray[Any], positive: Any, classes: Iterable[Any]
+def scored_claims(
+    metric: Metric, y: NDArray[Any], predicted: NDArray[Any], positive: Any, classes: Iterable[Any]
 ) -> Iterator[Scored]:
-    """The claims that go under one name, for a model that can only predict ``classes``."""
-    if name == "error":
-        yield Scored(name, np.ones(len(y), dtype=bool), differ(y, predicted), {})
-    elif name == "per_class":
-        # The model's classes are fixed before scoring, and so are their parts. It errs on every
-        # row of any other class, so that class is listed but spends nothing.
-        wrong, known = differ(y, predicted), set(classes)
-        labels = sorted(known | set(y.tolist()))
-        for label, shown in zip(labels, short_names(list(map(value_of, labels))), strict=True):
-            where = {CLASS_COLUMN: shown}
-            part = Fraction(int(label in known), len(known))
-            yield Scored("class_error", ~differ(y, label), wrong, where, part)
-    else:
-        is_positive, said_positive = ~differ(y, positive), ~differ(predicted, positive)
-        about = {
-            "sensitivity": is_positive,
-            "specificity": ~is_positive,
-            "precision": said_positive,
-            "npv": ~said_positive,
-        }[name]
-        yield Scored(name, about, is_positive != said_positive, {})
+    """The claims on one metric, for a model that can only predict ``classes``."""
+    answers = Answers(differ(y, predicted))
+    if metric.needs_positive:
+        answers = Answers(answers.wrong, ~differ(y, positive), ~differ(predicted, positive))
+    counted, losses = metric.score(answers)
+    if not metric.per_class:
+        yield Scored(np.ones(len(y), dtype=bool) if counted is None else counted, losses, {})
+        return
+    # The model's classes are fixed before scoring, and so are their parts. It errs on every row
+    # of any other class, so that class is listed but spends nothing.
+    known = set(classes)
+    labels = sorted(known | set(y.tolist()))
+    for label, shown in zip(labels, short_names(list(map(value_of, labels))), strict=True):
+        part = Fraction(int(label in known), len(known))
+        yield Scored(~differ(y, label), losses, {CLASS_COLUMN: shown}, part)
+
+
+def group_means(losses: NDArray[Any], groups: NDArray[np.intp]) -> NDArray[np.float64]:
+    """The mean loss of each group that has a row."""
+    sizes = np.bincount(groups)
+    return np.bincount(groups, weights=losses)[sizes > 0] / sizes[sizes > 0]
 
 
 def held_out_claims(
@@ -64,7 +63,7 @@ def held_out_claims(
     predicted: NDArray[Any],
     classes: Iterable[Any],
     goal: Goal,
-    shares: dict[str, Fraction],
+    shares: dict[Metric, Fraction],
     threshold_candidates: int | None = None,
 ) -> Iterator[Claim]:
     """Score the rows once. Given which rows meet a claim's condition, they are a test set for it.
@@ -72,15 +71,12 @@ def held_out_claims(
     If one of ``threshold_candidates`` rows or groups set the model's threshold, it must be left
     out of ``rows``, and each claim pays for it.
     """
-    for name, share in shares.items():
-        for scored in losses_by_claim(name, rows.y, predicted, goal.positive, classes):
+    for metric, share in shares.items():
+        for scored in scored_claims(metric, rows.y, predicted, goal.positive, classes):
             groups = None if rows.groups is None else rows.groups[scored.about]
-            lost = scored.lost[scored.about]
-            theorem, evidence = unit_evidence(lost, groups, threshold_candidates)
             yield Claim.prove(
-                scored.metric,
-                theorem,
-                evidence,
+                metric.name,
+                *evidence(scored.losses[scored.about], groups, threshold_candidates),
                 delta=goal.delta,
                 share=share * scored.part,
                 slice=scored.slice,

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from riskcert.auditing.batch.losses import MOST_ROWS
 from riskcert.auditing.batch.proving import Prover
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import MOST_MEASUREMENTS
 from riskcert.auditing.batch.tally import Counts, Tally
 from riskcert.auditing.matching import key_reader
 from riskcert.certificate import Certificate, Family
+from riskcert.certificate.evidence import MOST_ROWS
 from riskcert.tabular.cells import as_numbers, spell
 from riskcert.tabular.frames import listing
 from riskcert.tabular.labels import find_positive
@@ -25,7 +25,7 @@ def conclude(tally: Tally, question: Question) -> Certificate:
     if counts.truth is not None:
         counts.spellings.check(counts.truth, question.exact)
         counts.spellings.check_vocabulary()
-    positive = _positive(counts, question) if question.rates else None
+    positive = _positive(counts, question) if question.needs_positive else None
     prover = Prover(counts.tidied(question.accept), question)
     families = list(prover.families())
     provenance: dict[str, Any] = {
@@ -34,7 +34,7 @@ def conclude(tally: Tally, question: Question) -> Certificate:
     }
     if np.any(counts.totals.sums.get("fractional", 0)):
         provenance["fractional"] = question.given
-    if question.rates:
+    if question.needs_positive:
         provenance["positive"] = positive
     return Certificate.issue("audit", question.delta, prover.singles(), families, provenance)
 

@@ -9,17 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.batch.losses import evidence_of, group_means, paired_evidence, products
-from riskcert.auditing.batch.question import CLAIMS, Question
+from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import in_reading_order
 from riskcert.auditing.batch.tally import Counts
-from riskcert.auditing.matching import key_reader
-from riskcert.auditing.totals import Cells, Coded, Sums
+from riskcert.auditing.totals import Coded, Totals
 from riskcert.certificate import Claim, Family, Slicing
-from riskcert.certificate.metrics import CLASS_COLUMN, Side
+from riskcert.certificate.evidence import Sums, evidence_of, group_means, paired_evidence, products
+from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, METRICS, PAIRED, Metric, Side
 
 _QUARTER = Fraction(1, 4)
-# The caps on how many cells of a partition one group may meet are the powers of this.
+# The caps on how many slices of a partition one group may meet are the powers of this.
 _CAP_BASE = 4
 
 
@@ -33,12 +32,12 @@ class Prover:
     def singles(self) -> Iterator[Claim]:
         """For each model, the error and the rates that were asked for."""
         models = self.counts.models
-        for metric in (name for name in self._claims if name != "per_class"):
-            rows = self._losses if metric == "error" else self._misses(metric)
+        for metric in (metric for metric in self._metrics if not metric.per_class):
+            rows = self.counts.totals.of(metric.name)
             theorem, evidence = evidence_of(self._units(rows).by().sums)
             for line, model in enumerate(models):
                 yield Claim.prove(
-                    metric,
+                    metric.name,
                     theorem,
                     {name: column.item(line) for name, column in evidence.items()},
                     delta=self.question.delta,
@@ -47,8 +46,8 @@ class Prover:
                 )
 
     def families(self) -> Iterator[Family]:
-        if "per_class" in self.question.claims:
-            yield from self._per_class()
+        for metric in (metric for metric in self._metrics if metric.per_class):
+            yield from self._per_class(metric)
         if self._slice_share:
             yield from self._slices()
         if self._pair_share:
@@ -72,50 +71,36 @@ class Prover:
 
     @property
     def _metric_share(self) -> Fraction:
-        return (1 - self._pair_share - self._slice_share) / len(self._claims)
+        return (1 - self._pair_share - self._slice_share) / len(self._metrics)
 
     @property
-    def _claims(self) -> list[str]:
+    def _metrics(self) -> list[Metric]:
         """Slices are judged against the error and models ranked by it, so both imply it."""
-        implied = ["error"] if self._slice_share or len(self.counts.models) > 1 else []
-        return [name for name in CLAIMS if name in {*implied, *self.question.claims}]
+        implied = [ERROR] if self._slice_share or len(self.counts.models) > 1 else []
+        return [each for each in METRICS.values() if each in {*implied, *self.question.metrics}]
 
     @property
-    def _losses(self) -> Cells:
-        totals = self.counts.totals
-        return Cells(totals.keys, {name: s for name, s in totals.sums.items() if name != "flagged"})
+    def _losses(self) -> Totals:
+        return self.counts.totals.of(ERROR.name)
 
-    def _misses(self, rate: str) -> Cells:
-        """The rows that a rate is about, and those of them that count against it."""
-        totals = self.counts.totals
-        classes = totals.keys["class"]
-        positive = key_reader(self.question.exact)(self.question.positive)
-        is_positive = (classes.levels == positive)[classes.codes]
-        n, flagged = totals.sums["n"], totals.sums["flagged"]
-        missed, false_alarms = totals.sums["errors"] * is_positive, flagged * ~is_positive
-        rows, errors = {
-            "sensitivity": (n * is_positive, missed),
-            "specificity": (n * ~is_positive, false_alarms),
-            "precision": (flagged, false_alarms),
-            "npv": (n - flagged, missed),
-        }[rate]
-        return Cells(totals.keys, {"n": rows, "errors": errors})
+    def _units(self, rows: Totals, *keys: Any) -> Totals:
+        """What counts as independent within each slice of these keys: rows, or groups' means."""
+        if not self._is_grouped:
+            return rows
+        groups = rows.by("group", *keys)
+        return Totals(groups.keys, group_means(groups.sums))
 
-    def _units(self, rows: Cells, *keys: Any) -> Cells:
-        """What counts as independent within each cell of these keys: rows, or groups' means."""
-        return group_means(rows.by("group", *keys)) if self._is_grouped else rows
-
-    def _per_class(self) -> Iterator[Family]:
+    def _per_class(self, metric: Metric) -> Iterator[Family]:
         names = self.counts.spellings.classes(self.question.exact)
         levels = in_reading_order(list(names.values()))
         position = {name: index for index, name in enumerate(levels)}
         units = self._units(self._losses, "class")
-        cells = units.by("class")
-        found = cells.keys["class"]
+        classes = units.by("class")
+        found = classes.keys["class"]
         places = [position[names[key]] for key in found.levels[found.codes]]
         # A class that is only predicted keeps its zeros, and so gets the interval [0, 1].
-        sums = {name: np.zeros((len(s), len(levels)), np.int64) for name, s in cells.sums.items()}
-        for name, values in cells.sums.items():
+        sums = {name: np.zeros((len(s), len(levels)), np.int64) for name, s in classes.sums.items()}
+        for name, values in classes.sums.items():
             sums[name][:, places] = values
         slicing = Slicing(
             columns=(CLASS_COLUMN,),
@@ -125,54 +110,54 @@ class Prover:
             partition=np.zeros(len(levels), dtype=np.int64),
             cell=np.arange(len(levels))[:, None],
         )
-        rungs = np.array([self._rung(units)])
-        return self._over_cells("class_error", "upper", self._metric_share, slicing, sums, rungs)
+        powers = np.array([self._cap_power(units)])
+        return self._over_slices(metric, "upper", self._metric_share, slicing, sums, powers)
 
     def _slices(self) -> Iterator[Family]:
-        partitions, table, rungs = self.counts.partitions, self.counts.sliced, []
+        partitions, table, powers = self.counts.partitions, self.counts.sliced, []
 
-        def cells_of(member: tuple[int, ...]) -> Cells:
+        def slices_of(member: tuple[int, ...]) -> Totals:
             units = self._units(self._losses, *member)
-            rungs.append(self._rung(units))
+            powers.append(self._cap_power(units))
             return units.by(*member)
 
         if table is None:
-            table = partitions.table(map(cells_of, partitions.members))
+            table = partitions.table(map(slices_of, partitions.members))
         slicing, table = partitions.arrange(table, self.question.accept)
         share = self._slice_share
-        return self._over_cells("error", "both", share, slicing, table.sums, np.array(rungs))
+        return self._over_slices(ERROR, "both", share, slicing, table.sums, np.array(powers))
 
-    def _rung(self, units: Cells) -> int:
-        """The least j such that no group meets more than 4^j of these cells."""
+    def _cap_power(self, units: Totals) -> int:
+        """The least j such that no group meets more than 4^j of these slices."""
         if not self._is_grouped:
             return 0
         group: Coded = units.keys["group"]
         most = int(np.bincount(group.codes).max())
-        return next(rung for rung in range(most) if _CAP_BASE**rung >= most)
+        return next(power for power in range(most) if _CAP_BASE**power >= most)
 
-    def _over_cells(
+    def _over_slices(
         self,
-        metric: str,
+        metric: Metric,
         side: Side,
         share: Fraction,
         slicing: Slicing,
         sums: Sums,
-        rungs: NDArray[np.int64],
+        powers: NDArray[np.int64],
     ) -> Iterator[Family]:
-        """A claim for each model and cell. With groups, ``rungs`` gives each partition's cap."""
+        """A claim for each model and slice. With groups, ``powers`` gives each partition's cap."""
         theorem, evidence = evidence_of(sums)
         models = self.counts.models
 
-        def family(cells: NDArray[np.intp], **sharing: Any) -> Family:
-            every = np.tile(cells, len(models))
+        def family(slices: NDArray[np.intp], **sharing: Any) -> Family:
+            every = np.tile(slices, len(models))
             return Family.prove(
-                metric,
+                metric.name,
                 theorem,
-                {name: column[:, cells].ravel() for name, column in evidence.items()},
+                {name: column[:, slices].ravel() for name, column in evidence.items()},
                 delta=self.question.delta,
                 side=side,
                 models=models,
-                model=np.repeat(np.arange(len(models)), len(cells)),
+                model=np.repeat(np.arange(len(models)), len(slices)),
                 slicing=replace(
                     slicing, partition=slicing.partition[every], cell=slicing.cell[every]
                 ),
@@ -183,12 +168,12 @@ class Prover:
             yield family(np.arange(len(slicing.partition)), share=share, rule="equal-cells/1")
             return
         # Every cap has its share set aside, so the data may say which one is listed.
-        for rung in np.unique(rungs).tolist():
+        for power in np.unique(powers).tolist():
             yield family(
-                np.flatnonzero(rungs[slicing.partition] == rung),
-                share=share / ((rung + 1) * (rung + 2)),
+                np.flatnonzero(powers[slicing.partition] == power),
+                share=share / ((power + 1) * (power + 2)),
                 rule="cell-size/1",
-                settings={"units": self.groups, "cap": _CAP_BASE**rung},
+                settings={"units": self.groups, "cap": _CAP_BASE**power},
             )
 
     def _pairs(self) -> Family:
@@ -204,7 +189,7 @@ class Prover:
         # Where the losses could be either 0/1 or fractions, each of the two tests gets half.
         tests = 1 if self._is_grouped or self.question.given == "predictions" else 2
         return Family.prove(
-            "paired",
+            PAIRED.name,
             theorem,
             columns | {"rival": np.array(self.counts.models)[rival]},
             delta=self.question.delta,

@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from riskcert.certificate.metrics import ERROR, Metric, asked_metrics
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.tabular.cells import as_numbers
-from riskcert.tabular.frames import listing
 
-RATES = ("sensitivity", "specificity", "precision", "npv")
-CLAIMS = ("error", *RATES, "per_class")
 MOST_DEPTH = 3
 
 
@@ -39,21 +37,19 @@ class Question:
         delta_per_attempt(self.delta, self.attempts)
         if not isinstance(self.depth, Integral) or not 1 <= self.depth <= MOST_DEPTH:
             raise ValueError(f"depth must be from 1 to {MOST_DEPTH}, got {self.depth!r}.")
-        if not self.claims or not set(self.claims) <= set(CLAIMS):
-            raise ValueError(f"Choose claims among {listing(CLAIMS)}; got {list(self.claims)}.")
-        if self.needs_classes and self.given != "predictions":
+        if self.metrics != [ERROR] and self.given != "predictions":
             raise ValueError(
                 "Claims on classes need true labels and predictions, not losses or marks. "
                 "To bound the loss within each class, slice by the class column."
             )
 
     @property
-    def rates(self) -> tuple[str, ...]:
-        return tuple(rate for rate in RATES if rate in self.claims)
+    def metrics(self) -> list[Metric]:
+        return asked_metrics(self.claims)
 
     @property
-    def needs_classes(self) -> bool:
-        return bool(self.rates) or "per_class" in self.claims
+    def needs_positive(self) -> bool:
+        return any(metric.needs_positive for metric in self.metrics)
 
 
 def cut_points(column: str, given: Any) -> list[float]:

@@ -138,7 +138,9 @@ class RepeatCheck:
         """Each row's mean loss over the first few models."""
         if (labels := self._labels(rows)) is not None:
             exact = self._question.exact
-            return match(*read_labels(labels, exact), rows[self._models], exact).wrong.mean(axis=0)
+            return match(*read_labels(labels, exact), rows[self._models], exact).answers.wrong.mean(
+                axis=0
+            )
         mean = np.mean([as_numbers(rows[name]) for name in self._models], axis=0)
         return 1 - mean if self._question.given == "correct" else mean
 

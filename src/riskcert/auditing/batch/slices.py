@@ -1,4 +1,4 @@
-"""Slice columns, the partitions that they make, and the cells of all partitions in one table."""
+"""Slice columns, the partitions that they make, and the buckets of all partitions in one table."""
 
 import math
 from collections import defaultdict
@@ -12,7 +12,7 @@ import pandas as pd
 
 from riskcert._util.progress import track
 from riskcert.auditing.batch.ranges import range_names, read_ranges
-from riskcert.auditing.totals import Cells, Coded, side_by_side
+from riskcert.auditing.totals import Coded, Totals, side_by_side
 from riskcert.certificate import Slicing
 from riskcert.tabular.cells import as_numbers
 from riskcert.tabular.values import check_names, read_values, short_names
@@ -23,7 +23,7 @@ MOST_LEVELS = 10_000
 MOST_MEASUREMENTS = 100
 MOST_PARTITIONS = 50_000
 MOST_CLAIMS = 5_000_000
-_ROWS_A_CELL = 4
+_ROWS_A_BUCKET = 4
 _FEW_PASSES = 200
 
 
@@ -31,7 +31,7 @@ _FEW_PASSES = 200
 class Partitions:
     """Every combination of up to ``depth`` slice columns.
 
-    Their cells share one table, keyed by "partition" and by a level for each place 0, 1, 2.
+    Their buckets share one table, keyed by "partition" and by a level for each place 0, 1, 2.
     """
 
     columns: tuple[str, ...]
@@ -59,26 +59,26 @@ class Partitions:
         """Each row's level in each slice column, keyed by the column's position."""
         return dict(enumerate(self._read(name, frame[name], place) for name in self.columns))
 
-    def count(self, rows: Cells) -> Cells:
+    def count(self, rows: Totals) -> Totals:
         """The table for rows that are keyed as `read` gives them."""
         members = defaultdict(list)
         block = self._blocks(rows)
         for member in self.members:
             members[frozenset(block[column] for column in member)].append(member)
 
-        def cells() -> Iterator[Cells]:
+        def buckets() -> Iterator[Totals]:
             for blocks in track(members, "Slicing") if len(members) > _FEW_PASSES else members:
                 # One pass over the rows serves every partition that lies within these blocks.
                 columns = [column for column in rows.keys if block[column] in blocks]
                 fewer = rows.by(*columns) if len(members[blocks]) > 1 else rows
                 yield from (fewer.by(*member) for member in members[blocks])
 
-        return self.table(cells())
+        return self.table(buckets())
 
-    def table(self, cells_of_each: Iterable[Cells]) -> Cells:
-        """Put the cells of all partitions into one table."""
+    def table(self, buckets_of_each: Iterable[Totals]) -> Totals:
+        """Put the buckets of all partitions into one table."""
         parts, claims = [], 0
-        for part in cells_of_each:
+        for part in buckets_of_each:
             parts.append(part)
             claims += len(part) * max(map(len, part.sums.values()))
             check_claims(claims)
@@ -94,10 +94,10 @@ class Partitions:
         number = {member: index for index, member in enumerate(self.members)}
         numbers = np.array([number[tuple(part.keys)] for part in parts], dtype=np.uint32)
         partition = Coded(np.repeat(numbers, sizes), np.arange(len(parts), dtype=object))
-        return Cells({"partition": partition, **places}, side_by_side(parts))
+        return Totals({"partition": partition, **places}, side_by_side(parts))
 
-    def arrange(self, table: Cells, accept: Collection[str]) -> tuple[Slicing, Cells]:
-        """Put a table's cells in their one reading order, and say which slice each is."""
+    def arrange(self, table: Totals, accept: Collection[str]) -> tuple[Slicing, Totals]:
+        """Put a table's buckets in their one reading order, and say which slice each is."""
         members = self.members
         numbers = table.keys["partition"]
         partition = numbers.levels.astype(np.int64)[numbers.codes]
@@ -107,7 +107,7 @@ class Partitions:
             for position, name in enumerate(self.columns)
         ]
         position_of = [{name: index for index, name in enumerate(names)} for names in levels]
-        cell = np.full((len(table), self.depth), -1)
+        bucket = np.full((len(table), self.depth), -1)
         for place in range(self.depth):
             key = table.keys[place]
             columns = np.array([(*member, -1, -1)[place] for member in members])[partition]
@@ -115,8 +115,8 @@ class Partitions:
             pair, pairs = pd.factorize(columns[used] * len(key.levels) + key.codes[used])
             found = (divmod(number, len(key.levels)) for number in pairs.tolist())
             positions = [position_of[column][key.levels[code]] for column, code in found]
-            cell[used, place] = np.array(positions)[pair]
-        order = np.lexsort((*cell.T[::-1], partition))
+            bucket[used, place] = np.array(positions)[pair]
+        order = np.lexsort((*bucket.T[::-1], partition))
         # Each depth gets the same part of delta, so that deep slices do not starve plain ones.
         weights = [Fraction(1, self.depth * math.comb(len(levels), len(m))) for m in members]
         slicing = Slicing(
@@ -125,26 +125,28 @@ class Partitions:
             partitions=tuple(members),
             weights=tuple(weights),
             partition=partition[order],
-            cell=cell[order],
+            cell=bucket[order],
         )
         return slicing, table.take(order)
 
-    def _blocks(self, rows: Cells) -> list[int]:
-        """Pack columns into blocks, of which any ``depth`` make far fewer cells than rows."""
+    def _blocks(self, rows: Totals) -> list[int]:
+        """Pack columns into blocks, of which any ``depth`` make far fewer buckets than rows."""
         sizes = [len(column.levels) for column in rows.keys.values()]
-        most_cells = len(rows) / _ROWS_A_CELL
-        room = math.inf if math.prod(sizes) <= most_cells else most_cells ** (1 / self.depth)
-        blocks, block, cells = [], 0, 1
+        most_buckets = len(rows) / _ROWS_A_BUCKET
+        room = math.inf if math.prod(sizes) <= most_buckets else most_buckets ** (1 / self.depth)
+        blocks, block, buckets = [], 0, 1
         for size in sizes:
-            block, cells = (block, cells * size) if cells * size <= room else (block + 1, size)
+            block, buckets = (
+                (block, buckets * size) if buckets * size <= room else (block + 1, size)
+            )
             blocks.append(block)
         return blocks
 
-    def _read(self, name: str, cells: pd.Series, place: Callable[[int], str]) -> Coded:
+    def _read(self, name: str, buckets: pd.Series, place: Callable[[int], str]) -> Coded:
         if name in self.cuts:
             names = [*range_names(self.cuts[name]), MISSING_LEVEL]
-            return Coded.of(read_ranges(cells, self.cuts[name], place), names)
-        codes, values = read_values(cells)
+            return Coded.of(read_ranges(buckets, self.cuts[name], place), names)
+        codes, values = read_values(buckets)
         _check_levels(name, values)
         return Coded.of(codes, [value or MISSING_LEVEL for value in values])
 

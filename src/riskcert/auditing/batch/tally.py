@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.batch.losses import products, row_sums
 from riskcert.auditing.batch.names import read_names, tidy_names
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.slices import Partitions, check_claims
 from riskcert.auditing.matching import MOST_LABELS, Spellings, match, read_labels
-from riskcert.auditing.totals import Cells, Coded
+from riskcert.auditing.totals import Coded, Totals, of_metric
+from riskcert.certificate.evidence import products, row_sums
+from riskcert.certificate.metrics import ERROR
 from riskcert.tabular.cells import is_missing_mark
 from riskcert.tabular.labels import SKIP_REMEDY, describe_doubt, describe_missing, missing_marks
 from riskcert.tabular.values import is_accepted
@@ -34,15 +35,15 @@ class Counts:
         Keyed by "class" if a claim needs it. With groups, also by "group" and each slice column,
         since a group's mean is known only after the last batch.
     sliced, crossed
-        Without groups: the cells of all partitions, and the `products` of the models' losses.
+        Without groups: the buckets of all partitions, and the `products` of the models' losses.
     """
 
     models: tuple[str, ...]
     truth: str | None
     group: str | None
     partitions: Partitions
-    totals: Cells
-    sliced: Cells | None
+    totals: Totals
+    sliced: Totals | None
     crossed: NDArray[np.int64] | None
     spellings: Spellings
 
@@ -58,17 +59,17 @@ class Counts:
             **self.totals.keys,
             "group": tidy_names(self.totals.keys["group"], self.group, accept),
         }
-        return replace(self, totals=Cells(keys, self.totals.sums))
+        return replace(self, totals=Totals(keys, self.totals.sums))
 
     @classmethod
     def merged(cls, parts: Sequence["Counts"]) -> "Counts":
         first = parts[0]
         if len(parts) == 1:
             return first
-        totals = Cells.merged([part.totals for part in parts])
+        totals = Totals.merged([part.totals for part in parts])
         _check_classes(totals)
         tables = [part.sliced for part in parts if part.sliced is not None]
-        sliced = Cells.merged(tables) if tables else None
+        sliced = Totals.merged(tables) if tables else None
         check_claims(len(sliced or ()) * len(first.models))
         crossed = [part.crossed for part in parts if part.crossed is not None]
         return cls(
@@ -177,7 +178,7 @@ def _count_scores(batch: Batch, question: Question) -> Iterator[Tally]:
         yield Tally(skipped=int(blank.sum()))
         batch, scores = batch.take(~blank), scores[:, ~blank]
     if len(batch):
-        rows = Cells({}, row_sums(1 - scores if question.given == "correct" else scores))
+        rows = Totals({}, row_sums(1 - scores if question.given == "correct" else scores))
         yield Tally(_add_up(batch, rows, Spellings({}, {}), question))
 
 
@@ -206,16 +207,19 @@ def _count_predictions(batch: Batch, question: Question) -> Iterator[Tally]:
 def _match_and_add(
     batch: Batch, codes: NDArray[np.intp], spelled: list[str], question: Question
 ) -> Counts:
-    positive = question.positive if question.rates else None
+    positive = question.positive if question.needs_positive else None
     matched = match(codes, spelled, batch.models, question.exact, positive)
-    sums = row_sums(matched.wrong)
-    if matched.flagged is not None:
-        sums["flagged"] = matched.flagged.view(np.uint8)
-    keys = {"class": matched.truth} if question.needs_classes else {}
-    return _add_up(batch, Cells(keys, sums), matched.spellings, question)
+    sums = row_sums(matched.answers.wrong)
+    for metric in question.metrics:
+        # With no positive label named, the last step refuses and lists the labels.
+        if metric.needs_positive and positive is not None:
+            counted, losses = metric.score(matched.answers)
+            sums |= of_metric(metric.name, row_sums(losses, counted))
+    keys = {"class": matched.truth} if any(each.per_class for each in question.metrics) else {}
+    return _add_up(batch, Totals(keys, sums), matched.spellings, question)
 
 
-def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> Counts:
+def _add_up(batch: Batch, rows: Totals, seen: Spellings, question: Question) -> Counts:
     models = tuple(batch.models.columns)
     compared = question.compare and len(models) > 1
     if compared and len(models) > MOST_COMPARED:
@@ -231,10 +235,10 @@ def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> C
         keys["group"] = read_names(batch, batch.group, 0)
         keys.update(levels)
     else:
-        losses = {name: values for name, values in rows.sums.items() if name != "flagged"}
-        sliced = partitions.count(Cells(levels, losses)) if levels else None
+        losses = rows.of(ERROR.name).sums
+        sliced = partitions.count(Totals(levels, losses)) if levels else None
         crossed = products(losses) if compared else None
-    totals = Cells(keys, rows.sums).by(*keys)
+    totals = Totals(keys, rows.sums).by(*keys)
     _check_classes(totals)
     return Counts(
         models=models,
@@ -248,7 +252,7 @@ def _add_up(batch: Batch, rows: Cells, seen: Spellings, question: Question) -> C
     )
 
 
-def _check_classes(totals: Cells) -> None:
+def _check_classes(totals: Totals) -> None:
     if "class" in totals.keys and len(totals.keys["class"].levels) > MOST_LABELS:
         raise ValueError(
             f"Claims on classes take at most {MOST_LABELS:,} true labels. Ask for the error alone."

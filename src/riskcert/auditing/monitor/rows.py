@@ -70,7 +70,7 @@ class LossReader:
         matched = match(codes, spelled, predictions, self._exact)
         self._seen = Spellings.merged([self._seen, matched.spellings])
         self._seen.check(self._columns["truth"], self._exact)
-        losses[labelled] = matched.wrong[0]
+        losses[labelled] = matched.answers.wrong[0]
         return losses
 
     def check_vocabulary(self) -> None:

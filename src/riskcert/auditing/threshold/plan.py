@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
+from riskcert.certificate.records import Shortfall
 from riskcert import bounds
 from riskcert.certificate.interval import one_minus
 from riskcert.certificate.shares import delta_for
@@ -50,22 +51,6 @@ class Target:
     def rows_of(self) -> str:
         """The class whose rows measure the rate."""
         return "positive" if self.rate == "sensitivity" else "negative"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Shortfall:
-    """The target takes ``needed`` rows of the class ``rows_of``; there were only ``present``.
-
-    With groups, both count the groups that have such a row.
-    """
-
-    rows_of: str
-    present: int
-    needed: int
-
-    @property
-    def more_rows(self) -> int:
-        return self.needed - self.present
 
 
 class Plan(NamedTuple):

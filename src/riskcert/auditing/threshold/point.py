@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert.certificate.records import CutOff
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.auditing.threshold.plan import Rate, Shortfall, Target, plan_for_groups, plan_for_rows
-from riskcert.auditing.unit_evidence import unit_evidence
 from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.evidence import evidence
 from riskcert.certificate.shares import WHOLE, check_delta
 
 # Keeps every cut-off finite, as JSON needs.
@@ -32,6 +33,10 @@ class OperatingPoint:
     shortfall: Shortfall | None
     claims: tuple[Claim, Claim]
 
+    def record(self, positive: Any) -> CutOff:
+        rate: Any = self.target.rate
+        return CutOff(rate=rate, level=self.target.level, shortfall=self.shortfall, positive=positive)
+
     def to_dict(self) -> dict[str, Any]:
         """The entry ``operating_point`` of the provenance. The claims' evidence has the cut-off."""
         shortfall = None if self.shortfall is None else asdict(self.shortfall)
@@ -44,13 +49,13 @@ class TargetMissedWarning(UserWarning):
 
 def warn_if_missed(certificate: Certificate) -> None:
     """Warn the caller's caller, who may never read the certificate's lower bound."""
-    point = certificate.provenance.get("operating_point", {})
-    if short := point.get("shortfall"):
-        units = "groups with a {} row" if certificate.provenance["sample"]["groups"] else "{} rows"
+    point = certificate.record.operating_point
+    if point and (short := point.shortfall):
+        units = "groups with a {} row" if certificate.record.groups else "{} rows"
         warnings.warn(
-            f"A {point['rate']} of {point['level']} cannot be guaranteed from {short['present']} "
-            f"{units.format(short['rows_of'])}; it takes {short['needed'] - short['present']} "
-            f"more to test on. The guarantee is {certificate.claim(point['rate']).lower}.",
+            f"A {point.rate} of {point.level} cannot be guaranteed from {short.present} "
+            f"{units.format(short.rows_of)}; it takes {short.more_rows} "
+            f"more to test on. The guarantee is {certificate.claim(point.rate).lower}.",
             TargetMissedWarning,
             stacklevel=3,
         )
@@ -86,12 +91,12 @@ def operating_point(
     # Ties may leave fewer misses than planned, but only the planned count proves the bound.
     ranked = {"errors": plan.misses, "n": len(members), "missed": int(wrong[members].sum())}
     if groups is None:
-        theorem, tested = unit_evidence(wrong[is_other], None)
+        theorem, tested = evidence(wrong[is_other])
     else:
         # A group may hold both classes, so the other class is no fresh test of the threshold.
         rest, candidates = rows_after_threshold(row, groups)
         rest &= is_other
-        theorem, tested = unit_evidence(wrong[rest], groups[rest], candidates)
+        theorem, tested = evidence(wrong[rest], groups[rest], candidates)
 
     def claim(rate: Rate, theorem: str, evidence: dict[str, Any], spent: Fraction) -> Claim:
         evidence = evidence | {"threshold": threshold}

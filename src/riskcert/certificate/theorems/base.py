@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from riskcert.certificate.metrics import find_metric
+
 Evidence = Mapping[str, Any]
 
 # Counts above this are not exact as floats.
@@ -72,6 +74,8 @@ class Theorem:
     """``upper`` on arrays, if the theorem can serve a family of claims."""
     metrics: tuple[str, ...] | None = None
     """The only metrics that it proves, if not all."""
+    needs_fixed_rows: bool = False
+    """Whether the rows that a claim is about must not depend on the model."""
 
     def arguments(self, evidence: Evidence) -> dict[str, Any]:
         """The fields that the formula reads. Other keys of the evidence only describe."""
@@ -102,5 +106,6 @@ class Theorem:
         return {**arguments, **self.mirror(**arguments)}
 
     def check_metric(self, metric: str) -> None:
-        if self.metrics is not None and metric not in self.metrics:
+        is_barred = self.needs_fixed_rows and find_metric(metric).rows_depend_on_model
+        if is_barred or (self.metrics is not None and metric not in self.metrics):
             raise ValueError(f"{self.name} proves nothing about {metric}.")

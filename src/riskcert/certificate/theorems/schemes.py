@@ -37,7 +37,7 @@ PREFERENT = Theorem(
     upper=_preferent,
     # Leaving out one row can cause an error on it only if it is among these.
     observed=lambda n, kept, errors: mean_of(kept + errors, n),
-    metrics=("error", "class_error", "sensitivity", "specificity"),
+    needs_fixed_rows=True,
 )
 
 

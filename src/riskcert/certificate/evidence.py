@@ -1,19 +1,21 @@
-"""Losses as integers, and their sums as evidence for the theorem table.
+"""From losses to evidence for the theorem table, by way of integer sums.
 
 Sums of floats depend on their order. Sums of integers do not, so a table gives one certificate
 however it is cut into batches. Each rounding moves a loss by at most 2^-31, and the theorems allow
 for four of them.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.totals import Cells, Sums
-from riskcert.certificate.theorems.held_out import BINOMIAL
+from riskcert.certificate.theorems.held_out import AFTER_THRESHOLD, BINOMIAL, MEANS_AFTER_THRESHOLD
 from riskcert.certificate.theorems.scores import MOMENTS, ROUNDING, SCORES
 
+# Each entry has one line per model, or a single line for all. ``n`` counts the rows.
+Sums = Mapping[str, NDArray[Any]]
 Evidence = dict[str, NDArray[Any]]
 
 _BITS = 30
@@ -25,9 +27,36 @@ _PAIR_ONE = 1 << _PAIR_BITS
 MOST_ROWS = 4_000_000_000
 
 
-def row_sums(losses: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """What each row adds to the sums, from a line of losses per model."""
+_AFTER_THRESHOLD = {BINOMIAL.name: AFTER_THRESHOLD.name, MOMENTS.name: MEANS_AFTER_THRESHOLD.name}
+
+
+def evidence(
+    losses: NDArray[Any], groups: NDArray[np.intp] | None = None, candidates: int | None = None
+) -> tuple[str, dict[str, Any]]:
+    """Give the theorem for one model's losses, and its fields. Rows or groups count equally.
+
+    If one of ``candidates`` rows or groups set the model's threshold, it must be left out of the
+    losses, and the theorem pays for its choice.
+    """
+    sums: Sums = row_sums(losses[None])
+    if groups is not None:
+        sums = group_means({name: _added(line, groups) for name, (line,) in sums.items()})
+    theorem, columns = evidence_of(
+        {name: each.sum(axis=1, dtype=np.int64) for name, each in sums.items()}
+    )
+    fields = {name: column.item() for name, column in columns.items()}
+    if candidates is None:
+        return theorem, fields
+    return _AFTER_THRESHOLD[theorem], fields | {"candidates": candidates}
+
+
+def row_sums(
+    losses: NDArray[Any], counted: NDArray[np.bool_] | None = None
+) -> dict[str, NDArray[Any]]:
+    """What each row adds to the sums, from a line of losses per model and the rows that count."""
     rows = {"n": np.ones((1, losses.shape[1]), dtype=np.uint8)}
+    if counted is not None:
+        rows, losses = {"n": np.atleast_2d(counted).view(np.uint8)}, losses * counted
     if losses.dtype == bool:
         return rows | {"errors": losses.view(np.uint8)}
     fractional = (losses > 0) & (losses < 1)
@@ -37,11 +66,11 @@ def row_sums(losses: NDArray[Any]) -> dict[str, NDArray[Any]]:
     return rows | {"fractional": fractional.view(np.uint8)} | _moment_sums(fixed)
 
 
-def group_means(groups: Cells) -> Cells:
-    """Turn each cell into a single row whose loss is the cell's mean."""
-    n = groups.sums["n"]
-    fixed = (_fixed(groups.sums, "total") + n // 2) // np.maximum(n, 1)
-    return Cells(groups.keys, {"n": (n > 0).view(np.uint8)} | _moment_sums(fixed))
+def group_means(groups: Sums) -> Sums:
+    """Turn each group's sums into those of a single row, whose loss is the group's mean."""
+    n = groups["n"]
+    fixed = (_fixed(groups, "total") + n // 2) // np.maximum(n, 1)
+    return {"n": (n > 0).view(np.uint8)} | _moment_sums(fixed)
 
 
 def products(rows: Sums) -> NDArray[np.int64]:
@@ -63,10 +92,10 @@ def evidence_of(sums: Sums) -> tuple[str, Evidence]:
     total, n = np.broadcast_arrays(_fixed(sums, "total") / ONE, sums["n"])
     rows = np.maximum(n, 1)
     variance = _widened(_fixed(sums, "squares") / ONE / rows - (total / rows) ** 2, ROUNDING)
-    evidence = {"total": total, "variance": variance, "n": n}
+    fields = {"total": total, "variance": variance, "n": n}
     if "fractional" not in sums:
-        return MOMENTS.name, evidence
-    return SCORES.name, evidence | {"fractional": sums["fractional"]}
+        return MOMENTS.name, fields
+    return SCORES.name, fields | {"fractional": sums["fractional"]}
 
 
 def paired_evidence(overall: Sums, crossed: NDArray[np.int64]) -> tuple[str, Evidence]:
@@ -81,6 +110,12 @@ def paired_evidence(overall: Sums, crossed: NDArray[np.int64]) -> tuple[str, Evi
     square = _widened((own + own.T - 2 * crossed) / _PAIR_ONE**2 / n, 2 / _PAIR_ONE)
     variance = _widened((square - (gap / n) ** 2) / 4, ROUNDING)
     return MOMENTS.name, {"total": (n + gap) / 2, "variance": variance, "n": np.full(gap.shape, n)}
+
+
+def _added(values: NDArray[Any], groups: NDArray[np.intp]) -> NDArray[np.int64]:
+    sums = np.zeros(groups.max(initial=-1) + 1, dtype=np.int64)
+    np.add.at(sums, groups, values.astype(np.int64))
+    return sums[None]
 
 
 def _moment_sums(fixed: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
