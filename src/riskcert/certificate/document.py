@@ -1,11 +1,16 @@
-"""Claims that hold together, with their provenance."""
+"""Claims that hold together, with the record of where they came from."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+import msgspec
+
+from riskcert._version import __version__
 from riskcert.certificate import json_format
 from riskcert.certificate.agreement import check_agreement
 from riskcert.certificate.claim import Claim
@@ -13,14 +18,17 @@ from riskcert.certificate.claims import Claims
 from riskcert.certificate.errors import CertificateError
 from riskcert.certificate.family import Family
 from riskcert.certificate.methods import check_plan, check_uses
-from riskcert.certificate.plain import plain
-from riskcert.certificate.provenance import following_provenance, software_versions
+from riskcert.certificate.plain import checked, plain
+from riskcert.certificate.records import RECORD_OF_METHOD, Record, TrainingRecord
 from riskcert.certificate.shares import check_delta, delta_for
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _OVERALL_METRICS = ("error", "average_error")
+_PACKAGES = {"numpy": "numpy", "scipy": "scipy", "scikit-learn": "sklearn"}
+
+Kind = TypeVar("Kind", bound=Record)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -37,6 +45,8 @@ class Certificate:
         How many runs the shares pay for, so that the best of them may be kept.
     singles, families
         The claims held one by one and as columns. ``claims`` gives all of them.
+    provenance
+        The ``record`` as plain JSON, key for key as it is stored.
     """
 
     method: str
@@ -54,21 +64,39 @@ class Certificate:
         delta: float,
         claims: Iterable[Claim],
         families: Iterable[Family] = (),
-        provenance: Mapping[str, Any] | None = None,
+        record: Any = None,
+        provenance: Any = None,
     ) -> Self:
         """Gather claims that were proved for shares of this ``delta``."""
-        singles, given = tuple(claims), dict(provenance or {})
-        software = software_versions(with_learners="model" in given)
+        singles, given = tuple(claims), plain(record or provenance or {})
+        software = _software_versions(with_learners="model" in given)
         certificate = cls(
             method=method,
             delta=check_delta(delta),
             upper=_overall_upper(singles),
             singles=singles,
             families=tuple(families),
-            provenance=plain({"software": software, **given}),
+            provenance={"software": software, **given},
         )
         certificate._check_shares()
         return certificate
+
+    @cached_property
+    def record(self) -> Record:
+        """Where the evidence came from, typed by the kind of run."""
+        kind = RECORD_OF_METHOD.get(self.method, TrainingRecord)
+        return checked(self.provenance, kind, "certificate's provenance")
+
+    def record_as(self, kind: type[Kind]) -> Kind:
+        """The record, for a reader that serves one kind of run."""
+        if not isinstance(self.record, kind):
+            raise CertificateError(f"A certificate by {self.method!r} has no {kind.__name__}.")
+        return self.record
+
+    def with_record(self, **changes: Any) -> Self:
+        """A copy with these fields of the record set. All others stay as they were stored."""
+        msgspec.structs.replace(self.record, **changes)  # Refuses a name that is no field.
+        return replace(self, provenance={**self.provenance, **plain(changes)})
 
     @property
     def claims(self) -> Claims:
@@ -76,6 +104,10 @@ class Certificate:
 
     @property
     def spenders(self) -> list[Claim | Family]:
+        return self.claims_and_families
+
+    @property
+    def claims_and_families(self) -> list[Claim | Family]:
         """Each single claim and each family: all that have a share of delta."""
         return [*self.singles, *self.families]
 
@@ -128,29 +160,35 @@ class Certificate:
         Raises CertificateError, naming the claim. Where the evidence came from is another
         question, which ``riskcert verify --data`` answers as far as files can.
         """
-        for spender in self.spenders:
-            spender.verify(self.delta)
+        for proved in self.claims_and_families:
+            proved.verify(self.delta)
         self._check_shares()
         if self.upper != (claimed := _overall_upper(self.singles)):
             raise CertificateError(
                 f"The certificate states upper = {self.upper}, but its claim on the overall "
                 f"error gives {claimed}."
             )
-        with following_provenance():
-            check_uses(self)
-            check_agreement(self)
-            check_plan(self)
+        check_uses(self)
+        check_agreement(self)
+        check_plan(self)
 
     def _check_shares(self) -> None:
-        spenders = self.spenders
-        if any(spender.delta != delta_for(self.delta, spender.share) for spender in spenders):
+        proved = self.claims_and_families
+        if any(each.delta != delta_for(self.delta, each.share) for each in proved):
             raise CertificateError("A claim was proved for another delta than the certificate's.")
-        total = sum(spender.share for spender in spenders)
+        total = sum(each.share for each in proved)
         if total > (allowed := Fraction(1, self.attempts)):
             raise CertificateError(f"The shares of delta add up to {total}, more than {allowed}.")
 
     def to_json(self) -> str:
-        return json_format.dumps(vars(self))
+        return json_format.dumps(self._fields())
+
+    def digest(self) -> str:
+        """A hash of the whole certificate, whatever its layout in a file."""
+        return json_format.digest(self._fields())
+
+    def _fields(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def to_dict(self) -> dict[str, Any]:
         return json.loads(self.to_json())
@@ -158,7 +196,9 @@ class Certificate:
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """Read a stored certificate. This checks its form only: call ``verify`` to check it."""
-        return cls(**json_format.loads(text))
+        certificate = cls(**json_format.loads(text))
+        certificate.record  # noqa: B018  Reading it checks it.
+        return certificate
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Certificate) and self.to_dict() == other.to_dict()
@@ -173,6 +213,14 @@ class Certificate:
         from riskcert.report.page.notebook import notebook_view
 
         return notebook_view(self)
+
+
+def _software_versions(*, with_learners: bool) -> dict[str, str]:
+    """The versions behind a certificate; scikit-learn counts only where a model was fitted."""
+    names = [name for name in _PACKAGES if with_learners or name != "scikit-learn"]
+    loaded = {name: sys.modules.get(_PACKAGES[name]) for name in names}
+    versions = {name: module.__version__ for name, module in loaded.items() if module}
+    return {"riskcert": __version__, **versions}
 
 
 def _best_overall(claims: Iterable[Claim]) -> Claim | None:

@@ -1,124 +1,124 @@
-"""JSON format 1, which ``schema.json`` beside this file describes."""
+"""JSON format 1. Its types check what is read, and give the ``schema.json`` beside this file."""
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import fields
 from fractions import Fraction
-from typing import Any
+from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from riskcert.certificate.claim import Claim, with_true_observed
 from riskcert.certificate.errors import FormatError
 from riskcert.certificate.family import Family
-from riskcert.certificate.metrics import SIDES, find_metric
+from riskcert.certificate.metrics import Side, find_metric
+from riskcert.certificate.plain import Count, Delta, Number, checked, read_document
+from riskcert.certificate.records import RECORD_OF_METHOD, TrainingRecord
 from riskcert.certificate.slicing import Slicing
 from riskcert.certificate.theorems import find_theorem
-from riskcert.certificate.theorems.base import COUNT, NUMBER, Kind, list_of
 
 FORMAT = 1
 
-
-def _or_null(kind: Kind) -> Kind:
-    return Kind(f"{kind.name} or null", lambda value: value is None or kind.accepts(value))
+Share = Annotated[str, Meta(pattern="^[0-9]{1,200}(/[1-9][0-9]{0,199})?$")]
 
 
-def _mapping_to(kind: Kind) -> Kind:
-    return Kind(
-        f"an object, each value {kind.name}",
-        lambda value: isinstance(value, dict) and all(map(kind.accepts, value.values())),
-    )
+class _Proved(Struct, forbid_unknown_fields=True):
+    metric: str
+    theorem: str
+    side: Side
+    share: Share
+    delta: Number
+
+    def arguments(self) -> dict[str, Any]:
+        find_metric(self.metric)
+        find_theorem(self.theorem)
+        return asdict(self) | {"share": Fraction(self.share)}
 
 
-def _with(**kinds: Kind) -> Kind:
-    return Kind(
-        f"an object with {', '.join(kinds)}",
-        lambda value: (
-            isinstance(value, dict)
-            and all(kind.accepts(value.get(key)) for key, kind in kinds.items())
-        ),
-    )
+class StoredClaim(_Proved):
+    """One claim. Its ``delta`` is the certificate's times the ``share``, rounded down."""
+
+    lower: Number
+    upper: Number
+    observed: Count | Number | None
+    n: Count
+    evidence: dict[str, Any]
+    model: str | None
+    slice: dict[str, str]
 
 
-TEXT = Kind("text", lambda value: isinstance(value, str))
-OBJECT = Kind("an object", lambda value: isinstance(value, dict))
-LIST = Kind("a list", lambda value: isinstance(value, list))
-SIDE = Kind(" or ".join(SIDES), lambda value: value in SIDES)
-DELTA = Kind("between 0 and 1", lambda value: NUMBER.accepts(value) and 0 < value < 1)
-POSITIVE = Kind("a count above 0", lambda value: COUNT.accepts(value) and value > 0)
-FRACTION = Kind(
-    'a fraction such as "1/2"',
-    lambda value: (
-        isinstance(value, str)
-        and re.fullmatch(r"[0-9]{1,200}(/[1-9][0-9]{0,199})?", value) is not None
-    ),
-)
+class _Description(Struct):
+    """What evidence may hold beside its theorem's arguments, which the theorem checks."""
 
-_CERTIFICATE = {
-    "method": TEXT,
-    "delta": DELTA,
-    "upper": NUMBER,
-    "attempts": POSITIVE,
-    "claims": LIST,
-    "families": LIST,
-    "provenance": OBJECT,
-}
-_SPENDER = {"metric": TEXT, "theorem": TEXT, "side": SIDE, "share": FRACTION, "delta": NUMBER}
-_CLAIM = _SPENDER | {
-    "lower": NUMBER,
-    "upper": NUMBER,
-    "observed": _or_null(NUMBER),
-    "n": COUNT,
-    "evidence": OBJECT,
-    "model": _or_null(TEXT),
-    "slice": _mapping_to(TEXT),
-}
-_FAMILY = _SPENDER | {
-    "rule": TEXT,
-    "settings": _mapping_to(COUNT),
-    "models": list_of(_or_null(TEXT)),
-    "model": LIST,
-    "slicing": _or_null(OBJECT),
-    "evidence": _mapping_to(LIST),
-    "lower": LIST,
-    "upper": LIST,
-}
-# Provenance is open to new keys. The ones that readers rely on are checked where present.
-_PROVENANCE = {
-    "software": _mapping_to(TEXT),
-    "files": _mapping_to(TEXT),
-    "notes": list_of(TEXT),
-    "warnings": list_of(TEXT),
-    "accepted": list_of(_with(column=TEXT, assumption=TEXT)),
-    "rows": _mapping_to(list_of(COUNT)),
-    "request": OBJECT,
-    "data": _with(name=TEXT, sha256=TEXT),
-    "unlabelled": _with(name=TEXT, sha256=TEXT),
-    "sample": _with(rows=COUNT, groups=_or_null(COUNT)),
-    "trivial": _with(label=TEXT, errors=COUNT, n=COUNT),
-    "model": _with(description=TEXT),
-    "operating_point": _with(rate=TEXT, level=NUMBER),
-}
-_SLICING = {
-    "columns": list_of(TEXT),
-    "levels": list_of(list_of(TEXT)),
-    "partitions": list_of(list_of(COUNT)),
-    "weights": list_of(FRACTION),
-    "partition": LIST,
-    "cell": list_of(LIST),
-}
+    threshold: Number = 0.0
+    start: Count = 0
+
+
+class StoredSlicing(Struct, forbid_unknown_fields=True):
+    """List d of ``cell`` holds each claim's level in column d of its partition, or -1."""
+
+    columns: tuple[str, ...]
+    levels: tuple[tuple[str, ...], ...]
+    partitions: tuple[tuple[Count, ...], ...]
+    weights: tuple[Share, ...]
+    partition: list[Count]
+    cell: list[list[Annotated[int, Meta(ge=-1, le=2**53)]]]
+
+
+class StoredFamily(_Proved):
+    """Claims as columns: ``model``, ``lower``, ``upper`` and ``evidence`` have an entry each."""
+
+    rule: str
+    settings: dict[str, Count]
+    models: tuple[str | None, ...]
+    model: list[Count]
+    slicing: StoredSlicing | None
+    evidence: dict[str, list[int | Number | str]]
+    lower: list[Number]
+    upper: list[Number]
+
+
+class StoredCertificate(Struct, forbid_unknown_fields=True):
+    """Claims that all hold at once, except with probability ``delta``."""
+
+    format: Literal[1]
+    method: str
+    delta: Delta
+    upper: Number
+    attempts: Annotated[int, Meta(ge=1, le=2**53)]
+    claims: list[StoredClaim]
+    families: list[StoredFamily]
+    provenance: dict[str, Any]
+
+
+def schema() -> str:
+    """The text of ``schema.json``, a definition to a line."""
+    records = [TrainingRecord, *RECORD_OF_METHOD.values()]
+    (root, *references), definitions = msgspec.json.schema_components([StoredCertificate, *records])
+    methods = [{"not": {"enum": [*RECORD_OF_METHOD]}}, *({"const": m} for m in RECORD_OF_METHOD)]
+    kinds = [
+        {"properties": {"method": method, "provenance": record}}
+        for method, record in zip(methods, references, strict=True)
+    ]
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return _in_lines({"$schema": dialect, **root, "oneOf": kinds, "$defs": definitions})
 
 
 def dumps(certificate: Mapping[str, Any]) -> str:
     """Write a certificate's fields, a claim to a line so that a person can read the file."""
-    stored = {**certificate, "claims": certificate["singles"]}
-    lines = [f'"format": {FORMAT}']
-    for key in _CERTIFICATE:
-        value = stored[key]
-        if isinstance(value, tuple) and value:
+    stored = {**certificate, "format": FORMAT, "claims": certificate["singles"]}
+    return _in_lines({key: stored[key] for key in StoredCertificate.__struct_fields__})
+
+
+def _in_lines(document: Mapping[str, Any]) -> str:
+    lines = []
+    for key, value in document.items():
+        if isinstance(value, tuple | list) and value:
             text = "[\n  " + ",\n  ".join(map(_compact, value)) + "\n ]"
         elif isinstance(value, Mapping) and value:
             entries = (f"{_compact(name)}: {_compact(entry)}" for name, entry in value.items())
@@ -137,7 +137,7 @@ def _stored_form(value: Any) -> Any:
     if isinstance(value, Fraction):
         return str(value)
     if isinstance(value, np.ndarray | np.generic):
-        # Transposing stores the cells of a slicing as a few long columns.
+        # Transposing stores the levels of a slicing as a few long columns.
         return value.T.tolist()
     stored = {field.name: getattr(value, field.name) for field in fields(value)}
     if (observed := stored.pop("_stored_observed", None)) is not None:
@@ -160,94 +160,49 @@ def digest(certificate: Mapping[str, Any]) -> str:
 
 def loads(text: str | bytes) -> dict[str, Any]:
     """Read a certificate's fields, refusing all that is not exactly format 1."""
-    try:
-        stored = json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_not_finite)
-    except (ValueError, RecursionError) as error:
-        raise FormatError(f"This is not a certificate: it is not valid JSON ({error}).") from error
-    if not isinstance(stored, dict) or not POSITIVE.accepts(stored.get("format")):
-        raise FormatError("This is not a certificate: it has no format number.")
-    if (number := stored.pop("format")) > FORMAT:
-        raise FormatError(
-            f"This certificate has format {number}, and this riskcert reads up to format "
-            f"{FORMAT}. Upgrade riskcert."
-        )
-    read = _record(stored, _CERTIFICATE, "the certificate")
-    for key, kind in _PROVENANCE.items():
-        if key in read["provenance"] and not kind.accepts(read["provenance"][key]):
-            raise FormatError(f"In the provenance, the field {key!r} must be {kind.name}.")
-    singles = tuple(_claim(claim, i) for i, claim in enumerate(read.pop("claims"), 1))
-    families = tuple(_family(family, i) for i, family in enumerate(read["families"], 1))
+    stored = checked(read_document(text, "certificate", FORMAT), StoredCertificate, "certificate")
+    read = asdict(stored)
+    del read["format"], read["claims"]
+    singles = tuple(_claim(claim, number) for number, claim in enumerate(stored.claims, 1))
+    families = tuple(_family(family, number) for number, family in enumerate(stored.families, 1))
     return read | {"singles": singles, "families": families}
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    # A repeated key could show a person one bound and a program another.
-    if len(found := dict(pairs)) < len(pairs):
-        raise ValueError("an object repeats a key")
-    return found
+def _claim(stored: StoredClaim, number: int) -> Claim:
+    checked(stored.evidence, _Description, f"evidence of claim {number}")
+    return with_true_observed(Claim(**stored.arguments()))
 
 
-def _not_finite(word: str) -> None:
-    raise ValueError(f"{word} is not a number")
-
-
-def _record(stored: Any, kinds: Mapping[str, Kind], where: str) -> dict[str, Any]:
-    if not isinstance(stored, dict):
-        raise FormatError(f"In this file, {where} must be an object.")
-    for key in stored.keys() - kinds.keys():
-        raise FormatError(f"In {where}, the field {key!r} is not part of format {FORMAT}.")
-    for key, kind in kinds.items():
-        if key not in stored or not kind.accepts(stored[key]):
-            raise FormatError(f"In {where}, the field {key!r} must be {kind.name}.")
-    return dict(stored)
-
-
-def _spender(stored: Any, kinds: Mapping[str, Kind], where: str) -> dict[str, Any]:
-    read = _record(stored, kinds, where)
-    find_metric(read["metric"])
-    find_theorem(read["theorem"])
-    return read | {"share": Fraction(read["share"])}
-
-
-def _claim(stored: Any, number: int) -> Claim:
-    return with_true_observed(Claim(**_spender(stored, _CLAIM, f"claim {number}")))
-
-
-def _family(stored: Any, number: int) -> Family:
-    where = f"family {number}"
-    read = _spender(stored, _FAMILY, where)
+def _family(stored: StoredFamily, number: int) -> Family:
+    read = stored.arguments()
     try:
-        read["models"] = tuple(read["models"])
-        read["model"] = _column(read["model"], "i")
-        read["evidence"] = {key: _column(value, "ifU") for key, value in read["evidence"].items()}
-        for side in ("lower", "upper"):
-            read[side] = _column(read[side], "if").astype(float)
-            if read[side].shape != read["model"].shape:
-                raise ValueError("The columns of a family must have one length.")
-        if read["slicing"] is not None:
-            read["slicing"] = _slicing(read["slicing"], len(read["model"]))
+        if not len(stored.model) == len(stored.lower) == len(stored.upper):
+            raise ValueError("The columns of a family must have one length.")
+        read["model"] = _column(stored.model)
+        read["lower"], read["upper"] = np.array(stored.lower), np.array(stored.upper)
+        read["evidence"] = {key: _column(values) for key, values in stored.evidence.items()}
+        read["slicing"] = stored.slicing and _slicing(stored.slicing, len(stored.model))
         family = Family(**read)
         family.check_shape()
     except ValueError as error:
-        raise FormatError(f"In this file, {where} is malformed. {error}") from error
+        raise FormatError(f"In this file, family {number} is malformed. {error}") from error
     return family
 
 
-def _slicing(stored: Any, claims: int) -> Slicing:
-    read = _record(stored, _SLICING, "its slicing")
-    cell = [_column(column, "i") for column in read["cell"]]
+def _slicing(stored: StoredSlicing, claims: int) -> Slicing:
+    levels = list(map(_column, stored.cell))
     return Slicing(
-        columns=tuple(read["columns"]),
-        levels=tuple(map(tuple, read["levels"])),
-        partitions=tuple(map(tuple, read["partitions"])),
-        weights=tuple(map(Fraction, read["weights"])),
-        partition=_column(read["partition"], "i"),
-        cell=np.column_stack(cell) if cell else np.empty((claims, 0), dtype=np.int64),
+        columns=stored.columns,
+        levels=stored.levels,
+        partitions=stored.partitions,
+        weights=tuple(map(Fraction, stored.weights)),
+        partition=_column(stored.partition),
+        cell=np.column_stack(levels) if levels else np.empty((claims, 0), dtype=np.int64),
     )
 
 
-def _column(values: list[Any], kinds: str) -> NDArray[Any]:
+def _column(values: list[Any]) -> NDArray[Any]:
     column = np.array(values) if values else np.empty(0, dtype=np.int64)
-    if column.ndim != 1 or column.dtype.kind not in kinds:
-        raise ValueError("A column holds values of the wrong type.")
+    if column.dtype.kind not in "ifU":
+        raise ValueError("A column holds a number that is too large.")
     return column

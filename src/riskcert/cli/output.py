@@ -11,7 +11,7 @@ from riskcert.certificate import Certificate
 from riskcert.cli.gates import AnyModel, Gate
 from riskcert.cli.terminal import complain, say, say_sentences
 from riskcert.report.summary import summary
-from riskcert.runs.folder import SKOPS_FILE
+from riskcert.runs.folder import ARCHIVE_FILE
 
 
 def print_json(document: Any) -> None:
@@ -49,8 +49,8 @@ def _saved(certificate: Certificate, out: Path | None) -> list[str]:
     if out is None:
         return []
     sentence = f"Saved in {out}: certificate.json and report.html hold no rows and may be shared"
-    if SKOPS_FILE in certificate.provenance["files"]:
-        sentence += f"; {SKOPS_FILE} can hold training rows, so only you may read it"
+    if ARCHIVE_FILE in certificate.provenance["files"]:
+        sentence += f"; {ARCHIVE_FILE} can hold training rows, so only you may read it"
     if certificate.provenance.get("model", {}).get("rules"):
         sentence += ", though the rules in them quote single cells"
     return ["", f"{sentence}.", f"Check it with: riskcert verify {shlex.quote(str(out))}"]

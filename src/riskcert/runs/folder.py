@@ -15,9 +15,11 @@ from riskcert.certificate import Certificate, CertificateError, FormatError
 
 CERTIFICATE_FILE = "certificate.json"
 REPORT_FILE = "report.html"
+ARCHIVE_FILE = "model.zip"
+# Written by release 0.1.0, and still read.
 SKOPS_FILE = "model.skops"
 RULES_FILE = "model.json"
-MODEL_FILES = (SKOPS_FILE, RULES_FILE)
+MODEL_FILES = (ARCHIVE_FILE, SKOPS_FILE, RULES_FILE)
 RUN_FILES = (CERTIFICATE_FILE, REPORT_FILE, *MODEL_FILES)
 
 LARGEST_CERTIFICATE = 2 * 1024**3

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from riskcert.certificate.records import Shortfall
 from riskcert import bounds
 from riskcert.certificate.interval import one_minus
+from riskcert.certificate.records import Shortfall
 from riskcert.certificate.shares import delta_for
 
 Rate = Literal["sensitivity", "specificity"]

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.certificate.records import CutOff
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.auditing.threshold.plan import Rate, Shortfall, Target, plan_for_groups, plan_for_rows
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.evidence import evidence
+from riskcert.certificate.records import CutOff
 from riskcert.certificate.shares import WHOLE, check_delta
 
 # Keeps every cut-off finite, as JSON needs.
@@ -35,7 +35,9 @@ class OperatingPoint:
 
     def record(self, positive: Any) -> CutOff:
         rate: Any = self.target.rate
-        return CutOff(rate=rate, level=self.target.level, shortfall=self.shortfall, positive=positive)
+        return CutOff(
+            rate=rate, level=self.target.level, shortfall=self.shortfall, positive=positive
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The entry ``operating_point`` of the provenance. The claims' evidence has the cut-off."""

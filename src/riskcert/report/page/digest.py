@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from riskcert._util.text import printable
-from riskcert.certificate import Certificate, CertificateError, json_format
+from riskcert.certificate import Certificate, CertificateError
 from riskcert.certificate.provenance import groups_of
 from riskcert.runs.folder import REPORT_FILE
 
@@ -22,10 +22,8 @@ _SHOWN_WHOLE = 500
 
 def page_digest(certificate: Certificate) -> str:
     """A hash of the whole certificate, but for the page's own hash, which comes later."""
-    files = certificate.provenance.get("files", {})
-    others = {name: files[name] for name in files if name != REPORT_FILE}
-    provenance = {**certificate.provenance, "files": others}
-    return json_format.digest({**vars(certificate), "provenance": provenance})
+    others = {name: sha for name, sha in certificate.record.files.items() if name != REPORT_FILE}
+    return certificate.with_record(files=others).digest()
 
 
 def check_page(page: str, certificate: Certificate) -> bool:

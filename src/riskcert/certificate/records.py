@@ -1,0 +1,186 @@
+"""Where a certificate's evidence came from: one typed record for each kind of run.
+
+No bound is computed from a record, and none holds users' rows. A field of a record that is left
+at its default is not written.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import Struct
+
+from riskcert.certificate.plain import Count, Number, Probability
+from riskcert.certificate.requests import (
+    AuditRequest,
+    Label,
+    MemberRequest,
+    MonitorRequest,
+    Request,
+    ThresholdRequest,
+    TrainingRequest,
+)
+from riskcert.tabular.files.source import Source
+
+
+class Acceptance(Struct, frozen=True):
+    """A column that the user vouched for, and the sentence that is assumed of it."""
+
+    column: str
+    assumption: str
+
+
+class SampleRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The numbers of rows and groups, and the first names of the ``width`` columns."""
+
+    rows: Count
+    columns: Sequence[str] = ()
+    width: Count = 0
+    groups: Count | None
+
+
+class RowRoles(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Rising positions, from 0, of the rows in each role that the method has."""
+
+    training: Sequence[Count] | None = None
+    certifying: Sequence[Count] | None = None
+    kept: Sequence[Count] | None = None
+
+
+class ModelRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The model in words, and what a replay knows it by."""
+
+    description: str
+    threshold: Number | None = None
+    blocks: Sequence[Count] = ()
+    rules: Sequence[str] = ()
+    grid: Count | None = None
+    predictions_sha256: str | None = None
+
+
+class TrivialGuess(Struct, frozen=True, kw_only=True):
+    """How always guessing the commonest class fares."""
+
+    label: str
+    errors: Count
+    n: Count
+
+
+@dataclass(frozen=True, slots=True)
+class Shortfall:
+    """The target takes ``needed`` rows (or groups) of the class ``rows_of``, not ``present``."""
+
+    rows_of: str
+    present: Count
+    needed: Count
+
+    @property
+    def more_rows(self) -> int:
+        return self.needed - self.present
+
+
+class CutOff(Struct, frozen=True, kw_only=True):
+    """The target of a cut-off. The threshold itself is in the claims' evidence."""
+
+    rate: Literal["sensitivity", "specificity"]
+    level: Probability
+    shortfall: Shortfall | None
+    positive: Label
+
+
+class MonitorStatus(Struct, frozen=True, kw_only=True):
+    """The rows that a monitor counted and left out, its limit, and whether that was broken."""
+
+    n: Count
+    limit: Probability | None
+    alarm: bool
+    pending: Count = 0
+    waiting: Count = 0
+    skipped: Count = 0
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What any run may record."""
+
+    software: Mapping[str, str] = {}
+    request: Request
+    sample: SampleRecord | None = None
+    model: ModelRecord | None = None
+    trivial: TrivialGuess | None = None
+    notes: Sequence[str] = ()
+    operating_point: CutOff | None = None
+    rows: RowRoles = RowRoles()
+    warnings: Sequence[str] = ()
+    accepted: Sequence[Acceptance] = ()
+    data: Source | None = None
+    unlabelled: Source | None = None
+    files: Mapping[str, str] = {}
+
+    @property
+    def groups(self) -> int | None:
+        """The number of groups in the sample, if its rows are grouped."""
+        return self.sample.groups if self.sample else None
+
+    @property
+    def tables(self) -> dict[str, Source]:
+        """The tables that were read, by the option of ``verify`` that gives each."""
+        tables = {"data": self.data, "unlabelled": self.unlabelled}
+        return {option: table for option, table in tables.items() if table}
+
+    @property
+    def positive_label(self) -> Label | None:
+        """The label that sensitivity and precision are about."""
+        return (self.operating_point or self.request).positive
+
+
+class TrainingRecord(Record, frozen=True, kw_only=True):
+    """A model fitted by riskcert. ``skipped`` rows had no label, and ``rows`` passes over them."""
+
+    request: TrainingRequest = TrainingRequest()
+    skipped: Sequence[Count] = ()
+
+
+class AuditRecord(Record, frozen=True, kw_only=True):
+    """An audit. ``fractional`` says what was given, if some values lie between 0 and 1."""
+
+    # An audit from Python records no request, so nothing counts as asked for.
+    request: AuditRequest = AuditRequest(claims=(), compare=False, delta=None)
+    fractional: Literal["losses", "correct"] | None = None
+    positive: Label | None = None
+
+    @property
+    def positive_label(self) -> Label | None:
+        return self.request.positive if self.positive is None else self.positive
+
+
+class ThresholdRecord(Record, frozen=True, kw_only=True):
+    """A cut-off on given scores."""
+
+    # Release 0.1.0 recorded none from Python.
+    request: ThresholdRequest = ThresholdRequest(delta=None)
+    operating_point: CutOff
+
+
+class MonitorRecord(Record, frozen=True, kw_only=True):
+    """A monitor. ``alarm_waits`` if the rows behind the blank at ``stopped_at`` would raise it."""
+
+    request: MonitorRequest = MonitorRequest()
+    monitor: MonitorStatus
+    stopped_at: str | None = None
+    alarm_waits: bool = False
+
+
+class MemberRecord(Record, frozen=True, kw_only=True):
+    """A member of a class of hypotheses."""
+
+    request: MemberRequest = MemberRequest()
+
+
+# Every other method fits a model, and has a TrainingRecord.
+RECORD_OF_METHOD: Mapping[str, type[Record]] = {
+    "audit": AuditRecord,
+    "threshold": ThresholdRecord,
+    "monitor": MonitorRecord,
+    "best_member": MemberRecord,
+    "margin": MemberRecord,
+}

@@ -1,0 +1,124 @@
+"""What a run was asked to do. One struct is both a command's options and their record.
+
+A stored request that lacks a field has its default, so a default never changes.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from riskcert.certificate.plain import Count, Probability
+
+Label = str | int | float | bool
+
+
+class Request:
+    """What may be asked of any request. A kind that lacks the option gives this default."""
+
+    __slots__ = ()
+
+    target: str | None = None
+    group: str | None = None
+    item: str | Sequence[str] | None = None
+    drop: Sequence[str] = ()
+    accept: Sequence[str] = ()
+    claims: Sequence[str] = ()
+    positive: Label | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    bound: str | None = None
+    delta: float | None = None
+    attempts: int = 1
+    seed: int | None = None
+
+
+class TrainingRequest(Struct, Request, frozen=True, kw_only=True):
+    """The options of ``riskcert certify``. As recorded, ``delta`` is that of one attempt."""
+
+    claims: Sequence[str] = ()
+    positive: Label | None = None
+    sensitivity: Probability | None = None
+    specificity: Probability | None = None
+    delta: Probability | None = None
+    seed: int | None = None
+    target: str | None = None
+    group: str | None = None
+    drop: Sequence[str] = ()
+    accept: Sequence[str] = ()
+    skip_unlabelled: bool = False
+    model: str | None = None
+    method: str | None = None
+    attempts: Count = 1
+
+
+class AuditRequest(Struct, Request, frozen=True, kw_only=True):
+    """The options of ``riskcert audit``. Columns of models may be patterns such as ``pred_*``."""
+
+    truth: str | None = None
+    predictions: Sequence[str] = ()
+    losses: Sequence[str] = ()
+    correct: Sequence[str] = ()
+    slices: Sequence[str] = ()
+    depth: Count = 1
+    group: str | None = None
+    model_column: str | None = None
+    item: str | Sequence[str] | None = None
+    where: Sequence[str] = ()
+    accept: Sequence[str] = ()
+    claims: Sequence[str] = ("error",)
+    positive: Label | None = None
+    compare: bool = True
+    exact: bool = False
+    skip_unlabelled: bool = False
+    delta: Probability | None = 0.05
+    attempts: Count = 1
+
+    @property
+    def items(self) -> list[str]:
+        return [self.item] if isinstance(self.item, str) else list(self.item or ())
+
+    @property
+    def given(self) -> str:
+        """What the models' columns hold."""
+        return "predictions" if self.predictions else "losses" if self.losses else "correct"
+
+
+class ThresholdRequest(Struct, Request, frozen=True, kw_only=True):
+    """The options of ``riskcert threshold``. A run from Python names no columns."""
+
+    truth: str | None = None
+    score: str | None = None
+    positive: Label | None = None
+    sensitivity: Probability | None = None
+    specificity: Probability | None = None
+    group: str | None = None
+    accept: Sequence[str] = ()
+    delta: Probability | None = 0.05
+    attempts: Count = 1
+    skip_unlabelled: bool = False
+
+
+class MonitorRequest(Struct, Request, frozen=True, kw_only=True):
+    """The options of ``riskcert monitor``. A state file supplies the last three."""
+
+    truth: str | None = None
+    prediction: str | None = None
+    loss: str | None = None
+    correct: str | None = None
+    limit: Probability | None = None
+    delta: Probability | None = None
+    exact: bool = False
+    skip_unlabelled: bool = False
+    accept: Sequence[str] = ()
+    in_order: bool = False
+    skipped: Sequence[Count] = ()
+    earlier_rows: Count = 0
+
+
+class MemberRequest(Struct, Request, frozen=True, kw_only=True, omit_defaults=True):
+    """The options of ``best_member`` and ``certify_margin``."""
+
+    bound: str | None = None
+    kernel: dict[str, Any] | None = None
+    seed: int | None = None
