@@ -80,9 +80,9 @@ def test_a_folder_is_one_table_in_natural_order(tmp_path):
         pd.DataFrame({"y": [part, part], "p": 0}).to_parquet(folder / f"part-{part}.parquet")
     (folder / "_SUCCESS").touch()
     with open_table(folder.parent) as table:
-        rows = pd.concat(table.batches(["site", "y"], start=1))
-        assert rows.to_dict("list") == {"site": ["north"] * 3, "y": [2, 10, 10]}
-        assert (table.rows, rows.index.tolist()) == (4, [1, 2, 3])
+        rows = pd.concat(table.batches(["site", "y"]))
+        assert rows.to_dict("list") == {"site": ["north"] * 4, "y": [2, 2, 10, 10]}
+        assert (table.rows, rows.index.tolist()) == (4, [0, 1, 2, 3])
         assert table.where(2) == "row 1 of log/site=north/part-10.parquet"
     pd.DataFrame({"y": [1]}).to_parquet(folder / "part-11.parquet")
     assert read_table(folder.parent, columns=["y"]).source.sha256 != table.source.sha256

@@ -233,3 +233,36 @@ def test_half_a_line_on_a_pipe_waits_if_more_may_come(monkeypatch, growing, cell
     with open_table("-", growing=growing) as table:
         assert np.concatenate([batch["p"] for batch in table.batches()]).tolist() == cells
         assert bool(table.source.unfinished_line) == growing
+
+
+@pytest.mark.parametrize("rows", [2, 40])
+@pytest.mark.parametrize("second", ["cat,red,big,no\n", "cat,,,\ncat,red,big,no\n"])
+def test_a_header_with_one_name_is_never_taken_for_a_title(read, tmp_path, rows, second):
+    text = "a,,,\n" + second + "dog,blue,small,yes\ncat,red,big,no\n" * rows
+    with pytest.raises(ValueError, match=r"Line 1 .* title .* --header-line 1 if line"):
+        read(text)
+    assert len(read(text, header_line=1)["a"]) == text.count("\n") - 1
+    sheet_of(line.split(",") for line in text.splitlines()).save(tmp_path / "t.xlsx")
+    with pytest.raises(ValueError, match="--header-line 1"):
+        read_table(tmp_path / "t.xlsx")
+
+
+def test_a_header_with_one_name_over_free_text_stops(read):
+    with pytest.raises(ValueError, match="--header-line 2 if it is a title"):
+        read("a,,\n" + "".join(f"u{row},v{row},w{row}\n" for row in range(30)))
+
+
+@pytest.mark.parametrize("title", ["Pets\n", "Pets,,\n", "Pets,,\n\n"])
+def test_a_title_above_a_table_of_words_is_passed_over(read, title):
+    rows = "cat,red,no\ndog,blue,yes\n" * 5
+    assert list(read(title + "kind,colour,y\n" + rows)) == ["kind", "colour", "y"]
+
+
+@pytest.mark.parametrize("zone", ["Mars/Olympus", "Eastern Standard Time", "+25:00", "../x"])
+def test_moments_in_an_unknown_time_zone_are_read_in_utc(cli, zone):
+    seen = pa.array([0, 3600, None, 60] * 25, pa.timestamp("s", zone))
+    known = seen.cast(pa.timestamp("s", "Asia/Tokyo"))
+    pq.write_table(pa.table({"seen": seen, "known": known, "loss": [0] * 100}), "t.parquet")
+    assert cli("audit", "t.parquet", "--loss", "loss").status == 0
+    frame = read_table("t.parquet").frame
+    assert (str(frame.seen[1]), frame.known[1].hour) == ("1970-01-01 01:00:00+00:00", 10)

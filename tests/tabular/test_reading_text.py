@@ -188,11 +188,11 @@ def test_a_pipe_gives_rows_as_they_arrive(monkeypatch):
 
 
 @pytest.mark.parametrize("unfinished", [b"4,", b'4,"two\nli', b"4,\xc3"])
-def test_a_growing_file_resumes_and_its_unfinished_row_waits(save, unfinished):
+def test_the_unfinished_row_of_a_growing_file_waits(save, unfinished):
     with open_table(
         save(b"n,note\n1,a\n2,b\n3,c\n" + unfinished), ReadOptions(encoding="utf-8"), growing=True
     ) as table:
-        assert [batch.to_dict() for batch in table.batches(["n"], start=2)] == [{"n": {2: "3"}}]
+        assert [cell for batch in table.batches(["n"]) for cell in batch["n"]] == ["1", "2", "3"]
         assert "left for the next run" in reading_notes(table.source.to_dict())[0]
     with open_table(save("n,note\n"), growing=True) as table:
         assert list(table.batches()) == []

@@ -67,7 +67,7 @@ def read_table(
         _check_fits(stream.name, (stream.rows or 0) * len(names), 0)
         frames, size = [], 0
         used = [name for name in names if name not in copied]
-        for frame in batches(stream, names) if batches else stream.batches(used, 0, copied):
+        for frame in batches(stream, names) if batches else stream.batches(used, copied):
             frames.append(select_columns(frame, names))
             size += frame[copied].memory_usage(index=False).sum()
             _check_fits(stream.name, frame.index.stop * len(names), size + stream.bytes_read)

@@ -1,6 +1,7 @@
 """Finding the table in a grid that people laid out: titles, the header, units and totals."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
@@ -51,7 +52,7 @@ def find_header(head: Sequence[Row], given: int | None, table: str) -> Header:
         width -= not any(_filled(cells[width - 1 :]) for _, cells in head)
         return Header(0, [f"x{index}" for index in range(width)], [])
     if given is None:
-        head = head[_count_titles(head) :]
+        head = head[_count_titles(head, table) :]
         _refuse_doubtful_header(head, table)
     line = given or head[0][0]
     if (cells := dict(head).get(line)) is None:
@@ -75,7 +76,7 @@ def _filled(cells: Sequence[str]) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()]
 
 
-def _count_titles(head: Sequence[Row]) -> int:
+def _count_titles(head: Sequence[Row], table: str) -> int:
     """Count the sparse rows above the first full one, if something shows that they are titles.
 
     Otherwise the first row is the header, however few names it has, so that no case is lost.
@@ -91,7 +92,27 @@ def _count_titles(head: Sequence[Row]) -> int:
     is_set_apart = steps[count - 1] > 1 and 1 in steps[count:]
     left = 1 + next(at for at, cell in enumerate(head[count][1]) if cell.strip())
     are_captions = max(sizes[:count]) == 1 and not any(_filled(r[left:]) for _, r in head[:count])
-    return count if are_captions or is_set_apart or _is_heading(head[count:]) else 0
+    if is_set_apart or _is_heading(head[count:]):
+        return count
+    # A caption that separators pad to the table's width may be a header with a single name.
+    if are_captions and len(head[0][1]) >= sizes[count] and not _stands_out(head[count:]):
+        first, second = head[0][0], head[count][0]
+        raise ValueError(
+            f"Line {first} of {table} holds only {listing(_filled(head[0][1]))}, which may be a "
+            f"title or a column's name. Pass --header-line {second} if it is a title, or "
+            f"--header-line {first} if line {second} is a row."
+        )
+    return count if are_captions else 0
+
+
+def _stands_out(rows: Sequence[Row]) -> bool:
+    """Tell whether the first row's words never recur, and one is above numbers or a few levels."""
+    columns = zip(*(cells for _, cells in rows), strict=False)
+    named = [(top, below) for top, *below in columns if top.strip() and not is_missing_mark(top)]
+    return not any(top in below for top, below in named) and any(
+        _are_numbers(below) or min(Counter(_filled(below)).values(), default=0) > 2
+        for _, below in named
+    )
 
 
 def _is_heading(rows: Sequence[Row]) -> bool:

@@ -56,7 +56,7 @@ class ParquetStream(TableStream):
                 for batch in parquet.iter_batches(batch_rows, columns=inside, use_threads=False):
                     arrays = dict(zip(batch.schema.names, batch.columns, strict=True))
                     arrays |= {key: pa.repeat(value, len(batch)) for key, value in keys.items()}
-                    yield pa.table([arrays[name] for name in columns], names=columns)
+                    yield pa.table([_in_known_zone(arrays[n]) for n in columns], names=columns)
 
     def _facts(self) -> dict[str, Any]:
         if self._files == [self._path]:
@@ -89,6 +89,16 @@ class ParquetStream(TableStream):
 
 def _is_plain(kind: pa.DataType) -> bool:
     return not (pa.types.is_nested(kind) or "binary" in str(kind) or "extension" in str(kind))
+
+
+def _in_known_zone(cells: pa.Array) -> pa.Array:
+    """Moments are stored in UTC, so one whose zone is unknown here loses nothing without it."""
+    if pa.types.is_timestamp(cells.type) and cells.type.tz:
+        try:
+            pa.scalar(0, cells.type).as_py()
+        except (KeyError, ValueError, TypeError, OSError):
+            return cells.cast(pa.timestamp(cells.type.unit, "UTC"))
+    return cells
 
 
 def _list_parts(folder: Path) -> list[Path]:

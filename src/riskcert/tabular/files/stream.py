@@ -75,9 +75,9 @@ class TableStream(ExitStack, ABC):
         return found
 
     def batches(
-        self, columns: Sequence[str] | None = None, start: int = 0, as_written: Sequence[str] = ()
+        self, columns: Sequence[str] | None = None, as_written: Sequence[str] = ()
     ) -> Iterator[pd.DataFrame]:
-        """Yield the rows from position `start` on, indexed by their position in the table.
+        """Yield the rows, indexed by their position in the table.
 
         The frames have the columns asked for, each once, under the names asked for. The further
         columns `as_written` are copied cell for cell, and have no say in the decimal mark.
@@ -85,18 +85,18 @@ class TableStream(ExitStack, ABC):
         names = self.columns if columns is None else columns
         asked = set(names)
         further = [name for name in as_written if name not in asked]
-        for frame, copies in self.batches_and_copies(names, further, start):
+        for frame, copies in self.batches_and_copies(names, further):
             yield pd.concat([frame, copies], axis="columns") if further else frame
 
     def batches_and_copies(
-        self, columns: Sequence[str], copied: Sequence[str], start: int = 0
+        self, columns: Sequence[str], copied: Sequence[str]
     ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """As `batches`, with the columns as written in a frame of their own."""
         columns, copied = list(dict.fromkeys(columns)), list(dict.fromkeys(copied))
         stored, stored_copies = self.find(columns), self._match(copied)
         check_width(len(columns) + len(copied), self.name)
         for table in self._read(list(dict.fromkeys(stored + stored_copies)) or self.columns[:1]):
-            rows = pd.RangeIndex(max(start, self._rows_read), self._rows_read + table.num_rows)
+            rows = pd.RangeIndex(self._rows_read, self._rows_read + table.num_rows)
             plain = self._interpret(table.select(stored))
             self._rows_read += table.num_rows
             self.bytes_read += plain.nbytes
@@ -116,10 +116,10 @@ class TableStream(ExitStack, ABC):
 
 
 def _frame(table: pa.Table, names: list[str], rows: pd.RangeIndex) -> pd.DataFrame:
-    """Convert the table's last rows without changing a value."""
+    """Convert a batch without changing a value."""
     if not names:
         return pd.DataFrame(index=rows)
-    table = table.slice(table.num_rows - len(rows)).rename_columns(names)
+    table = table.rename_columns(names)
     dtypes = dict.fromkeys((pa.string(), pa.large_string()), pd.StringDtype("pyarrow"))
     for column in table.columns:
         # Otherwise one missing cell would turn the batch's integers into floats.
