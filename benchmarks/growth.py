@@ -3,6 +3,7 @@
     python benchmarks/growth.py [--rows 1000000]
 
 Each figure comes from a fresh process, after a run on a tiny table so that imports are not timed.
+The audits with groups have five rows a group, so the groups grow ten times too.
 """
 
 import argparse
@@ -21,7 +22,7 @@ BATCH_ROWS = 250_000
 COLUMNS = ["--truth", "label", "--prediction", "guess"]
 
 
-def write_log(path, rows):
+def write_log(path, rows, grouped):
     import numpy as np
     import pandas as pd
 
@@ -31,6 +32,8 @@ def write_log(path, rows):
 
     def batch(size):
         dose, age = rng.normal(size=size).round(4), rng.integers(18, 90, size)
+        patient = rng.integers(0, rows // 5, size) if grouped else None
+        ids = {"patient": patient, "code": np.char.add("P", patient.astype(str))} if grouped else {}
         return pd.DataFrame(
             {
                 "dose": dose,
@@ -38,6 +41,7 @@ def write_log(path, rows):
                 "site": rng.choice(["north", "south", "east", "west"], size),
                 "label": np.where(dose + rng.normal(0, 0.3, size) > 0, "positive", "negative"),
                 "guess": np.where(dose > 0, "positive", "negative"),
+                **ids,
             }
         )
 
@@ -62,6 +66,14 @@ def reading(table):
 
 def audit(table):
     command("audit", table, *COLUMNS, "--slice", "site", "--slice", "age:40,65")
+
+
+def groups(table):
+    command("audit", table, *COLUMNS, "--group", "patient")
+
+
+def text_groups(table):
+    command("audit", table, *COLUMNS, "--group", "code")
 
 
 def monitor(table):
@@ -102,13 +114,16 @@ def main():
     print(f"| Work | Format | {heads} | Ratio | CPU ratio | Peak memory |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "ids").mkdir()
         for suffix in FORMATS:
             for rows in (WARM_UP_ROWS, *sizes):
-                in_fresh_process(write_log, Path(folder, f"{rows}.{suffix}"), rows)
+                in_fresh_process(write_log, Path(folder, f"{rows}.{suffix}"), rows, False)
+                in_fresh_process(write_log, Path(folder, "ids", f"{rows}.{suffix}"), rows, True)
         in_fresh_process(certify, Path(folder, f"{WARM_UP_ROWS}.csv"))
-        for work in (reading, audit, monitor, predict):
+        for work in (reading, audit, groups, text_groups, monitor, predict):
             for suffix in FORMATS:
-                tables = [Path(folder, f"{rows}.{suffix}") for rows in sizes]
+                inside = "ids" if work in (groups, text_groups) else ""
+                tables = [Path(folder, inside, f"{rows}.{suffix}") for rows in sizes]
                 few, many = (in_fresh_process(measure, work, table) for table in tables)
                 print(
                     f"| {work.__name__} | {suffix} | {few[0]:.2f} s | {many[0]:.2f} s "

@@ -16,28 +16,34 @@ from numpy.typing import NDArray
 from riskcert.certificate.evidence import Sums
 from riskcert.certificate.metrics import ERROR
 
-_ALWAYS_DENSE = 4096
+_ALWAYS_DENSE, _DENSE_SPAN = 4096, 4
 
 
 @dataclass(frozen=True, slots=True)
 class Coded:
-    """A column of text or of integers, as positions in its levels."""
+    """A column of text or of integers, as positions in its levels.
+
+    The levels are a NumPy array or, for names that may run to millions, Arrow's text in pandas.
+    """
 
     codes: NDArray[np.uint32]
-    levels: NDArray[Any]
+    levels: Any
 
     @classmethod
-    def of(cls, codes: NDArray[Any], texts: list[str] | NDArray[Any]) -> Self:
-        """Take positions in texts that may repeat."""
-        merged, levels = pd.factorize(np.array(texts, object) if isinstance(texts, list) else texts)
-        return cls(merged.astype(np.uint32)[codes], levels)
+    def of(cls, codes: NDArray[Any], texts: Any) -> Self:
+        """Take positions in texts, or integers, that may repeat."""
+        merged, levels = _factorize(np.array(texts, object) if isinstance(texts, list) else texts)
+        return cls(merged.astype(np.uint32, copy=False)[codes], levels)
 
     @classmethod
     def joined(cls, parts: Sequence["Coded"]) -> Self:
         """Put columns end to end, each with levels of its own."""
         starts = np.cumsum([0, *(len(part.levels) for part in parts)]).tolist()
         codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
-        return cls.of(np.concatenate(codes), np.concatenate([part.levels for part in parts]))
+        if all(isinstance(part.levels, np.ndarray) for part in parts):
+            return cls.of(np.concatenate(codes), np.concatenate([part.levels for part in parts]))
+        texts = [pd.Series(part.levels).astype("string[pyarrow]") for part in parts]
+        return cls.of(np.concatenate(codes), pd.concat(texts).array)
 
     def take(self, rows: NDArray[Any]) -> "Coded":
         return Coded(self.codes[rows], self.levels)
@@ -92,6 +98,19 @@ class Totals:
     def merged(cls, parts: Sequence["Totals"]) -> "Totals":
         keys = {name: Coded.joined([part.keys[name] for part in parts]) for name in parts[0].keys}
         return cls(keys, side_by_side(parts)).by(*keys)
+
+
+def _factorize(values: Any) -> tuple[NDArray[Any], Any]:
+    if values.dtype.kind != "i" or not len(values):
+        return pd.factorize(values)
+    low = int(values.min())
+    if int(values.max()) - low > _DENSE_SPAN * len(values):
+        return pd.factorize(values)
+    # Serial numbers need no hash table, which slows as it outgrows the processor's cache.
+    offsets = values.astype(np.int64, copy=False) - low
+    occurs = np.zeros(offsets.max() + 1, dtype=bool)
+    occurs[offsets] = True
+    return (np.cumsum(occurs, dtype=np.uint32) - 1)[offsets], np.flatnonzero(occurs) + low
 
 
 def of_metric(metric: str, sums: Sums) -> Sums:

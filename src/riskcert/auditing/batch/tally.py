@@ -20,6 +20,7 @@ from riskcert.tabular.labels import SKIP_REMEDY, describe_doubt, describe_missin
 from riskcert.tabular.values import is_accepted
 
 MOST_COMPARED = 2_000
+_WAITING_FOR_EACH_HELD = 3
 _SKIP = (
     f"Fill the labels in or, if their absence is unrelated to how hard the rows are, {SKIP_REMEDY}."
 )
@@ -155,8 +156,8 @@ def accumulate(parts: Iterable[Tally]) -> Tally:
     for part in parts:
         held.append(part)
         waiting += part.size
-        # Merging only when as much is waiting as is held keeps many groups at linear cost.
-        if waiting >= held[0].size:
+        # Merging only when more is waiting than is held keeps many groups at linear cost.
+        if waiting >= _WAITING_FOR_EACH_HELD * held[0].size:
             held, waiting = [merge(held)], 0
     return merge(held)
 
