@@ -1,6 +1,6 @@
 """Time and memory of a default fit on long, wide and many-class tables.
 
-    python benchmarks/learner_scale.py [--shape ROWS COLUMNS CLASSES]...
+    python benchmarks/learner_scale.py [--shape ROWS COLUMNS CLASSES]... [--seeds N]
 
 Each generated table is fitted in a process of its own, on one thread. The peer is scikit-learn's
 default gradient boosting on four fifths of the rows, with a Clopper-Pearson bound on the rest.
@@ -11,6 +11,7 @@ import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 
 import pandas as pd
 from sklearn.datasets import make_classification
@@ -18,9 +19,10 @@ from threadpoolctl import threadpool_limits
 from tightness import SPARE_ROWS, baseline, certified, print_row
 
 SHAPES = [(600, 20, 2), (100_000, 20, 2), (600, 3000, 2), (5000, 30, 100)]
+FORMATS = (",", ",", ",", ".3f", ".3f", ".1f", ".1f", ",.0f")
 
 
-def measure(rows: int, columns: int, classes: int) -> list[str]:
+def measure(rows: int, columns: int, classes: int, seed: int) -> list[float]:
     features, labels = make_classification(
         rows + SPARE_ROWS,
         columns,
@@ -28,7 +30,7 @@ def measure(rows: int, columns: int, classes: int) -> list[str]:
         n_classes=classes,
         n_clusters_per_class=2 if classes < 10 else 1,
         class_sep=1.0 if classes < 10 else 2.0,
-        random_state=0,
+        random_state=seed,
     )
     X, y = pd.DataFrame(features, copy=False), pd.Series(labels)
     with threadpool_limits(1):
@@ -39,8 +41,7 @@ def measure(rows: int, columns: int, classes: int) -> list[str]:
         usual_bound, _ = baseline(X, y, rows)
         usual_seconds = time.process_time() - start
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-    timings = [f"{seconds:.1f}", f"{usual_seconds:.1f}", f"{megabytes:,.0f}"]
-    return [f"{bound:.3f}", f"{usual_bound:.3f}", *timings]
+    return [bound, usual_bound, seconds, usual_seconds, megabytes]
 
 
 def main() -> None:
@@ -48,13 +49,15 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--shape", nargs=3, type=int, action="append")
+    parser.add_argument("--seeds", type=int, default=1, help="how many tables of each shape")
+    options = parser.parse_args()
     columns = ["Rows", "Columns", "Classes", "Certificate", "Peer", "CPU s", "Peer", "Peak MB"]
-    shapes = parser.parse_args().shape or SHAPES
     print_row(*columns)
     print_row(*["---:"] * len(columns))
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for shape in shapes:
-            print_row(*(f"{size:,}" for size in shape), *pool.submit(measure, *shape).result())
+        for shape, seed in product(options.shape or SHAPES, range(options.seeds)):
+            figures = pool.submit(measure, *shape, seed).result()
+            print_row(*map(format, [*shape, *figures], FORMATS))
 
 
 if __name__ == "__main__":
