@@ -40,7 +40,7 @@ def test_json_is_the_stored_certificate_and_records_the_table(cli, table):
 def test_a_second_run_gets_its_own_folder_and_the_same_claims(cli, table):
     first, second = (cli("certify", table, *QUICK, "--json").json for _ in range(2))
     assert first["claims"] == second["claims"]
-    assert Path("riskcert-run-2/model.skops").exists()
+    assert Path("riskcert-run-2/model.zip").exists()
     assert cli("certify", table, *QUICK, "--out", "riskcert-run").status == 2
 
 

@@ -1,7 +1,9 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -87,21 +89,44 @@ def test_a_run_from_python_replays_on_the_same_table_as_a_file(tmp_path):
         verify_run(tmp_path / "run", Sources(tmp_path / "iris.csv", target="target"))
 
 
-def test_another_scikit_learn_is_refused_until_a_replay_agrees(made, cli):
-    data = made("holdout")
-    stored = json.loads(Path("run/certificate.json").read_text())
-    stored["provenance"]["software"]["scikit-learn"] = "1.0.2"
-    Path("run/certificate.json").write_text(json.dumps(stored))
-    refused = cli("predict", "run", "further.csv")
+def as_if_made_under(version, folder):
+    stored = json.loads((folder / "certificate.json").read_text())
+    stored["provenance"]["software"]["scikit-learn"] = version
+    (folder / "certificate.json").write_text(json.dumps(stored))
+
+
+def test_a_default_model_opens_under_another_scikit_learn(made, cli):
+    made("holdout")
+    before = cli("predict", "run", "further.csv", "--probabilities").out
+    as_if_made_under("1.0.2", Path("run"))
+    assert cli("predict", "run", "further.csv", "--probabilities").out == before
+    assert len(before.splitlines()) == 301
+
+
+@pytest.mark.parametrize(("name", "is_tied"), [("two-class-boosting", False), ("own", True)])
+def test_of_old_files_too_only_a_users_estimator_is_tied_to_a_version(name, is_tied, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "runs" / name, tmp_path / "run")
+    as_if_made_under("1.0.2", tmp_path / "run")
+    with pytest.raises(ValueError, match="Install scikit") if is_tied else nullcontext():
+        assert isinstance(load(tmp_path / "run"), CertifiedClassifier)
+
+
+def test_a_users_estimator_is_refused_under_another_scikit_learn_until_a_replay_agrees(cli):
+    model = CertifiedClassifier(LogisticRegression()).fit(X, np.asarray(Y))
+    save(model, "run")
+    X.assign(outcome=Y).to_csv("table.csv", index=False)
+    as_if_made_under("1.0.2", Path("run"))
+    refused = cli("predict", "run", "table.csv")
     assert (refused.status, refused.out) == (2, "")
     assert "Install scikit-learn==1.0.2" in refused.err
-    assert len(cli("predict", "run", "further.csv", *data, "--json").json) == 300
+    assert len(cli("predict", "run", "table.csv", "--data", "table.csv", "--json").json) == 80
+    np.testing.assert_array_equal(load("run", data="table.csv").predict(X), model.predict(X))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="file modes")
 def test_only_the_owner_may_read_the_model(made):
     made("holdout")
-    assert Path("run/model.skops").stat().st_mode & 0o077 == 0
+    assert Path("run/model.zip").stat().st_mode & 0o077 == 0
     assert Path("run/certificate.json").stat().st_mode & 0o044
 
 

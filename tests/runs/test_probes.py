@@ -11,6 +11,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 from riskcert import CertifiedClassifier, load, save
+from riskcert.runs.models.archive import Archive
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -68,7 +69,7 @@ def test_last_digits_do_not_matter_and_no_probe_is_a_real_row(run, monkeypatch):
     monkeypatch.setattr(sys.modules[__name__], "prepare", lambda x: np.log(1 + x) * (1 + 1e-7))
     model = load(run, trust=True)
     assert model.score(X, Y) > 0.7
-    sizes, _, notes = model._probes["cells"]
+    sizes, _, notes = Archive((run / "model.zip").read_bytes(), False).read("probes")["cells"]
     assert not np.isin(sizes.astype(float), X["size"]).any()
     assert set(notes).isdisjoint(X["note"])
 

@@ -158,7 +158,7 @@ def test_certifying_rows_picked_by_hand_fail(made, cli):
 @pytest.mark.parametrize(
     ("edited", "path", "value", "reason"),
     [
-        ("holdout", ["notes"], [], "changed after model.skops was saved"),
+        ("holdout", ["notes"], [], "changed after model.zip was saved"),
         ("rules", ["model", "rules"], ["always well"], "rules"),
         ("threshold", ["operating_point", "positive"], "well", "another operating_point"),
         ("sensitivity", ["model", "threshold"], 5.0, "two different thresholds"),
@@ -180,7 +180,7 @@ def test_a_rewritten_report_with_a_matching_hash_is_pointed_out(made, cli):
     assert "Do not rely on it" in cli("verify", "run", *data).out
 
 
-@pytest.mark.parametrize("name", ["model.skops", "report.html"])
+@pytest.mark.parametrize("name", ["model.zip", "report.html"])
 def test_an_edited_file_fails_and_an_absent_one_is_listed(made, cli, name):
     made("holdout")
     path = Path("run", name)
@@ -194,10 +194,10 @@ def test_an_edited_file_fails_and_an_absent_one_is_listed(made, cli, name):
 def test_another_model_under_a_matching_hash_fails_the_replay(made, cli):
     data = made("holdout")
     cli("certify", data[1], "--target", "diagnosis", "--model", "forest", "--out", "other")
-    content = Path("other/model.skops").read_bytes()
-    Path("run/model.skops").write_bytes(content)
+    content = Path("other/model.zip").read_bytes()
+    Path("run/model.zip").write_bytes(content)
     with editing() as stored:
-        stored["provenance"]["files"]["model.skops"] = sha256(content)
+        stored["provenance"]["files"]["model.zip"] = sha256(content)
     assert "does not give the recorded predictions" in cli("verify", "run", *data).err
 
 

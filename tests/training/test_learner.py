@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, make_moons
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from riskcert import CertifiedClassifier, load, save
-from riskcert.training.learner import FAMILIES, DefaultLearner, estimator
+from riskcert.training.learner import DefaultLearner, estimator
 from riskcert.training.learner.linear import Discriminant, Logistic
+from riskcert.training.learner.roster import KINDS
 
 
 def mixed_table(rows, seed=0):
@@ -69,7 +69,7 @@ def test_scores_rank_well_and_do_not_tie():
     assert len(np.unique(scores)) == len(scores)
 
 
-@pytest.mark.parametrize("family", FAMILIES[1:])
+@pytest.mark.parametrize("family", KINDS[1:])
 def test_a_family_keeps_to_its_kind(family):
     model = DefaultLearner(family).fit(*make_moons(120, noise=0.1, random_state=0))
     accuracy = model.score(*make_moons(500, noise=0.1, random_state=1))
@@ -81,7 +81,7 @@ def test_an_unknown_family_is_refused():
         DefaultLearner("magic").fit([[0], [1]], [0, 1])
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", KINDS)
 @pytest.mark.parametrize("rows", [1, 2, 4, 5, 10])
 def test_a_few_rows_are_enough(family, rows):
     X, y = mixed_table(rows)
@@ -134,7 +134,8 @@ def test_a_few_useful_columns_are_found_among_many():
     model = DefaultLearner().fit(X[:200], y[:200])
     assert model.score(X[200:], y[200:]) > 0.85
     before = model.predict_proba(X[:20])
-    assert model.frozen().fit(X[100:300], y[100:300]).score(X[300:], y[300:]) > 0.85
+    refit = model.frozen(model).train(X[100:300], y[100:300])
+    assert np.mean(refit.predict(X[300:]) == y[300:]) > 0.85
     np.testing.assert_array_equal(model.predict_proba(X[:20]), before)
 
 
@@ -152,9 +153,10 @@ def test_a_member_whose_arithmetic_fails_is_left_out(monkeypatch, method, fault)
     assert len(template.blend_.members) == 2
     for broken, left in ((Logistic, "discriminant analysis"), (Discriminant, "a constant guess")):
         monkeypatch.setattr(broken, method, fault)
-        for learner in (DefaultLearner("linear"), template.frozen()):
-            assert learner.fit(X, y).describe() == left
-            assert np.isfinite(learner.predict_proba(X)).all()
+        for learner in (DefaultLearner("linear"), template.frozen(template)):
+            model = learner.train(X, y)
+            assert model.describe() == left
+            assert np.isfinite(model.predict_proba(X)).all()
 
 
 def test_a_frozen_learner_refits_alike_and_takes_new_labels(fitted):
@@ -162,17 +164,18 @@ def test_a_frozen_learner_refits_alike_and_takes_new_labels(fitted):
     before = fitted.predict_proba(X)
     more, labels = mixed_table(260, seed=5)
     labels = np.where(more["income"] > 1e5, "a new label", labels)
-    first, second = (clone(fitted.frozen()).fit(more, labels) for _ in range(2))
+    first, second = (fitted.frozen(fitted).train(more, labels) for _ in range(2))
     assert first.classes_.tolist() == ["a new label", "no", "yes"]
-    assert first.score(more, labels) > 0.9
+    assert np.mean(first.predict(more) == labels) > 0.9
     np.testing.assert_array_equal(first.predict_proba(X), second.predict_proba(X))
     np.testing.assert_array_equal(fitted.predict_proba(X), before)
-    assert fitted.frozen().fit(X[:3], y[:3]).predict_proba(X).shape == (200, 2)
+    assert fitted.frozen(fitted).train(X[:3], y[:3]).predict_proba(X).shape == (200, 2)
 
 
 def test_a_frozen_constant_guess_can_still_learn():
     X, y = make_moons(50, noise=0.1, random_state=0)
-    assert DefaultLearner().fit(X[:1], y[:1]).frozen().fit(X, y).score(X, y) > 0.9
+    frozen = DefaultLearner().frozen(DefaultLearner().train(X[:1], y[:1]))
+    assert np.mean(frozen.train(X, y).predict(X) == y) > 0.9
 
 
 def test_a_saved_blend_predicts_the_same(tmp_path):

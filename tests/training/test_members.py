@@ -86,7 +86,9 @@ def test_exported_boosting_gives_the_bits_of_scikit_learn(met):
     model = HistGradientBoostingClassifier(max_iter=5, min_samples_leaf=5)
     model.fit(data.features, data.labels)
     member = histogram.HistogramBoosting()
-    member.__setstate__({"classes": 3, "models": [model]})
+    nodes = [[tree.nodes for tree in trees] for trees in model._predictors]
+    member.boosters = [histogram.export(model.classes_, model._baseline_prediction, nodes)]
+    member.classes = 3
     expected = np.zeros((50, 3))
     expected[:, met] = model.predict_proba(fresh)[:, : len(met)]
     np.testing.assert_array_equal(member.scores(fresh), np.log(expected + 1e-9))

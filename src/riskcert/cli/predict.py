@@ -45,7 +45,8 @@ def predict(
     probabilities
         Add each class's estimated probability. These are not certified.
     """
-    from riskcert.runs import load
+    from riskcert.runs.folder import Run
+    from riskcert.runs.loading import read_model
     from riskcert.runs.predict_table import Predictions
     from riskcert.runs.replay import Sources
     from riskcert.tabular.files.writing import write_table
@@ -53,7 +54,9 @@ def predict(
 
     if out is not None:
         check_new_file(out, force, [run, table, data, unlabelled])
-    model = load(run, trust=trust, data=None if data is None else Sources(data, unlabelled))
+    stored, sources = Run.open(run), None if data is None else Sources(data, unlabelled)
+    stored.certificate.verify()
+    model, _ = read_model(stored, trust, sources, predict_only=True)
     with open_table(table, reading.options()) as opened:
         predictions = Predictions(model, opened, keep or [], probabilities, reading.options())
         if out is None and json:

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from riskcert.certificate import CertificateError
-from riskcert.runs.folder import SKOPS_FILE, Run
+from riskcert.runs.folder import RULES_FILE, Run
 from riskcert.runs.replay import Sources, replay_model
 
 
@@ -24,33 +24,38 @@ def load(
         Allow types that riskcert does not list. Loading them can run their code. If that code
         has changed the model's answers since it was saved, loading stops.
     data : path, optional
-        The table that the model was certified on. A model saved under another scikit-learn
-        version loads only if a replay on it gives the recorded predictions.
+        The table that the model was certified on. Your own estimator, saved under another
+        scikit-learn version, loads only if a replay on it gives the recorded predictions.
     """
     run = Run.open(folder)
     run.certificate.verify()
-    if data is None and (needed := other_learner_version(run)) is not None:
+    return read_model(run, trust, None if data is None else Sources.of(data))[0]
+
+
+def read_model(
+    run: Run, trust: bool | Collection[str], sources: Sources | None, *, predict_only: bool = False
+) -> tuple[Any, Any]:
+    """The run's model and, if there are sources, the labelled rows that it was replayed on.
+
+    A model read as ``predict_only`` cannot be fitted again, and may need no scikit-learn.
+    """
+    from riskcert.runs.model_files import ModelFile
+
+    if (name := run.model_file) is None:
+        raise ValueError(f"A run of the kind {run.certificate.method!r} holds no model.")
+    file = ModelFile(name, run.read(name), trust)
+    needed = other_learner_version(run) if file.holds_estimator else None
+    if needed is not None and sources is None:
         raise ValueError(
             f"This model was certified under scikit-learn {needed}, and "
             f"{version('scikit-learn')} is installed, under which it may predict differently. "
             f"Install scikit-learn=={needed}, or give the table it was certified on (--data, or "
             "data= in Python) so that a replay can show it is the same model."
         )
-    return read_model(run, trust, None if data is None else Sources.of(data))[0]
-
-
-def read_model(run: Run, trust: bool | Collection[str], sources: Sources | None) -> tuple[Any, Any]:
-    """The run's model and, if there are sources, the labelled rows that it was replayed on."""
-    from riskcert.runs.model_files import model_from_bytes
-
-    if (name := run.model_file) is None:
-        raise ValueError(f"A run of the kind {run.certificate.method!r} holds no model.")
-    model, is_own = model_from_bytes(name, run.read(name), run.certificate, trust)
+    model, is_own = file.read(run.certificate, predict_only and sources is None)
     # Under another scikit-learn, scores may move a little, and the replay has the last word.
-    if name == SKOPS_FILE and other_learner_version(run) is None:
-        from riskcert.runs.probes import check_probes
-
-        check_probes(model)
+    if needed is None:
+        file.check_probes(model)
     rows = None if sources is None else replay_model(run, model, sources)
     if not is_own:
         raise CertificateError(f"The certificate was changed after {name} was saved with it.")
@@ -58,7 +63,7 @@ def read_model(run: Run, trust: bool | Collection[str], sources: Sources | None)
 
 
 def other_learner_version(run: Run) -> str | None:
-    """The scikit-learn version that the model needs, unless it is the installed one."""
-    recorded = run.certificate.provenance.get("software", {}).get("scikit-learn", "(unrecorded)")
-    differs = run.model_file == SKOPS_FILE and recorded != version("scikit-learn")
+    """The scikit-learn version that the model was made under, unless it is the installed one."""
+    recorded = run.certificate.record.software.get("scikit-learn", "(unrecorded)")
+    differs = run.model_file != RULES_FILE and recorded != version("scikit-learn")
     return recorded if differs else None

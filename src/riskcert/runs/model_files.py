@@ -1,72 +1,115 @@
-"""Models as bytes, without pickle: rule models as JSON, all others through skops.
-
-skops imports every scikit-learn estimator, so it is loaded only for the models that need it.
-"""
+"""A fitted model as the bytes of its file, bound to its certificate, and back."""
 
 import copy
 import json
-import warnings
-import zipfile
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from sklearn.exceptions import InconsistentVersionWarning
-from sklearn.utils.validation import check_is_fitted
+import numpy as np
+import pandas as pd
 
 from riskcert.certificate import Certificate
-from riskcert.runs.folder import RULES_FILE, SKOPS_FILE, sha256
-from riskcert.runs.trusted_types import TRUSTED_TYPES
+from riskcert.runs.folder import ARCHIVE_FILE, RULES_FILE, SKOPS_FILE, sha256
+from riskcert.runs.models.archive import Archive, write_archive
+from riskcert.runs.models.estimators import Trust, UntrustedError
+from riskcert.runs.models.tags import build, fields_of
 
 _RULE_MODELS = {"scm": "SetCoveringMachine", "rules": "RuleListClassifier"}
+_FITTED = "fitted-classifier/1"
 
 
 def model_bytes(model: Any) -> tuple[str, bytes]:
     """The file's name and content. The model holds a digest of its certificate."""
-    check_is_fitted(model)
     if model.certificate_.method in _RULE_MODELS:
         return RULES_FILE, model.to_json().encode()
-    from riskcert.runs.probes import check_probes, make_probes
-
-    bare = copy.copy(model)
-    vars(bare).pop("_probes", None)
-    bare.certificate_ = _digest(model.certificate_)
+    fitted, unfitted = fields_of(_FITTED, vars(model)), copy.copy(model)
+    for name in (*fitted, "certificate_"):
+        delattr(unfitted, name)
+    entries = {
+        "certificate": _digest(model.certificate_),
+        "estimator": unfitted,
+        "fitted": build(_FITTED, fitted),
+        "probes": None,
+    }
     try:
-        content = _to_skops(bare)
-        if _unlisted_types(content):
-            bare._probes = make_probes(model)
-            content = _to_skops(bare)
-            check_probes(_from_skops(content, trust=True))
+        content = write_archive(entries)
+        try:
+            ModelFile(ARCHIVE_FILE, content, trust=False).read(model.certificate_)
+        except UntrustedError:
+            from riskcert.runs.models.probes import make_probes
+
+            content = write_archive(entries | {"probes": make_probes(model)})
+            file = ModelFile(ARCHIVE_FILE, content, trust=True)
+            file.check_probes(file.read(model.certificate_)[0])
     except Exception as error:
         raise ValueError(
             f"This model cannot be stored so that it loads again ({error}). Lambdas and local "
             "functions are the usual cause: define them at the top level of a module."
         ) from error
-    return SKOPS_FILE, content
+    return ARCHIVE_FILE, content
 
 
-def model_from_bytes(
-    name: str, content: bytes, certificate: Certificate, trust: bool | Collection[str]
-) -> tuple[Any, bool]:
-    """The model, and whether it was saved with this very certificate."""
-    try:
-        if name == RULES_FILE:
-            from riskcert.compression import rules
+class ModelFile:
+    """The door for every kind of model file: whatever is wrong with one becomes a message."""
 
-            model = getattr(rules, _RULE_MODELS[certificate.method]).from_json(content.decode())
-        else:
-            model = _from_skops(content, trust)
-        saved_with, model.certificate_ = model.certificate_, certificate
-    except (
-        zipfile.BadZipFile,
-        json.JSONDecodeError,
-        ImportError,
-        AttributeError,
-        KeyError,
-        TypeError,
-    ) as error:
-        raise ValueError(f"{name} cannot be loaded: {error}") from error
-    digest = _digest(saved_with) if isinstance(saved_with, Certificate) else saved_with
-    return model, digest == _digest(certificate)
+    def __init__(self, name: str, content: bytes, trust: Trust) -> None:
+        self._name, self._content = name, content
+        self._archive: Any = None
+        with self._explaining():
+            if name == ARCHIVE_FILE:
+                self._archive = Archive(content, trust)
+            elif name == SKOPS_FILE:
+                from riskcert.runs.models.migration import OldArchive
+
+                self._archive = OldArchive(content, trust)
+        self.holds_estimator = name != RULES_FILE and self._archive.holds_estimator
+
+    def read(self, certificate: Certificate, predict_only: bool = False) -> tuple[Any, bool]:
+        """The model, and whether it was saved with this very certificate.
+
+        ``predict_only`` leaves out the scikit-learn estimator around the fitted model.
+        """
+        with self._explaining():
+            if self._name == RULES_FILE:
+                from riskcert.compression import rules
+
+                learner = getattr(rules, _RULE_MODELS[certificate.method])
+                model = learner.from_json(self._content.decode())
+                saved_with = _digest(model.certificate_)
+            else:
+                model, saved_with = self._fitted(), self._archive.read("certificate")
+                if not predict_only:
+                    fitted, model = model, self._archive.read("estimator")
+                    vars(model).update(vars(fitted))
+        model.certificate_ = certificate
+        return model, saved_with == _digest(certificate)
+
+    def check_probes(self, model: Any) -> None:
+        with self._explaining():
+            probes = self._archive.read("probes") if self.holds_estimator else None
+        if probes is not None:
+            from riskcert.runs.models.probes import check_probes
+
+            check_probes(model, probes)
+
+    def _fitted(self) -> Any:
+        fitted = self._archive.read("fitted")
+        # riskcert's own models take any row, so one trial shows if their arrays fit together.
+        if not self.holds_estimator:
+            blank = pd.DataFrame(np.nan, index=[0], columns=fitted._names)
+            fitted.predictor_.predict_proba(blank)
+        return fitted
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except UntrustedError:
+            raise
+        except Exception as error:  # Damaged archives and users' classes raise all kinds.
+            cause = error if type(error) is ValueError else f"It may be damaged ({error!r})."
+            raise ValueError(f"{self._name} cannot be loaded. {cause}") from error
 
 
 def _digest(certificate: Certificate) -> str:
@@ -75,32 +118,3 @@ def _digest(certificate: Certificate) -> str:
     for key in ("files", "software"):
         stored["provenance"].pop(key, None)
     return sha256(json.dumps(stored, sort_keys=True).encode())
-
-
-def _to_skops(model: Any) -> bytes:
-    import skops.io
-
-    return skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-
-
-def _unlisted_types(content: bytes) -> list[str]:
-    import skops.io
-
-    found = skops.io.get_untrusted_types(data=content)
-    return [name for name in found if name not in TRUSTED_TYPES]
-
-
-def _from_skops(content: bytes, trust: bool | Collection[str]) -> Any:
-    import skops.io
-
-    unlisted = _unlisted_types(content)
-    allowed = unlisted if trust is True else trust or ()
-    if refused := [name for name in unlisted if name not in allowed]:
-        raise ValueError(
-            f"The model file names types that riskcert does not list: {', '.join(refused)}. "
-            "Loading it could run their code. If you trust its author, pass --trust (trust=True "
-            "in Python)."
-        )
-    # The caller deals with another scikit-learn version, and more strictly.
-    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-        return skops.io.loads(content, trusted=[*TRUSTED_TYPES, *unlisted])

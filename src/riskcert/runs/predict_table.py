@@ -29,7 +29,8 @@ class Predictions:
         probabilities: bool = False,
         options: ReadOptions | None = None,
     ) -> None:
-        if probabilities and not hasattr(model, "predict_proba"):
+        predictor = getattr(model, "predictor_", model)
+        if probabilities and not hasattr(predictor, "predict_proba"):
             raise ValueError("This model gives labels only; leave out --probabilities.")
         self._model, self._table, self._keep = model, table, list(keep)
         self._features = _features(model, table, table.find(keep))
@@ -37,13 +38,13 @@ class Predictions:
         self._unfamiliar: Counter[str] = Counter()
         self._rows = 0
         self._given = options or ReadOptions()
-        self._trained = model.certificate_.provenance.get("data", {})
+        self._trained = model.certificate_.record.data
+        is_named = hasattr(model, "feature_names_in_")
+        self._types = getattr(predictor, "columns_", None) if is_named else None
         check_distinct([*keep, "prediction", *self._chances], "The output")
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        is_named = hasattr(self._model, "feature_names_in_")
-        types = getattr(getattr(self._model, "predictor_", None), "columns_", None)
-        levels = types.levels if is_named and types is not None else {}
+        levels = {} if self._types is None else self._types.levels
         levels = {name: known for name, known in levels.items() if any("," in k for k in known)}
         for X, copies in self._read([*self._keep, *levels]):
             if self._table.decimals:
@@ -53,28 +54,30 @@ class Predictions:
             result = copies[self._keep].assign(prediction=self._model.predict(X))
             if self._chances:
                 result[self._chances] = self._model.predict_proba(X)
-            if is_named and types is not None:
-                self._unfamiliar.update(types.unfamiliar(X))
+            if self._types is not None:
+                self._unfamiliar.update(self._types.unfamiliar(X))
             self._rows += len(X)
             yield result
 
     def _read(self, copied: list[str]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """Stop wherever a guess about this file goes against how the training file was read."""
         table, trained, given = self._table, self._trained, self._given
-        code_page, mark = _code_page(trained.get("encoding")), trained.get("decimal")
+        code_page, mark = (
+            (_code_page(trained.encoding), trained.decimal) if trained else (None, None)
+        )
         found = code_page and not given.encoding and _code_page(table.source.encoding)
         if found and found != code_page:
             raise self._unlike(f"--encoding {code_page}", f"looks like {found}", "--encoding")
         decimals = None if given.decimal else table.decimals
         # The training file had commas within its cells, so a 1,5 may be a list or a code.
         had_points = (
-            mark == "." and trained.get("sep") == "," and decimals and decimals.expect_point
+            trained and mark == "." and trained.sep == "," and decimals and decimals.expect_point
         )
         if decimals and mark == ",":
             # In training, 1.234 was over a thousand.
             decimals.expect_point = False
         for batch in table.batches_and_copies(self._features, copied):
-            if trained.get("quote") == "none" and table.has_quotes and not given.quote:
+            if trained and trained.quote == "none" and table.has_quotes and not given.quote:
                 raise self._unlike("--quote none", "has quotes", "--quote none or --quote double")
             if had_points and decimals and decimals.mark == ",":
                 raise self._unlike("a decimal point", "has cells such as 1,5", "--decimal")

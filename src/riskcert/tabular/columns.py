@@ -76,10 +76,6 @@ class ColumnTypes:
     distinct_texts: list[str] = field(default_factory=list)
     by_first_rules: bool = False
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        first = {"by_first_rules": True, "accepted_dates": list(state["dates"])}
-        vars(self).update(vars(ColumnTypes()) | first | state)
-
     @staticmethod
     def infer(frame: Any, groups: Any = None, accept: Collection[str] = ()) -> "ColumnTypes":
         """Judge each column from the given rows, which must be training rows.

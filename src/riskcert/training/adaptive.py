@@ -5,13 +5,11 @@ are a fresh test set, so the split costs no part of delta.
 """
 
 from contextlib import suppress
-from typing import Any
 
-from sklearn.base import clone
-
-from riskcert.training.curve import gave_up, measure_curve
+from riskcert.training.curve import measure_curve
 from riskcert.training.forecast import best_split
 from riskcert.training.goal import Goal
+from riskcert.training.protocols import Learner, Model
 from riskcert.training.sample import Reader
 
 # The shares of the units read before each look at the learning curve.
@@ -23,8 +21,8 @@ _NEAR = 1.25
 _MOST_RETRIES = 3
 
 
-def train_adaptively(learner: Any, reader: Reader, goal: Goal, random_state: int) -> Any:
-    """Fit a clone of the learner on rows from the front, and leave the rest unread.
+def train_adaptively(learner: Learner, reader: Reader, goal: Goal, random_state: int) -> Model:
+    """Train on rows from the front, and leave the rest unread.
 
     A learner that refuses its rows gets half of the unread ones more, a few times over. Its last
     refusal stands.
@@ -35,13 +33,13 @@ def train_adaptively(learner: Any, reader: Reader, goal: Goal, random_state: int
         if not more:
             break
         with suppress(ValueError):
-            if not gave_up(model := _fit(learner, reader, count)):
+            if (model := learner.train(*reader.read(count))).failure_ is None:
                 return model
         count += more
-    return _fit(learner, reader, count)
+    return learner.train(*reader.read(count))
 
 
-def _choose_split(learner: Any, reader: Reader, goal: Goal, random_state: int) -> int:
+def _choose_split(learner: Learner, reader: Reader, goal: Goal, random_state: int) -> int:
     """Give the number of units to train on, having read no more than that."""
     total = reader.units
     # With no curve to go by: claims about part of the rows need more rows left.
@@ -55,8 +53,3 @@ def _choose_split(learner: Any, reader: Reader, goal: Goal, random_state: int) -
         curve = measure_curve(learner, reader.read(count), random_state)
         wanted = max(count, wanted) if curve is None else best_split(curve, goal, count, total)
     return wanted
-
-
-def _fit(learner: Any, reader: Reader, count: int) -> Any:
-    rows = reader.read(count)
-    return clone(learner).fit(rows.X, rows.y, groups=rows.groups)

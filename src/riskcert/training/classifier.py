@@ -1,14 +1,12 @@
 """A classifier that comes with a proven bound on its own error."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from msgspec.structs import asdict
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
@@ -16,29 +14,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from riskcert.auditing.threshold.point import warn_if_missed
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
+from riskcert.certificate.records import TrainingRecord
 from riskcert.certificate.shares import delta_per_attempt
-from riskcert.tabular.accepting import accepted_names, recorded_names, with_roles
+from riskcert.tabular.accepting import accepted_names, recorded_names
 from riskcert.tabular.alignment import check_aligned
-from riskcert.tabular.cells import as_text
 from riskcert.tabular.checks import Screening, named_index, screen
-from riskcert.tabular.frames import as_frame, select_columns
-from riskcert.training import compression, holdout, inputs, progressive, refit, remarks
+from riskcert.tabular.frames import as_frame
+from riskcert.training import compression, holdout, inputs, progressive, refit
 from riskcert.training.estimator_checks import check_estimator, warn_if_fitted
-from riskcert.training.goal import Goal
+from riskcert.training.fitted import FittedClassifier, has_names
 from riskcert.training.learner import DefaultLearner
-from riskcert.training.outcome import Outcome
+from riskcert.training.outcome import Method
 from riskcert.training.own_estimator import OwnEstimator
-from riskcert.training.sample import Sample
+from riskcert.training.protocols import Learner
+from riskcert.training.recording import fingerprint, training_record
 
-METHODS = {
+METHODS: dict[str, Method] = {
     "holdout": holdout,
     "compression": compression,
     "refit": refit,
     "progressive": progressive,
 }
-
-_FINGERPRINTED_ROWS = 2_000
-_COLUMNS_NAMED = 60
 
 
 def _has_probabilities(model: "CertifiedClassifier") -> bool:
@@ -47,7 +43,7 @@ def _has_probabilities(model: "CertifiedClassifier") -> bool:
     return model.estimator is None or hasattr(model.estimator, "predict_proba")
 
 
-class CertifiedClassifier(ClassifierMixin, BaseEstimator):
+class CertifiedClassifier(ClassifierMixin, BaseEstimator, FittedClassifier):
     """Train a classifier, and prove how wrong it can be on new rows from the same source.
 
     The model that predicts is exactly the one that is certified. Nothing that is fitted sees a
@@ -93,10 +89,6 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
     >>> model.certificate_.upper < 0.25
     True
     """
-
-    # Models stored before these parameters existed have no such attributes.
-    accept: Sequence[str] = ()
-    attempts = 1
 
     def __init__(
         self,
@@ -146,7 +138,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         if unlabelled is not None and self.method != "refit":
             raise ValueError('Unlabelled rows serve only the method "refit".')
         accept = accepted_names(self.accept)
-        sample = _sample(X, y, groups, unlabelled, inputs.checked_seed(self.random_state), accept)
+        seed = inputs.checked_seed(self.random_state)
+        sample = inputs.checked_sample(X, y, groups, unlabelled, seed, accept)
         classes, delta = np.unique(sample.y), delta_per_attempt(self.delta, self.attempts)
         goal = inputs.checked_goal(self.get_params(deep=False) | {"delta": delta}, classes)
         framed = hasattr(X, "columns")
@@ -156,20 +149,17 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         screening = self.check_table(X, sample.y, sample.groups, unused)
         outcome = METHODS[self.method].train(learner, sample, goal)
 
-        provenance = _provenance(sample, goal, outcome)
-        provenance["request"] |= recorded_names(y, groups, accept)
+        record = training_record(
+            sample, goal, outcome, screening, recorded_names(y, groups, accept)
+        )
         self.certificate_ = Certificate.issue(
-            self.method,
-            goal.delta,
-            outcome.claims,
-            outcome.families,
-            provenance | screening.provenance(),
+            self.method, goal.delta, outcome.claims, outcome.families, record
         ).as_one_of(self.attempts, float(self.delta))
         self.predictor_ = outcome.predictor
         self.classes_ = classes
         self.n_features_in_ = sample.X.shape[1]
         self._names = sample.X.columns.tolist()
-        self._named, self._framed = inputs.has_names(X), framed
+        self._named, self._framed = has_names(X), framed
         screening.warn()
         warn_if_missed(self.certificate_)
         return self
@@ -181,49 +171,25 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         columns, accept = named_index(X, features, unused), accepted_names(self.accept)
         return screen(columns, y, groups=groups, features=features.columns, accept=accept)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The certified predictions. Named columns are matched by name."""
-        frame = self._new_rows(X)
-        predicted = self.predictor_.predict(frame) if len(frame) else []
-        return np.asarray(predicted, dtype=self.classes_.dtype)
-
-    @available_if(_has_probabilities)
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Estimated probabilities, a column for each of ``classes_``. They are not certified."""
-        frame = self._new_rows(X)
-        probabilities = np.zeros((len(frame), len(self.classes_)))
-        if len(frame):
-            known = np.searchsorted(self.classes_, self.predictor_.classes_)
-            probabilities[:, known] = self.predictor_.predict_proba(frame)
-        return probabilities
-
-    @property
-    def feature_names_in_(self) -> NDArray[np.object_]:
-        if not self._named:
-            raise AttributeError("The model was fitted on columns without names.")
-        return np.array(self._names, dtype=object)
-
-    @property
-    def threshold_(self) -> float:
-        return self.predictor_.threshold
+    predict_proba = available_if(_has_probabilities)(FittedClassifier.predict_proba)
 
     def replay(
         self, X: Any, y: Any, certificate: Certificate, groups: Any = None, unlabelled: Any = None
     ) -> Sequence[Claim | Family]:
         """Gather the certificate's evidence again from the table that it was made from."""
-        request = certificate.provenance["request"]
-        sample = _sample(
-            X,
-            y,
-            groups,
-            unlabelled,
-            inputs.checked_seed(request["seed"]),
-            accepted_names(self.accept),
-        )
-        goal = inputs.checked_goal(request, np.unique(sample.y))
+        record = certificate.record_as(TrainingRecord)
+        request, recorded = record.request, record.model
+        if (
+            None in (request.seed, request.delta)
+            or not recorded
+            or certificate.method != self.method
+        ):
+            raise CertificateError("The certificate does not record how this model was made.")
+        seed, accept = inputs.checked_seed(request.seed), accepted_names(self.accept)
+        sample = inputs.checked_sample(X, y, groups, unlabelled, seed, accept)
+        goal = inputs.checked_goal(asdict(request), np.unique(sample.y))
         sample = replace(sample, X=self._as_trained(X))
-        recorded = certificate.provenance["model"]["predictions_sha256"]
-        if _fingerprint(self.predictor_, sample) != recorded:
+        if fingerprint(self.predictor_, sample) != recorded.predictions_sha256:
             raise CertificateError(
                 "On this table the model does not give the recorded predictions."
             )
@@ -231,88 +197,21 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
             self.predictor_, self._learner(sample.seed, self._framed), sample, goal, certificate
         )
 
-    def _learner(self, seed: int, framed: bool) -> Any:
+    def _learner(self, seed: int, framed: bool) -> Learner:
         accept = accepted_names(self.accept)
         if self.estimator is None:
             return DefaultLearner(random_state=seed, n_jobs=self.n_jobs, accept=accept)
-        if isinstance(self.estimator, DefaultLearner):
+        if type(self.estimator) is DefaultLearner:
             return clone(self.estimator).set_params(accept=[*self.estimator.accept, *accept])
         check_estimator(self.estimator)
         return OwnEstimator(self.estimator, random_state=seed, framed=framed, accept=accept)
 
-    def _new_rows(self, X: Any) -> pd.DataFrame:
-        frame = self._as_trained(X)
-        self.predictor_.columns_.check_same_meaning(frame)
-        return frame
-
     def _as_trained(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
-        frame = as_frame(X)
-        if inputs.has_names(X) and self._named:
-            return select_columns(frame, self._names)
-        if frame.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return frame.set_axis(self._names, axis="columns")
+        return super()._as_trained(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.non_deterministic = self.method == "progressive"
         return tags
-
-
-def _sample(X: Any, y: Any, groups: Any, unlabelled: Any, seed: int, accept: list[str]) -> Sample:
-    frame = inputs.checked_frame(X)
-    check_aligned({"X": X, "y": y, "groups": groups})
-    accept = with_roles(accept, y=y, groups=groups)
-    if unlabelled is not None:
-        by_name = inputs.has_names(X) and inputs.has_names(unlabelled)
-        unlabelled = inputs.checked_frame(unlabelled)
-        if by_name:
-            unlabelled = select_columns(unlabelled, frame.columns)
-        elif unlabelled.shape[1] != frame.shape[1]:
-            raise ValueError(f"The unlabelled rows need {frame.shape[1]} columns, as X has.")
-        unlabelled = unlabelled.set_axis(frame.columns, axis="columns")
-    labels = inputs.checked_labels(y, len(frame), accept)
-    return Sample(
-        frame, labels, seed, inputs.checked_groups(groups, len(frame), accept), unlabelled
-    )
-
-
-def _fingerprint(predictor: Any, sample: Sample) -> str:
-    """A hash of predictions, by which a model is recognised under another scikit-learn."""
-    rows = sample.X.take(sample.positions(0)[-_FINGERPRINTED_ROWS:])
-    models = predictor.models if isinstance(predictor, progressive.Lottery) else [predictor]
-    predictions = [as_text(model.predict(rows)).tolist() for model in models]
-    return hashlib.sha256(json.dumps(predictions).encode()).hexdigest()
-
-
-def _provenance(sample: Sample, goal: Goal, outcome: Outcome) -> dict[str, Any]:
-    rates = {"sensitivity": None, "specificity": None} | dict([goal.target] if goal.target else [])
-    return {
-        "request": {
-            "claims": goal.claims,
-            "positive": goal.positive,
-            **rates,
-            "delta": goal.delta,
-            "seed": sample.seed,
-        },
-        "sample": {
-            "rows": len(sample.y),
-            "columns": sample.X.columns[:_COLUMNS_NAMED].tolist(),
-            "width": sample.X.shape[1],
-            "groups": None if sample.groups is None else sample.units,
-        },
-        "model": {
-            "holds_rows": True,
-            **outcome.model,
-            "predictions_sha256": _fingerprint(outcome.predictor, sample),
-        },
-        "trivial": remarks.trivial_guess(sample.y),
-        "notes": outcome.predictor.columns_.notes(),
-        **outcome.provenance,
-        "rows": {role: np.sort(positions) for role, positions in outcome.rows.items()},
-    }

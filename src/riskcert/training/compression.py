@@ -1,24 +1,25 @@
 """Pretrain on the front of the shuffled sample, then let Pick-to-Learn learn from the rest."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.certificate.records import ModelRecord
 from riskcert.tabular.columns import FirstRules
 from riskcert.training.anchored import Anchored
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import predictions
-from riskcert.training.learner import DefaultLearner
 from riskcert.training.outcome import Outcome
 from riskcert.training.pretraining import pretrain, pretraining_rows
+from riskcert.training.protocols import Learner, Model, Predictor
 from riskcert.training.sample import Positions, Rows, Sample
 from riskcert.training.scoring import differ, scored_claims
 
 
-def train(learner: Any, sample: Sample, goal: Goal, first: Any = None) -> Outcome:
+def train(learner: Learner, sample: Sample, goal: Goal, first: Model | None = None) -> Outcome:
     # The proof needs a condition on the row alone, as the same rows have shaped the model.
     goal.allow_only(lambda metric: not metric.rows_depend_on_model, "compression")
     if sample.groups is not None:
@@ -39,12 +40,12 @@ def train(learner: Any, sample: Sample, goal: Goal, first: Any = None) -> Outcom
             "certifying": certifying,
             "kept": certifying[picked],
         },
-        model={"description": predictor.describe()},
+        model=ModelRecord(description=predictor.describe()),
     )
 
 
 def recount(
-    predictor: Any, learner: Any, sample: Sample, goal: Goal, certificate: Certificate
+    predictor: Any, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
 ) -> list[Claim]:
     """Run the loop again: the bound holds for the rows that it picks, and no others.
 
@@ -52,11 +53,12 @@ def recount(
     another. The bound holds for any first model that has not seen the certifying rows.
     """
     if (stored := predictor.columns_).by_first_rules:
-        learner = clone(learner).set_params(accept=FirstRules(stored.dates))
-    first = predictor.refit.template if isinstance(predictor, Anchored) else predictor
-    again = train(learner, sample, goal, first if isinstance(first, DefaultLearner) else None)
+        learner = copy.copy(learner)
+        learner.accept = FirstRules(stored.dates)
+    first = predictor.pretrained if isinstance(predictor, Anchored) else predictor
+    again = train(learner, sample, goal, first if learner.frozen(first) else None)
     for role, positions in again.rows.items():
-        if certificate.provenance["rows"].get(role) != sorted(positions.tolist()):
+        if getattr(certificate.record.rows, role) != sorted(positions.tolist()):
             raise CertificateError(f"A new run on this table has other {role} rows than recorded.")
     if differ(again.predictor.predict(sample.X), predictor.predict(sample.X)).any():
         raise CertificateError("The recorded rows rebuild another model than the stored one.")
@@ -64,7 +66,7 @@ def recount(
 
 
 def _claims(
-    predictor: Any, rows: Rows, picked: Positions, classes: list[Any], goal: Goal
+    predictor: Predictor, rows: Rows, picked: Positions, classes: list[Any], goal: Goal
 ) -> Iterator[Claim]:
     """Count kept rows, and errors outside them, among the rows that each claim is about.
 

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
 
-from riskcert.training.learner import DefaultLearner
+from riskcert.training.protocols import Learner, Trainer
 from riskcert.training.sample import Rows
 from riskcert.training.scoring import differ, group_means
 
@@ -52,21 +51,20 @@ class Curve:
         return 1 - falling + falling * (units / measured_at) ** -power
 
 
-def measure_curve(learner: Any, rows: Rows, random_state: int) -> Curve | None:
+def measure_curve(learner: Learner, rows: Rows, random_state: int) -> Curve | None:
     """Compare fits on a quarter and on three quarters of the rows; None if the larger fail."""
     units = np.arange(len(rows.y)) if rows.groups is None else rows.groups
     count = int(units.max()) + 1
     fold = np.random.default_rng(random_state).permutation(count)[units] % _FOLDS
     used = range(int(np.clip(_FOLDS * _SCORED_ROWS // count, 1, _FOLDS)))
     scored = np.isin(fold, used)
-    if isinstance(learner, DefaultLearner):
-        learner, numbers = learner.pilot(*rows)
-        rows = rows._replace(X=numbers)
+    pilot, X = learner.pilot(*rows)
+    rows = rows._replace(X=X)
 
     guesses, larger = np.empty(len(fold), dtype=object), np.zeros(len(fold))
     for number in used:
         held = fold == number
-        if (trial := _trial(learner, rows, ~held, held)) is None:
+        if (trial := _trial(pilot, rows, ~held, held)) is None:
             return None
         guesses[held], larger[held] = trial
     truth, guesses = rows.y[scored], guesses[scored]
@@ -75,7 +73,7 @@ def measure_curve(learner: Any, rows: Rows, random_state: int) -> Curve | None:
     smaller, times = np.zeros(len(fold)), np.zeros(len(fold))
     for number in used:
         own = fold == (number + 1) % _FOLDS
-        if (trial := _trial(learner, rows, own, scored & ~own)) is not None:
+        if (trial := _trial(pilot, rows, own, scored & ~own)) is not None:
             smaller[scored & ~own] += trial[1]
             times[scored & ~own] += 1
     if (paired := times > 0).any():
@@ -101,20 +99,15 @@ def _update(usual: float, before: NDArray[np.float64], after: NDArray[np.float64
 
 
 def _trial(
-    learner: Any, rows: Rows, training: NDArray[np.bool_], held: NDArray[np.bool_]
+    pilot: Trainer, rows: Rows, training: NDArray[np.bool_], held: NDArray[np.bool_]
 ) -> tuple[NDArray[Any], NDArray[np.float64]] | None:
     """Give predictions and losses on the held rows, or None if the rows were too few to fit."""
     groups = None if rows.groups is None else rows.groups[training]
     X, y = rows.X[held], rows.y[held]
     try:
         with warnings.catch_warnings(action="ignore"):
-            model = clone(learner).fit(rows.X[training], rows.y[training], groups=groups)
+            model = pilot.train(rows.X[training], rows.y[training], groups)
             guesses = model.predict(X)
     except ValueError:
         return None
-    return None if gave_up(model) else (guesses, differ(y, guesses).astype(float))
-
-
-def gave_up(model: Any) -> bool:
-    """Tell whether a user's estimator refused its rows, and a constant guess stands in for it."""
-    return getattr(model, "failure_", None) is not None
+    return None if model.failure_ else (guesses, differ(y, guesses).astype(float))

@@ -18,7 +18,7 @@ _ACCURACY_WEIGHT = 0.07
 _MOST_READ = 0.95
 _SHORTFALL_COST = 3.0
 # Evenly spaced quantiles of a standard normal, to average over what a class's count may be.
-_LUCK = ndtri((np.arange(25) + 0.5) / 25)[:, None]
+_QUANTILES = ndtri((np.arange(25) + 0.5) / 25)[:, None]
 
 
 def best_split(curve: Curve, goal: Goal, read: int, total: int) -> int:
@@ -69,7 +69,7 @@ def _other_rate_bound(
     has_own = curve.units_with(own)
     share = _smoothed(has_own)
     doubt = np.sqrt((1 - share) / share * (1 / len(has_own) + 1 / np.maximum(left, 1)))
-    count = np.minimum(left * share * np.exp(doubt * _LUCK), left)
+    count = np.minimum(left * share * np.exp(doubt * _QUANTILES), left)
     # The cut falls at the highest rank among the class's rows that still proves the target.
     rank = bdtrik(delta, np.maximum(count, 1), 1 - level) + 0.5
     traded = ndtr(-ndtri(np.clip(rank, 1, None) / (count + 2)) - separation)

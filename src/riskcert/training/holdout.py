@@ -8,36 +8,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert._util.row_by_row import check_row_by_row
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
+from riskcert.certificate.records import ModelRecord
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.training.adaptive import train_adaptively
 from riskcert.training.goal import Goal
 from riskcert.training.operating import set_threshold
 from riskcert.training.outcome import Outcome
-from riskcert.training.own_estimator import OwnEstimator
+from riskcert.training.protocols import Learner, Model, Predictor
 from riskcert.training.sample import Positions, Reader, Rows, Sample
 from riskcert.training.scoring import held_out_claims
+from riskcert.training.thresholded import Thresholded
 
 
-def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
+def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
     model, training, certifying = fit_on_front(learner, sample, goal)
     if goal.target is not None:
         return set_threshold(model, sample, goal, training, certifying)
     rows = {"training": training, "certifying": certifying}
     claims = _claims(model, sample.rows(certifying), goal)
     return Outcome(
-        predictor=model, claims=claims, rows=rows, model={"description": model.describe()}
+        predictor=model, claims=claims, rows=rows, model=ModelRecord(description=model.describe())
     )
 
 
 def recount(
-    predictor: Any, learner: Any, sample: Sample, goal: Goal, certificate: Certificate
+    predictor: Any, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
 ) -> Sequence[Claim | Family]:
     certifying = recorded_rest(sample, certificate)
     if goal.target is None:
         return _claims(predictor, sample.rows(certifying), goal)
+    if not isinstance(predictor, Thresholded):
+        raise CertificateError("The certificate is about a threshold, and the model has none.")
     if any(claim.theorem == BINOMIAL.name for claim in certificate.singles):
         # Such a claim counts rows. With groups, version 0.1.0 made it of one random row from each.
         certifying = one_row_per_group(certifying, sample.groups, sample.seed)
@@ -48,34 +51,34 @@ def recount(
     return [*outcome.claims, *outcome.families]
 
 
-def fit_on_front(learner: Any, sample: Sample, goal: Goal) -> tuple[Any, Positions, Positions]:
+def fit_on_front(
+    learner: Learner, sample: Sample, goal: Goal
+) -> tuple[Model, Positions, Positions]:
     """A frozen model, the rows that were read to make it, and the rows that were not."""
     reader = Reader(sample)
     model = train_adaptively(learner, reader, goal, sample.seed)
     training = sample.positions(0, reader.units_read)
-    if isinstance(model, OwnEstimator):
-        check_row_by_row(model.predict, sample.rows(training).X)
+    learner.check(model, sample.rows(training).X)
     return model, training, sample.positions(reader.units_read)
 
 
 def recorded_rest(sample: Sample, certificate: Certificate) -> Positions:
     """The recorded certifying rows, which must be all that the seed's shuffle leaves unread."""
-    recorded = certificate.provenance["rows"]
-    units_read = sample.units_in(np.array(recorded["training"], dtype=np.intp))
+    recorded = certificate.record.rows
+    training = [row for row in recorded.training or () if row < len(sample.y)]
+    units_read = sample.units_in(np.array(training, dtype=np.intp))
     front, rest = sample.positions(0, units_read), sample.positions(units_read)
-    if recorded["training"] != sorted(front.tolist()) or recorded["certifying"] != sorted(
-        rest.tolist()
-    ):
+    if recorded.training != sorted(front.tolist()) or recorded.certifying != sorted(rest.tolist()):
         raise CertificateError(
             f"The recorded rows are not a split of the table as shuffled by seed {sample.seed}."
         )
     return rest
 
 
-def predictions(model: Any, rows: Rows) -> NDArray[Any]:
+def predictions(model: Predictor, rows: Rows) -> NDArray[Any]:
     return model.predict(rows.X) if len(rows.y) else rows.y
 
 
-def _claims(model: Any, rows: Rows, goal: Goal) -> list[Claim]:
+def _claims(model: Predictor, rows: Rows, goal: Goal) -> list[Claim]:
     predicted, classes = predictions(model, rows), model.classes_.tolist()
     return list(held_out_claims(rows, predicted, classes, goal, goal.shares))

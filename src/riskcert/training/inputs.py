@@ -13,16 +13,34 @@ from sklearn.utils.validation import column_or_1d
 
 from riskcert.certificate.metrics import CUT_OFF_RATES, asked_metrics
 from riskcert.certificate.shares import check_delta
-from riskcert.tabular.frames import as_frame
+from riskcert.tabular.accepting import with_roles
+from riskcert.tabular.alignment import check_aligned
+from riskcert.tabular.frames import as_frame, select_columns
 from riskcert.tabular.groups import number_groups
 from riskcert.tabular.labels import check_classes, find_positive
+from riskcert.training.fitted import has_names
 from riskcert.training.goal import Goal
+from riskcert.training.sample import Sample
 
 MOST_CLASSES = 1_000
 
 
-def has_names(X: Any) -> bool:
-    return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
+def checked_sample(
+    X: Any, y: Any, groups: Any, unlabelled: Any, seed: int, accept: list[str]
+) -> Sample:
+    frame = checked_frame(X)
+    check_aligned({"X": X, "y": y, "groups": groups})
+    accept = with_roles(accept, y=y, groups=groups)
+    if unlabelled is not None:
+        by_name = has_names(X) and has_names(unlabelled)
+        unlabelled = checked_frame(unlabelled)
+        if by_name:
+            unlabelled = select_columns(unlabelled, frame.columns)
+        elif unlabelled.shape[1] != frame.shape[1]:
+            raise ValueError(f"The unlabelled rows need {frame.shape[1]} columns, as X has.")
+        unlabelled = unlabelled.set_axis(frame.columns, axis="columns")
+    labels = checked_labels(y, len(frame), accept)
+    return Sample(frame, labels, seed, checked_groups(groups, len(frame), accept), unlabelled)
 
 
 def checked_frame(X: Any) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """Set a frozen model's threshold on the unread rows, and certify what follows from it."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -9,15 +8,17 @@ from riskcert.auditing.threshold.band import roc_band
 from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import operating_point, rows_after_threshold
 from riskcert.certificate.metrics import CUT_OFF_RATES
+from riskcert.certificate.records import ModelRecord
 from riskcert.training.goal import BAND_SHARE, Goal
 from riskcert.training.outcome import Outcome
+from riskcert.training.protocols import Model
 from riskcert.training.sample import Positions, Sample
 from riskcert.training.scoring import differ, held_out_claims
 from riskcert.training.thresholded import Thresholded
 
 
 def set_threshold(
-    model: Any, sample: Sample, goal: Goal, training: Positions, certifying: Positions
+    model: Model, sample: Sample, goal: Goal, training: Positions, certifying: Positions
 ) -> Outcome:
     assert goal.target is not None
     spare = next((label for label in np.unique(sample.y).tolist() if label != goal.positive), None)
@@ -46,6 +47,6 @@ def set_threshold(
         claims=[*point.claims, *further],
         families=list(band),
         rows={"training": training, "certifying": certifying},
-        model={"description": model.describe(), "threshold": point.threshold},
-        provenance={"operating_point": point.to_dict() | {"positive": goal.positive}},
+        model=ModelRecord(description=model.describe(), threshold=point.threshold),
+        operating_point=point.record(goal.positive),
     )

@@ -1,34 +1,37 @@
-"""What a method gives back.
+"""What a method is, and what it gives back."""
 
-Each method is a module with two functions::
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 
-    train(learner, sample, goal) -> Outcome
-    recount(predictor, learner, sample, goal, certificate) -> list[Claim | Family]
-
-``learner`` is unfitted, and has ``fit(X, y, groups=None)`` on frames. ``recount`` gathers the
-evidence again for ``verify --data``, and raises CertificateError if the recorded rows are not
-the ones that the method must use.
-"""
-
-from dataclasses import dataclass, field
-from typing import Any
-
-from riskcert.certificate import Claim, Family
-from riskcert.training.sample import Positions
+from riskcert.certificate import Certificate, Claim, Family
+from riskcert.certificate.records import CutOff, ModelRecord
+from riskcert.training.goal import Goal
+from riskcert.training.protocols import Learner, Predictor
+from riskcert.training.sample import Positions, Sample
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """The predictor that is certified, its claims, and the provenance of both.
+    """The predictor that is certified, its claims, and the positions of the rows in each role."""
 
-    ``predictor`` has ``predict(frame)``, ``classes_`` and perhaps ``predict_proba``. ``rows``
-    maps a role to positions, ``model`` has at least ``description``, and ``provenance`` has any
-    entries that are the method's own.
-    """
-
-    predictor: Any
+    predictor: Predictor
     claims: list[Claim]
     rows: dict[str, Positions]
-    model: dict[str, Any]
-    families: list[Family] = field(default_factory=list)
-    provenance: dict[str, Any] = field(default_factory=dict)
+    model: ModelRecord
+    families: Sequence[Family] = ()
+    operating_point: CutOff | None = None
+
+
+class Method(Protocol):
+    """A module with these two functions."""
+
+    def train(self, learner: Learner, sample: Sample, goal: Goal) -> Outcome: ...
+
+    def recount(
+        self, predictor: Any, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
+    ) -> Sequence[Claim | Family]:
+        """Gather the evidence again for a predictor that ``train`` gave.
+
+        Raise CertificateError if the recorded rows are not the ones that the method must use.
+        """

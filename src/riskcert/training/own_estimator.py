@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
@@ -16,10 +16,11 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.utils.metaestimators import available_if
 
 from riskcert._util.estimator_parts import parts
+from riskcert._util.row_by_row import check_row_by_row
 from riskcert._util.seeding import seeded
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.training import selections
-from riskcert.training.estimator_checks import check_estimator as check_estimator
+from riskcert.training.protocols import Model
 from riskcert.training.views import NumericView, Shape, TypedView
 
 # Under these sizes an estimator's refusal is put down to too little data.
@@ -41,9 +42,6 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
     Seeds left at None become ``random_state``. Unless ``framed``, the estimator gets arrays.
     """
 
-    # Models stored before this parameter existed have no such attribute.
-    accept: Sequence[str] = ()
-
     def __init__(
         self, estimator: Any, random_state: int = 0, framed: bool = True, accept: Sequence[str] = ()
     ) -> None:
@@ -51,6 +49,20 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
         self.estimator = estimator
         self.random_state = random_state
         self.framed = framed
+
+    def train(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
+        return clone(self).fit(X, y, groups)
+
+    def pilot(
+        self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None
+    ) -> tuple[Self, pd.DataFrame]:
+        return self, X
+
+    def frozen(self, model: Any) -> None:
+        """Nothing is known of the estimator's choices, so each fit makes them afresh."""
+
+    def check(self, model: Model, X: pd.DataFrame) -> None:
+        check_row_by_row(model.predict, X)
 
     def fit(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
         view = self._typed_view(X, groups)

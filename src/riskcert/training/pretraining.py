@@ -12,14 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import clone
 
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert.compression.estimators import check_repeatable, class_columns, faults
 from riskcert.compression.pick_to_learn import Pace, faults_of, pick_to_learn
 from riskcert.training.anchored import Anchored
-from riskcert.training.curve import gave_up, measure_curve
-from riskcert.training.learner import DefaultLearner
+from riskcert.training.curve import measure_curve
+from riskcert.training.protocols import Learner, Model, Trainer
 from riskcert.training.sample import Positions, Rows
 from riskcert.training.scoring import differ
 
@@ -47,21 +46,29 @@ def pretraining_rows(size: int) -> int:
 
 
 def pretrain(
-    learner: Any, front: Rows, remaining: int, seed: int, first: Any = None
+    learner: Learner, front: Rows, remaining: int, seed: int, first: Model | None = None
 ) -> "Pretrained":
     """Fit the learner on the front of a sample that has ``remaining`` further rows.
 
     A replay may give that fit as ``first``.
     """
-    kind = PretrainedDefault if isinstance(learner, DefaultLearner) else PretrainedOwn
-    return kind(learner, front, remaining, seed, first)
+    first = learner.train(front.X, front.y) if first is None else first
+    frozen = learner.frozen(first)
+    kind = PretrainedOwn if frozen is None else PretrainedDefault
+    return kind(frozen or learner, front, first, remaining, _forecast(learner, front, seed))
 
 
 class Pretrained(ABC):
-    def __init__(self, learner: Any, front: Rows, remaining: int, seed: int, first: Any) -> None:
-        self._learner, self._front = learner, front
-        self.first = clone(learner).fit(front.X, front.y) if first is None else first
-        self._error, exponent = _forecast(learner, front, seed)
+    def __init__(
+        self,
+        trainer: Trainer,
+        front: Rows,
+        first: Any,
+        remaining: int,
+        forecast: tuple[float, float],
+    ) -> None:
+        self._trainer, self._front, self.first = trainer, front, first
+        self._error, exponent = forecast
         wanted = _PICKS_PER_ERROR * exponent * self._error * remaining
         self.pace = _pace(wanted, size=len(front.y) + remaining)
 
@@ -87,7 +94,8 @@ class PretrainedDefault(Pretrained):
     """The default learner keeps the choices that it made on the pretraining rows."""
 
     def _refit(self, rows: Rows) -> Anchored:
-        return Anchored(self.first.frozen().fit(rows.X, rows.y), _ANCHOR_WEIGHT)
+        refit: Any = self._trainer.train(rows.X, rows.y)
+        return Anchored(refit, self.first, _ANCHOR_WEIGHT)
 
     def _faults(self, rows: Rows) -> Faults:
         # Computed once, since the learner gives a row the same probabilities in any batch.
@@ -114,29 +122,29 @@ class PretrainedOwn(Pretrained):
         return super().learn(rows)
 
     def _refit(self, rows: Rows) -> Any:
-        model = clone(self._learner).fit(rows.X, rows.y)
+        model = self._trainer.train(rows.X, rows.y)
         self._probe(model, rows)
         # Outliers can drag a rigid model away from the bulk of the rows. It shows when the model
         # errs more on the pretraining rows than the first one would on new rows.
-        worse = gave_up(model) or self._front_errors(model) > self._tolerated
+        worse = model.failure_ or self._front_errors(model) > self._tolerated
         return None if worse and _has_learned(self.first) else model
 
     def _faults(self, rows: Rows) -> Faults:
         return lambda model, positions: faults(model, rows.X.take(positions), rows.y[positions])
 
-    def _front_errors(self, model: Any) -> int:
+    def _front_errors(self, model: Model) -> int:
         return int(differ(model.predict(self._front.X), self._front.y).sum())
 
-    def _probe(self, model: Any, rows: Rows) -> None:
+    def _probe(self, model: Model, rows: Rows) -> None:
         """Test the first model that is no constant guess. This can refuse, and do nothing else."""
         if _has_learned(model) and not self._probed:
             self._probed = True
-            check_repeatable(model, clone(self._learner).fit(rows.X, rows.y), self._probes)
+            check_repeatable(model, self._trainer.train(rows.X, rows.y), self._probes)
             check_row_by_row(model.predict, rows.X)
 
 
-def _has_learned(model: Any) -> bool:
-    return len(model.classes_) > 1 and not gave_up(model)
+def _has_learned(model: Model) -> bool:
+    return len(model.classes_) > 1 and not model.failure_
 
 
 def _by_size(values: tuple[float, ...], size: int) -> float:
@@ -151,7 +159,7 @@ def _pace(wanted: float, size: int) -> Pace:
     return Pace(max(math.ceil(wanted / picks), math.ceil(cap / 2)), picks)
 
 
-def _forecast(learner: Any, front: Rows, seed: int) -> tuple[float, float]:
+def _forecast(learner: Learner, front: Rows, seed: int) -> tuple[float, float]:
     """Estimate the pretrained model's error, and the power of the rows by which it falls."""
     count = len(front.y)
     rows = Rows(front.X[:_MOST_MEASURED], front.y[:_MOST_MEASURED], None)

@@ -1,26 +1,27 @@
 """Predict each block of rows, then learn from it.
 
-What this certifies is a lottery over the models that were scored, never the last of them.
+What this certifies is a random draw among the models that were scored, never the last of them.
 """
 
 import math
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import clone
 
 from riskcert import bounds
 from riskcert._util.progress import track
-from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.metrics import ERROR
+from riskcert.certificate.records import ModelRecord
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import recorded_rest
 from riskcert.training.outcome import Outcome
-from riskcert.training.own_estimator import OwnEstimator
+from riskcert.training.protocols import Learner, Model
 from riskcert.training.sample import Sample
 from riskcert.training.scoring import differ, group_means
 
@@ -31,10 +32,10 @@ _PLANNED_ERRORS = (0.005, 0.05, 0.25)
 _DRAW_STREAM = 0xD4A3
 
 
-class Lottery:
+class Randomised:
     """Answers each row with a model drawn afresh, in proportion to the size of its block."""
 
-    def __init__(self, models: list[Any], sizes: list[int], seed: int) -> None:
+    def __init__(self, models: list[Model], sizes: list[int], seed: int) -> None:
         self.models, self.sizes = models, sizes
         self.classes_ = np.unique(np.concatenate([model.classes_ for model in models]))
         self._generator = np.random.default_rng([_DRAW_STREAM, seed])
@@ -44,7 +45,8 @@ class Lottery:
         return self.models[-1].columns_
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]:
-        drawn = self._generator.choice(len(self.models), size=len(X), p=self._chances)
+        chances = np.divide(self.sizes, sum(self.sizes))
+        drawn = self._generator.choice(len(self.models), size=len(X), p=chances)
         predicted = np.empty(len(X), dtype=self.classes_.dtype)
         for index in np.unique(drawn):
             rows = np.flatnonzero(drawn == index)
@@ -56,50 +58,45 @@ class Lottery:
         votes = [model.predict(X)[:, None] == self.classes_ for model in self.models]
         return np.average(votes, axis=0, weights=self.sizes)
 
-    @property
-    def _chances(self) -> NDArray[np.float64]:
-        return np.divide(self.sizes, sum(self.sizes))
+    @cached_property
+    def _generator(self) -> np.random.Generator:
+        """A loaded model draws afresh. A stored generator would repeat its draws in every process,
+        so a service that answers one row per process would use one model, which is not certified.
+        """
+        return np.random.default_rng()
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_generator"}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # A stored generator would repeat its draws in every process that loads the model. A
-        # service that answers one row per process would then use one model, which is not certified.
-        vars(self).update(state, _generator=np.random.default_rng())
 
-
-def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
+def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
     goal.allow_only(lambda metric: metric is ERROR, "progressive")
     edges = _block_edges(sample.units)
     models = []
     for start in track(edges[:-1], "Training on each block", len(edges) - 1):
         rows = sample.rows(sample.positions(0, start))
-        models.append(clone(learner).fit(rows.X, rows.y, groups=rows.groups))
-    if isinstance(models[-1], OwnEstimator):
-        check_row_by_row(models[-1].predict, rows.X)
-    lottery = Lottery(
-        models, [max(1, stop - start) for start, stop in pairwise(edges)], sample.seed
-    )
+        models.append(learner.train(*rows))
+    learner.check(models[-1], rows.X)
+    predictor = Randomised(models, _sizes(edges), sample.seed)
     return Outcome(
-        predictor=lottery,
-        claims=[_claim(lottery, sample, edges, goal)],
+        predictor=predictor,
+        claims=[_claim(predictor, sample, edges, goal)],
         rows={"training": sample.positions(0, edges[0]), "certifying": sample.positions(edges[0])},
-        model={
-            "description": f"a fresh draw for every row among {len(models)} models, the last of "
+        model=ModelRecord(
+            description=f"a fresh draw for every row among {len(models)} models, the last of "
             f"which is {models[-1].describe()}",
-            "blocks": edges,
-        },
+            blocks=edges,
+        ),
     )
 
 
 def recount(
-    predictor: Lottery, learner: Any, sample: Sample, goal: Goal, certificate: Certificate
+    predictor: Randomised, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
 ) -> list[Claim]:
-    edges = certificate.provenance["model"]["blocks"]
+    edges = model.blocks if (model := certificate.record.model) else ()
     scored = sample.units_in(recorded_rest(sample, certificate))
-    sizes = [max(1, stop - start) for start, stop in pairwise(edges)]
-    if sizes != predictor.sizes or [edges[0], edges[-1]] != [sample.units - scored, sample.units]:
+    ends = [sample.units - scored, sample.units]
+    if _sizes(edges) != predictor.sizes or [edges[0], edges[-1]] != ends:
         raise CertificateError("The recorded blocks are not those of the model and the table.")
     return [_claim(predictor, sample, edges, goal)]
 
@@ -111,9 +108,13 @@ def _block_edges(units: int) -> list[int]:
     return edges if len(edges) > 1 else [units, units]
 
 
-def _claim(lottery: Lottery, sample: Sample, edges: list[int], goal: Goal) -> Claim:
+def _sizes(edges: Sequence[int]) -> list[int]:
+    return [max(1, stop - start) for start, stop in pairwise(edges)]
+
+
+def _claim(predictor: Randomised, sample: Sample, edges: Sequence[int], goal: Goal) -> Claim:
     total = 0.0
-    for model, (start, stop) in zip(lottery.models, pairwise(edges), strict=True):
+    for model, (start, stop) in zip(predictor.models, pairwise(edges), strict=True):
         if start < stop:
             rows = sample.rows(sample.positions(start, stop))
             lost = differ(rows.y, model.predict(rows.X))

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from riskcert import bounds
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import ERROR
+from riskcert.certificate.records import ModelRecord
 from riskcert.tabular.cells import as_text
 from riskcert.training.goal import Goal
 from riskcert.training.holdout import fit_on_front, predictions, recorded_rest
 from riskcert.training.outcome import Outcome
+from riskcert.training.protocols import Learner, Model
 from riskcert.training.sample import Positions, Sample
 from riskcert.training.scoring import differ
 
@@ -28,8 +29,8 @@ _FALSE_REFUSAL = 1e-6
 class Refitted:
     """Predicts as ``model`` does. The surrogate is kept so that the evidence can be recounted."""
 
-    model: Any
-    surrogate: Any
+    model: Model
+    surrogate: Model
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("predict", "predict_proba", "classes_", "columns_"):
@@ -37,7 +38,7 @@ class Refitted:
         return getattr(self.model, name)
 
 
-def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
+def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
     goal.allow_only(lambda metric: metric is ERROR, "refit")
     if sample.groups is not None:
         raise ValueError('The method "refit" has no proof for groups. Use the method "holdout".')
@@ -50,17 +51,17 @@ def train(learner: Any, sample: Sample, goal: Goal) -> Outcome:
     halved = replace(goal, delta=goal.delta / 2)
     surrogate, training, certifying = fit_on_front(learner, sample, halved)
     everything = sample.rows(sample.positions(0))
-    predictor = Refitted(clone(learner).fit(everything.X, everything.y), surrogate)
+    predictor = Refitted(learner.train(everything.X, everything.y), surrogate)
     return Outcome(
         predictor=predictor,
         claims=[_claim(predictor, sample, certifying, goal)],
         rows={"training": training, "certifying": certifying},
-        model={"description": predictor.model.describe()},
+        model=ModelRecord(description=predictor.model.describe()),
     )
 
 
 def recount(
-    predictor: Refitted, learner: Any, sample: Sample, goal: Goal, certificate: Certificate
+    predictor: Refitted, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
 ) -> list[Claim]:
     if sample.unlabelled is None:
         raise ValueError(

@@ -44,9 +44,6 @@ class TypedView:
     derived: dict[str, float] = field(default_factory=dict)
     types: ColumnTypes = field(default_factory=ColumnTypes)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(TypedView([], "frame")) | state)
-
     @classmethod
     def infer(
         cls,

@@ -4,16 +4,7 @@ A fitted blend predicts without scikit-learn, numba or SciPy's solvers, which ar
 So its modules import those only in the functions that fit.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from riskcert.training.learner.estimator import FAMILIES, DefaultLearner, FrozenLearner
-
-__all__ = ["FAMILIES", "DefaultLearner", "FrozenLearner"]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.estimator"), name)
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

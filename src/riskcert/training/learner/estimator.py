@@ -1,22 +1,24 @@
 """The default learner as a scikit-learn classifier, and its form with all choices made."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import as_frame, listing
-from riskcert.training.learner._numeric import batches, one_thread
+from riskcert.training.learner._numeric import one_thread
 from riskcert.training.learner.blend import Blend
 from riskcert.training.learner.features import Features
-from riskcert.training.learner.roster import FAMILIES, pilot_roster, roster
+from riskcert.training.learner.model import BlendModel
+from riskcert.training.learner.roster import KINDS, pilot_roster, roster
 from riskcert.training.learner.task import Task, some_rows
 from riskcert.training.learner.weighing import tune, weigh
 
@@ -24,56 +26,10 @@ from riskcert.training.learner.weighing import tune, weigh
 _MOST_CELLS = 20_000_000
 _MOST_ROWS = 400_000
 _NARROWEST, _WIDEST = 800, 5000
-_BATCH_ROWS = 2400
 _FEWEST_ROWS = 4
 
 
-class _Predictor(ClassifierMixin, BaseEstimator):
-    """What a fitted learner holds. ``order_`` gives the blend's code for each of ``classes_``."""
-
-    classes_: np.ndarray
-    columns_: ColumnTypes
-    features_: Features | None
-    blend_: Blend
-    order_: np.ndarray
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Give each row's probability of each of ``classes_``, from that row alone."""
-        check_is_fitted(self)
-        frame = as_frame(X)
-        chances = np.empty((len(frame), len(self.classes_)))
-        for batch, block in self._blocks(frame):
-            chances[batch] = block
-        return chances
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Give each row's most probable label."""
-        check_is_fitted(self)
-        frame = as_frame(X)
-        codes = np.empty(len(frame), dtype=np.intp)
-        for batch, block in self._blocks(frame):
-            codes[batch] = block.argmax(axis=1)
-        return self.classes_[codes]
-
-    def describe(self) -> str:
-        """Say in words what the model is."""
-        return self.blend_.describe()
-
-    def _blocks(self, frame: pd.DataFrame) -> Iterator[tuple[slice, np.ndarray]]:
-        for batch in batches(len(frame), _BATCH_ROWS):
-            matrix = self.columns_.encode(frame.iloc[batch])
-            with one_thread(fitting=False):
-                features = matrix if self.features_ is None else self.features_(matrix)
-                chances = self.blend_.probabilities(features)
-            yield batch, chances[:, self.order_]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
-        return tags
-
-
-class DefaultLearner(_Predictor):
+class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
     """Blend linear, kernel, network and tree models by cross-validation.
 
     The effort depends on the table's shape alone, so one seed gives one model.
@@ -94,9 +50,6 @@ class DefaultLearner(_Predictor):
     columns_ : ColumnTypes
     """
 
-    # Models stored before this parameter existed have no such attribute.
-    accept: Sequence[str] = ()
-
     def __init__(
         self,
         family: str = "auto",
@@ -111,42 +64,59 @@ class DefaultLearner(_Predictor):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn from a table of any cells. Rows of one group are held out together."""
-        if self.family not in FAMILIES:
-            raise ValueError(f"family must be one of {listing(FAMILIES)}, got {self.family!r}.")
-        frame, y, units = _training_rows(X, y, groups, self.random_state)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        self.order_ = np.arange(len(self.classes_))
-        self.columns_ = ColumnTypes.infer(frame, None if groups is None else units, self.accept)
-        self.features_, self.blend_ = None, Blend.constant(labels, len(self.classes_))
-        if len(self.classes_) < 2 or len(y) < _FEWEST_ROWS or not self.columns_.names:
-            return self
-        matrix = self.columns_.encode(frame)
-        sizes = np.array([len(self.columns_.levels.get(name, ())) for name in self.columns_.names])
-        widest = int(np.clip(_MOST_CELLS // len(y), _NARROWEST, _WIDEST))
-        with one_thread():
-            self.features_ = Features(matrix, sizes, labels, widest, self.random_state)
-            task = _task(self, matrix, labels, units, self.random_state)
-            del matrix
-            self.blend_ = self._blend(task)
+        vars(self).update(vars(self.train(X, y, groups)))
         return self
 
-    def frozen(self) -> "FrozenLearner":
-        """Give an unfitted learner that makes none of this one's choices again."""
-        check_is_fitted(self)
-        return FrozenLearner(self)
+    def train(self, X: Any, y: Any, groups: Any = None) -> BlendModel:
+        """As ``fit``, but give the model apart and leave the learner as it is."""
+        if self.family not in KINDS:
+            raise ValueError(f"family must be one of {listing(KINDS)}, got {self.family!r}.")
+        frame, y, units = _training_rows(X, y, groups, self.random_state)
+        classes, labels = np.unique(y, return_inverse=True)
+        columns = ColumnTypes.infer(frame, None if groups is None else units, self.accept)
+        constant = Blend.constant(labels, len(classes))
+        model = BlendModel(classes, np.arange(len(classes)), columns, None, constant)
+        if len(classes) < 2 or len(y) < _FEWEST_ROWS or not columns.names:
+            return model
+        matrix = columns.encode(frame)
+        sizes = np.array([len(columns.levels.get(name, ())) for name in columns.names])
+        widest = int(np.clip(_MOST_CELLS // len(y), _NARROWEST, _WIDEST))
+        with one_thread():
+            model.features_ = Features(matrix, sizes, labels, widest, self.random_state)
+            task = _task(model, matrix, labels, units, self.random_state)
+            del matrix
+            model.blend_ = self._blend(task)
+        return model
+
+    def frozen(self, model: BlendModel) -> "FrozenLearner":
+        """Give a learner that makes none of this model's choices again."""
+        return FrozenLearner(self, model)
 
     def pilot(self, X: Any, y: Any, groups: Any = None) -> tuple["FrozenLearner", pd.DataFrame]:
         """Give a quick stand-in for measuring the learning curve, and X in the form it takes.
 
         It is refitted many times on parts of X, so the cells are turned into numbers just once.
         """
-        pilot = _Pilot(**self.get_params()).fit(X, y, groups)
-        numbers = pd.DataFrame(pilot.columns_.encode(X), columns=pilot.columns_.names)
-        pilot.columns_ = ColumnTypes(names=pilot.columns_.names)
-        return pilot.frozen(), numbers
+        pilot = _Pilot(**self.get_params())
+        model = pilot.train(X, y, groups)
+        numbers = pd.DataFrame(model.columns_.encode(X), columns=model.columns_.names)
+        model.columns_ = ColumnTypes(names=model.columns_.names)
+        return pilot.frozen(model), numbers
+
+    def check(self, model: Any, X: pd.DataFrame) -> None:
+        """Every member scores a row from that row alone, so there is nothing to refuse."""
 
     def _blend(self, task: Task) -> Blend:
         return weigh(tune(roster(self.family, task), task, self.n_jobs), task)
+
+    def _new_rows(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        return super()._new_rows(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
 
 
 class _Pilot(DefaultLearner):
@@ -154,36 +124,33 @@ class _Pilot(DefaultLearner):
         return weigh(tune(pilot_roster(self.family, task), task, self.n_jobs), task)
 
 
-class FrozenLearner(_Predictor):
-    """Refit a fitted learner's members, keeping its column types, scaling, settings and weights.
+@dataclass(frozen=True)
+class FrozenLearner:
+    """Refit a model's members, keeping its column types, scaling, settings and weights.
 
     A fit is a deterministic function of the template and the rows given, and is many times
     cheaper than the template's. Labels that the template never met become new classes. A template
     that is a constant guess has no choices to keep, and is fitted afresh.
     """
 
-    def __init__(self, template: DefaultLearner) -> None:
-        self.template = template
+    learner: DefaultLearner
+    template: BlendModel
 
-    def __sklearn_clone__(self) -> "FrozenLearner":
-        return FrozenLearner(self.template)
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def train(self, X: Any, y: Any, groups: Any = None) -> BlendModel:
         """Learn from the given rows, which usually include the template's."""
-        template, seed = self.template, self.template.random_state
+        template, seed = self.template, self.learner.random_state
         if template.features_ is None:
-            fresh = clone(template).fit(X, y, groups)
-            self.__dict__.update({k: v for k, v in vars(fresh).items() if k.endswith("_")})
-            return self
+            return self.learner.train(X, y, groups)
         frame, y, units = _training_rows(X, y, groups, seed)
         met = np.concatenate([template.classes_, np.setdiff1d(y, template.classes_)])
-        self.classes_, self.order_ = np.unique(met, return_index=True)
-        labels = self.order_[np.searchsorted(self.classes_, y)]
-        self.columns_, self.features_ = template.columns_, copy.copy(template.features_)
+        classes, order = np.unique(met, return_index=True)
+        labels = order[np.searchsorted(classes, y)]
+        model = replace(template, classes_=classes, order_=order)
+        model.features_ = copy.copy(template.features_)
         with one_thread():
-            task = _task(self, self.columns_.encode(frame), labels, units, seed)
-            self.blend_ = template.blend_.refit(task)
-        return self
+            task = _task(model, model.columns_.encode(frame), labels, units, seed)
+            model.blend_ = template.blend_.refit(task)
+        return model
 
 
 def _training_rows(
@@ -207,13 +174,13 @@ def _training_rows(
 
 
 def _task(
-    learner: _Predictor, matrix: np.ndarray, labels: np.ndarray, units: np.ndarray, seed: int
+    model: BlendModel, matrix: np.ndarray, labels: np.ndarray, units: np.ndarray, seed: int
 ) -> Task:
-    assert learner.features_ is not None
-    sources, classes = learner.features_.sources, len(learner.classes_)
+    assert model.features_ is not None
+    sources, classes = model.features_.sources, len(model.classes_)
     limit = max(2000, _MOST_CELLS // (len(sources) + 3 * classes))
     if len(labels) > limit:
         rows = some_rows(len(labels), limit, seed)
         matrix, labels, units = matrix[rows], labels[rows], units[rows]
-    features = learner.features_.prepare(matrix, labels, units)
+    features = model.features_.prepare(matrix, labels, units)
     return Task(features, sources, labels, classes, units, seed)

@@ -1,7 +1,5 @@
 """scikit-learn's gradient boosting as a member, for tables long enough to place cuts exactly."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import expit
 
@@ -50,12 +48,6 @@ class HistogramBoosting:
         total = np.sum([self._logs(booster, features) for booster in self.boosters], axis=0)
         return total / len(self.boosters)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        # Files of release 0.1.0 hold scikit-learn's own models.
-        if "models" in state:
-            self.boosters = [_export_model(model) for model in vars(self).pop("models")]
-
     def _boost(self, task: Task, watched: Task) -> Booster:
         from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -69,7 +61,9 @@ class HistogramBoosting:
             random_state=task.seed,
         )
         stopping = {"X_val": watched.features, "y_val": watched.labels} if watched.rows else {}
-        return _export_model(model.fit(task.features, task.labels, **stopping))
+        model.fit(task.features, task.labels, **stopping)
+        nodes = [[tree.nodes for tree in trees] for trees in model._predictors]
+        return export(model.classes_, model._baseline_prediction, nodes)
 
     def _logs(self, booster: Booster, features: np.ndarray) -> np.ndarray:
         """Round as scikit-learn does, since a stored threshold may equal one of these scores."""
@@ -96,11 +90,6 @@ def export(classes: np.ndarray, baseline: np.ndarray, nodes: list[list[np.ndarra
         for start, (first, *later) in zip(baseline.ravel(), zip(*nodes, strict=True), strict=True)
     ]
     return classes, groves
-
-
-def _export_model(model: Any) -> Booster:
-    nodes = [[tree.nodes for tree in trees] for trees in model._predictors]
-    return export(model.classes_, model._baseline_prediction, nodes)
 
 
 def _tree(nodes: np.ndarray, offset: float) -> Tree:

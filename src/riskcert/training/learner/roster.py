@@ -8,7 +8,7 @@ from riskcert.training.learner.screening import MOST_SCREENED, screened
 from riskcert.training.learner.task import LARGE, Member, Task
 from riskcert.training.learner.trees import Boosting, Forest
 
-FAMILIES = ("auto", "linear", "forest", "boosting", "svm")
+KINDS = ("auto", "linear", "forest", "boosting", "svm")
 
 # Under this many rows, cross-validation cannot tell more than a few plain members apart.
 _FEW_ROWS = 60

@@ -45,14 +45,9 @@ def make_probes(model: Any) -> dict[str, Any] | None:
     return None
 
 
-def check_probes(model: Any) -> None:
-    """Refuse a loaded model that answers its stored probes otherwise, if it has any."""
-    probes = getattr(model, "_probes", None)
-    if (
-        probes is not None
-        and (own := _own_estimator(model)) is not None
-        and not _agrees(own, probes)
-    ):
+def check_probes(model: Any, probes: dict[str, Any]) -> None:
+    """Refuse a loaded model that answers its stored probes otherwise."""
+    if (own := _own_estimator(model)) is not None and not _agrees(own, probes):
         raise ValueError(
             "The model no longer answers as it did when it was saved, so its certificate does not "
             "apply. A function or class that it names has changed since: restore that code, or "

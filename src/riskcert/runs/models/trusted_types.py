@@ -1,32 +1,11 @@
-"""The types that a model file may name, beyond the estimators and arrays that skops lists.
+"""The types that a stored estimator may name, beyond the estimators and arrays that skops lists.
 
-None of them runs code of the file's choosing. Stored models cite riskcert's classes by these
-names, so moving or renaming one needs a migration.
+None of them runs code of the file's choosing.
 """
 
 _BY_MODULE = {
     "functools": ["partial"],
     "numpy": ["dtype"],
-    "riskcert.tabular.columns": ["ColumnTypes"],
-    "riskcert.training.anchored": ["Anchored"],
-    "riskcert.training.classifier": ["CertifiedClassifier"],
-    "riskcert.training.learner.blend": ["Blend"],
-    "riskcert.training.learner.estimator": ["DefaultLearner", "FrozenLearner"],
-    "riskcert.training.learner.features": ["Features"],
-    "riskcert.training.learner.filling": ["Filling"],
-    "riskcert.training.learner.histogram": ["HistogramBoosting"],
-    "riskcert.training.learner.kernels": ["Kernel", "MetricKernel"],
-    "riskcert.training.learner.linear": ["Discriminant", "Logistic"],
-    "riskcert.training.learner.neighbours": ["Neighbours"],
-    "riskcert.training.learner.network": ["Network"],
-    "riskcert.training.learner.scaling": ["Scaling"],
-    "riskcert.training.learner.screening": ["Screened"],
-    "riskcert.training.learner.trees": ["Boosting", "Forest", "Grove"],
-    "riskcert.training.own_estimator": ["OwnEstimator"],
-    "riskcert.training.progressive": ["Lottery"],
-    "riskcert.training.refit": ["Refitted"],
-    "riskcert.training.thresholded": ["Thresholded"],
-    "riskcert.training.views": ["NumericView", "TypedView"],
     "sklearn.calibration": ["_CalibratedClassifier", "_SigmoidCalibration"],
     "sklearn.compose._column_transformer": ["make_column_selector"],
     "sklearn.ensemble._hist_gradient_boosting.predictor": ["TreePredictor"],

@@ -1,0 +1,1 @@
+"""What a stored model is, and how it is written and read. Nothing here uses pickle."""

@@ -1,0 +1,114 @@
+"""The parts that a model file may hold, each as plain state under a versioned tag.
+
+A file names tags and never classes, so a class may move. A tag's fields and their meaning are for
+good: a part that changes gets a new version, and ``build`` must go on taking the old one.
+"""
+
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+
+class Kind(NamedTuple):
+    """Today's class, imported only if a file holds one, and the attributes that are stored.
+
+    An estimator has the ``optional`` ones if it is stored fitted, as inside a user's pipeline.
+    """
+
+    path: str
+    required: str
+    optional: str = ""
+
+    @property
+    def fields(self) -> list[str]:
+        return f"{self.required} {self.optional}".split()
+
+
+_FITTED = "predictor_ classes_ n_features_in_ _names _named _framed"
+_BLEND_MODEL = "classes_ order_ columns_ features_ blend_"
+_KERNEL = "name metric sharpness ridge centres coefficients"
+_LINEAR = "setting slopes offsets"
+
+TAGS = {
+    "classifier/1": Kind(
+        "riskcert.training.classifier.CertifiedClassifier",
+        "estimator method delta claims positive sensitivity specificity random_state n_jobs "
+        "accept attempts",
+        optional=f"{_FITTED} certificate_",
+    ),
+    "fitted-classifier/1": Kind("riskcert.training.fitted.FittedClassifier", _FITTED),
+    "columns/1": Kind(
+        "riskcert.tabular.columns.ColumnTypes",
+        "names levels dates units infinities ids constants stray accepted_dates hidden_dates "
+        "unsettled_dates derived signs distinct_texts by_first_rules",
+    ),
+    # What the methods make of a learner's models.
+    "thresholded/1": Kind(
+        "riskcert.training.thresholded.Thresholded", "model positive spare threshold"
+    ),
+    "anchored/1": Kind("riskcert.training.anchored.Anchored", "refit pretrained weight"),
+    "refitted/1": Kind("riskcert.training.refit.Refitted", "model surrogate"),
+    "randomised/1": Kind("riskcert.training.progressive.Randomised", "models sizes classes_"),
+    # A user's estimator.
+    "own-estimator/1": Kind(
+        "riskcert.training.own_estimator.OwnEstimator",
+        "estimator random_state framed accept columns_ classes_ failure_ view_ estimator_",
+    ),
+    "typed-view/1": Kind(
+        "riskcert.training.views.TypedView",
+        "names shape fills ids blanks levels kinds orders zones derived types",
+    ),
+    "numeric-view/1": Kind("riskcert.training.views.NumericView", "types medians gappy indicators"),
+    # The default learner.
+    "default-learner/1": Kind(
+        "riskcert.training.learner.estimator.DefaultLearner",
+        "family random_state n_jobs accept",
+        optional=_BLEND_MODEL,
+    ),
+    "blend-model/1": Kind("riskcert.training.learner.model.BlendModel", _BLEND_MODEL),
+    "features/1": Kind(
+        "riskcert.training.learner.features.Features",
+        "sizes numeric scaling level_columns levels marked rated rated_classes filling rates",
+    ),
+    "scaling/1": Kind("riskcert.training.learner.scaling.Scaling", "centre scale mean spread"),
+    "filling/1": Kind("riskcert.training.learner.filling.Filling", "mean precision examples seen"),
+    "blend/1": Kind("riskcert.training.learner.blend.Blend", "members factors weights offsets"),
+    "logistic/1": Kind("riskcert.training.learner.linear.Logistic", _LINEAR),
+    "discriminant/1": Kind("riskcert.training.learner.linear.Discriminant", _LINEAR),
+    "kernel/1": Kind("riskcert.training.learner.kernels.Kernel", _KERNEL),
+    "metric-kernel/1": Kind("riskcert.training.learner.kernels.MetricKernel", f"{_KERNEL} rotate"),
+    "network/1": Kind("riskcert.training.learner.network.Network", "hidden weights offsets"),
+    "neighbours/1": Kind(
+        "riskcert.training.learner.neighbours.Neighbours", "points labels classes"
+    ),
+    "screened/1": Kind("riskcert.training.learner.screening.Screened", "name member chosen"),
+    "grove/1": Kind("riskcert.training.learner.trees.Grove", "feature cut child leaves ends"),
+    "forest/1": Kind("riskcert.training.learner.trees.Forest", "most_trees grove"),
+    "boosting/1": Kind(
+        "riskcert.training.learner.trees.Boosting", "name rotate axes depth rounds grove"
+    ),
+    "histogram-boosting/1": Kind(
+        "riskcert.training.learner.histogram.HistogramBoosting", "classes rounds rate boosters"
+    ),
+}
+_BY_PATH = {kind.path: tag for tag, kind in TAGS.items()}
+
+
+def tag_of(part: Any) -> str | None:
+    return _BY_PATH.get(f"{type(part).__module__}.{type(part).__qualname__}")
+
+
+def fields_of(tag: str, attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the attributes that are stored under this tag."""
+    return {name: attributes[name] for name in TAGS[tag].fields if name in attributes}
+
+
+def build(tag: str, state: Mapping[str, Any]) -> Any:
+    """Make a part from its state, which must have just the tag's fields."""
+    if (kind := TAGS.get(tag)) is None:
+        raise ValueError(f"It holds the unknown part {tag!r}. A later riskcert may know it.")
+    if odd := (set(kind.required.split()) - set(state)) | (set(state) - set(kind.fields)):
+        raise ValueError(f"Its part {tag} lacks, or should not have, the field {min(odd)!r}.")
+    part = object.__new__(resolve_name(kind.path))
+    vars(part).update(state)
+    return part

@@ -1,0 +1,68 @@
+"""A certified classifier once it is fitted: all that predicting needs, without scikit-learn."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from riskcert.certificate import Certificate
+from riskcert.tabular.frames import as_frame, select_columns
+
+
+def has_names(X: Any) -> bool:
+    return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
+
+
+class FittedClassifier:
+    """Lines new rows up with the training columns, and hands them to the certified predictor."""
+
+    certificate_: Certificate
+    predictor_: Any
+    classes_: NDArray[Any]
+    n_features_in_: int
+    # The columns' names, whether the user gave those names, and whether X was a frame.
+    _names: list[str]
+    _named: bool
+    _framed: bool
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The certified predictions. Named columns are matched by name."""
+        frame = self._new_rows(X)
+        predicted = self.predictor_.predict(frame) if len(frame) else []
+        return np.asarray(predicted, dtype=self.classes_.dtype)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Estimated probabilities, a column for each of ``classes_``. They are not certified."""
+        frame = self._new_rows(X)
+        probabilities = np.zeros((len(frame), len(self.classes_)))
+        if len(frame):
+            known = np.searchsorted(self.classes_, self.predictor_.classes_)
+            probabilities[:, known] = self.predictor_.predict_proba(frame)
+        return probabilities
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        if not self._named:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(self._names, dtype=object)
+
+    @property
+    def threshold_(self) -> float:
+        return self.predictor_.threshold
+
+    def _new_rows(self, X: Any) -> pd.DataFrame:
+        frame = self._as_trained(X)
+        self.predictor_.columns_.check_same_meaning(frame)
+        return frame
+
+    def _as_trained(self, X: Any) -> pd.DataFrame:
+        frame = as_frame(X)
+        if has_names(X) and self._named:
+            return select_columns(frame, self._names)
+        if frame.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return frame.set_axis(self._names, axis="columns")
