@@ -6,20 +6,19 @@ A large delta makes misses common enough to count in a few runs.
 import numpy as np
 import pytest
 from scipy.stats import binom
+from support.coverage import assert_covers, assert_misses_too_often, assert_spends_exactly
 
 from riskcert import audit, bounds
 
 DELTA = 0.2
-RUNS = 80
-# More misses than this refute a miss rate of delta.
-ALLOWED = binom.ppf(0.99, RUNS, DELTA)
 
 
-def assert_only_the_audit_covers(run):
+def assert_only_the_audit_covers(run, runs=40, rate=0.03):
     """``run`` says whether the audit missed, and whether the uncorrected intervals did."""
     random = np.random.default_rng(0)
-    ours, plain = np.sum([run(random) for _ in range(RUNS)], axis=0)
-    assert ours <= ALLOWED < plain
+    ours, plain = np.sum([run(random) for _ in range(runs)], axis=0)
+    assert_covers(ours, runs, DELTA, rate)
+    assert_misses_too_often(plain, runs, DELTA)
 
 
 def plain_upper(errors, n):
@@ -37,13 +36,37 @@ def test_the_best_of_200_coins_is_rarely_called_better_than_a_coin():
     assert binom.sf(32, 100, 0.5) ** 200 > 0.95
 
 
+@pytest.mark.parametrize(("compare", "share"), [(False, 1), (True, 3 / 4)])
+def test_each_model_spends_exactly_its_share(compare, share):
+    losses = np.arange(12)[:, None] < np.arange(13)  # a model for each count of errors
+    singles = audit(losses=losses, compare=compare, delta=DELTA).singles
+    assert_spends_exactly(sorted(claim.upper for claim in singles), share * DELTA / 13)
+
+
+def test_each_side_of_each_slice_spends_exactly_its_share():
+    row, errors = np.indices((12, 13)).reshape(2, -1)  # a slice for each count of errors
+    (family,) = audit(losses=row < errors, slices={"errors": errors}, delta=DELTA).families
+    for uppers in (family.upper, 1 - family.lower):
+        assert_spends_exactly(sorted(uppers), DELTA / 2 / 13 / 2)
+
+
+def test_each_ordered_pair_spends_exactly_its_share():
+    def upper(errors):
+        truth, wrong = np.arange(12) % 2, np.arange(12) < errors
+        (pairs,) = audit(truth, {"a": truth ^ wrong, "b": truth ^ ~wrong}, delta=DELTA).families
+        return pairs.upper[0]
+
+    # A pair is listed only for the model that errs less.
+    assert_spends_exactly([*map(upper, range(6)), *[1] * 7], DELTA / 4 / 2)
+
+
 def test_best_of_many():
     def run(random):
         losses = random.random((150, 15)) < 0.3
         certificate = audit(losses=losses, delta=DELTA)
         return certificate.upper < 0.3, plain_upper(losses.sum(axis=0).min(), 150) < 0.3
 
-    assert_only_the_audit_covers(run)
+    assert_only_the_audit_covers(run, runs=80, rate=0.11)
 
 
 @pytest.mark.parametrize("fractional", [False, True])
@@ -58,7 +81,7 @@ def test_slices(fractional):
         missed = certificate.upper < risk or np.any((family.upper < risk) | (family.lower > risk))
         return missed, np.any(bounds.chernoff_kl_array(family.observed, family.n, DELTA) < risk)
 
-    assert_only_the_audit_covers(run)
+    assert_only_the_audit_covers(run, runs=80, rate=0.11)
 
 
 def test_groups():

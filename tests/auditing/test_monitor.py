@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binom
+from support.coverage import assert_covers
 
 from riskcert import Certificate, Monitor, bounds
 from riskcert.auditing.monitor import state as monitor_state
@@ -49,7 +49,8 @@ def test_intervals_cover_a_drifting_risk_at_every_row():
                 failed |= not claim.lower <= mean <= claim.upper
         failures += failed
         widths.append(monitor.upper - monitor.lower)
-    assert 0 < failures <= delta * trials
+    assert_covers(failures, trials, delta, rate=0.2)
+    assert failures
     assert np.mean(widths) < 0.25
 
 
@@ -59,7 +60,8 @@ def test_false_alarms_stay_under_delta_with_the_risk_at_the_limit(drifting):
     risk = np.where(drifting & (np.arange(rows) // 500 % 2 == 1), 0.02, 0.1)
     alarms = sum(Monitor(0.4, 0.1).update(rng.random(rows) < risk).alarm for _ in range(trials))
     # Alarms use the lower bounds, which have half of delta.
-    assert 0 < alarms <= binom.ppf(0.99, trials, 0.2)
+    assert_covers(alarms, trials, 0.2, rate=0.07)
+    assert alarms
 
 
 @pytest.mark.parametrize("calm", [4000, 1_000_000])

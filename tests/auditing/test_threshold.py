@@ -5,7 +5,8 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binom, norm
+from scipy.stats import norm
+from support.coverage import assert_covers
 
 from riskcert import Certificate, bounds, choose_threshold
 from riskcert.auditing.threshold.band import roc_band
@@ -31,7 +32,8 @@ def true_rates(threshold, step=None):
     ("prevalence", "step"), [(0.4, None), (0.03, None), (0.4, 1.0), (0.97, 0.5)]
 )
 def test_both_rates_hold_together_at_their_confidence(rate, prevalence, step):
-    rng, trials, delta = np.random.default_rng(1), 300, 0.2
+    rng, delta = np.random.default_rng(1), 0.2
+    trials, known = (500, delta) if step is None else (120, 0.12)  # ties make it cautious
     points = [
         operating_point(*binormal(rng, 300, prevalence, step), Target(rate, 0.8), delta)
         for _ in range(trials)
@@ -41,7 +43,7 @@ def test_both_rates_hold_together_at_their_confidence(rate, prevalence, step):
         any(claim.lower > truth[claim.metric][trial] for claim in point.claims)
         for trial, point in enumerate(points)
     )
-    assert failures <= binom.ppf(0.995, trials, delta)
+    assert_covers(failures, trials, delta, rate=known)
     if step is None:
         assert failures >= 0.25 * delta * trials
 
@@ -56,7 +58,7 @@ def test_band_holds_at_every_cut_off_at_once(step):
             np.any((truth[f.metric] < f.lower) | (truth[f.metric] > f.upper)) for f in band
         )
         widths.append(np.median(band[1].upper - band[1].lower))
-    assert failures <= 12
+    assert_covers(failures, 60, 0.2, rate=0.07)
     assert np.mean(widths) < 0.35
 
 
@@ -136,7 +138,6 @@ def test_certificate_is_small_and_quotes_no_score_but_the_threshold():
         ({"groups": "patient"}, "not its name"),
         ({"groups": [1, None]}, "blank at position 1"),
         ({"groups": ["7", "007"]}, "how they are written"),
-        ({"groups": "patient"}, "not its name"),
         ({"y_true": pd.Series(["a", "b"]), "scores": pd.Series([2, 1], [1, 0])}, "another order"),
         ({"scores": pd.Series([1, 2]), "groups": pd.Series([2, 1], [1, 0])}, "another order"),
     ],

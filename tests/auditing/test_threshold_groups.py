@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from support.coverage import assert_covers, assert_misses_too_often
 from support.known_groups import both_classes, easy_and_hard
-from support.known_risk import fails_too_often
 
 from riskcert import Certificate, audit, bounds, choose_threshold
 from riskcert.auditing.threshold.band import roc_band
@@ -39,9 +39,9 @@ def simulate(population, rate, runs, choose=by_group):
 @pytest.mark.parametrize("rate", ["sensitivity", "specificity"])
 @pytest.mark.parametrize("name", POPULATIONS)
 def test_both_rates_hold_together_and_are_tight(name, rate):
-    runs = 150
+    runs, known = (60, 0.08) if name == "tied" else (300, DELTA)
     failures, (of_target, of_other) = simulate(POPULATIONS[name], rate, runs)
-    assert not fails_too_often(failures, runs, DELTA)
+    assert_covers(failures, runs, DELTA, rate=known)
     assert of_other < (0.21 if name == "uneven" else 0.13)
     if name != "tied":
         assert failures >= 0.4 * DELTA * runs
@@ -68,7 +68,7 @@ def last_row_of_each_class(ill, scores, groups, target, seed):
 )
 def test_other_ways_to_pick_rows_fail_the_same_test(name, leaky):
     failures, _ = simulate(POPULATIONS[name], "sensitivity", 20, leaky)
-    assert fails_too_often(failures, 20, DELTA)
+    assert_misses_too_often(failures, 20, DELTA)
 
 
 @pytest.mark.parametrize("name", ["uneven", "tied"])
@@ -85,9 +85,9 @@ def test_the_band_holds_at_every_cut_off_with_groups_counting_equally(name):
             )
         )
 
-    samples = [population.draw(rng, 200) for _ in range(15)]
+    samples = [population.draw(rng, 200) for _ in range(30)]
     bands = [roc_band(y, s, DELTA, Fraction(1), g, seed) for seed, (y, s, g) in enumerate(samples)]
-    assert not fails_too_often(sum(map(misses, bands)), 15, DELTA)
+    assert_covers(sum(map(misses, bands)), 30, DELTA, rate=0.05)
     assert max(np.max(family.upper - family.lower) for family in bands[0]) < 0.36
     if name == "uneven":
         assert all(misses(roc_band(y, s, DELTA, Fraction(1))) for y, s, _ in samples[:3])

@@ -1,34 +1,22 @@
 """Exact chances of failure, and the relations between the bounds."""
 
 import math
-from fractions import Fraction
 
 import numpy as np
 import pytest
 from scipy.stats import binom
+from support.coverage import assert_spends_exactly, worst_chance_of_miss
 
 from riskcert import bounds
 
 ETAS = bounds.DEFAULT_ETAS
 
 
-def worst_chance_of_miss(uppers):
-    """Coverage is worst where the true risk sits just above a reported bound."""
-    n = len(uppers) - 1
-
-    def chance(risk):
-        missed = (k for k, upper in enumerate(uppers) if upper < risk)
-        return sum(math.comb(n, k) * risk**k * (1 - risk) ** (n - k) for k in missed)
-
-    risks = [Fraction(math.nextafter(upper, 1)) for upper in uppers if upper < 1]
-    return max(map(chance, risks), default=0)
-
-
 @pytest.mark.parametrize("n", [1, 7, 30])
 @pytest.mark.parametrize("delta", [0.05, 1e-6])
 def test_binomial_bound_misses_at_most_delta_and_wastes_none(n, delta):
     uppers = [bounds.clopper_pearson(k, n, delta) for k in range(n + 1)]
-    assert 0.99 * delta < worst_chance_of_miss(uppers) <= delta
+    assert_spends_exactly(uppers, delta)
     mirrored = [1 - bounds.clopper_pearson_lower(n - k, n, delta) for k in range(n + 1)]
     assert 0.9 * delta < worst_chance_of_miss(mirrored) <= delta
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+from support.coverage import assert_covers
 
 from riskcert import Certificate, bounds
 from riskcert.certificate import CertificateError, Claim
@@ -39,13 +40,14 @@ def noisy_sample(n, noise, seed=0):
 @pytest.mark.parametrize("bound", BOUNDS)
 def test_the_best_of_many_coins_is_covered_where_the_plain_interval_fails(bound):
     coins = FiniteClass(np.random.default_rng(0).random((40, POINTS)) < 0.5)
+    runs, rate = (300, 0.2) if bound == "occam" else (20, 0.01)
     found = [
         best_member(coins, *noisy_sample(300, 0.5, seed), bound, 0.2, random_state=seed)
-        for seed in range(40)
+        for seed in range(runs)
     ]
     claims = [member.certificate.overall for member in found]
     plain = [bounds.clopper_pearson(claim.evidence["errors"], 300, 0.2) for claim in claims]
-    assert np.mean([claim.upper < 0.5 for claim in claims]) <= 0.25
+    assert_covers(sum(claim.upper < 0.5 for claim in claims), runs, 0.2, rate)
     assert np.mean(np.less(plain, 0.5)) > 0.8
 
 

@@ -7,6 +7,7 @@ import pytest
 from joblib import parallel_config
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from support.coverage import assert_covers
 from support.sign_sums import SCANNED, complexity, every_sign, members_on
 
 from riskcert import bounds
@@ -70,7 +71,7 @@ def test_upper_covers_and_is_within_a_small_factor_of_the_spread():
         complexity(constants),
         [rademacher(constants, draws=4, random_state=s) for s in range(300)],
     )
-    assert np.mean([run.upper(0.3) < truth for run in runs]) <= 0.3
+    assert_covers(sum(run.upper(0.3) < truth for run in runs), len(runs), 0.3, rate=0.03)
     assert np.mean([run.upper(0.9) < truth for run in runs]) > 0.1
 
 

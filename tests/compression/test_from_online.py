@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import binom
+from support.coverage import assert_covers
 from support.dimensions import matrices, plain_littlestone, rows_of
 
 from riskcert.certificate import Certificate, CertificateError
@@ -94,7 +94,7 @@ def test_a_randomised_learner_is_refused():
 
 @pytest.mark.parametrize("noise", [0, 0.1])
 def test_certificates_cover_the_true_error_and_are_not_trivial(noise):
-    hypotheses, points, runs, delta = families.intervals(24), np.arange(24), 100, 0.3
+    hypotheses, points, runs, delta = families.intervals(24), np.arange(24), 40, 0.3
     truth, misses, uppers = (points >= 7) & (points < 15), 0, []
     scheme = Cycling(WeightedMajority(hypotheses), 1) if noise else OnlineCompression(hypotheses)
     for generator in map(np.random.default_rng, range(runs)):
@@ -104,7 +104,7 @@ def test_certificates_cover_the_true_error_and_are_not_trivial(noise):
         risk = noise + (1 - 2 * noise) * np.mean(certified.predict(points) != truth)
         misses += risk > certified.certificate.upper
         uppers.append(certified.certificate.upper)
-    assert misses <= binom.ppf(0.99, runs, delta)
+    assert_covers(misses, runs, delta, rate=0.03)
     assert np.mean(uppers) < 0.3 + 3 * noise
 
 

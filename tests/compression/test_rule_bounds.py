@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from support.coverage import assert_covers
 
 from riskcert import Claim, RuleListClassifier, SetCoveringMachine
 from riskcert.certificate.theorems.rules import rule_list_cost, set_covering_cost
@@ -188,7 +189,7 @@ def test_coverage_with_a_known_true_error(learner, classes, n, trials, noise):
         wrong = np.mean(learner.predict(POPULATION) != truth)
         gaps.append(learner.certificate_.upper - (1 - noise) * wrong - noise * (1 - 1 / classes))
     # Far below delta: the bound holds for every model at once.
-    assert np.mean(np.array(gaps) < 0) <= 0.1
+    assert_covers(np.less(gaps, 0).sum(), trials, learner.delta, rate=0.05)
     assert np.mean(gaps) < 3 / math.sqrt(n)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 from sklearn.svm import SVC
-from support.known_risk import fails_too_often
+from support.coverage import assert_covers
 
 from riskcert import Certificate, CertificateError, bounds
 from riskcert.compression import (
@@ -71,10 +71,10 @@ ROUTES = {
     "box": (Boxes(noisy=False), PLANE, SQUARE, 0.0, 40, 0.06),
     "noisy box": (Boxes(), PLANE, SQUARE, 0.05, 20, 0.27),
     "stable box on noise": (Boxes(noisy=False), PLANE, SQUARE, 0.05, 20, 0.7),
-    "linear svm": (SupportVectors("linear", C=1000), PLANE, HALF, 0.0, 10, 0.25),
-    "rbf svm": (SupportVectors(C=1000, gamma=4), PLANE, SQUARE, 0.0, 10, 0.4),
+    "linear svm": (SupportVectors("linear", C=1000), PLANE, HALF, 0.0, 12, 0.25),
+    "rbf svm": (SupportVectors(C=1000, gamma=4), PLANE, SQUARE, 0.0, 12, 0.4),
     "neighbours": (CondensedNeighbours(), PLANE, SQUARE, 0.02, 15, 0.35),
-    "picked svm": (PickToLearn(SVC(kernel="linear", C=1000)), PLANE, HALF, 0.0, 6, 0.12),
+    "picked svm": (PickToLearn(SVC(kernel="linear", C=1000)), PLANE, HALF, 0.0, 12, 0.12),
 }
 
 
@@ -86,7 +86,7 @@ def test_bounds_cover_the_true_error_and_are_tight(route):
         result = certify_scheme(scheme, *draw(seed, points, labels, 200, noise), delta=DELTA)
         uppers.append(result.certificate.upper)
         risks.append(noise + (1 - 2 * noise) * np.mean(result.predict(points) != labels))
-    assert not fails_too_often(np.sum(np.greater(risks, uppers)), runs, DELTA)
+    assert_covers(np.sum(np.greater(risks, uppers)), runs, DELTA, rate=0.005)
     assert np.mean(uppers) <= ceiling
 
 

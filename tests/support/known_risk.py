@@ -1,13 +1,7 @@
-"""Problems whose true error can be computed, and the test that a failure rate is within delta."""
+"""Problems whose true error can be computed."""
 
 import numpy as np
-from scipy.stats import binom
 from sklearn.base import BaseEstimator, ClassifierMixin
-
-
-def fails_too_often(failures, runs, delta):
-    """A valid method exceeds this count in one simulation in a thousand."""
-    return failures > binom.isf(1e-3, runs, delta)
 
 
 class Cells:

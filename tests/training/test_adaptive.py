@@ -3,23 +3,35 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.naive_bayes import GaussianNB
-from support.known_risk import Cells, Memory, fails_too_often
+from support.coverage import assert_covers
+from support.known_risk import Cells, Memory
 
 from riskcert import bounds
-from riskcert.training.adaptive import train_adaptively
 from riskcert.training.goal import Goal
 from riskcert.training.learner import DefaultLearner
-from riskcert.training.own_estimator import OwnEstimator
-from riskcert.training.sample import Reader, Sample
+from riskcert.training.split.adaptive import train_adaptively
+from riskcert.training.split.sample import Reader, Sample
+from riskcert.training.wrapping.own_estimator import OwnEstimator
 
 ERROR = Goal(delta=0.05)
 
 
-class Remembering(Memory):
-    def fit(self, X, y, groups=None):
-        return super().fit(X, y)
+class Bare:
+    """Makes a learner of an estimator, without the wrapping that a user's estimator gets."""
+
+    failure_ = None
+
+    def train(self, X, y, groups=None):
+        return clone(self).fit(X, y)
+
+    def pilot(self, X, y, groups=None):
+        return self, X
+
+
+class Remembering(Bare, Memory):
+    pass
 
 
 def sample_of(X, y, seed=0, groups=None):
@@ -53,7 +65,7 @@ def test_changing_the_unread_rows_changes_neither_split_nor_model(learner, group
 
 
 def test_the_bound_covers_though_the_split_follows_the_data():
-    problem, rng, delta, runs = Cells(cells=40, noise=0.1), np.random.default_rng(0), 0.25, 120
+    problem, rng, delta, runs = Cells(cells=40, noise=0.1), np.random.default_rng(0), 0.4, 200
     failures, splits = 0, set()
     for seed in range(runs):
         sample = sample_of(*problem.draw(rng, 250), seed)
@@ -65,8 +77,8 @@ def test_the_bound_covers_though_the_split_follows_the_data():
         failures += problem.rates(model.predict(problem.X))["error"] > upper
         splits.add(read)
     assert len(splits) > 10
-    assert not fails_too_often(failures, runs, delta)
-    assert failures > 0.4 * delta * runs
+    assert_covers(failures, runs, delta)
+    assert failures > 0.6 * delta * runs
 
 
 def test_a_learner_that_is_still_improving_gets_more_rows():
@@ -91,13 +103,13 @@ def test_a_claim_on_a_rare_class_leaves_more_rows(goal):
     assert sum(for_claim) < 0.9 * sum(for_error)
 
 
-class Demanding(ClassifierMixin, BaseEstimator):
+class Demanding(Bare, ClassifierMixin, BaseEstimator):
     fits = 0
 
     def __init__(self, needs=0):
         self.needs = needs
 
-    def fit(self, X, y, groups=None):
+    def fit(self, X, y):
         Demanding.fits += 1
         if len(y) < self.needs:
             raise ValueError(f"only {len(y)} rows")

@@ -16,15 +16,16 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from support.known_risk import Cells, Memory, fails_too_often
+from support.coverage import assert_covers
+from support.known_risk import Cells, Memory
 
 from riskcert import CertificateError, CertifiedClassifier, bounds
 from riskcert._util.seeding import seeded
 from riskcert.compression.pick_to_learn import CORRECT, Pace, faults_of, pick_to_learn
 from riskcert.training.learner import DefaultLearner
-from riskcert.training.own_estimator import OwnEstimator
-from riskcert.training.pretraining import pretrain
-from riskcert.training.sample import Rows
+from riskcert.training.methods.pretraining import pretrain
+from riskcert.training.split.sample import Rows
+from riskcert.training.wrapping.own_estimator import OwnEstimator
 
 
 def certified(estimator, X, y, **options):
@@ -108,7 +109,7 @@ def test_claims_cover_the_truth_for_a_learner_that_overfits(claims, noise, slack
         model = certified(Memory(), X, y, claims=claims, positive=1, delta=delta)
         failures += world.violated(model)
         gaps.append(model.certificate_.upper - world.rates(model.predict(world.X))["error"])
-    assert not fails_too_often(failures, runs, delta)
+    assert_covers(failures, runs, delta, rate=0.01)
     assert slack is None or np.mean(gaps) < slack
 
 
@@ -189,9 +190,9 @@ def test_replay_runs_the_loop_again():
     assert model.replay(X, y, certificate) == list(certificate.singles)
     rows = certificate.provenance["rows"]
     with pytest.raises(CertificateError, match="other kept rows"):
-        model.replay(X, y, certificate.with_provenance(rows={**rows, "kept": rows["kept"][1:]}))
+        model.replay(X, y, certificate.with_record(rows={**rows, "kept": rows["kept"][1:]}))
     swapped = certified(Memory(), X, 1 - y)
-    forged = certificate.with_provenance(model=swapped.certificate_.provenance["model"])
+    forged = certificate.with_record(model=swapped.certificate_.provenance["model"])
     with pytest.raises(CertificateError, match="another model"):
         swapped.replay(X, y, forged)
 
@@ -203,7 +204,7 @@ def test_replay_starts_from_the_stored_default_learner_and_checks_its_picks(monk
     monkeypatch.setattr("riskcert.training.learner.estimator.roster", lambda *_: [])
     assert model.replay(X, y, certificate) == list(certificate.singles)
     with pytest.raises(CertificateError, match="other kept rows"):
-        model.replay(X, y, certificate.with_provenance(rows={**rows, "kept": rows["kept"][1:]}))
+        model.replay(X, y, certificate.with_record(rows={**rows, "kept": rows["kept"][1:]}))
 
 
 def test_unset_seeds_are_fixed_at_any_depth():

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from support.coverage import assert_covers
 from support.known_groups import both_classes, easy_and_hard
-from support.known_risk import fails_too_often
 
 from riskcert import CertifiedClassifier
 
@@ -45,7 +45,8 @@ def test_every_claim_is_about_groups_counting_equally(population, rate):
         for claim in model.certificate_.singles:
             true = by_class[claim.slice["class"]] if claim.slice else truth[claim.metric]
             slack[-1].append(true - claim.lower if claim.side == "lower" else claim.upper - true)
-    assert not fails_too_often((np.array(slack) < 0).any(axis=1).sum(), runs, delta)
+    # Fits are slow, so the cut-off itself has the sharp test, in the tests of auditing.
+    assert_covers((np.array(slack) < 0).any(axis=1).sum(), runs, delta, sees=3.5)
     assert np.mean(slack, axis=0)[0] < 0.08
     assert np.mean(slack, axis=0).max() < 0.2
 
