@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from riskcert import CertifiedClassifier, load, save
 from riskcert._util.seeding import seeded
-from riskcert.training.own_estimator import OwnEstimator
+from riskcert.training.wrapping.own_estimator import OwnEstimator
 
 ROWS = np.arange(200)
 SEEN = pd.Series(pd.Timestamp("2023-01-01") + pd.to_timedelta(ROWS * 3, "D"))

@@ -20,14 +20,15 @@ from riskcert.tabular.accepting import accepted_names, recorded_names
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import Screening, named_index, screen
 from riskcert.tabular.frames import as_frame
-from riskcert.training import compression, holdout, inputs, progressive, refit
-from riskcert.training.estimator_checks import check_estimator, warn_if_fitted
+from riskcert.training import inputs
 from riskcert.training.fitted import FittedClassifier, has_names
 from riskcert.training.learner import DefaultLearner
-from riskcert.training.outcome import Method
-from riskcert.training.own_estimator import OwnEstimator
+from riskcert.training.methods import compression, holdout, progressive, refit
+from riskcert.training.methods.outcome import Method
 from riskcert.training.protocols import Learner
 from riskcert.training.recording import fingerprint, training_record
+from riskcert.training.wrapping.checks import check_estimator, warn_if_fitted
+from riskcert.training.wrapping.own_estimator import OwnEstimator
 
 METHODS: dict[str, Method] = {
     "holdout": holdout,

@@ -20,7 +20,7 @@ from riskcert.tabular.groups import number_groups
 from riskcert.tabular.labels import check_classes, find_positive
 from riskcert.training.fitted import has_names
 from riskcert.training.goal import Goal
-from riskcert.training.sample import Sample
+from riskcert.training.split.sample import Sample
 
 MOST_CLASSES = 1_000
 

@@ -13,9 +13,9 @@ from riskcert.tabular.cells import as_text
 from riskcert.tabular.checks import Screening
 from riskcert.tabular.values import value_of
 from riskcert.training.goal import Goal
-from riskcert.training.outcome import Outcome
+from riskcert.training.methods.outcome import Outcome
 from riskcert.training.protocols import Predictor
-from riskcert.training.sample import Sample
+from riskcert.training.split.sample import Sample
 
 _FINGERPRINTED_ROWS = 2_000
 _COLUMNS_NAMED = 60

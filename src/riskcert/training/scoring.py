@@ -13,7 +13,7 @@ from riskcert.certificate.metrics import CLASS_COLUMN, Answers, Metric
 from riskcert.certificate.shares import WHOLE
 from riskcert.tabular.values import short_names, value_of
 from riskcert.training.goal import Goal
-from riskcert.training.sample import Rows
+from riskcert.training.split.sample import Rows
 
 Mask = NDArray[np.bool_]
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from riskcert._util.estimator_parts import reachable
-from riskcert.training.own_estimator import OwnEstimator
+from riskcert.training.wrapping.own_estimator import OwnEstimator
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 200, 20, 200_000
 # Rounding can tip a tie, and so change a few answers by any amount.

@@ -38,27 +38,31 @@ TAGS = {
     ),
     "fitted-classifier/1": Kind("riskcert.training.fitted.FittedClassifier", _FITTED),
     "columns/1": Kind(
-        "riskcert.tabular.columns.ColumnTypes",
+        "riskcert.tabular.columns.column_types.ColumnTypes",
         "names levels dates units infinities ids constants stray accepted_dates hidden_dates "
         "unsettled_dates derived signs distinct_texts by_first_rules",
     ),
     # What the methods make of a learner's models.
     "thresholded/1": Kind(
-        "riskcert.training.thresholded.Thresholded", "model positive spare threshold"
+        "riskcert.training.methods.thresholded.Thresholded", "model positive spare threshold"
     ),
-    "anchored/1": Kind("riskcert.training.anchored.Anchored", "refit pretrained weight"),
-    "refitted/1": Kind("riskcert.training.refit.Refitted", "model surrogate"),
-    "randomised/1": Kind("riskcert.training.progressive.Randomised", "models sizes classes_"),
+    "anchored/1": Kind("riskcert.training.methods.anchored.Anchored", "refit pretrained weight"),
+    "refitted/1": Kind("riskcert.training.methods.refit.Refitted", "model surrogate"),
+    "randomised/1": Kind(
+        "riskcert.training.methods.progressive.Randomised", "models sizes classes_"
+    ),
     # A user's estimator.
     "own-estimator/1": Kind(
-        "riskcert.training.own_estimator.OwnEstimator",
+        "riskcert.training.wrapping.own_estimator.OwnEstimator",
         "estimator random_state framed accept columns_ classes_ failure_ view_ estimator_",
     ),
     "typed-view/1": Kind(
-        "riskcert.training.views.TypedView",
+        "riskcert.training.wrapping.views.TypedView",
         "names shape fills ids blanks levels kinds orders zones derived types",
     ),
-    "numeric-view/1": Kind("riskcert.training.views.NumericView", "types medians gappy indicators"),
+    "numeric-view/1": Kind(
+        "riskcert.training.wrapping.views.NumericView", "types medians gappy indicators"
+    ),
     # The default learner.
     "default-learner/1": Kind(
         "riskcert.training.learner.estimator.DefaultLearner",

@@ -6,11 +6,11 @@ are a fresh test set, so the split costs no part of delta.
 
 from contextlib import suppress
 
-from riskcert.training.curve import measure_curve
-from riskcert.training.forecast import best_split
 from riskcert.training.goal import Goal
 from riskcert.training.protocols import Learner, Model
-from riskcert.training.sample import Reader
+from riskcert.training.split.curve import measure_curve
+from riskcert.training.split.forecast import best_split
+from riskcert.training.split.sample import Reader
 
 # The shares of the units read before each look at the learning curve.
 _LOOKS = (0.25, 0.45)

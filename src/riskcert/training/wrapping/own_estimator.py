@@ -19,9 +19,9 @@ from riskcert._util.estimator_parts import parts
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert._util.seeding import seeded
 from riskcert.tabular.columns import ColumnTypes
-from riskcert.training import selections
 from riskcert.training.protocols import Model
-from riskcert.training.views import NumericView, Shape, TypedView
+from riskcert.training.wrapping import selections
+from riskcert.training.wrapping.views import NumericView, Shape, TypedView
 
 # Under these sizes an estimator's refusal is put down to too little data.
 _FEW_ROWS = 30

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert.compression.estimators import check_repeatable, class_columns, faults
 from riskcert.compression.pick_to_learn import Pace, faults_of, pick_to_learn
-from riskcert.training.anchored import Anchored
-from riskcert.training.curve import measure_curve
+from riskcert.training.methods.anchored import Anchored
 from riskcert.training.protocols import Learner, Model, Trainer
-from riskcert.training.sample import Positions, Rows
 from riskcert.training.scoring import differ
+from riskcert.training.split.curve import measure_curve
+from riskcert.training.split.sample import Positions, Rows
 
 Faults = Callable[[Any, Positions], NDArray[np.float64]]
 

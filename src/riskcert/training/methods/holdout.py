@@ -12,14 +12,14 @@ from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.certificate.records import ModelRecord
 from riskcert.certificate.theorems.held_out import BINOMIAL
-from riskcert.training.adaptive import train_adaptively
 from riskcert.training.goal import Goal
-from riskcert.training.operating import set_threshold
-from riskcert.training.outcome import Outcome
+from riskcert.training.methods.operating import set_threshold
+from riskcert.training.methods.outcome import Outcome
+from riskcert.training.methods.thresholded import Thresholded
 from riskcert.training.protocols import Learner, Model, Predictor
-from riskcert.training.sample import Positions, Reader, Rows, Sample
 from riskcert.training.scoring import held_out_claims
-from riskcert.training.thresholded import Thresholded
+from riskcert.training.split.adaptive import train_adaptively
+from riskcert.training.split.sample import Positions, Reader, Rows, Sample
 
 
 def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:

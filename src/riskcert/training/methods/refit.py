@@ -15,11 +15,11 @@ from riskcert.certificate.metrics import ERROR
 from riskcert.certificate.records import ModelRecord
 from riskcert.tabular.cells import as_text
 from riskcert.training.goal import Goal
-from riskcert.training.holdout import fit_on_front, predictions, recorded_rest
-from riskcert.training.outcome import Outcome
+from riskcert.training.methods.holdout import fit_on_front, predictions, recorded_rest
+from riskcert.training.methods.outcome import Outcome
 from riskcert.training.protocols import Learner, Model
-from riskcert.training.sample import Positions, Sample
 from riskcert.training.scoring import differ
+from riskcert.training.split.sample import Positions, Sample
 
 # How rarely honest unlabelled rows may be mistaken for copies of the labelled ones.
 _FALSE_REFUSAL = 1e-6

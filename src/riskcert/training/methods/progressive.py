@@ -19,11 +19,11 @@ from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.metrics import ERROR
 from riskcert.certificate.records import ModelRecord
 from riskcert.training.goal import Goal
-from riskcert.training.holdout import recorded_rest
-from riskcert.training.outcome import Outcome
+from riskcert.training.methods.holdout import recorded_rest
+from riskcert.training.methods.outcome import Outcome
 from riskcert.training.protocols import Learner, Model
-from riskcert.training.sample import Sample
 from riskcert.training.scoring import differ, group_means
+from riskcert.training.split.sample import Sample
 
 _BURN_IN = 0.3
 _BLOCKS = 6

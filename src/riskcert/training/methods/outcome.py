@@ -8,7 +8,7 @@ from riskcert.certificate import Certificate, Claim, Family
 from riskcert.certificate.records import CutOff, ModelRecord
 from riskcert.training.goal import Goal
 from riskcert.training.protocols import Learner, Predictor
-from riskcert.training.sample import Positions, Sample
+from riskcert.training.split.sample import Positions, Sample
 
 
 @dataclass(frozen=True, kw_only=True)

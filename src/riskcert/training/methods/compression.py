@@ -9,14 +9,14 @@ import numpy as np
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.records import ModelRecord
 from riskcert.tabular.columns import FirstRules
-from riskcert.training.anchored import Anchored
 from riskcert.training.goal import Goal
-from riskcert.training.holdout import predictions
-from riskcert.training.outcome import Outcome
-from riskcert.training.pretraining import pretrain, pretraining_rows
+from riskcert.training.methods.anchored import Anchored
+from riskcert.training.methods.holdout import predictions
+from riskcert.training.methods.outcome import Outcome
+from riskcert.training.methods.pretraining import pretrain, pretraining_rows
 from riskcert.training.protocols import Learner, Model, Predictor
-from riskcert.training.sample import Positions, Rows, Sample
 from riskcert.training.scoring import differ, scored_claims
+from riskcert.training.split.sample import Positions, Rows, Sample
 
 
 def train(learner: Learner, sample: Sample, goal: Goal, first: Model | None = None) -> Outcome:

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.special import bdtrik, betainccinv, ndtr, ndtri
 
 from riskcert.certificate.metrics import ERROR
-from riskcert.training.curve import Curve
 from riskcert.training.goal import Goal
 from riskcert.training.scoring import differ, scored_claims
+from riskcert.training.split.curve import Curve
 
 Floats = NDArray[np.float64]
 

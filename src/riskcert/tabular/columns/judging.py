@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular import date_features, meaning
 from riskcert.tabular.cells import as_measures, as_numbers, factorize, is_missing_mark, spellings
+from riskcert.tabular.columns import date_features, meaning
+from riskcert.tabular.columns.identifiers import Subjects, is_counter, mostly_distinct
 from riskcert.tabular.dates import (
     UNSETTLED,
     Moments,
@@ -19,11 +20,10 @@ from riskcert.tabular.dates import (
     number_layout,
     to_days,
 )
-from riskcert.tabular.identifiers import Subjects, is_counter, mostly_distinct
 from riskcert.tabular.names import ID_NAME
 
 if TYPE_CHECKING:
-    from riskcert.tabular.columns import ColumnTypes
+    from riskcert.tabular.columns.column_types import ColumnTypes
 
 # Trees work in single precision, which ends at 3e38.
 LARGEST = 1e37

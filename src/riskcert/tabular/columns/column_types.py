@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular import date_features, meaning
 from riskcert.tabular.cells import as_measures, as_numbers, factorize
+from riskcert.tabular.columns import date_features, meaning
+from riskcert.tabular.columns.judging import LARGEST, Judge, as_quantities, count_words
 from riskcert.tabular.dates import (
     as_days,
     as_moments,
 )
 from riskcert.tabular.frames import as_frame, listing, select_columns
-from riskcert.tabular.judging import LARGEST, Judge, as_quantities, count_words
 
 _FEWEST_TO_LOOK_BLANK = 20
 

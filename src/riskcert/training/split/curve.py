@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.training.protocols import Learner, Trainer
-from riskcert.training.sample import Rows
 from riskcert.training.scoring import differ, group_means
+from riskcert.training.split.sample import Rows
 
 # Each fold is once left out of a fit, and once makes a fit of its own, three times smaller.
 _FOLDS = 4

@@ -10,11 +10,11 @@ from riskcert.auditing.threshold.point import operating_point, rows_after_thresh
 from riskcert.certificate.metrics import CUT_OFF_RATES
 from riskcert.certificate.records import ModelRecord
 from riskcert.training.goal import BAND_SHARE, Goal
-from riskcert.training.outcome import Outcome
+from riskcert.training.methods.outcome import Outcome
+from riskcert.training.methods.thresholded import Thresholded
 from riskcert.training.protocols import Model
-from riskcert.training.sample import Positions, Sample
 from riskcert.training.scoring import differ, held_out_claims
-from riskcert.training.thresholded import Thresholded
+from riskcert.training.split.sample import Positions, Sample
 
 
 def set_threshold(

@@ -1,0 +1,1 @@
+"""The ways to train and certify, one module each, and the predictors that they make."""

@@ -1,0 +1,1 @@
+"""The shuffled sample, and how much of it to train on."""

@@ -1,0 +1,1 @@
+"""A user's estimator, made to take any table."""
