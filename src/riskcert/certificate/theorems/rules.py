@@ -1,6 +1,6 @@
 """Theorems for rule models. The evidence is the model's shape, and its cost follows from that.
 
-The cost W of a model is minus the log of its weight in a prior; docs/rules.md has the proof.
+The cost W of a model is minus the log of its weight in a prior; docs/proofs.md has the proof.
 
 Evidence
 --------

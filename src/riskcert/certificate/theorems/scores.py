@@ -68,7 +68,7 @@ SCORES = Theorem(
         "betting bound from those moments, with the goal 2 * {n} / ({fractional} * {delta})."
     ),
     assumptions=MOMENTS.assumptions,
-    source="Proved in the manual's page on audits",
+    source="Proved in the manual",
     fields={"total": NUMBER, "variance": NUMBER, "fractional": COUNT, "n": COUNT},
     upper=lambda total, variance, fractional, n, delta: float(
         _binomial_or_moments(total, variance, fractional, n, delta)[0]
