@@ -9,6 +9,7 @@ import pandas as pd
 
 from riskcert import Monitor, bounds
 from riskcert.auditing.monitor.table import monitor_table
+from riskcert.certificate.requests import MonitorRequest
 
 LIMIT, DELTA = 0.1, 0.05
 
@@ -60,7 +61,7 @@ def speed(rng):
     singly = map(Monitor(DELTA, LIMIT).update, (rng.random(20_000) < 0.05).tolist())
     report("One loss a call", 20_000, list, singly)
 
-    request = {"truth": "y", "prediction": "p", "limit": LIMIT}
+    request = MonitorRequest(truth="y", prediction="p", limit=LIMIT)
     with tempfile.TemporaryDirectory() as folder:
         for rows in (300_000, 3_000_000):
             log, truth = Path(folder, f"{rows}.csv"), rng.integers(2, size=rows)

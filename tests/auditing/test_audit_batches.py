@@ -17,7 +17,8 @@ from support.prediction_logs import (
 
 from riskcert import audit
 from riskcert.auditing.batch.table import audit_table
-from riskcert.auditing.totals import Totals, Coded
+from riskcert.auditing.totals import Coded, Totals
+from riskcert.certificate.requests import AuditRequest
 
 LOG = prediction_log()
 
@@ -74,7 +75,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
         for part in range(parts):
             log.to_parquet(tmp_path / f"{part}.parquet")
         tracemalloc.start()
-        assert audit_table(tmp_path, request).overall.n == parts * len(log)
+        assert audit_table(tmp_path, AuditRequest(**request)).overall.n == parts * len(log)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1]
@@ -105,7 +106,9 @@ def test_a_long_file_is_its_wide_form(tmp_path):
         long.iloc[part::3].to_parquet(tmp_path / f"{part}.parquet")
     request = {"truth": "y", "predictions": ["value"], "model_column": "model", "item": "item"}
     expected = audit(LOG.y, LOG[sorted(MODELS)]).to_dict()
-    assert statements(audit_table(tmp_path, request).to_dict()) == statements(expected)
+    assert statements(audit_table(tmp_path, AuditRequest(**request)).to_dict()) == statements(
+        expected
+    )
 
 
 def test_repeated_tries_at_an_item_count_as_one_item():
@@ -131,4 +134,4 @@ def test_a_long_table_that_does_not_pair_up_is_refused(rows, message):
 def test_a_group_is_one_group_whatever_type_each_file_gives_it(tmp_path):
     for part, names in enumerate([[7, 8], [7.0, 9.0], [" 7", "8"]]):
         pd.DataFrame({"loss": 0, "patient": names}).to_parquet(tmp_path / f"{part}.parquet")
-    assert audit_table(tmp_path, {"losses": ["loss"], "group": "patient"}).overall.n == 3
+    assert audit_table(tmp_path, AuditRequest(losses=["loss"], group="patient")).overall.n == 3

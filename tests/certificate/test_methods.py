@@ -37,7 +37,7 @@ EDITS = [
     ("holdout", {"claims.0.slice": {"sex": "f"}}, UNUSED),
     ("holdout", {"provenance.sample.groups": 160}, UNUSED),
     ("groups", {"provenance.sample.groups": None}, UNUSED),
-    ("threshold", {"provenance.operating_point": DELETE}, UNUSED),
+    ("sensitivity", {"provenance.operating_point": DELETE}, UNUSED),
     (
         "threshold",
         {"claims.0.theorem": BINOMIAL, "claims.0.evidence.missed": DELETE},

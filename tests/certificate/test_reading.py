@@ -84,8 +84,8 @@ def test_commands_answer_a_damaged_file_with_one_message(path, cli):
         ('{"format": 1, "upper": 0.1, "upper": 0.9}', "repeats a key"),
         ('{"format": 1, "upper": NaN}', "NaN is not a number"),
         ("[]", "no format number"),
-        ('{"format": 1, "signed": true}', "'signed' is not part of format 1"),
-        ('{"format": 1}', "'method' must be text"),
+        ('{"format": 1, "signed": true}', "unknown field `signed`"),
+        ('{"format": 1}', "missing required field `method`"),
     ],
     ids=range(8),
 )

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 from riskcert import Certificate
-from riskcert.certificate import THEOREMS
+from riskcert.certificate import THEOREMS, json_format
 from riskcert.certificate.share_rules import SHARE_RULES
 from riskcert.report.summary import summary
 
@@ -28,5 +28,10 @@ def test_a_stored_certificate_verifies_and_loses_nothing(path):
 
 def test_every_theorem_and_share_rule_has_a_stored_certificate():
     certificates = [Certificate.from_json(path.read_bytes()) for path in STORED]
-    assert {each.theorem for c in certificates for each in c.spenders} == set(THEOREMS)
+    assert {each.theorem for c in certificates for each in c.claims_and_families} == set(THEOREMS)
     assert {family.rule for c in certificates for family in c.families} == set(SHARE_RULES)
+
+
+def test_the_shipped_schema_is_the_one_that_the_types_give():
+    """After changing a record, write ``json_format.schema()`` to schema.json."""
+    assert json.loads(json_format.schema()) == SCHEMA

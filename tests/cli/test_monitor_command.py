@@ -12,6 +12,7 @@ import pytest
 from riskcert import Monitor
 from riskcert.auditing.monitor.queue import Queue
 from riskcert.auditing.monitor.table import monitor_table
+from riskcert.certificate.requests import MonitorRequest
 
 LABELS = ("--truth", "y", "--prediction", "p")
 RESUME = ("monitor", "log.csv", *LABELS, "--state", "state.json")
@@ -53,7 +54,7 @@ def test_state_stops_at_the_first_blank_and_resumes_there(cli):
     write("1,1", "0,1", ",1", "0,0", ",0")
     first = cli(*RESUME, "--json")
     assert [watch(first)[key] for key in ("n", "pending", "waiting")] == [2, 2, 1]
-    replayed = monitor_table("log.csv", first.json["provenance"]["request"])
+    replayed = monitor_table("log.csv", MonitorRequest(**first.json["provenance"]["request"]))
     assert replayed.to_dict()["claims"] == first.json["claims"]
     write("1.0,1", "0.0,1", "0.0,1", "0.0,0", "0.0,0", "1.0,1")
     cli(*RESUME)
@@ -145,7 +146,7 @@ def test_a_rotated_log_is_added_once(cli):
     result = cli(*RESUME, "--new-rows", "--json")
     assert stored().to_json() == Monitor().update([0, 0, 1, 1, 0]).to_json()
     with pytest.raises(ValueError, match="earlier logs"):
-        monitor_table("log.csv", result.json["provenance"]["request"])
+        monitor_table("log.csv", MonitorRequest(**result.json["provenance"]["request"]))
 
 
 def test_a_failure_while_saving_leaves_the_old_state_whole(cli, monkeypatch):

@@ -14,6 +14,7 @@ import pytest
 from riskcert import Monitor
 from riskcert.auditing.monitor.ends import side_columns
 from riskcert.auditing.monitor.table import monitor_table
+from riskcert.certificate.requests import MonitorRequest
 from riskcert.tabular.files.stream import TableStream
 
 OPTIONS = ("--truth", "y", "--prediction", "p", "--state", "state.json")
@@ -229,7 +230,7 @@ def test_a_second_monitor_stops_and_a_killed_one_is_no_obstacle(cli):
             assert b"50 rows" in first.stdout.readline()
             second = cli(*RESUME[:-1], "link.json")
             with pytest.raises(ValueError, match="Another riskcert"):
-                monitor_table("log.csv", {"loss": "y"}, state=Path("state.json"))
+                monitor_table("log.csv", MonitorRequest(loss="y"), state=Path("state.json"))
         finally:
             first.kill()
     assert (second.status, stored().n) == (2, 50)
@@ -247,7 +248,9 @@ def test_a_state_that_a_program_wrote_meanwhile_is_not_erased(cli):
         return True
 
     with pytest.raises(ValueError, match="written by something else"):
-        monitor_table("log.csv", {"loss": "y"}, state=Path("state.json"), on_rows=write_own_state)
+        monitor_table(
+            "log.csv", MonitorRequest(loss="y"), state=Path("state.json"), on_rows=write_own_state
+        )
     assert stored().n == 7
 
 

@@ -19,12 +19,14 @@ from riskcert import (
     save,
 )
 from riskcert.certificate import THEOREMS
+from riskcert.certificate.records import TrainingRecord, TrivialGuess
 from riskcert.classes import Stumps, best_member
 from riskcert.report.card import model_card
 from riskcert.report.html import render
 from riskcert.report.page.charts import main_charts
 from riskcert.report.summary import summary
 from riskcert.report.text.phrases import guarantee
+from riskcert.tabular.files.source import Source
 
 HOSTILE = '<script>alert(1)</script>"><img src=x> $a_b$ [x](//y) {{7*7}} `*b*` \u202e\x1b[2J'
 RNG = np.random.default_rng(0)
@@ -91,11 +93,17 @@ def certificate(request):
 @pytest.fixture
 def held_out():
     claim = Claim.prove("error", "clopper-pearson/1", {"errors": 0, "n": 25}, delta=0.05)
-    provenance = {
-        "trivial": {"label": "well", "errors": 10, "n": 100},
-        "data": {"name": "my ward.csv", "sha256": "ab" * 32, "sep": ";", "decimal": ","},
-    }
-    return Certificate.issue("holdout", 0.05, [claim], provenance=provenance)
+    record = TrainingRecord(trivial=TrivialGuess(label="well", errors=10, n=100))
+    data = Source(
+        name="my ward.csv",
+        sha256="ab" * 32,
+        format="csv",
+        rows=100,
+        columns=3,
+        sep=";",
+        decimal=",",
+    )
+    return Certificate.issue("holdout", 0.05, [claim], record=record).with_record(data=data)
 
 
 def test_every_view_states_the_bound_and_keeps_names_as_text(certificate):
@@ -112,7 +120,7 @@ def test_every_view_states_the_bound_and_keeps_names_as_text(certificate):
 
 def test_the_page_follows_from_the_stored_certificate_alone(certificate):
     stored = Certificate.from_json(certificate.to_json())
-    assert render(stored.with_provenance(files={"report.html": "0" * 64})) == render(certificate)
+    assert render(stored.with_record(files={"report.html": "0" * 64})) == render(certificate)
 
 
 def test_the_page_gives_the_claim_its_grounds_and_the_way_to_check(held_out):

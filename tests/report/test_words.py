@@ -33,7 +33,7 @@ def views(certificate):
 @pytest.mark.parametrize("name", ["holdout", "rules", "audit", "threshold", "monitor"])
 def test_warnings_and_acceptances_stand_beside_the_headline(name, cli):
     accepted = [{"column": "site", "assumption": ACCEPTED}]
-    certificate = stored(name).with_provenance(warnings=[WARNING], accepted=accepted, notes=["So."])
+    certificate = stored(name).with_record(warnings=[WARNING], accepted=accepted, notes=["So."])
     Path("c.json").write_text(certificate.to_json())
     for text in (*views(certificate), " ".join(cli("verify", "c.json").out.split())):
         before, _ = text.split(f"Warning: {WARNING} Accepted on the user's word: {ACCEPTED}")
@@ -50,7 +50,7 @@ def test_warnings_and_acceptances_stand_beside_the_headline(name, cli):
 
 
 def test_an_acceptance_that_only_the_request_holds_is_shown():
-    certificate = stored("scheme").with_provenance(request={"accept": ["site"]})
+    certificate = stored("scheme").with_record(request={"accept": ["site"]})
     assert all("user's word: Column 'site'" in text for text in views(certificate))
 
 
@@ -141,7 +141,7 @@ def test_an_error_on_training_rows_does_not_pass_for_a_test(name, rows):
 
 
 def test_no_view_hides_an_alarm_that_waits_for_a_label():
-    certificate = Monitor(limit=0.1).certificate.with_provenance(alarm_waits=True)
+    certificate = Monitor(limit=0.1).certificate.with_record(alarm_waits=True)
     assert all("would raise the alarm" in text for text in views(certificate))
 
 

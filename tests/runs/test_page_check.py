@@ -16,7 +16,7 @@ ACCEPTED = [{"column": "site", "assumption": "Rows that share a 'site' are indep
 @pytest.fixture
 def warned(cli):
     certificate = audit(losses=[0] * 190 + [1] * 10, slices=["a", "b"] * 100)
-    save(certificate.with_provenance(warnings=["Odd."], accepted=ACCEPTED, notes=["So."]), "run")
+    save(certificate.with_record(warnings=["Odd."], accepted=ACCEPTED, notes=["So."]), "run")
 
 
 @pytest.mark.parametrize(

@@ -38,9 +38,7 @@ def forge(**evidence):
         side=first.side,
         model=first.model,
     )
-    forged = Certificate.issue(
-        old.method, old.delta, [claim, *others], old.families, old.provenance
-    )
+    forged = Certificate.issue(old.method, old.delta, [claim, *others], old.families, old.record)
     STORED.write_text(forged.to_json())
 
 
@@ -209,3 +207,13 @@ def test_verifying_imports_no_learner_and_no_table_library(made):
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("size", ["rows", "columns", "blank_rows", "other_sheets"])
+def test_an_edited_size_of_the_table_fails_a_replay(made, cli, size):
+    data = made("audit")
+    Path("run/report.html").unlink()
+    with editing() as stored:
+        stored["provenance"]["data"][size] += 1
+    result = cli("verify", "run", *data)
+    assert (result.status, f"records {size} =" in result.err) == (1, True)

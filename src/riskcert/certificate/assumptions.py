@@ -2,23 +2,22 @@
 
 from riskcert.certificate.document import Certificate
 from riskcert.certificate.metrics import CUT_OFF_RATES
-from riskcert.certificate.provenance import groups_of, request_of
 from riskcert.certificate.theorems import THEOREMS
 from riskcert.certificate.theorems.base import INDEPENDENT_ROWS
 from riskcert.certificate.theorems.held_out import BINOMIAL
 
 
 def assumptions(certificate: Certificate) -> list[str]:
-    used = [spender.theorem for spender in certificate.spenders]
+    used = [proved.theorem for proved in certificate.claims_and_families]
     found = list(dict.fromkeys(text for name in used for text in THEOREMS[name].assumptions))
     if certificate.method == "progressive":
         # Its theorem bounds an average over past rows; only this carries it over to new ones.
         found.insert(0, INDEPENDENT_ROWS)
     if counts_one_row_of_each_group(certificate):
         found.append("Groups take the place of rows.")
-    elif groups_of(certificate.provenance):
+    elif certificate.record.groups:
         found.append("Groups take the place of rows, and each counts once, whatever its size.")
-    elif request_of(certificate.provenance).get("item"):
+    elif certificate.record.request.item:
         found.append("Items take the place of rows.")
     if any("cap" in family.settings for family in certificate.families):
         found.append(
@@ -34,7 +33,7 @@ def assumptions(certificate: Certificate) -> list[str]:
 
 def warnings(certificate: Certificate) -> list[str]:
     """Signs that the claims may not mean what they seem to."""
-    found = list(certificate.provenance.get("warnings", []))
+    found = list(certificate.record.warnings)
     if counts_one_row_of_each_group(certificate):
         found.append(
             "These rates are about one random row of a new group, whatever its class. So in the "
@@ -47,18 +46,18 @@ def warnings(certificate: Certificate) -> list[str]:
 
 def acceptances(certificate: Certificate) -> list[str]:
     """What the user vouched for. A column that only the request lists is named too."""
-    accepted = certificate.provenance.get("accepted", [])
-    recorded = {entry["column"].casefold() for entry in accepted}
-    return [entry["assumption"] for entry in accepted] + [
+    accepted = certificate.record.accepted
+    recorded = {entry.column.casefold() for entry in accepted}
+    return [entry.assumption for entry in accepted] + [
         f"Column {column!r} does no harm, whatever the check of the table finds in it."
-        for column in request_of(certificate.provenance).get("accept") or ()
-        if str(column).casefold() not in recorded
+        for column in certificate.record.request.accept
+        if column.casefold() not in recorded
     ]
 
 
 def counts_one_row_of_each_group(certificate: Certificate) -> bool:
     """Whether this is a cut-off on groups as 0.1.0 set it, from one row of each, of any class."""
-    return bool(groups_of(certificate.provenance)) and any(
+    return bool(certificate.record.groups) and any(
         claim.metric in CUT_OFF_RATES and claim.theorem == BINOMIAL.name
         for claim in certificate.singles
     )

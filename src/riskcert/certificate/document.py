@@ -57,6 +57,9 @@ class Certificate:
     families: tuple[Family, ...]
     provenance: Mapping[str, Any]
 
+    def __post_init__(self) -> None:
+        self.record  # noqa: B018  Reading the record checks it.
+
     @classmethod
     def issue(
         cls,
@@ -64,11 +67,10 @@ class Certificate:
         delta: float,
         claims: Iterable[Claim],
         families: Iterable[Family] = (),
-        record: Any = None,
-        provenance: Any = None,
+        record: Record | None = None,
     ) -> Self:
         """Gather claims that were proved for shares of this ``delta``."""
-        singles, given = tuple(claims), plain(record or provenance or {})
+        singles, given = tuple(claims), plain(record or {})
         software = _software_versions(with_learners="model" in given)
         certificate = cls(
             method=method,
@@ -103,10 +105,6 @@ class Certificate:
         return Claims(self.singles, self.families)
 
     @property
-    def spenders(self) -> list[Claim | Family]:
-        return self.claims_and_families
-
-    @property
     def claims_and_families(self) -> list[Claim | Family]:
         """Each single claim and each family: all that have a share of delta."""
         return [*self.singles, *self.families]
@@ -134,13 +132,18 @@ class Certificate:
             raise ValueError(f"There are {len(found)} claims on {metric}; choose among: {names}.")
         return found[0]
 
+    def select(
+        self, metric: str, model: str | None = None, slice: Mapping[str, Any] | None = None
+    ) -> list[Claim]:
+        """The claims on a metric: all, or one model's, or those on one slice.
+
+        ``slice={}`` is all rows, and a level of ``...`` stands for any, as in ``{"site": ...}``.
+        """
+        return self.claims.select(metric, model, slice)
+
     def to_frame(self) -> "pd.DataFrame":
         """The claims as a table."""
         return self.claims.to_frame()
-
-    def with_provenance(self, **entries: Any) -> Self:
-        """A copy with these entries of the provenance set."""
-        return replace(self, provenance={**self.provenance, **plain(entries)})
 
     def as_one_of(self, attempts: int, delta: float) -> Self:
         """Restate a run at ``delta / attempts`` as one of several that together spend ``delta``."""
@@ -181,13 +184,14 @@ class Certificate:
             raise CertificateError(f"The shares of delta add up to {total}, more than {allowed}.")
 
     def to_json(self) -> str:
-        return json_format.dumps(self._fields())
+        return json_format.dumps(self.__getstate__())
 
     def digest(self) -> str:
         """A hash of the whole certificate, whatever its layout in a file."""
-        return json_format.digest(self._fields())
+        return json_format.digest(self.__getstate__())
 
-    def _fields(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, Any]:
+        """The fields alone, since the record follows from the provenance."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def to_dict(self) -> dict[str, Any]:
@@ -196,9 +200,7 @@ class Certificate:
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """Read a stored certificate. This checks its form only: call ``verify`` to check it."""
-        certificate = cls(**json_format.loads(text))
-        certificate.record  # noqa: B018  Reading it checks it.
-        return certificate
+        return cls(**json_format.loads(text))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Certificate) and self.to_dict() == other.to_dict()

@@ -12,8 +12,15 @@ from riskcert.certificate import plans
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.errors import CertificateError, FormatError
 from riskcert.certificate.family import Family
-from riskcert.certificate.metrics import CLASS_COLUMN, CUT_OFF_RATES, METRICS, Side
-from riskcert.certificate.provenance import groups_of, request_of
+from riskcert.certificate.metrics import (
+    CLASS_COLUMN,
+    CUT_OFF_RATES,
+    ERROR,
+    METRICS,
+    PAIRED,
+    Metric,
+    Side,
+)
 from riskcert.certificate.theorems import THEOREMS
 
 if TYPE_CHECKING:
@@ -21,6 +28,35 @@ if TYPE_CHECKING:
 
 # Evidence that holds another theorem's field was gathered for that theorem.
 _ALL_FIELDS = {name for theorem in THEOREMS.values() for name in theorem.fields}
+
+Metrics = Callable[[Metric], bool]
+
+
+def _named(*names: str) -> Metrics:
+    return lambda metric: metric.name in names
+
+
+def _askable(metric: Metric) -> bool:
+    return metric.loss is not None
+
+
+def _per_class(metric: Metric) -> bool:
+    return metric.per_class
+
+
+def _over_all_classes(metric: Metric) -> bool:
+    return _askable(metric) and not metric.per_class
+
+
+def _beside_cut_off(metric: Metric) -> bool:
+    return _askable(metric) and metric.name not in CUT_OFF_RATES
+
+
+def _on_fixed_rows(metric: Metric) -> bool:
+    return _askable(metric) and not metric.rows_depend_on_model
+
+
+_ERROR, _PAIRED, _CUT_OFF_RATES = _named(ERROR.name), _named(PAIRED.name), _named(*CUT_OFF_RATES)
 
 
 @dataclass(frozen=True)
@@ -35,29 +71,29 @@ class Use:
         By default, the one that says how bad the metric can be.
     groups, cut_off
         Whether it is for runs with groups (None: with or without), and for runs with a cut-off.
-    request
-        What the request must say, if the user chooses among theorems.
+    bound
+        The bound that must have been asked for, if the user chooses among theorems.
     """
 
     theorem: str
-    metrics: tuple[str, ...] = ("error",)
+    metrics: Metrics = _ERROR
     rule: str | None = None
     side: Side | None = None
     groups: bool | None = False
     cut_off: bool = False
-    request: tuple[str, str] | None = None
+    bound: str | None = None
 
     def covers(self, claim: Claim | Family, certificate: "Certificate") -> bool:
-        provenance = certificate.provenance
+        record, metric = certificate.record, METRICS[claim.metric]
         return (
             claim.theorem == self.theorem
             and claim.evidence.keys() & _ALL_FIELDS == THEOREMS[self.theorem].fields.keys()
-            and claim.metric in self.metrics
+            and self.metrics(metric)
             and self.rule == (claim.rule if isinstance(claim, Family) else None)
-            and claim.side == (self.side or METRICS[claim.metric].guarded_side)
-            and self.groups in (None, bool(groups_of(provenance)))
-            and self.cut_off == ("operating_point" in provenance)
-            and (self.request is None or self.request in request_of(provenance).items())
+            and claim.side == (self.side or metric.guarded_side)
+            and self.groups in (None, bool(record.groups))
+            and self.cut_off == (record.operating_point is not None)
+            and self.bound in (None, record.request.bound)
         )
 
 
@@ -73,50 +109,48 @@ class Method:
 
 _BINOMIAL, _MOMENTS, _SCORES = "clopper-pearson/1", "moment-betting/1", "binomial-or-betting/1"
 _MARTINGALE, _MEANS_AFTER_CUT_OFF = "martingale-mixture/1", "moment-betting-after-threshold/1"
-_ON_ALL_CLASSES = ("error", *CUT_OFF_RATES, "precision", "npv")
-_BESIDE_CUT_OFF = ("error", "class_error", "precision", "npv")
 _AT_CUT_OFF = (
-    Use("threshold-rank/1", CUT_OFF_RATES, groups=None, cut_off=True),
-    Use(_BINOMIAL, CUT_OFF_RATES, cut_off=True),
-    Use(_MEANS_AFTER_CUT_OFF, CUT_OFF_RATES, groups=True, cut_off=True),
-    Use(_BINOMIAL, CUT_OFF_RATES, "nested/1", "both", groups=None, cut_off=True),
+    Use("threshold-rank/1", _CUT_OFF_RATES, groups=None, cut_off=True),
+    Use(_BINOMIAL, _CUT_OFF_RATES, cut_off=True),
+    Use(_MEANS_AFTER_CUT_OFF, _CUT_OFF_RATES, groups=True, cut_off=True),
+    Use(_BINOMIAL, _CUT_OFF_RATES, "nested/1", "both", groups=None, cut_off=True),
 )
 _HOLDOUT = (
-    Use(_BINOMIAL, (*_ON_ALL_CLASSES, "class_error")),
-    Use(_MOMENTS, (*_ON_ALL_CLASSES, "class_error"), groups=True),
+    Use(_BINOMIAL, _askable),
+    Use(_MOMENTS, _askable, groups=True),
     *_AT_CUT_OFF,
-    Use(_MEANS_AFTER_CUT_OFF, _BESIDE_CUT_OFF, groups=True, cut_off=True),
+    Use(_MEANS_AFTER_CUT_OFF, _beside_cut_off, groups=True, cut_off=True),
     # With groups, 0.1.0 scored one row of each.
-    Use("binomial-after-threshold/1", _BESIDE_CUT_OFF, groups=None, cut_off=True),
-    Use(_BINOMIAL, CUT_OFF_RATES, groups=True, cut_off=True),
+    Use("binomial-after-threshold/1", _beside_cut_off, groups=None, cut_off=True),
+    Use(_BINOMIAL, _CUT_OFF_RATES, groups=True, cut_off=True),
 )
 _AUDIT = (
-    Use(_BINOMIAL, _ON_ALL_CLASSES),
-    Use(_BINOMIAL, ("error",), "equal-cells/1", "both"),
-    Use(_BINOMIAL, ("class_error",), "equal-cells/1"),
-    Use(_BINOMIAL, ("paired",), "ordered-pairs/1"),
+    Use(_BINOMIAL, _over_all_classes),
+    Use(_BINOMIAL, _ERROR, "equal-cells/1", "both"),
+    Use(_BINOMIAL, _per_class, "equal-cells/1"),
+    Use(_BINOMIAL, _PAIRED, "ordered-pairs/1"),
     Use(_SCORES),
-    Use(_SCORES, ("error",), "equal-cells/1", "both"),
-    Use(_MOMENTS, _ON_ALL_CLASSES, groups=True),
-    Use(_MOMENTS, ("error",), "cell-size/1", "both", groups=True),
-    Use(_MOMENTS, ("class_error",), "cell-size/1", groups=True),
-    Use(_MOMENTS, ("paired",), "ordered-pairs/1", groups=None),
+    Use(_SCORES, _ERROR, "equal-cells/1", "both"),
+    Use(_MOMENTS, _over_all_classes, groups=True),
+    Use(_MOMENTS, _ERROR, "cell-size/1", "both", groups=True),
+    Use(_MOMENTS, _per_class, "cell-size/1", groups=True),
+    Use(_MOMENTS, _PAIRED, "ordered-pairs/1", groups=None),
 )
 _BEST_MEMBER = (
-    Use("occam/1", request=("bound", "occam")),
-    Use("vc-hypergeometric/1", request=("bound", "vc")),
-    Use("stump-hypergeometric/1", request=("bound", "vc")),
-    Use("vc-classical/1", request=("bound", "vc_classical")),
-    Use("rademacher-monte-carlo/1", request=("bound", "rademacher")),
-    Use("rademacher-one-step/1", request=("bound", "one_step")),
-    Use("rademacher-classical/1", request=("bound", "classical")),
-    Use("rademacher-localised/1", request=("bound", "localised")),
+    Use("occam/1", bound="occam"),
+    Use("vc-hypergeometric/1", bound="vc"),
+    Use("stump-hypergeometric/1", bound="vc"),
+    Use("vc-classical/1", bound="vc_classical"),
+    Use("rademacher-monte-carlo/1", bound="rademacher"),
+    Use("rademacher-one-step/1", bound="one_step"),
+    Use("rademacher-classical/1", bound="classical"),
+    Use("rademacher-localised/1", bound="localised"),
 )
 _MONITOR = (
-    Use(_MARTINGALE, ("average_error", "recent_error"), side="both"),
-    Use(_MARTINGALE, ("recent_error",), side="lower"),
+    Use(_MARTINGALE, _named("average_error", "recent_error"), side="both"),
+    Use(_MARTINGALE, _named("recent_error"), side="lower"),
 )
-_PICKED = (Use("preferent/1", ("error", "class_error", *CUT_OFF_RATES)),)
+_PICKED = (Use("preferent/1", _on_fixed_rows),)
 _SCHEME = (Use("preferent/1"), Use("compression-binomial/1"))
 
 METHODS: Mapping[str, Method] = {
@@ -142,9 +176,9 @@ def check_uses(certificate: "Certificate") -> None:
         raise FormatError(
             f"Unknown method {name!r}. If a newer riskcert wrote this certificate, upgrade."
         )
-    if "kept" in certificate.provenance.get("rows", {}) and not METHODS[name].keeps_rows:
+    if certificate.record.rows.kept is not None and not METHODS[name].keeps_rows:
         raise CertificateError(f"The certificate lists kept rows, but {name!r} keeps none.")
-    for claim in certificate.spenders:
+    for claim in certificate.claims_and_families:
         is_used = any(use.covers(claim, certificate) for use in METHODS[name].uses)
         if not is_used or not _has_fitting_subject(claim, name):
             rule = f" and {claim.rule}" if isinstance(claim, Family) else ""
@@ -156,10 +190,10 @@ def check_uses(certificate: "Certificate") -> None:
 
 def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
     """Only audits name models. A single claim is about all rows, a class, or an alarm's rows."""
+    metric = METRICS[claim.metric]
     if isinstance(claim, Family):
-        has_cells = claim.metric in ("error", "class_error")
-        return (claim.slicing is not None) == has_cells
-    columns = [CLASS_COLUMN] if claim.metric == "class_error" else []
+        return (claim.slicing is not None) == (metric is ERROR or metric.per_class)
+    columns = [CLASS_COLUMN] if metric.per_class else []
     is_alarm = method == "monitor" and claim.side == "lower"
     is_named = claim.model is not None
     return is_named == (method == "audit") and [*claim.slice] == (["rows"] if is_alarm else columns)
@@ -168,7 +202,7 @@ def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
 def check_plan(certificate: "Certificate") -> None:
     """Raise CertificateError if a claim has more of delta than the method sets aside for it."""
     largest = METHODS[certificate.method].plan(certificate)
-    for claim in certificate.spenders:
+    for claim in certificate.claims_and_families:
         if claim.share > largest(claim) / certificate.attempts:
             raise CertificateError(
                 f"The claim on {claim.name} takes {claim.share} of delta, which is more than the "

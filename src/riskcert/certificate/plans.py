@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.family import Family
-from riskcert.certificate.metrics import CUT_OFF_RATES
-from riskcert.certificate.provenance import asked_metrics, groups_of, request_of
+from riskcert.certificate.metrics import CUT_OFF_RATES, ERROR, METRICS, PAIRED
+from riskcert.certificate.records import AuditRecord
+from riskcert.certificate.requests import AuditRequest
 from riskcert.certificate.shares import WHOLE
 from riskcert.certificate.theorems.held_out import MEANS_AFTER_THRESHOLD
 
@@ -36,15 +37,15 @@ def single_claim(certificate: "Certificate") -> Plan:
 
 def one_model(certificate: "Certificate") -> Plan:
     """Equal shares for the metrics, but for a cut-off, whose two rates take nearly all."""
-    singles, has_cut_off = certificate.singles, "operating_point" in certificate.provenance
-    metrics = asked_metrics(certificate.provenance) | {claim.metric for claim in singles}
+    singles, has_cut_off = certificate.singles, certificate.record.operating_point is not None
+    metrics = certificate.record.asked_metrics | {claim.metric for claim in singles}
     if has_cut_off:
         metrics -= {*CUT_OFF_RATES}
     band = _BAND_OF_METHOD[certificate.method] if has_cut_off else _NOTHING
     for_metrics = (_BESIDE_CUT_OFF if has_cut_off else WHOLE) * bool(metrics)
     # Only a class that the model never predicts goes without a share.
     classes = sum(
-        claim.metric == "class_error" and bool(claim.share or claim.observed not in (None, 1))
+        METRICS[claim.metric].per_class and bool(claim.share or claim.observed not in (None, 1))
         for claim in singles
     )
 
@@ -53,7 +54,7 @@ def one_model(certificate: "Certificate") -> Plan:
             return band / 2
         if claim.metric not in metrics:
             return _for_rate(certificate, claim, 1 - band - for_metrics)
-        parts = max(classes, 1) if claim.metric == "class_error" else 1
+        parts = max(classes, 1) if METRICS[claim.metric].per_class else 1
         return for_metrics / len(metrics) / parts
 
     return largest
@@ -61,29 +62,31 @@ def one_model(certificate: "Certificate") -> Plan:
 
 def _for_rate(certificate: "Certificate", claim: Claim, for_both: Fraction) -> Fraction:
     """The target takes no more than it needs, and the other rate gets the rest."""
-    point, runs = certificate.provenance["operating_point"], certificate.attempts
+    point, runs = certificate.record.operating_point, certificate.attempts
+    assert point is not None
     if any(single.theorem == MEANS_AFTER_THRESHOLD.name for single in certificate.singles):
         # A group can hold both classes, so their sizes may not decide the split.
-        is_target = claim.metric == point["rate"]
+        is_target = claim.metric == point.rate
         return for_both * (_FOR_TARGET_IN_GROUPS if is_target else 1 - _FOR_TARGET_IN_GROUPS)
-    if claim.metric != point["rate"]:
-        return for_both - certificate.claim(point["rate"]).share * runs
+    if claim.metric != point.rate:
+        return for_both - certificate.claim(point.rate).share * runs
     less = claim.share - _TARGET_STEP / runs
-    if less > 0 and claim.proved_at(certificate.delta, less).lower > point["level"]:
+    if less > 0 and claim.proved_at(certificate.delta, less).lower > point.level:
         return less * runs
     return for_both * _MOST_FOR_TARGET
 
 
 def audit(certificate: "Certificate") -> Plan:
     """A quarter for pairs, the rest of a half for slices, and equal shares of what is left."""
-    provenance, request = certificate.provenance, request_of(certificate.provenance)
-    models = max(len(certificate.models), _columns_named(certificate))
+    record = certificate.record_as(AuditRecord)
+    request = record.request
+    models = max(len(certificate.models), _columns_named(request))
     in_families = {family.metric for family in certificate.families}
-    is_compared = "paired" in in_families or (request.get("compare") and models > 1)
+    is_compared = PAIRED.name in in_families or (request.compare and models > 1)
     for_pairs = _QUARTER if is_compared else _NOTHING
-    for_slices = _HALF - for_pairs if "error" in in_families or request.get("slices") else _NOTHING
-    metrics = asked_metrics(provenance) | {claim.metric for claim in certificate.singles}
-    metrics |= in_families - {"paired"}
+    for_slices = _HALF - for_pairs if ERROR.name in in_families or request.slices else _NOTHING
+    metrics = record.asked_metrics | {claim.metric for claim in certificate.singles}
+    metrics |= in_families - {PAIRED.name}
     for_metric = (1 - for_pairs - for_slices) / max(len(metrics), 1)
 
     def largest(claim: Claim | Family) -> Fraction:
@@ -91,25 +94,24 @@ def audit(certificate: "Certificate") -> Plan:
             return for_metric / models
         if len(claim.models) < models:
             return _NOTHING
-        if claim.metric == "paired":
+        if claim.metric == PAIRED.name:
             # Losses that are given could have been whole or fractions, and each has its own test.
-            given = request.get("losses") or request.get("correct") or "fractional" in provenance
-            return for_pairs / 2 if given and not groups_of(provenance) else for_pairs
-        share = for_slices if claim.metric == "error" else for_metric
-        return share * _for_cap(claim) * _has_even_weights(claim, request.get("depth", 1))
+            given = request.losses or request.correct or record.fractional
+            return for_pairs / 2 if given and not record.groups else for_pairs
+        share = for_slices if claim.metric == ERROR.name else for_metric
+        return share * _for_cap(claim) * _has_even_weights(claim, request.depth)
 
     return largest
 
 
-def _columns_named(certificate: "Certificate") -> int:
+def _columns_named(request: AuditRequest) -> int:
     """The least number of models in the request. A pattern may stand for any number."""
-    request = request_of(certificate.provenance)
-    names = (name for key in ("predictions", "losses", "correct") for name in request.get(key, ()))
+    names = [*request.predictions, *request.losses, *request.correct]
     return len({name.strip().casefold() for name in names if not set(name) & set("*?[")})
 
 
 def _for_cap(family: Family) -> Fraction:
-    """With groups, the cap 4^j on the cells that one may meet has the part 1 / ((j+1)(j+2))."""
+    """With groups, the cap 4^j on the slices that one may meet has the part 1 / ((j+1)(j+2))."""
     if family.rule != "cell-size/1":
         return WHOLE
     power = (family.settings.get("cap", 1) - 1).bit_length() // 2

@@ -6,10 +6,11 @@ at its default is not written.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from riskcert.certificate.metrics import metric_of_claim
 from riskcert.certificate.plain import Count, Number, Probability
 from riskcert.certificate.requests import (
     AuditRequest,
@@ -63,7 +64,11 @@ class TrivialGuess(Struct, frozen=True, kw_only=True):
 
     label: str
     errors: Count
-    n: Count
+    n: Annotated[int, Meta(ge=1)]
+
+    @property
+    def error(self) -> float:
+        return self.errors / self.n
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +125,10 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def groups(self) -> int | None:
         """The number of groups in the sample, if its rows are grouped."""
         return self.sample.groups if self.sample else None
+
+    @property
+    def asked_metrics(self) -> set[str]:
+        return set(map(metric_of_claim, self.request.claims))
 
     @property
     def tables(self) -> dict[str, Source]:

@@ -27,6 +27,7 @@ class Request:
     positive: Label | None = None
     sensitivity: float | None = None
     specificity: float | None = None
+    compare: bool = False
     bound: str | None = None
     delta: float | None = None
     attempts: int = 1

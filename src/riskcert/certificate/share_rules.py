@@ -35,19 +35,19 @@ class Layout:
         return pool, weights[self.slicing.partition] / self.models
 
 
-def _equal_cells(layout: Layout) -> Parts:
-    """Each partition's weight goes equally to its own cells that occur."""
+def _equal_slices(layout: Layout) -> Parts:
+    """Each partition's weight goes equally to its own slices that occur."""
     pool, weight = layout.pools()
     occurs = layout.n > 0
     return weight * occurs / np.maximum(np.bincount(pool, weights=occurs)[pool], 1)
 
 
-def _cell_size(layout: Layout) -> Parts:
-    """A cell met by m of ``units`` rows or groups, each in at most ``cap`` cells, gets m / both."""
+def _slice_size(layout: Layout) -> Parts:
+    """A slice met by m of the ``units``, each in at most ``cap`` slices, gets m / both."""
     pool, weight = layout.pools()
     room = layout.settings.get("units", 0) * layout.settings.get("cap", 1)
     if np.any(np.bincount(pool, weights=layout.n) > room):
-        raise ValueError("The cells of a partition hold more rows than there are.")
+        raise ValueError("The slices of a partition hold more rows than there are.")
     return weight * layout.n / max(room, 1)
 
 
@@ -67,8 +67,8 @@ def _nested(layout: Layout) -> Parts:
 
 
 SHARE_RULES: Mapping[str, Callable[[Layout], Parts]] = {
-    "equal-cells/1": _equal_cells,
-    "cell-size/1": _cell_size,
+    "equal-cells/1": _equal_slices,
+    "cell-size/1": _slice_size,
     "ordered-pairs/1": _ordered_pairs,
     "nested/1": _nested,
 }

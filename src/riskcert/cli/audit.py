@@ -5,21 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from riskcert.cli.options import (
-    AS_FOUND,
-    Accept,
-    Attempts,
-    Claims,
-    Delta,
-    Force,
-    Json,
-    Out,
-    Positive,
-    Reading,
-    Require,
-    SkipUnlabelled,
-    Table,
-)
+from riskcert.certificate.requests import AuditRequest
+from riskcert.cli import options
 from riskcert.cli.terminal import say
 from riskcert.report.text.numbers import counted
 
@@ -27,35 +14,35 @@ Columns = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
 
 def audit(
-    table: Table,
+    table: options.Table,
     /,
     *,
     truth: str | None = None,
-    prediction: Columns = None,
-    loss: Columns = None,
+    predictions: Annotated[Columns, Parameter(name="--prediction")] = None,
+    losses: Annotated[Columns, Parameter(name="--loss")] = None,
     correct: Columns = None,
-    slice: Columns = None,
+    slices: Annotated[Columns, Parameter(name="--slice")] = None,
     depth: int = 1,
     group: str | None = None,
-    claim: Claims = None,
-    positive: Positive = None,
+    claims: options.Claims = None,
+    positive: options.Positive = None,
     model_column: str | None = None,
     item: Columns = None,
     where: list[str] | None = None,
-    accept: Accept = None,
+    accept: options.Accept = None,
     compare: Annotated[bool, Parameter(negative="--no-compare")] = True,
     exact: bool = False,
-    skip_unlabelled: SkipUnlabelled = False,
-    delta: Delta = 0.05,
-    attempts: Attempts = 1,
+    skip_unlabelled: options.SkipUnlabelled = False,
+    delta: options.Delta = 0.05,
+    attempts: options.Attempts = 1,
     scheduler: str | None = None,
-    out: Out = None,
+    out: options.Out = None,
     claims_file: Annotated[Path | None, Parameter(name="--table")] = None,
-    require: Require = None,
+    require: options.Require = None,
     require_any: list[str] | None = None,
-    json: Json = False,
-    force: Force = False,
-    reading: Reading = AS_FOUND,
+    json: options.Json = False,
+    force: options.Force = False,
+    reading: options.Reading = options.AS_FOUND,
 ) -> int:
     """Bound the error of given predictions, for every model, class and slice at once.
 
@@ -67,13 +54,13 @@ def audit(
     ----------
     truth
         The column of true labels.
-    prediction
+    predictions
         A column of predicted labels for each model, or a pattern such as 'pred_*'.
-    loss
+    losses
         In place of both: columns of losses from 0 to 1, where 1 is wrong.
     correct
         In place of both: columns of marks or scores from 0 to 1, where 1 is right.
-    slice
+    slices
         A column whose levels are slices. Give a numeric one cut points, as in age:40,60.
     depth
         Combine up to this many slice columns: 1, 2 or 3.
@@ -101,33 +88,15 @@ def audit(
     from riskcert.cli.gates import parse_gates
     from riskcert.cli.output import deliver
 
-    claims = claim or ["error"]
-    gates = parse_gates(require, claims, require_any or ())
+    request = options.request_from(
+        AuditRequest, locals(), item=item[0] if item and not item[1:] else item
+    )
+    gates = parse_gates(require, request.claims, require_any or ())
     check_destination(out, force, [table])
     if claims_file is not None:
         if str(claims_file) == "-":
             raise ValueError("--table writes a file, and cannot write to standard output.")
         check_new_file(claims_file, force, [table])
-    request = {
-        "truth": truth,
-        "predictions": prediction or [],
-        "losses": loss or [],
-        "correct": correct or [],
-        "slices": slice or [],
-        "depth": depth,
-        "group": group,
-        "model_column": model_column,
-        "item": item[0] if item and len(item) == 1 else item,
-        "where": where or [],
-        "accept": accept or [],
-        "attempts": attempts,
-        "claims": claims,
-        "positive": positive,
-        "compare": compare,
-        "exact": exact,
-        "skip_unlabelled": skip_unlabelled,
-        "delta": delta,
-    }
     certificate = audit_table(table, request, reading.options(), scheduler)
     status = deliver(certificate, out=out, force=force, as_json=json, gates=gates)
     # After the run folder, which is replaced whole, since the table may lie in it.

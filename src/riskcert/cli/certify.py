@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from riskcert.certificate.metrics import CUT_OFF_RATES
+from riskcert.certificate.requests import TrainingRequest
 from riskcert.cli import options
 from riskcert.cli.destinations import check_destination
 from riskcert.cli.gates import Gate, parse_gates
@@ -17,7 +19,7 @@ def certify(
     out: options.Out = None,
     method: Literal["holdout", "compression", "refit", "progressive"] | None = None,
     model: Literal["auto", "rules", "scm", "linear", "forest", "boosting", "svm"] = "auto",
-    claim: options.Claims = None,
+    claims: options.Claims = None,
     positive: options.Positive = None,
     group: str | None = None,
     drop: list[str] | None = None,
@@ -60,33 +62,16 @@ def certify(
     specificity
         Set the threshold so that this specificity is guaranteed.
     """
-    from riskcert.certificate.metrics import CUT_OFF_RATES as RATES
-    from riskcert.runs.certify_table import Request, certify_table
+    from riskcert.runs.certify_table import certify_table
 
-    claims = claim or ["error"]
-    levels = dict(zip(RATES, (sensitivity, specificity), strict=True))
+    claims = claims or ["error"]
+    levels = dict(zip(CUT_OFF_RATES, (sensitivity, specificity), strict=True))
     targets = [Gate(rate, level) for rate, level in levels.items() if level is not None]
-    gates = [*targets, *parse_gates(require, [*claims, *(RATES if targets else ())])]
+    gates = [*targets, *parse_gates(require, [*claims, *(CUT_OFF_RATES if targets else ())])]
     out = out or first_free("riskcert-run")
     check_destination(out, force, [table, unlabelled])
-    request = Request(
-        target=target,
-        group=group,
-        drop=drop or (),
-        skip_unlabelled=skip_unlabelled,
-        model=model,
-        method=method,
-        claims=claims,
-        positive=positive,
-        sensitivity=sensitivity,
-        specificity=specificity,
-        delta=delta,
-        accept=accept or (),
-        attempts=attempts,
-        seed=seed,
-        jobs=jobs,
-    )
-    fitted = certify_table(table, request, reading.options(), unlabelled)
+    request = options.request_from(TrainingRequest, locals())
+    fitted = certify_table(table, request, reading.options(), unlabelled, jobs)
     return deliver(
         fitted.certificate_, out=out, force=force, as_json=json, gates=gates, model=fitted
     )

@@ -50,7 +50,7 @@ def demo(
         return certify(
             str(path),
             target="diagnosis",
-            claim=["error", "sensitivity"],
+            claims=["error", "sensitivity"],
             positive="malignant",
             out=out,
             delta=delta,

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import TextIO
 
 from riskcert.certificate import Certificate
+from riskcert.certificate.records import MonitorRecord
+from riskcert.certificate.requests import MonitorRequest
 from riskcert.cli.destinations import check_destination, check_new_file
-from riskcert.cli.options import AS_FOUND, Force, Json, Out, Reading, Table
+from riskcert.cli.options import AS_FOUND, Force, Json, Out, Reading, Table, request_from
 from riskcert.cli.output import deliver
 from riskcert.cli.terminal import say
 from riskcert.report.text.monitor import alarm_sentence, status_line, stopped_sentence
@@ -78,11 +80,9 @@ def monitor(
         check_new_file(state, True, [table])
     piped = table == "-" or Path(table).is_fifo()
     stream = sys.stderr if json else sys.stdout
-    request = {"truth": truth, "prediction": prediction, "loss": loss, "correct": correct}
-    settings = {"limit": limit, "delta": delta, "exact": exact, "skip_unlabelled": skip_unlabelled}
     certificate = monitor_table(
         table,
-        {**request, **settings, **({"accept": accept} if accept else {})},
+        request_from(MonitorRequest, locals()),
         reading.options(),
         state=state,
         new_rows=new_rows,
@@ -92,12 +92,13 @@ def monitor(
     if stopped := stopped_sentence(certificate):
         say(stopped, file=stream)
     deliver(certificate, out=out, force=force, as_json=json)
-    if certificate.provenance.get("alarm_waits"):
+    record = certificate.record_as(MonitorRecord)
+    if record.alarm_waits:
         raise ValueError(
-            f"The rows that wait behind {certificate.provenance['stopped_at']} would raise the "
+            f"The rows that wait behind {record.stopped_at} would raise the "
             "alarm. Fill in that label, or pass --skip-unlabelled."
         )
-    return int(certificate.provenance["monitor"]["alarm"])
+    return int(record.monitor.alarm)
 
 
 class _RunningLog:
@@ -114,4 +115,4 @@ class _RunningLog:
                 say(sentence, file=self._stream)
                 self._unsaid.remove(news)
         self._stream.flush()
-        return not (self._stop_on_alarm and certificate.provenance["monitor"]["alarm"])
+        return not (self._stop_on_alarm and certificate.record_as(MonitorRecord).monitor.alarm)

@@ -2,12 +2,17 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from cyclopts import Parameter
+from msgspec import Struct
+
+from riskcert.certificate.metrics import askable
 
 if TYPE_CHECKING:
     from riskcert.tabular.files.options import ReadOptions
+
+Kind = TypeVar("Kind", bound=Struct)
 
 Table = Annotated[
     str,
@@ -30,8 +35,9 @@ Positive = Annotated[
 Claims = Annotated[
     list[str] | None,
     Parameter(
-        help="error (the default), sensitivity, specificity, precision, npv or per_class. "
-        "Repeat it for claims that hold together."
+        name="--claim",
+        help=f"One of {', '.join(askable())}; error by default. "
+        "Repeat it for claims that hold together.",
     ),
 ]
 Require = Annotated[
@@ -102,3 +108,9 @@ class Reading:
 
 
 AS_FOUND = Reading()
+
+
+def request_from(kind: type[Kind], arguments: dict[str, Any], **settled: Any) -> Kind:
+    """The request whose fields are a command's arguments of the same names."""
+    given = arguments | settled
+    return kind(**{key: given[key] for key in kind.__struct_fields__ if given.get(key) is not None})

@@ -49,8 +49,8 @@ def _saved(certificate: Certificate, out: Path | None) -> list[str]:
     if out is None:
         return []
     sentence = f"Saved in {out}: certificate.json and report.html hold no rows and may be shared"
-    if ARCHIVE_FILE in certificate.provenance["files"]:
+    if ARCHIVE_FILE in certificate.record.files:
         sentence += f"; {ARCHIVE_FILE} can hold training rows, so only you may read it"
-    if certificate.provenance.get("model", {}).get("rules"):
+    if (model := certificate.record.model) and model.rules:
         sentence += ", though the rules in them quote single cells"
     return ["", f"{sentence}.", f"Check it with: riskcert verify {shlex.quote(str(out))}"]

@@ -7,11 +7,12 @@ from cyclopts import Parameter
 
 from riskcert._util.atomic import write_file
 from riskcert._util.reserving import real_path
-from riskcert.certificate import Certificate, CertificateError, FormatError
-from riskcert.certificate.provenance import following_provenance
+from riskcert.certificate import CertificateError, FormatError
 from riskcert.cli import options
 from riskcert.cli.destinations import check_new_file
 from riskcert.cli.terminal import complain, say
+from riskcert.report.card import model_card
+from riskcert.report.html import render
 from riskcert.runs.folder import REPORT_FILE, Run
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
@@ -51,7 +52,7 @@ def report(
         complain(f"Not verified, so no report is written. {error}")
         return 1
     is_page = out.suffix.lower() in _PAGE_SUFFIXES
-    text = _text(stored.certificate, as_page=is_page)
+    text = (render if is_page else model_card)(stored.certificate)
     if printed:
         say(text.rstrip())
         return 0
@@ -63,11 +64,3 @@ def report(
     write_file(out, text.encode())
     say(f"The claims follow from their evidence. Wrote {out}.")
     return 0
-
-
-def _text(certificate: Certificate, as_page: bool) -> str:
-    from riskcert.report.card import model_card
-    from riskcert.report.html import render
-
-    with following_provenance():
-        return render(certificate) if as_page else model_card(certificate)

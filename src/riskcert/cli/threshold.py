@@ -1,41 +1,30 @@
 """``riskcert threshold``: the cut-off that guarantees a sensitivity or specificity."""
 
+from riskcert.certificate.requests import ThresholdRequest
+from riskcert.cli import options
 from riskcert.cli.destinations import check_destination
 from riskcert.cli.gates import Gate
-from riskcert.cli.options import (
-    AS_FOUND,
-    Accept,
-    Attempts,
-    Delta,
-    Force,
-    Json,
-    Out,
-    Positive,
-    Reading,
-    SkipUnlabelled,
-    Table,
-)
 from riskcert.cli.output import deliver
 
 
 def threshold(
-    table: Table,
+    table: options.Table,
     /,
     *,
     truth: str,
     score: str,
-    positive: Positive = None,
+    positive: options.Positive = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
     group: str | None = None,
-    accept: Accept = None,
-    delta: Delta = 0.05,
-    attempts: Attempts = 1,
-    skip_unlabelled: SkipUnlabelled = False,
-    out: Out = None,
-    force: Force = False,
-    json: Json = False,
-    reading: Reading = AS_FOUND,
+    accept: options.Accept = None,
+    delta: options.Delta = 0.05,
+    attempts: options.Attempts = 1,
+    skip_unlabelled: options.SkipUnlabelled = False,
+    out: options.Out = None,
+    force: options.Force = False,
+    json: options.Json = False,
+    reading: options.Reading = options.AS_FOUND,
 ) -> int:
     """Find the cut-off that guarantees a sensitivity or specificity, and bound the other rate.
 
@@ -61,17 +50,7 @@ def threshold(
 
     target = Target.of(sensitivity, specificity)
     check_destination(out, force, [table])
-    request = {
-        "truth": truth,
-        "score": score,
-        "positive": positive,
-        target.rate: target.level,
-        "group": group,
-        "accept": accept or [],
-        "delta": delta,
-        "attempts": attempts,
-        "skip_unlabelled": skip_unlabelled,
-    }
+    request = options.request_from(ThresholdRequest, locals())
     certificate = threshold_table(table, request, reading.options())
     gates = [Gate(target.rate, target.level)]
     return deliver(certificate, out=out, force=force, as_json=json, gates=gates)

@@ -3,15 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from riskcert.certificate import Certificate, CertificateError, FormatError
-from riskcert.certificate.provenance import following_provenance
+from riskcert.certificate import CertificateError, FormatError
 from riskcert.cli import options
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say_sentences
 from riskcert.report.text.context import marked
 from riskcert.report.text.headline import Headline, headline
 from riskcert.runs import Verification, verify_run
-from riskcert.runs.replay import Sources
+from riskcert.runs.sources import Sources
 
 
 def verify(
@@ -40,7 +39,7 @@ def verify(
     """
     sources = None if data is None else Sources(data, unlabelled, target, group)
     try:
-        result = verify_run(run, sources, trust=trust, render=_render)
+        result = verify_run(run, sources, trust=trust)
     except FormatError:
         raise
     except CertificateError as error:
@@ -48,20 +47,12 @@ def verify(
             print_json({"verified": False, "reason": str(error)})
         complain(f"Not verified. {error}")
         return 1
-    with following_provenance():
-        said = headline(result.certificate)
+    said = headline(result.certificate)
     if json:
         print_json(_document(result, said))
     else:
         say_sentences(_sentences(result, said))
     return 0
-
-
-def _render(certificate: Certificate) -> str:
-    from riskcert.report.html import render
-
-    with following_provenance():
-        return render(certificate)
 
 
 def _document(result: Verification, said: Headline) -> dict[str, Any]:
@@ -80,7 +71,7 @@ def _sentences(result: Verification, said: Headline) -> list[str]:
     lines = [
         f"Verified. {said.sentence}",
         *filter(None, [said.alarm]),
-        *marked(result.warnings, result.accepted),
+        *map(str, marked(result.warnings, result.accepted)),
         *(f"Note: {note}" for note in result.notes),
     ]
     for heading, sentences in (

@@ -13,6 +13,12 @@ from numpy.typing import ArrayLike
 from riskcert import bounds
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.certificate.records import (
+    ModelRecord,
+    RowRoles,
+    SampleRecord,
+    TrainingRecord,
+)
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep, message_weight
 from riskcert.tabular.alignment import check_aligned
@@ -153,12 +159,12 @@ def _certify(
     check_row_by_row(rebuilt.model.predict, xs[order])
     if scheme.stable:
         _check_stability(rebuilt, xs, ys, order)
-    provenance = {
-        "model": {"description": type(scheme).__name__, "holds_rows": True},
-        "sample": {"rows": len(ys), "groups": None},
-        "rows": {"kept": sorted(rebuilt.kept.positions)},
-    }
-    certificate = Certificate.issue("scheme", delta, [rebuilt.prove(delta, share)], (), provenance)
+    record = TrainingRecord(
+        model=ModelRecord(description=type(scheme).__name__),
+        sample=SampleRecord(rows=len(ys), groups=None),
+        rows=RowRoles(kept=sorted(rebuilt.kept.positions)),
+    )
+    certificate = Certificate.issue("scheme", delta, [rebuilt.prove(delta, share)], (), record)
     return CertifiedScheme(deepcopy(scheme), rebuilt.kept, rebuilt.model, certificate)
 
 

@@ -11,6 +11,12 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.certificate.records import (
+    ModelRecord,
+    RowRoles,
+    SampleRecord,
+    TrainingRecord,
+)
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.certify import CertifiedScheme, certify_scheme
 from riskcert.compression.from_online import Cycling
@@ -86,8 +92,8 @@ class CertifiedPerceptron:
         """Rebuild the model from the kept rows and count again; raises CertificateError."""
         # The labels were judged when the model was certified.
         frame, labels = _sample(X, y, ["y"])
-        if len(labels) != (rows := self.certificate.provenance["sample"]["rows"]):
-            raise CertificateError(f"The certificate is for {rows} rows, not {len(labels)}.")
+        if (sample := self.certificate.record.sample) and len(labels) != sample.rows:
+            raise CertificateError(f"The certificate is for {sample.rows} rows, not {len(labels)}.")
         xs = self.features.encode(frame.iloc[self.certifying])
         return self.inner.replay(xs, _codes(labels[self.certifying], self.classes))
 
@@ -131,16 +137,14 @@ def certify_perceptron(
     inner = certify_scheme(
         scheme, xs[certifying], codes[certifying], delta=delta, random_state=random_state
     )
-    provenance = {
-        "model": {"description": name, "holds_rows": True},
-        "sample": {"rows": len(labels), "groups": None},
-        "notes": features.types.notes(),
-        "rows": {
-            "training": sorted(first.tolist()),
-            "kept": sorted(certifying[list(inner.kept.positions)].tolist()),
-        },
-    }
-    certificate = Certificate.issue("scheme", delta, [inner.certificate.claim()], (), provenance)
+    kept = certifying[list(inner.kept.positions)]
+    record = TrainingRecord(
+        model=ModelRecord(description=name),
+        sample=SampleRecord(rows=len(labels), groups=None),
+        notes=features.types.notes(),
+        rows=RowRoles(training=sorted(first.tolist()), kept=sorted(kept.tolist())),
+    )
+    certificate = Certificate.issue("scheme", delta, [inner.certificate.claim()], (), record)
     return CertifiedPerceptron(features, classes, certifying, inner, certificate)
 
 

@@ -22,7 +22,7 @@ def model_card(certificate: Certificate) -> str:
     sentences = [
         *filter(None, [head.alarm]),
         head.sentence,
-        *head.cautions,
+        *map(str, head.cautions),
         *_observed(certificate),
         *head.remarks,
         *_other_models(certificate),
@@ -55,8 +55,8 @@ def _other_models(certificate: Certificate) -> list[str]:
 def _method(certificate: Certificate, method: str) -> str:
     theorems = dict.fromkeys(claim.theorem for claim in main_claims(certificate))
     sentence = f"Method: {method.lower()}" + (f" ({', '.join(theorems)})" if theorems else "")
-    if data := certificate.provenance.get("data"):
-        sentence += f", on {data['name']} (SHA-256 {data['sha256'][:12]})"
+    if data := certificate.record.data:
+        sentence += f", on {data.name} (SHA-256 {data.sha256[:12]})"
     return f"{sentence}."
 
 

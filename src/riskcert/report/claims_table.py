@@ -3,6 +3,7 @@
 import pandas as pd
 
 from riskcert.certificate import Certificate
+from riskcert.certificate.metrics import ERROR, PAIRED
 from riskcert.report.findings import EVEN_ODDS, findings
 from riskcert.report.text.audit import conditions_text
 
@@ -17,13 +18,13 @@ def claims_table(certificate: Certificate) -> pd.DataFrame:
     table, found = certificate.to_frame(), findings(certificate, most_slices=0)
     table["slice"] = table["slice"].map(conditions_text)
     overall = table["model"].map({claim.model: claim.upper for claim in found.ranking})
-    is_error, is_slice = table["metric"] == "error", table["slice"] != ""
+    is_error, is_slice = table["metric"] == ERROR.name, table["slice"] != ""
     is_rival = table["model"].isin(found.worse_models + found.undecided)
     verdict = pd.Series(pd.NA, index=table.index, dtype="boolean")
     for rows, is_worse in (
         (is_error & is_slice, table["lower"] > overall),
         (is_error & ~is_slice & is_rival, table["model"].isin(found.worse_models)),
-        (table["metric"] == "paired", table["upper"] < EVEN_ODDS),
+        (table["metric"] == PAIRED.name, table["upper"] < EVEN_ODDS),
     ):
         verdict = verdict.mask(rows, is_worse)
     table["provably_worse"] = verdict

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim, Family
+from riskcert.certificate.metrics import CLASS_ERROR, ERROR, PAIRED
 
 # A slice whose interval is at least this wide is too small to say anything about.
 UNINFORMATIVE_WIDTH = 0.5
@@ -79,14 +80,14 @@ class Findings:
 
 
 def findings(certificate: Certificate, most_slices: int = 10) -> Findings:
-    overall = (c for c in certificate.singles if c.metric == "error" and not c.slice)
+    overall = certificate.select(ERROR.name, slice={})
     ranking = tuple(sorted(overall, key=lambda claim: claim.upper))
     if not ranking:
         return Findings(ranking=(), worse_models=(), undecided=(), slices=None)
     best = ranking[0].model
-    compared = any(family.metric == "paired" for family in certificate.families)
-    rivals = [str(claim.model) for claim in ranking[1:]] if compared else []
-    beaten = beaten_by(certificate, best)
+    pairs = certificate.select(PAIRED.name, best)
+    rivals = [str(claim.model) for claim in ranking[1:]] if pairs else []
+    beaten = {claim.evidence["rival"] for claim in pairs if claim.upper < EVEN_ODDS}
     return Findings(
         ranking=ranking,
         worse_models=tuple(rival for rival in rivals if rival in beaten),
@@ -95,19 +96,9 @@ def findings(certificate: Certificate, most_slices: int = 10) -> Findings:
     )
 
 
-def beaten_by(certificate: Certificate, model: str | None) -> set[str]:
-    """The models whose error the paired test proves higher than this one's."""
-    return {
-        rival
-        for family, own in _claims_of(certificate, "paired", model)
-        for rival in family.evidence["rival"][own[family.upper[own] < EVEN_ODDS]].tolist()
-    }
-
-
 def class_claims(certificate: Certificate, model: str | None) -> list[Claim]:
     """A model's claims on the error of each class, the largest bound first."""
-    found = _claims_of(certificate, "class_error", model)
-    claims = [family.claim_at(index) for family, own in found for index in own.tolist()]
+    claims = certificate.select(CLASS_ERROR.name, model)
     return sorted(claims, key=lambda claim: (claim.n == 0, -claim.upper))
 
 
@@ -115,10 +106,10 @@ def slice_findings(
     certificate: Certificate, model: str | None, most: int = 10
 ) -> SliceFindings | None:
     """Sort out one model's slices, naming at most ``most`` of them."""
-    found = _claims_of(certificate, "error", model)
+    found = _slices_of(certificate, model)
     if not found:
         return None
-    overall = certificate.claim("error", model)
+    overall = certificate.claim(ERROR.name, model)
     candidates, too_small = [], 0
     for family, own in found:
         lower, upper = family.lower[own], family.upper[own]
@@ -134,20 +125,27 @@ def slice_findings(
     )
 
 
+def nearest_to_worse(certificate: Certificate, model: str | None, most: int) -> list[Claim]:
+    """A model's slices with the highest lower bounds."""
+    claims = []
+    for family, own in _slices_of(certificate, model):
+        order = np.lexsort((-family.upper[own], -family.lower[own]))
+        claims += [family.claim_at(index) for index in own[order[:most]].tolist()]
+    return sorted(claims, key=lambda claim: (-claim.lower, -claim.upper))[:most]
+
+
 class _Slice(NamedTuple):
     conditions: Conditions
     n: int
     observed: float
 
 
-def _claims_of(
-    certificate: Certificate, metric: str, model: str | None
-) -> list[tuple[Family, np.ndarray]]:
-    """The families on a metric, each with the positions of one model's claims."""
+def _slices_of(certificate: Certificate, model: str | None) -> list[tuple[Family, np.ndarray]]:
+    """The families of slices, each with the positions of one model's: too many to select."""
     return [
         (family, np.flatnonzero(family.model == family.models.index(model)))
         for family in certificate.families
-        if family.metric == metric and model in family.models
+        if family.metric == ERROR.name and model in family.models
     ]
 
 
@@ -159,7 +157,7 @@ def _size_finder(found: list[tuple[Family, np.ndarray]], rows: int) -> Sizes:
     """Look up the size of a slice, reading each partition only when it is first needed."""
 
     @cache
-    def cells_of(columns: frozenset[str]) -> dict[Conditions, int]:
+    def sizes_in(columns: frozenset[str]) -> dict[Conditions, int]:
         return {
             _conditions(family, index): int(family.n[index])
             for family, own, number, partition in places.get(columns, ())
@@ -173,7 +171,7 @@ def _size_finder(found: list[tuple[Family, np.ndarray]], rows: int) -> Sizes:
             for number, members in enumerate(slicing.partitions):
                 columns = frozenset(slicing.columns[member] for member in members)
                 places[columns].append((family, own, number, partition))
-    return lambda wanted: cells_of(frozenset(dict(wanted))).get(wanted) if wanted else rows
+    return lambda wanted: sizes_in(frozenset(dict(wanted))).get(wanted) if wanted else rows
 
 
 def _distinct(

@@ -1,9 +1,6 @@
 """A certificate as one offline page."""
 
-import re
 import shlex
-
-from markupsafe import Markup
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import assumptions
@@ -11,11 +8,9 @@ from riskcert.report.page import grounds
 from riskcert.report.page.charts import detail_charts, main_charts
 from riskcert.report.page.digest import page_digest
 from riskcert.report.page.filling import fill
-from riskcert.report.page.roc import roc_picture
+from riskcert.report.page.roc import roc_band
 from riskcert.report.text.headline import headline
 from riskcert.report.text.numbers import confidence
-
-_BOUND = re.compile(r"(at (?:most|least) [0-9.]{1,24}%)")
 
 
 def render(certificate: Certificate) -> str:
@@ -23,7 +18,7 @@ def render(certificate: Certificate) -> str:
 
     The certificate is shown as it stands: call its ``verify`` first if it came from elsewhere.
     """
-    provenance, roc = certificate.provenance, roc_picture(certificate)
+    record = certificate.record
     return fill(
         "report.html",
         certificate=certificate,
@@ -31,12 +26,11 @@ def render(certificate: Certificate) -> str:
         claim_count=len(certificate.claims),
         confidence=confidence(certificate.delta),
         headline=headline(certificate),
-        emphasis=_BOUND,
-        table=provenance.get("data", {}).get("name"),
+        table=record.data and record.data.name,
         main_charts=main_charts(certificate),
         detail_charts=detail_charts(certificate),
-        roc=roc and Markup(roc),
-        model=provenance.get("model", {}),
+        roc=roc_band(certificate),
+        model=record.model,
         steps=grounds.steps(certificate),
         assumptions=assumptions(certificate),
         facts=grounds.data_facts(certificate),
@@ -45,12 +39,9 @@ def render(certificate: Certificate) -> str:
 
 
 def _replay_command(certificate: Certificate) -> str | None:
-    provenance = certificate.provenance
-    if "data" not in provenance or certificate.method == "monitor":
+    if certificate.record.data is None or certificate.method == "monitor":
         return None
     words = ["riskcert", "verify", "certificate.json"]
-    for key in ("data", "unlabelled"):
-        if key in provenance:
-            name = provenance[key]["name"]
-            words += [f"--{key}", "TABLE" if name == "standard input" else name]
+    for option, table in certificate.record.tables.items():
+        words += [f"--{option}", "TABLE" if table.name == "standard input" else table.name]
     return shlex.join(words)

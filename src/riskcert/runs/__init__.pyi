@@ -1,5 +1,5 @@
 from .loading import load as load
-from .replay import Sources as Sources
 from .saving import save as save
+from .sources import Sources as Sources
 from .verification import Verification as Verification
 from .verification import verify_run as verify_run

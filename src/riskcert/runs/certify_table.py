@@ -2,13 +2,13 @@
 
 import os
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from msgspec.structs import replace
 
 from riskcert.auditing.threshold.point import TargetMissedWarning
+from riskcert.certificate.requests import TrainingRequest
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.runs.labelled_table import labelled_rows
 from riskcert.tabular.checks import TableWarning
@@ -19,47 +19,29 @@ from riskcert.tabular.reading import read_table
 RULE_MODELS = ("rules", "scm")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """The options of ``riskcert certify``."""
-
-    target: str
-    group: str | None = None
-    drop: Sequence[str] = ()
-    skip_unlabelled: bool = False
-    model: str = "auto"
-    method: str | None = None
-    claims: Sequence[str] = ("error",)
-    positive: str | None = None
-    sensitivity: float | None = None
-    specificity: float | None = None
-    delta: float = 0.05
-    accept: Sequence[str] = ()
-    attempts: int = 1
-    seed: int = 0
-    jobs: int | None = None
-
-
 def certify_table(
     path: str | os.PathLike[str],
-    request: Request,
+    request: TrainingRequest,
     options: ReadOptions | None = None,
     unlabelled: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
 ) -> Any:
     """Give the fitted model, whose ``certificate_`` says how the table was read."""
-    delta_per_attempt(request.delta, request.attempts)
-    model = _estimator(request, unlabelled is not None)
+    if request.target is None:
+        raise ValueError("Name the column to predict with --target.")
+    own_delta = delta_per_attempt(request.delta, request.attempts)
+    model = _estimator(request, unlabelled is not None, jobs)
     table = read_table(path, options, unused=request.drop)
     accept = match_names(request.accept, table.frame.columns.tolist(), table.source.name)
     rows = labelled_rows(
         table, request.target, request.group, request.drop, request.skip_unlabelled, accept
     )
-    recorded: dict[str, Any] = {"data": table.source.to_dict()}
+    recorded: dict[str, Any] = {"data": table.source}
     extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
     if unlabelled is not None:
         further = read_table(unlabelled, options)
         match_names(rows.X.columns, further.frame.columns.tolist(), str(unlabelled))
-        extras["unlabelled"], recorded["unlabelled"] = further.frame, further.source.to_dict()
+        extras["unlabelled"], recorded["unlabelled"] = further.frame, further.source
 
     y = pd.Series(rows.y, index=rows.X.index, name=rows.target, dtype=object)
     # The summary of the certificate says these beside its headline.
@@ -68,9 +50,11 @@ def certify_table(
             warnings.simplefilter("ignore", category)
         model.set_params(accept=accept).fit(rows.X, y, unused=rows.dropped, **extras)
     certificate = model.certificate_
-    columns = {name: getattr(request, name) for name in ("target", "group", "drop")}
-    recorded["request"] = certificate.provenance.get("request", {}) | columns
-    notes = list(certificate.provenance.get("notes", []))
+    fitted, notes = certificate.record.request, list(certificate.record.notes)
+    claims = fitted.claims or request.claims
+    recorded["request"] = replace(
+        request, claims=claims, positive=fitted.positive, delta=own_delta, accept=accept
+    )
     if len(rows.skipped):
         recorded["skipped"] = rows.skipped
         notes.append(
@@ -78,31 +62,31 @@ def certify_table(
             "like them only if that lack is unrelated to how hard they are."
         )
     recorded["notes"] = list(dict.fromkeys(notes))
-    model.certificate_ = certificate.with_provenance(**recorded)
+    model.certificate_ = certificate.with_record(**recorded)
     return model
 
 
-def _estimator(request: Request, has_unlabelled: bool) -> Any:
+def _estimator(request: TrainingRequest, has_unlabelled: bool, jobs: int | None) -> Any:
+    seeded: dict[str, Any] = {"random_state": request.seed, "n_jobs": jobs}
+    shared: dict[str, Any] = seeded | {"delta": request.delta, "attempts": request.attempts}
     if request.model in RULE_MODELS:
-        return _rule_learner(request, has_unlabelled)
+        return _rule_learner(request, has_unlabelled)(**shared)
     from riskcert.training.classifier import CertifiedClassifier
     from riskcert.training.learner import DefaultLearner
 
-    seeded: dict[str, Any] = {"random_state": request.seed, "n_jobs": request.jobs}
+    family = request.model or "auto"
     return CertifiedClassifier(
-        None if request.model == "auto" else DefaultLearner(family=request.model, **seeded),
+        None if family == "auto" else DefaultLearner(family=family, **seeded),
         method=request.method or ("refit" if has_unlabelled else "holdout"),
-        delta=request.delta,
-        attempts=request.attempts,
         claims=tuple(request.claims),
         positive=request.positive,
         sensitivity=request.sensitivity,
         specificity=request.specificity,
-        **seeded,
+        **shared,
     )
 
 
-def _rule_learner(request: Request, has_unlabelled: bool) -> Any:
+def _rule_learner(request: TrainingRequest, has_unlabelled: bool) -> type:
     from riskcert.compression.rules import RuleListClassifier, SetCoveringMachine
 
     unproved = {
@@ -120,10 +104,4 @@ def _rule_learner(request: Request, has_unlabelled: bool) -> Any:
                 f"--model {request.model} certifies only the overall error of ungrouped rows, by "
                 f"compression. For {option}, use another model with --method {method}."
             )
-    learner = RuleListClassifier if request.model == "rules" else SetCoveringMachine
-    return learner(
-        delta=request.delta,
-        attempts=request.attempts,
-        random_state=request.seed,
-        n_jobs=request.jobs,
-    )
+    return RuleListClassifier if request.model == "rules" else SetCoveringMachine

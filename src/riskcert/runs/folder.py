@@ -12,9 +12,9 @@ from typing import Self
 from riskcert._util.atomic import write_files
 from riskcert._util.reserving import InUseError, contents, reservations, reserve
 from riskcert.certificate import Certificate, CertificateError, FormatError
+from riskcert.report.page.digest import REPORT_FILE
 
 CERTIFICATE_FILE = "certificate.json"
-REPORT_FILE = "report.html"
 ARCHIVE_FILE = "model.zip"
 # Written by release 0.1.0, and still read.
 SKOPS_FILE = "model.skops"
@@ -88,7 +88,7 @@ class Run:
 
     @property
     def hashes(self) -> Mapping[str, str]:
-        return self.certificate.provenance.get("files", {})
+        return self.certificate.record.files
 
     @property
     def model_file(self) -> str | None:

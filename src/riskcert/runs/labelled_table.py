@@ -41,7 +41,7 @@ def labelled_rows(
 ) -> Labelled:
     frame = table.frame
     asked = [target, *([] if group is None else [group]), *drop]
-    roles = match_names(asked, frame.columns.tolist(), table.source.to_dict()["name"])
+    roles = match_names(asked, frame.columns.tolist(), table.source.name)
     target = roles[0]
     if target in roles[1:]:
         raise ValueError(f"The target {target!r} cannot also be the group or be dropped.")

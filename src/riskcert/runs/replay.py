@@ -2,107 +2,93 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from riskcert._version import __version__
+from riskcert.auditing.batch.table import audit_table
+from riskcert.auditing.monitor.table import monitor_table
+from riskcert.auditing.threshold.table import threshold_table
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
-from riskcert.certificate.provenance import following_provenance
+from riskcert.certificate.records import Record, TrainingRecord
 from riskcert.runs.folder import Run
-from riskcert.tabular.files.source import file_hash
+from riskcert.runs.labelled_table import Labelled, labelled_rows
+from riskcert.runs.roles import find_roles
+from riskcert.runs.sources import Sources
+from riskcert.tabular.checks import AssumptionError
+from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.files.source import Source, file_hash
+from riskcert.tabular.reading import Table, read_table
+from riskcert.tabular.values import find_value
 
 # Sums of losses differ this way or that by their rounding, in floats or in fixed point.
 _SUMMED = ("total", "variance")
+_SIZES = ("rows", "columns", "blank_rows", "other_sheets")
 _SHOWN_TO_READERS = ("operating_point", "monitor", "positive", "sample", "trivial", "fractional")
-
-
-@dataclass(frozen=True)
-class Sources:
-    """The tables behind a certificate. Name the columns only if it was made in Python."""
-
-    data: str | os.PathLike[str]
-    unlabelled: str | os.PathLike[str] | None = None
-    target: str | None = None
-    group: str | None = None
-
-    @classmethod
-    def of(cls, data: "str | os.PathLike[str] | Sources") -> "Sources":
-        return data if isinstance(data, Sources) else cls(data)
+# These certificates come from a table alone, so a replay is the same work done again.
+_RERUNS: Mapping[str, Callable[..., Certificate]] = {
+    "audit": audit_table,
+    "threshold": threshold_table,
+    "monitor": monitor_table,
+}
 
 
 def replay_table(certificate: Certificate, sources: Sources) -> list[str]:
     """Replay a certificate that needs no model. Give the warnings that it lacks for its age."""
-    from riskcert.auditing.batch.table import audit_table
-    from riskcert.auditing.monitor.table import monitor_table
-    from riskcert.auditing.threshold.table import threshold_table
-    from riskcert.tabular.files.options import ReadOptions
-
-    # These certificates come from a table alone, so a replay is the same work done again.
-    reruns = {"audit": audit_table, "threshold": threshold_table, "monitor": monitor_table}
-    provenance = certificate.provenance
-    if certificate.method not in reruns or "data" not in provenance:
+    record = certificate.record
+    if certificate.method not in _RERUNS or record.data is None:
         raise ValueError(
             "This certificate was made in Python and records no table, so --data cannot replay "
             "it. Repeat the call that made it, and compare the certificates."
         )
-    rerun = reruns[certificate.method]
-    with following_provenance():
-        _check_file_first(sources.data, provenance["data"])
-        options = ReadOptions.from_source(provenance["data"])
-        with _blaming_the_table(certificate, sources):
-            again = rerun(sources.data, provenance["request"], options)
-        _check_same_file(again.provenance["data"], provenance["data"])
-        compare(certificate, again.spenders)
+    options = _options_for(sources.data, record.data)
+    with _blaming_the_table(record, sources):
+        again = _RERUNS[certificate.method](sources.data, record.request, options)
+    assert again.record.data is not None
+    _check_same_table(again.record.data, record.data, record)
+    compare(certificate, again.claims_and_families)
     for key in _SHOWN_TO_READERS:
-        if provenance.get(key) != again.provenance.get(key):
+        if getattr(record, key, None) != getattr(again.record, key, None):
             raise CertificateError(f"The certificate records another {key} than a replay gives.")
-    return _lacking(certificate, again.provenance)
+    return _lacking(record, _remarks(again.record))
 
 
-def replay_model(run: Run, model: Any, sources: Sources) -> Any:
+def replay_model(run: Run, model: Any, sources: Sources) -> Labelled:
     """Recount a model's errors on the recorded rows, rebuilding it if it is a compression.
 
     Give the table's labelled rows.
     """
-    from riskcert.runs.labelled_table import labelled_rows
-    from riskcert.runs.roles import find_roles
-    from riskcert.tabular.values import find_value
-
     certificate = run.certificate
-    provenance, request = certificate.provenance, certificate.provenance.get("request", {})
-    with following_provenance():
-        drop = request.get("drop", ())
-        with _blaming_the_table(certificate, sources):
-            table = _read_again(sources.data, provenance.get("data"), drop)
-        target, group = find_roles(table.frame, model, provenance, sources.target, sources.group)
-        roles = {"y": target, "groups": group}
-        accept = [roles.get(name) or name for name in request.get("accept", ())]
-        with _blaming_the_table(certificate, sources):
-            rows = labelled_rows(table, target, group, drop, "skipped" in provenance, accept)
-        extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
-        if sources.unlabelled is not None:
-            further = _read_again(sources.unlabelled, provenance.get("unlabelled"))
-            extras["unlabelled"] = further.frame
-        # A file spells labels as text, while a model fitted in Python may know them as numbers.
-        spellings, codes = np.unique(rows.y, return_inverse=True)
-        known = [find_value(text, model.classes_.tolist()) for text in spellings]
-        if None in known:
-            raise CertificateError("The table has labels that the certified sample did not have.")
-        y = np.array(known, model.classes_.dtype)[codes]
-        labels = _named(y, rows.X.index, request.get("target"))
-        compare(certificate, model.replay(rows.X, labels, certificate, **extras))
+    record = certificate.record_as(TrainingRecord)
+    request = record.request
+    with _blaming_the_table(record, sources):
+        table = _read_again(sources.data, record.data, record, request.drop)
+    target, group = find_roles(table.frame, model, record, sources.target, sources.group)
+    roles = {"y": target, "groups": group}
+    accept = [roles.get(name) or name for name in request.accept]
+    with _blaming_the_table(record, sources):
+        rows = labelled_rows(table, target, group, request.drop, bool(record.skipped), accept)
+    extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
+    if sources.unlabelled is not None:
+        extras["unlabelled"] = _read_again(sources.unlabelled, record.unlabelled, record).frame
+    # A file spells labels as text, while a model fitted in Python may know them as numbers.
+    spellings, codes = np.unique(rows.y, return_inverse=True)
+    known = [find_value(text, model.classes_.tolist()) for text in spellings]
+    if None in known:
+        raise CertificateError("The table has labels that the certified sample did not have.")
+    y = np.array(known, model.classes_.dtype)[codes]
+    labels = pd.Series(y, rows.X.index, object if y.dtype.kind in "OU" else None, request.target)
+    compare(certificate, model.replay(rows.X, labels, certificate, **extras))
     return rows
 
 
 def check_table_again(certificate: Certificate, model: Any, rows: Any) -> list[str]:
     """Refuse a table that breaks an assumption. Give the warnings that the certificate lacks."""
-    from riskcert.tabular.checks import AssumptionError
-
     # A file may have more columns than the model was given in Python.
     names = getattr(model, "feature_names_in_", rows.X.columns)
     features = rows.X.columns.intersection(names, sort=False)
@@ -112,39 +98,35 @@ def check_table_again(certificate: Certificate, model: Any, rows: Any) -> list[s
         found = model.check_table(rows.X[features], rows.y, unused=unused, **extras)
     except AssumptionError as error:
         raise _refusal(error) from error
-    return _lacking(certificate, found.provenance())
+    accepted = [entry["assumption"] for entry in found.accepted]
+    return _lacking(certificate.record, [*found.warnings, *accepted])
 
 
-def _named(y: Any, index: Any, name: str | None) -> Any:
-    import pandas as pd
-
-    return pd.Series(y, index=index, name=name, dtype=object if y.dtype.kind in "OU" else None)
+def _remarks(record: Record) -> list[str]:
+    return [*record.warnings, *(entry.assumption for entry in record.accepted), *record.notes]
 
 
-def _lacking(certificate: Certificate, fresh: Mapping[str, Any]) -> list[str]:
+def _is_of_this_release(record: Record) -> bool:
+    return record.software.get("riskcert") == __version__
+
+
+def _lacking(record: Record, fresh: list[str]) -> list[str]:
     """Today's warnings that are not in the certificate, which only another release may lack."""
-
-    def remarks(provenance: Mapping[str, Any]) -> list[str]:
-        accepted = [entry["assumption"] for entry in provenance.get("accepted", ())]
-        return [*provenance.get("warnings", ()), *accepted, *provenance.get("notes", ())]
-
-    provenance = certificate.provenance
-    lacking = [text for text in remarks(fresh) if text not in remarks(provenance)]
-    is_same_release = provenance.get("software", {}).get("riskcert") == __version__
-    if lacking and is_same_release and "data" in provenance:
+    lacking = [text for text in fresh if text not in _remarks(record)]
+    if lacking and record.data and _is_of_this_release(record):
         raise CertificateError(f"The certificate lacks what a replay says: {lacking[0]}")
     return lacking
 
 
 @contextmanager
-def _blaming_the_table(certificate: Certificate, sources: Sources) -> Iterator[None]:
+def _blaming_the_table(record: Record, sources: Sources) -> Iterator[None]:
     """A file that matches its hash was once accepted, so a refusal now speaks against the run."""
     try:
         yield
     except CertificateError:
         raise
     except ValueError as error:
-        if "data" in certificate.provenance and Path(sources.data).is_file():
+        if record.data and Path(sources.data).is_file():
             raise _refusal(error) from error
         raise
 
@@ -158,7 +140,7 @@ def _refusal(error: ValueError) -> CertificateError:
 
 def compare(certificate: Certificate, recounted: Sequence[Claim | Family]) -> None:
     """Raise CertificateError unless the certificate has just these claims, on this evidence."""
-    stated = certificate.spenders
+    stated = certificate.claims_and_families
     if len(stated) != len(recounted):
         raise CertificateError(
             f"The certificate has {len(stated)} claims and families, but a replay makes "
@@ -197,30 +179,36 @@ def _same(old: Any, new: Any, is_summed: bool = False) -> bool:
 
 
 def _read_again(
-    path: str | os.PathLike[str], source: Mapping[str, Any] | None, unused: Sequence[str] = ()
-) -> Any:
-    from riskcert.tabular.files.options import ReadOptions
-    from riskcert.tabular.reading import read_table
-
-    if source is not None:
-        _check_file_first(path, source)
-    table = read_table(
-        path, None if source is None else ReadOptions.from_source(source), unused=unused
-    )
-    if source is not None:
-        _check_same_file(table.source.to_dict(), source)
+    path: str | os.PathLike[str], source: Source | None, record: Record, unused: Sequence[str] = ()
+) -> Table:
+    if source is None:
+        return read_table(path, unused=unused)
+    table = read_table(path, _options_for(path, source), unused=unused)
+    _check_same_table(table.source, source, record)
     return table
 
 
-def _check_file_first(path: str | os.PathLike[str], recorded: Mapping[str, Any]) -> None:
-    """Read with the recorded options, another file would only give a puzzling message."""
+def _options_for(path: str | os.PathLike[str], recorded: Source) -> ReadOptions:
+    """The recorded options. Another file is refused first, as they would give a puzzling error."""
     if (file := Path(path)).is_file():
-        _check_same_file({"name": file.name, "sha256": file_hash(file)}, recorded)
+        _check_hash(file.name, file_hash(file), recorded)
+    return ReadOptions.from_source(recorded.to_dict())
 
 
-def _check_same_file(found: Mapping[str, Any], recorded: Mapping[str, Any]) -> None:
-    if found["sha256"] != recorded["sha256"]:
+def _check_same_table(found: Source, recorded: Source, record: Record) -> None:
+    _check_hash(found.name, found.sha256, recorded)
+    # Another release may have counted the same bytes in another way.
+    for size in _SIZES if _is_of_this_release(record) else ():
+        if (stated := getattr(recorded, size)) != (counted := getattr(found, size)):
+            raise CertificateError(
+                f"The certificate records {size} = {stated:,} for {recorded.name}, but a replay "
+                f"counts {counted:,}."
+            )
+
+
+def _check_hash(name: str, sha256: str, recorded: Source) -> None:
+    if sha256 != recorded.sha256:
         raise CertificateError(
-            f"The table {found['name']} does not match the hash of {recorded['name']} in the "
-            "certificate: it was changed, or is another table."
+            f"The table {name} does not match the hash of {recorded.name} in the certificate: "
+            "it was changed, or is another table."
         )

@@ -1,47 +1,41 @@
 """Which columns of a file hold a run's labels and groups."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
+from riskcert.certificate.records import Record
 from riskcert.tabular.values import find_value, read_values
 
 
 def find_roles(
-    frame: pd.DataFrame,
-    model: Any,
-    provenance: Mapping[str, Any],
-    target: str | None,
-    group: str | None,
+    frame: pd.DataFrame, model: Any, record: Record, target: str | None, group: str | None
 ) -> tuple[str, str | None]:
     """Take the names given or recorded. A run from Python may have none, so its columns are sought.
 
     A wrong find does no harm, as the replay then fails.
     """
-    request, classes = provenance.get("request", {}), model.classes_.tolist()
+    classes = model.classes_.tolist()
     features = set(getattr(model, "feature_names_in_", ()))
     spare = [name for name in frame if name not in features]
 
-    def recorded(role: str) -> str | None:
-        name = request.get(role)
-        return name if "data" in provenance or name in frame else None
+    def recorded(name: str | None) -> str | None:
+        return name if record.data or name in frame else None
 
     def with_values(count: int) -> dict[str, list[str]]:
         values = {name: read_values(frame[name])[1] for name in spare}
         return {name: found for name, found in values.items() if len(found) == count}
 
-    if (target := target or recorded("target")) is None:
+    if (target := target or recorded(record.request.target)) is None:
         fitting = [
             name
             for name, found in with_values(len(classes)).items()
             if all(find_value(value, classes) is not None for value in found)
         ]
         target = _only(fitting, "target", "label")
-    groups = provenance.get("sample", {}).get("groups")
-    if (group := group or recorded("group")) is None and groups:
+    if (group := group or recorded(record.request.group)) is None and record.groups:
         spare = [name for name in frame if name != target]
-        group = _only(list(with_values(groups)), "group", "group")
+        group = _only(list(with_values(record.groups)), "group", "group")
     return target, group
 
 

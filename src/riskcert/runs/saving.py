@@ -40,4 +40,4 @@ def write_run(certificate: Certificate, model: Any, folder: Path, *, force: bool
 
 
 def _with_hashes(certificate: Certificate, files: dict[str, bytes]) -> Certificate:
-    return certificate.with_provenance(files={name: sha256(files[name]) for name in files})
+    return certificate.with_record(files={name: sha256(files[name]) for name in files})

@@ -1,16 +1,15 @@
 """Everything that can be checked about a run, and a list of what cannot."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from riskcert.certificate import Certificate, CertificateError
 from riskcert.certificate.assumptions import acceptances, assumptions, warnings
-from riskcert.certificate.provenance import following_provenance
+from riskcert.report.html import render
 from riskcert.report.page.digest import check_page
 from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, Run
-from riskcert.runs.loading import other_learner_version, read_model
-from riskcert.runs.replay import Sources, check_table_again, replay_table
+from riskcert.runs.sources import Sources
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,10 @@ def verify_run(
     data: "str | os.PathLike[str] | Sources | None" = None,
     *,
     trust: bool | Collection[str] = False,
-    render: Callable[[Certificate], str] | None = None,
 ) -> Verification:
     """Verify a run folder or a certificate file, or raise CertificateError with the reason.
 
     Without ``data`` no model is loaded. With it, the evidence is gathered again from that table.
-    ``render`` lets a report pass that was written afresh from this certificate.
     """
     run = Run.open(path)
     certificate = run.certificate
@@ -50,7 +47,7 @@ def verify_run(
     lacking: list[str] = []
     for name in (*MODEL_FILES, REPORT_FILE):
         if run.has(name):
-            checked.append(_check_file(run, name, render))
+            checked.append(_check_file(run, name))
         elif name in run.hashes:
             skipped.append(f"{name} is not here, so it was not compared with its hash.")
     if data is None:
@@ -58,7 +55,7 @@ def verify_run(
     else:
         replayed, lacking = _replay(run, Sources.of(data), trust)
         checked += replayed
-        if render is not None and run.has(REPORT_FILE) and not _is_own_page(run, render):
+        if run.has(REPORT_FILE) and not _is_own_page(run):
             skipped.append(
                 f"{REPORT_FILE} differs from the page that this installation makes of the "
                 "certificate. Do not rely on it: write your own with riskcert report."
@@ -76,28 +73,27 @@ def verify_run(
             )
     elif data is None:
         skipped.append("With no page and no table to compare with, a deleted warning is not seen.")
-    with following_provenance():
-        return Verification(
-            certificate,
-            checked,
-            skipped,
-            uncheckable=assumptions(certificate),
-            warnings=[*warnings(certificate), *(f"A replay adds: {text}" for text in lacking)],
-            accepted=acceptances(certificate),
-            notes=list(certificate.provenance.get("notes", [])),
-        )
+    return Verification(
+        certificate,
+        checked,
+        skipped,
+        uncheckable=assumptions(certificate),
+        warnings=[*warnings(certificate), *(f"A replay adds: {text}" for text in lacking)],
+        accepted=acceptances(certificate),
+        notes=list(certificate.record.notes),
+    )
 
 
-def _is_own_page(run: Run, render: Callable[[Certificate], str]) -> bool:
+def _is_own_page(run: Run) -> bool:
     assert run.folder is not None
     return (run.folder / REPORT_FILE).read_bytes() == render(run.certificate).encode()
 
 
-def _check_file(run: Run, name: str, render: Callable[[Certificate], str] | None) -> str:
+def _check_file(run: Run, name: str) -> str:
     try:
         run.read(name)
     except CertificateError:
-        if name != REPORT_FILE or render is None or not _is_own_page(run, render):
+        if name != REPORT_FILE or not _is_own_page(run):
             raise
         return f"{name} is the page that this certificate gives."
     return f"{name} matches its hash."
@@ -107,12 +103,16 @@ def _replay(
     run: Run, sources: Sources, trust: bool | Collection[str]
 ) -> tuple[list[str], list[str]]:
     """What was checked, and the warnings that the certificate lacks."""
-    done = ["The table matches its hash."] if "data" in run.certificate.provenance else []
+    # These need pandas, which checking a certificate alone does not.
+    from riskcert.runs.loading import other_learner_version, read_model
+    from riskcert.runs.replay import check_table_again, replay_table
+
+    done = ["The table matches its hash."] if run.certificate.record.data else []
     if run.model_file is None:
         lacking = replay_table(run.certificate, sources)
         return [*done, "Counting again on the table gives the same evidence."], lacking
     lacking = check_table_again(run.certificate, *read_model(run, trust, sources))
-    if "kept" in run.certificate.provenance.get("rows", {}):
+    if run.certificate.record.rows.kept is not None:
         done.append("The kept rows rebuild the model.")
     done.append("Scoring the model on the recorded rows gives the same evidence.")
     if (recorded := other_learner_version(run)) is not None:

@@ -12,6 +12,7 @@ from riskcert.auditing.batch.tally import Counts, Tally
 from riskcert.auditing.matching import key_reader
 from riskcert.certificate import Certificate, Family
 from riskcert.certificate.evidence import MOST_ROWS
+from riskcert.certificate.records import AuditRecord, SampleRecord
 from riskcert.tabular.cells import as_numbers, spell
 from riskcert.tabular.frames import listing
 from riskcert.tabular.labels import find_positive
@@ -28,15 +29,14 @@ def conclude(tally: Tally, question: Question) -> Certificate:
     positive = _positive(counts, question) if question.needs_positive else None
     prover = Prover(counts.tidied(question.accept), question)
     families = list(prover.families())
-    provenance: dict[str, Any] = {
-        "sample": {"rows": counts.rows, "groups": prover.groups},
-        "notes": [*_notes(counts, skipped, tally.marks[1], question), *_hints_on_cuts(families)],
-    }
-    if np.any(counts.totals.sums.get("fractional", 0)):
-        provenance["fractional"] = question.given
-    if question.needs_positive:
-        provenance["positive"] = positive
-    return Certificate.issue("audit", question.delta, prover.singles(), families, provenance)
+    given: Any = question.given
+    record = AuditRecord(
+        sample=SampleRecord(rows=counts.rows, groups=prover.groups),
+        notes=[*_notes(counts, skipped, tally.marks[1], question), *_hints_on_cuts(families)],
+        fractional=given if np.any(counts.totals.sums.get("fractional", 0)) else None,
+        positive=positive,
+    )
+    return Certificate.issue("audit", question.delta, prover.singles(), families, record)
 
 
 def _positive(counts: Counts, question: Question) -> str:

@@ -128,7 +128,7 @@ def audit(
             accept,
         )
     screening.accept_the_rest(accept)
-    certificate = conclude(counted, question).with_provenance(**screening.provenance())
+    certificate = conclude(counted, question).with_record(**screening.provenance())
     screening.warn()
     return certificate.as_one_of(attempts, certificate.delta)
 

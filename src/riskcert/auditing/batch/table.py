@@ -1,13 +1,14 @@
 """An audit of a table file, read once in batches. Its request is recorded, so it can be rerun."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import fields
 from fnmatch import fnmatchcase
 from functools import partial
 from os import PathLike
 from typing import Any
 
 import pandas as pd
+from msgspec.structs import asdict, replace
 
 from riskcert._util.progress import track
 from riskcert.auditing.batch import cluster
@@ -19,85 +20,26 @@ from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
 from riskcert.auditing.batch.tally import tally
 from riskcert.certificate import Certificate
+from riskcert.certificate.requests import AuditRequest
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.reading import TableStream, open_table
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """The options of ``riskcert audit``. Columns of models may be patterns such as ``pred_*``."""
-
-    truth: str | None = None
-    predictions: Sequence[str] = ()
-    losses: Sequence[str] = ()
-    correct: Sequence[str] = ()
-    slices: Sequence[str] = ()
-    depth: int = 1
-    group: str | None = None
-    model_column: str | None = None
-    item: str | Sequence[str] | None = None
-    where: Sequence[str] = ()
-    accept: Sequence[str] = ()
-    claims: Sequence[str] = ("error",)
-    positive: str | None = None
-    compare: bool = True
-    exact: bool = False
-    skip_unlabelled: bool = False
-    delta: float = 0.05
-    attempts: int = 1
-
-    def __post_init__(self) -> None:
-        kinds = sum(map(bool, (self.predictions, self.losses, self.correct)))
-        if kinds != 1 or (self.truth is None) == bool(self.predictions):
-            raise ValueError(
-                "Say what to audit, in one of three ways: --truth COLUMN with --prediction COLUMN; "
-                "--loss COLUMN, where 1 is wrong; or --correct COLUMN, where 1 is right."
-            )
-        if self.model_column is not None and not self.item:
-            raise ValueError("A long table needs --item beside --model-column.")
-
-    @property
-    def items(self) -> list[str]:
-        return [self.item] if isinstance(self.item, str) else list(self.item or ())
-
-    @property
-    def given(self) -> str:
-        return "predictions" if self.predictions else "losses" if self.losses else "correct"
-
-    def question(self, cuts: Mapping[str, Sequence[float]]) -> Question:
-        shared = (
-            "claims",
-            "positive",
-            "depth",
-            "compare",
-            "exact",
-            "skip_unlabelled",
-            "accept",
-            "delta",
-            "attempts",
-        )
-        settings = {name: getattr(self, name) for name in shared}
-        return Question(given=self.given, cuts=cuts, **settings)
-
-
 def audit_table(
     path: str | PathLike[str],
-    request: Mapping[str, Any],
+    request: AuditRequest,
     options: ReadOptions | None = None,
     scheduler: str | None = None,
 ) -> Certificate:
-    """Audit a file, a folder of Parquet files or ``-``, as the fields of `Request` say.
+    """Audit a file, a folder of Parquet files or ``-``.
 
     With the address of a Dask ``scheduler``, its workers do the counting.
     """
-    try:
-        asked = Request(**request)
-    except TypeError as error:
-        raise ValueError(f"This is not a request for an audit: {error}") from error
+    _check_roles(request)
     with open_table(path, options) as table:
-        asked = replace(asked, accept=table.find(asked.accept))
+        asked = replace(request, accept=table.find(request.accept))
         slices = _slice_columns(asked.slices, table)
-        question = asked.question({name: cuts for name, cuts in slices.items() if cuts})
+        question = _question(asked, {name: cuts for name, cuts in slices.items() if cuts})
         selection = Selection(asked.where, table)
         roles = _roles(asked, list(slices), selection.columns, table)
         check = RepeatCheck(roles, question, asked.accept)
@@ -114,14 +56,31 @@ def audit_table(
             counted = tally(batches, question)
         else:
             counted = cluster.tally_remotely(batches, question, scheduler)
-        source = table.source.to_dict()
+        source = table.source
     certificate, screening = conclude(counted, question), check.screening()
-    return certificate.as_one_of(asked.attempts, certificate.delta).with_provenance(
+    return certificate.as_one_of(asked.attempts, certificate.delta).with_record(
         data=source,
-        request=asdict(asked),
-        notes=[*selection.notes(), *certificate.provenance["notes"]],
+        request=asked,
+        notes=[*selection.notes(), *certificate.record.notes],
         **screening.provenance(),
     )
+
+
+def _check_roles(request: AuditRequest) -> None:
+    kinds = sum(map(bool, (request.predictions, request.losses, request.correct)))
+    if kinds != 1 or (request.truth is None) == bool(request.predictions):
+        raise ValueError(
+            "Say what to audit, in one of three ways: --truth COLUMN with --prediction COLUMN; "
+            "--loss COLUMN, where 1 is wrong; or --correct COLUMN, where 1 is right."
+        )
+    if request.model_column is not None and not request.item:
+        raise ValueError("A long table needs --item beside --model-column.")
+
+
+def _question(request: AuditRequest, cuts: Mapping[str, Sequence[float]]) -> Question:
+    """Each option goes to the setting of the same name."""
+    options: dict[str, Any] = asdict(request) | {"given": request.given, "cuts": cuts}
+    return Question(**{f.name: options[f.name] for f in fields(Question) if f.name in options})
 
 
 def _slice_columns(specifications: Sequence[str], table: TableStream) -> dict[str, list[float]]:
@@ -136,7 +95,7 @@ def _slice_columns(specifications: Sequence[str], table: TableStream) -> dict[st
 
 
 def _roles(
-    asked: Request, slices: list[str], selecting: list[str], table: TableStream
+    asked: AuditRequest, slices: list[str], selecting: list[str], table: TableStream
 ) -> dict[str, list[str]]:
     def named(*names: str | None) -> list[str]:
         return [name for name in names if name is not None]

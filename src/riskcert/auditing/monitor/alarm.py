@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import rel_entr
 
 from riskcert import bounds
-from riskcert.auditing.monitor.windows import SPACING, UNIT, Window, expiry
+from riskcert.auditing.monitor.windows import SPACING, STEPS_PER_LOSS, Window, expiry
 
 _ETAS = np.array(bounds.DEFAULT_ETAS)
 # In nats; far more than the screens' rounding error.
@@ -23,14 +23,14 @@ _BLOCKS_AT_ONCE = 64
 
 @dataclass(frozen=True, slots=True)
 class Stretch:
-    """New rows after the first ``n``, whose losses summed to ``units``.
+    """New rows after the first ``n``, whose losses summed to ``steps``.
 
     ``sums[i]`` is the sum of the first i new losses, and ``marks`` gives the sum of the stream
     at each earlier restart.
     """
 
     n: int
-    units: int
+    steps: int
     sums: NDArray[np.int64]
     marks: Mapping[int, int]
 
@@ -38,15 +38,15 @@ class Stretch:
     def end(self) -> int:
         return self.n + len(self.sums) - 1
 
-    def units_at(self, row: int) -> int:
+    def steps_at(self, row: int) -> int:
         """The stream's sum at a new row or an earlier restart."""
-        return self.marks[row] if row < self.n else self.units + int(self.sums[row - self.n])
+        return self.marks[row] if row < self.n else self.steps + int(self.sums[row - self.n])
 
 
 def first_alarm(stretch: Stretch, limit: float, delta: float) -> Window | None:
     """The window that first proves the limit broken; the longest, if several do at one row."""
     for end, start in _Screen(stretch, limit, delta).candidates():
-        window = Window(start, end, stretch.units_at(end) - stretch.units_at(start))
+        window = Window(start, end, stretch.steps_at(end) - stretch.steps_at(start))
         if window.claim(delta, "lower").lower > limit:
             return window
     return None
@@ -57,10 +57,10 @@ class _Screen:
 
     def __init__(self, stretch: Stretch, limit: float, delta: float) -> None:
         self.first, self.last, self.limit = stretch.n, stretch.end, limit
-        self.sums = stretch.sums / UNIT
+        self.sums = stretch.sums / STEPS_PER_LOSS
         fresh = np.arange((self.first // SPACING + 1) * SPACING, self.last, SPACING)
         self.starts = np.concatenate([list(stretch.marks), fresh])
-        earlier = [(stretch.units - mark) / UNIT for mark in stretch.marks.values()]
+        earlier = [(stretch.steps - mark) / STEPS_PER_LOSS for mark in stretch.marks.values()]
         self.offsets = np.concatenate([earlier, -self.sums[fresh - self.first]])
         restart = self.starts / SPACING
         self.goals = np.log(2 * (restart + 1) * (restart + 2)) - math.log(delta) - _SLACK

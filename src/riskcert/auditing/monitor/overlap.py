@@ -27,7 +27,7 @@ class Overlap:
 
     def add(self, side: pd.DataFrame, outcomes: NDArray[np.float64]) -> None:
         """Search the next labelled rows."""
-        joined = self._new.last_outcomes + outcome_bytes(outcomes)
+        joined = self._new.outcomes.last + outcome_bytes(outcomes)
         self._new.extend(side, outcomes)
         hashes = cache(lambda key: cell_hashes(side[key]))
         for search in self._searches:
@@ -35,7 +35,7 @@ class Overlap:
 
     def sign(self, *, doubts: bool) -> str | None:
         """Say what shows an overlap. With `doubts`, also what a new log might show by chance."""
-        if not self._new.first_outcomes:
+        if not self._new.outcomes.first:
             return None
         for search in reversed(self._searches):
             if search.same_ids():
@@ -54,7 +54,7 @@ class _Search:
         self._old, self._new = old, new
         self._keys: list[str] | None = None
         self._found: Counter[Row] = Counter()
-        endings = (old.last_outcomes[-rows:] for rows in (32, 64, 128, 256, OUTCOME_ROWS))
+        endings = (old.outcomes.last[-rows:] for rows in (32, 64, 128, 256, OUTCOME_ROWS))
         self._ending = next((end for end in endings if irregularity(end) >= _IRREGULAR), None)
         self._ending_found = False
 
@@ -62,7 +62,7 @@ class _Search:
     def keys(self) -> list[str]:
         """The side columns that both logs have, ids first, and no row numbers."""
         if self._keys is None:
-            shared = [key for key in self._new.first_cells if key in self._old.first_cells]
+            shared = [key for key in self._new.cells.first if key in self._old.cells.first]
             shared = [key for key in shared if not self._new.is_row_number(key)]
             self._keys = sorted(shared, key=self._old.is_id, reverse=True)
         return self._keys
@@ -76,7 +76,7 @@ class _Search:
     ) -> None:
         self._ending_found |= self._ending is not None and self._ending in outcomes
         if self.has_ids:
-            known = self._old.first_cells[self.keys[0]] + self._old.last_cells[self.keys[0]]
+            known = self._old.cells.first[self.keys[0]] + self._old.cells.last[self.keys[0]]
             rows = side[np.isin(hashes(self.keys[0]), known)]
             self._found.update(
                 zip(*(cell_hashes(rows[k]).tolist() for k in self.keys), strict=True)
@@ -85,8 +85,8 @@ class _Search:
     def same_ids(self) -> bool:
         if not self.has_ids:
             return False
-        first, last = self._rows(self._old.first_cells), self._rows(self._old.last_cells)
-        start = self._rows(self._new.first_cells)
+        first, last = self._rows(self._old.cells.first), self._rows(self._old.cells.last)
+        start = self._rows(self._new.cells.first)
         starts_in_old = (first, *(last[skipped:] for skipped in range(len(last))))
         if any(rows[: len(start)] == start[: len(rows)] for rows in starts_in_old):
             return True
@@ -107,14 +107,14 @@ class _Search:
         """Whether some column has only new values, and no id has only the old ones."""
         told = False
         for key in self.keys:
-            old, new = self._old.first_cells[key], self._new.first_cells[key]
+            old, new = self._old.cells.first[key], self._new.cells.first[key]
             if self._old.is_id(key) and old[: len(new)] == new[: len(old)]:
                 return False
             told |= set(new).isdisjoint(old) or (self._old.is_id(key) and old[0] != new[0])
         return told
 
     def _starts(self) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-        old, new = self._old.first_outcomes, self._new.first_outcomes
+        old, new = self._old.outcomes.first, self._new.outcomes.first
         return np.frombuffer(old[: len(new)], np.uint8), np.frombuffer(new[: len(old)], np.uint8)
 
     def _rows(self, cells: dict[str, list[int]]) -> list[Row]:

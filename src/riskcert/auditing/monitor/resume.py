@@ -78,9 +78,9 @@ class StateFile:
             return
         try:
             monitor.state, source = load_state(self._path.read_bytes())
-            stored = Position.from_dict(source or {})
         except ValueError as error:
             raise ValueError(f"{self._path}: {error}") from error
+        stored = source or Position()
         for name, asked in (("delta", delta), ("limit", limit)):
             if asked not in (None, setting := getattr(monitor, name)):
                 self._refuse_change(f"no --{name}" if setting is None else f"--{name} {setting}")
@@ -188,7 +188,7 @@ class StateFile:
             unfinished_line=unfinished_line,
             modified=self._log.modified,
         )
-        write_file(self._path, dump_state(monitor.state, position.to_dict()).encode(), private=True)
+        write_file(self._path, dump_state(monitor.state, position).encode(), private=True)
 
     def _take(self, side: pd.DataFrame, outcomes: NDArray[np.float64]) -> None:
         self._hash.update(outcomes.data)
@@ -213,7 +213,7 @@ class StateFile:
                 self._overlap = None
         elif log.new_rows and self._stored.rows:
             untouched = log.modified == self._stored.modified
-            known = irregularity(ends.first_outcomes[: self._stored.rows]) >= _UNMISTAKABLE
+            known = irregularity(ends.outcomes.first[: self._stored.rows]) >= _UNMISTAKABLE
             if not (untouched or known or ends.has_ids()):
                 raise ValueError(
                     f"{log.name} begins like the {self._stored.rows:,} rows that {self._path} has "

@@ -1,13 +1,13 @@
 """The rows of a log as losses."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.auditing.matching import Spellings, key_reader, match, read_labels
+from riskcert.certificate.requests import MonitorRequest
 from riskcert.tabular.cells import as_numbers, is_missing_mark, spellings
 from riskcert.tabular.frames import listing
 from riskcert.tabular.labels import describe_doubt, missing_marks
@@ -17,9 +17,9 @@ ROLES = ("truth", "prediction", "loss", "correct")
 _MOST_STRAYS_NAMED = 3
 
 
-def columns_by_role(request: Mapping[str, Any]) -> dict[str, str]:
+def columns_by_role(request: MonitorRequest) -> dict[str, str]:
     """The columns that a request names, if they give exactly one way to score a row."""
-    columns = {role: request[role] for role in ROLES if request.get(role) is not None}
+    columns = {role: name for role in ROLES if (name := getattr(request, role)) is not None}
     if list(columns) not in (["truth", "prediction"], ["loss"], ["correct"]):
         raise ValueError(
             "Give --truth with --prediction, or --loss (0 is right, 1 is wrong), or --correct "

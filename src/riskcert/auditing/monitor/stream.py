@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from riskcert.auditing.monitor.alarm import Stretch, first_alarm
 from riskcert.auditing.monitor.state import State, dump_state, load_state
-from riskcert.auditing.monitor.windows import SPACING, UNIT, Window, live_starts
+from riskcert.auditing.monitor.windows import SPACING, STEPS_PER_LOSS, Window, live_starts
 from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.records import MonitorRecord, MonitorStatus
 from riskcert.certificate.shares import check_delta
 
 RECENT_ROWS = 1000
-# Keeps memory flat, and a chunk's sum of units within 63 bits.
+# Keeps memory flat, and a chunk's sum of steps within 63 bits.
 _CHUNK = 2**15
 
 
@@ -69,7 +70,7 @@ class Monitor:
     @property
     def observed(self) -> float | None:
         """Their mean, or None if there are none."""
-        return self.state.units / (UNIT * self.n) if self.n else None
+        return self.state.steps / (STEPS_PER_LOSS * self.n) if self.n else None
 
     @property
     def lower(self) -> float:
@@ -111,8 +112,10 @@ class Monitor:
         if (alarm := self.state.alarm) is not None:
             rows = {"rows": f"{alarm.start + 1} to {alarm.end}"}
             claims.append(replace(alarm.claim(self.delta, "lower"), slice=rows))
-        watch = {"n": self.n, "limit": self.limit, "alarm": self.alarm}
-        return Certificate.issue("monitor", self.delta, claims, provenance={"monitor": watch})
+        status = MonitorStatus(n=self.n, limit=self.limit, alarm=self.alarm)
+        return Certificate.issue(
+            "monitor", self.delta, claims, record=MonitorRecord(monitor=status)
+        )
 
     def to_json(self) -> str:
         """The whole state, in a few kilobytes. It holds sums of losses and no rows."""
@@ -129,22 +132,22 @@ class Monitor:
         return f"Monitor(n={self.n}, lower={self.lower}, upper={self.upper}, alarm={self.alarm})"
 
     def _window(self, start: int) -> Window:
-        return Window(start, self.n, self.state.units - self.state.marks[start])
+        return Window(start, self.n, self.state.steps - self.state.marks[start])
 
     def _absorb(self, losses: NDArray[np.float64]) -> None:
         state = self.state
         sums = np.zeros(len(losses) + 1, dtype=np.int64)
-        np.ceil(losses * UNIT).astype(np.int64).cumsum(out=sums[1:])
-        stretch = Stretch(state.n, state.units, sums, state.marks)
+        np.ceil(losses * STEPS_PER_LOSS).astype(np.int64).cumsum(out=sums[1:])
+        stretch = Stretch(state.n, state.steps, sums, state.marks)
         alarm, marks = state.alarm, state.marks
         # Only a loss above the limit adds to the evidence against it.
         if alarm is None and state.limit is not None and losses.max() > state.limit:
             alarm = first_alarm(stretch, state.limit, state.delta)
         if stretch.end // SPACING > state.n // SPACING:
-            marks = {start: stretch.units_at(start) for start in live_starts(stretch.end)}
+            marks = {start: stretch.steps_at(start) for start in live_starts(stretch.end)}
         # One assignment, so that an interrupt cannot leave the counts half updated.
-        units = stretch.units_at(stretch.end)
-        self.state = replace(state, n=stretch.end, units=units, marks=marks, alarm=alarm)
+        steps = stretch.steps_at(stretch.end)
+        self.state = replace(state, n=stretch.end, steps=steps, marks=marks, alarm=alarm)
 
 
 def _as_losses(values: Any, seen: int) -> NDArray[Any]:

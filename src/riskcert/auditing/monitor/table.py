@@ -1,14 +1,14 @@
 """Run a monitor over a log file, a folder of Parquet files or a pipe."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from riskcert._util.atomic import is_stream
 from riskcert._util.progress import track
@@ -18,6 +18,8 @@ from riskcert.auditing.monitor.resume import Log, ReplacedLogError, StateFile
 from riskcert.auditing.monitor.rows import LossReader, columns_by_role
 from riskcert.auditing.monitor.stream import Monitor
 from riskcert.certificate import Certificate
+from riskcert.certificate.records import MonitorRecord
+from riskcert.certificate.requests import MonitorRequest
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.source import reading_notes
 from riskcert.tabular.reading import open_table
@@ -28,7 +30,7 @@ _ROWS_TO_JUDGE_LABELS = 50
 
 def monitor_table(
     path: str | PathLike[str],
-    request: Mapping[str, Any],
+    request: MonitorRequest,
     options: ReadOptions | None = None,
     *,
     state: Path | None = None,
@@ -41,9 +43,8 @@ def monitor_table(
     Parameters
     ----------
     request
-        The columns (``truth`` and ``prediction``, ``loss`` or ``correct``) and optionally
-        ``delta``, ``limit``, ``exact`` and ``accept``. ``in_order``, ``skip_unlabelled`` and
-        ``skipped`` are as in `Queue`; a state implies the first and supplies the last.
+        ``in_order``, ``skip_unlabelled`` and ``skipped`` are as in `Queue`; a state implies the
+        first and supplies the last.
     state
         The file to resume from, and to save in. No other monitor may use it meanwhile.
     new_rows
@@ -54,7 +55,7 @@ def monitor_table(
         For a pipe: called with the certificate so far, after every batch, and says whether to
         read on.
     """
-    if request.get("earlier_rows"):
+    if request.earlier_rows:
         raise ValueError("This monitor also counted earlier logs, so one table cannot replay it.")
     if state is None:
         return _count(path, request, options, None, on_rows)
@@ -62,7 +63,7 @@ def monitor_table(
         raise ValueError(f"--state needs a file that can be read again, not {state}.")
     log = Log(
         name="standard input" if fspath(path) == "-" else Path(path).name,
-        scoring=columns_by_role(request) | ({"exact": True} if request.get("exact") else {}),
+        scoring=columns_by_role(request) | ({"exact": True} if request.exact else {}),
         modified=None if on_rows or fspath(path) == "-" else Path(path).stat().st_mtime_ns,
         new_rows=new_rows or all_new,
         all_new=all_new,
@@ -84,18 +85,18 @@ def monitor_table(
 
 def _count(
     path: str | PathLike[str],
-    request: Mapping[str, Any],
+    request: MonitorRequest,
     options: ReadOptions | None,
     saved: StateFile | None,
     on_rows: Callable[[Certificate], bool] | None,
 ) -> Certificate:
-    delta, limit = request.get("delta"), request.get("limit")
+    delta, limit = request.delta, request.limit
     monitor = Monitor(0.05 if delta is None else delta, limit)
     columns, live = columns_by_role(request), on_rows is not None
     queue = Queue(
-        in_order=bool(saved or request.get("in_order")),
-        skip=bool(request.get("skip_unlabelled")),
-        skipped=list(request.get("skipped", ())),
+        in_order=bool(saved or request.in_order),
+        skip=request.skip_unlabelled,
+        skipped=list(request.skipped),
     )
     if saved:
         saved.restore(monitor, queue, delta, limit)
@@ -104,10 +105,10 @@ def _count(
         columns = dict(zip(columns, names, strict=True))
         reader = LossReader(
             columns,
-            bool(request.get("exact")),
+            request.exact,
             table.where,
             skip=queue.skip,
-            accept=request.get("accept", ()),
+            accept=request.accept,
         )
         feed = _Feed(reader, monitor, queue, saved, table.where, live=live)
         batches = saved.batches(table, names) if saved else table.batches_and_copies(names, [])
@@ -116,19 +117,18 @@ def _count(
             if feed.add(frame, side) and on_rows and not on_rows(feed.certificate()):
                 ended = False
                 break
-        data = table.source.to_dict()
-        feed.finish(unfinished_line=ended and bool(data.get("unfinished_line")))
-    settled = {
-        "delta": monitor.delta,
-        "limit": monitor.limit,
-        "in_order": queue.in_order,
-        "skipped": queue.skipped,
-        "earlier_rows": saved.earlier_rows(monitor) if saved else 0,
-    }
-    notes = [*reading_notes(data), *reader.notes(), *(saved.notes() if saved else ())]
-    return feed.certificate().with_provenance(
-        data=data, request={**request, **settled}, notes=notes
+        data = table.source
+        feed.finish(unfinished_line=ended and bool(data.unfinished_line))
+    settled = replace(
+        request,
+        delta=monitor.delta,
+        limit=monitor.limit,
+        in_order=queue.in_order,
+        skipped=queue.skipped,
+        earlier_rows=saved.earlier_rows(monitor) if saved else 0,
     )
+    notes = [*reading_notes(data.to_dict()), *reader.notes(), *(saved.notes() if saved else ())]
+    return feed.certificate().with_record(data=data, request=settled, notes=notes)
 
 
 @dataclass
@@ -177,8 +177,8 @@ class _Feed:
 
     def certificate(self) -> Certificate:
         certificate, queue = self.monitor.certificate, self.queue
-        return certificate.with_provenance(
-            monitor=certificate.provenance["monitor"] | queue.left_out(),
+        return certificate.with_record(
+            monitor=replace(certificate.record_as(MonitorRecord).monitor, **queue.left_out()),
             stopped_at=self.where(queue.settled) if queue.waiting else None,
             **({"alarm_waits": True} if self.alarm_waits else {}),
         )

@@ -5,9 +5,10 @@ one at row 0 bounds the whole stream. Old restarts are thinned, so that their nu
 the logarithm of the rows. Stored states rely on this schedule: a change needs a new format.
 """
 
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
+
+from msgspec import Struct
 
 from riskcert import bounds
 from riskcert.certificate import Claim
@@ -16,25 +17,24 @@ from riskcert.certificate.metrics import Side
 SPACING = 32
 _LIFE_IN_GAPS = 8
 
-# Losses are summed as whole multiples of 1 / UNIT, rounded up. Such sums are exact, so they do
-# not depend on how the rows were batched, and a difference of two loses no digits.
-UNIT = 2**46
+# Losses are summed in whole steps, rounded up. Such sums are exact, so they do not depend on how
+# the rows were batched, and a difference of two loses no digits.
+STEPS_PER_LOSS = 2**46
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
-    """Rows ``start + 1`` to ``end``, whose losses sum to ``units / UNIT``."""
+class Window(Struct, frozen=True, rename={"steps": "units"}):
+    """Rows ``start + 1`` to ``end``, whose losses sum to ``steps / STEPS_PER_LOSS``."""
 
     start: int
     end: int
-    units: int
+    steps: int
 
     def claim(self, delta: float, side: Side = "both", metric: str = "recent_error") -> Claim:
         """Bound the mean risk of these rows. Each side has half of the restart's share."""
         restart = self.start // SPACING
         share = Fraction(1, (restart + 1) * (restart + 2) * (1 if side == "both" else 2))
         evidence = {
-            "total": self.units / UNIT,
+            "total": self.steps / STEPS_PER_LOSS,
             "n": self.end - self.start,
             "etas": bounds.DEFAULT_ETAS,
             "start": self.start,

@@ -6,13 +6,16 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from riskcert.auditing.threshold.band import roc_band
-from riskcert.auditing.threshold.plan import Shortfall, Target
+from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import LARGEST_SCORE, operating_point, warn_if_missed
 from riskcert.certificate import Certificate
-from riskcert.certificate.shares import delta_per_attempt
+from riskcert.certificate.records import SampleRecord, Shortfall, ThresholdRecord
+from riskcert.certificate.requests import ThresholdRequest
+from riskcert.certificate.shares import check_delta, delta_per_attempt
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.cells import as_numbers, spell
 from riskcert.tabular.checks import Screening, named_index, screen
@@ -105,14 +108,21 @@ def choose_threshold(
     >>> choice.threshold, choice.met
     (104.0, True)
     """
-    target = Target.of(sensitivity, specificity)
+    Target.of(sensitivity, specificity)
     accept = [accept] if isinstance(accept, str) else list(accept)
     check_aligned({"y_true": y_true, "scores": scores, "groups": groups})
     check_labels(y_true, "y_true", accept=accept)
     numbered = None if groups is None else number_groups(groups, accept=accept)
     rows = ScoredRows(y_true, as_scores(scores), numbered)
     screening = screen(named_index(y_true), y_true, groups=numbered, accept=accept)
-    choice = choose_for_target(rows, screening, positive, target, delta, attempts)
+    request = ThresholdRequest(
+        positive=positive,
+        sensitivity=sensitivity,
+        specificity=specificity,
+        delta=delta,
+        attempts=attempts,
+    )
+    choice = choose_for_target(rows, screening, request)
     screening.warn()
     warn_if_missed(choice.certificate)
     return choice
@@ -127,40 +137,29 @@ class ScoredRows(NamedTuple):
 
 
 def choose_for_target(
-    rows: ScoredRows,
-    screening: Screening,
-    positive: Any,
-    target: Target,
-    delta: float,
-    attempts: int,
+    rows: ScoredRows, screening: Screening, request: ThresholdRequest
 ) -> ThresholdChoice:
     """Do the work of `choose_threshold` on rows whose table has passed its screening."""
     labels, scores, groups = rows
-    own_delta = delta_per_attempt(delta, attempts)
+    target = Target.of(request.sensitivity, request.specificity)
+    own_delta = delta_per_attempt(request.delta, request.attempts)
     codes, values = read_values(labels)
     names = short_names(values)
-    label = find_positive(names, positive)
+    label = find_positive(names, request.positive)
     is_positive = codes == names.index(label)
     point = operating_point(is_positive, scores, target, own_delta, 1 - BAND_SHARE, groups)
     band = roc_band(is_positive, scores, own_delta, BAND_SHARE, groups)
-    provenance = {
-        "request": {
-            "positive": label,
-            target.rate: target.level,
-            "delta": delta,
-            "attempts": attempts,
-        },
-        "operating_point": {**point.to_dict(), "positive": label},
-        "sample": {"rows": len(scores), "groups": None if groups is None else groups.max() + 1},
+    record = ThresholdRecord(
+        request=replace(request, positive=label),
+        operating_point=point.record(label),
+        sample=SampleRecord(rows=len(scores), groups=None if groups is None else groups.max() + 1),
         **screening.provenance(),
-    }
-    certificate = Certificate.issue("threshold", own_delta, point.claims, band, provenance)
-    if attempts > 1:
-        certificate = certificate.as_one_of(int(attempts), float(delta))
+    )
+    certificate = Certificate.issue("threshold", own_delta, point.claims, band, record)
+    if request.attempts > 1:
+        certificate = certificate.as_one_of(int(request.attempts), check_delta(request.delta))
     return ThresholdChoice(
-        threshold=point.threshold,
-        certificate=certificate,
-        shortfall=point.shortfall,
+        threshold=point.threshold, certificate=certificate, shortfall=point.shortfall
     )
 
 

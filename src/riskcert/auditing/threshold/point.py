@@ -1,7 +1,7 @@
 """Place a cut-off by rank, so that one rate is guaranteed, and bound the other."""
 
 import warnings
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -13,6 +13,7 @@ from riskcert.auditing.threshold.plan import Rate, Shortfall, Target, plan_for_g
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.evidence import evidence
 from riskcert.certificate.records import CutOff
+from riskcert.certificate.requests import Label
 from riskcert.certificate.shares import WHOLE, check_delta
 
 # Keeps every cut-off finite, as JSON needs.
@@ -33,16 +34,9 @@ class OperatingPoint:
     shortfall: Shortfall | None
     claims: tuple[Claim, Claim]
 
-    def record(self, positive: Any) -> CutOff:
-        rate: Any = self.target.rate
-        return CutOff(
-            rate=rate, level=self.target.level, shortfall=self.shortfall, positive=positive
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        """The entry ``operating_point`` of the provenance. The claims' evidence has the cut-off."""
-        shortfall = None if self.shortfall is None else asdict(self.shortfall)
-        return {**asdict(self.target), "shortfall": shortfall}
+    def record(self, positive: Label) -> CutOff:
+        rate, level = self.target.rate, self.target.level
+        return CutOff(rate=rate, level=level, shortfall=self.shortfall, positive=positive)
 
 
 class TargetMissedWarning(UserWarning):

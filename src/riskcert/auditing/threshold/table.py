@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from os import PathLike
-from typing import Any
 
 import pandas as pd
 
 from riskcert.auditing.threshold.choice import ScoredRows, as_scores, choose_for_target
 from riskcert.auditing.threshold.plan import Target
 from riskcert.certificate import Certificate
+from riskcert.certificate.requests import ThresholdRequest
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.tabular.checks import Watch
 from riskcert.tabular.files.options import ReadOptions
@@ -21,20 +21,17 @@ from riskcert.tabular.reading import TableStream, open_table, read_table
 
 
 def threshold_table(
-    path: str | PathLike[str], request: Mapping[str, Any], options: ReadOptions | None = None
+    path: str | PathLike[str], request: ThresholdRequest, options: ReadOptions | None = None
 ) -> Certificate:
-    """Certify an operating point for a column of scores.
-
-    ``request`` holds ``truth``, ``score``, ``positive``, ``delta``, one of ``sensitivity`` and
-    ``specificity``, and optionally ``group``, ``accept``, ``attempts`` and ``skip_unlabelled``.
-    """
-    target = Target.of(request.get("sensitivity"), request.get("specificity"))
-    delta, attempts = request["delta"], request.get("attempts", 1)
+    """Certify an operating point for a column of scores."""
     # Refuse these before a long read.
-    delta_per_attempt(delta, attempts)
-    truth, score, group = request["truth"], request["score"], request.get("group")
+    Target.of(request.sensitivity, request.specificity)
+    delta_per_attempt(request.delta, request.attempts)
+    truth, score, group = request.truth, request.score, request.group
+    if truth is None or score is None:
+        raise ValueError("A threshold on a table needs --truth and --score.")
     roles = {"--truth": truth, "--score": score} | ({} if group is None else {"--group": group})
-    watch, accept = Watch(kept=roles.values()), list(request.get("accept", ()))
+    watch, accept = Watch(kept=roles.values()), list(request.accept)
 
     def watched(stream: TableStream, columns: Sequence[str]) -> Iterator[pd.DataFrame]:
         _check_distinct(dict(zip(roles, stream.find([*roles.values()]), strict=True)))
@@ -44,7 +41,7 @@ def threshold_table(
         return watch.read(stream, columns, again)
 
     table = read_table(path, options, list(roles.values()), batches=watched)
-    skip = bool(request.get("skip_unlabelled"))
+    skip = request.skip_unlabelled
     unlabelled = unlabelled_rows(table.frame[truth], truth, table.where, skip=skip, accept=accept)
     if unlabelled.all():
         raise ValueError(f"Column {truth!r} has no label in any row.")
@@ -58,16 +55,15 @@ def threshold_table(
     # A blank outcome keeps a row out of the checks, as it is out of the claims.
     marks = table.frame[truth][unlabelled].unique()
     screening = watch.screen(lambda some: some[truth].mask(some[truth].isin(marks)), group, accept)
-    choice = choose_for_target(rows, screening, request.get("positive"), target, delta, attempts)
+    choice = choose_for_target(rows, screening, request)
 
-    data = table.source.to_dict()
-    notes = reading_notes(data)
+    notes = reading_notes(table.source.to_dict())
     if unlabelled.any():
         notes.append(
             f"Rows left out for want of a label: {unlabelled.sum():,}. The guarantees speak for "
             "such rows only if a label's absence is unrelated to the score."
         )
-    return choice.certificate.with_provenance(data=data, request=dict(request), notes=notes)
+    return choice.certificate.with_record(data=table.source, request=request, notes=notes)
 
 
 def _check_distinct(columns: Mapping[str, str]) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.records import MemberRecord, ModelRecord, SampleRecord
+from riskcert.certificate.requests import MemberRequest
 from riskcert.classes.hypotheses.members import Member
 
 
@@ -35,13 +37,13 @@ class CertifiedMember:
 
 
 def with_certificate(
-    member: Member, labels: NDArray | None, claim: Claim, method: str, request: dict[str, Any]
+    member: Member, labels: NDArray | None, claim: Claim, method: str, request: MemberRequest
 ) -> CertifiedMember:
     """Issue the certificate of a claim that spends the whole of its delta."""
-    provenance = {
-        "request": request,
-        "sample": {"rows": claim.n, "groups": None},
-        "model": {"description": str(member)},
-    }
-    certificate = Certificate.issue(method, claim.delta, [claim], provenance=provenance)
+    record = MemberRecord(
+        request=request,
+        sample=SampleRecord(rows=claim.n, groups=None),
+        model=ModelRecord(description=str(member)),
+    )
+    certificate = Certificate.issue(method, claim.delta, [claim], record=record)
     return CertifiedMember(member, labels, certificate)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.certificate import Claim
+from riskcert.certificate.requests import MemberRequest
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems.uniform import MARGIN, MARGIN_RATIOS
 from riskcert.classes.certify.certified import CertifiedMember, with_certificate
@@ -47,7 +48,7 @@ def certify_margin(estimator: Any, X: Any, y: Any, delta: float = 0.05) -> Certi
     machine = read_machine(estimator, kernel, Features(rows.shape[1], names))
     evidence = _evidence(machine, rows, truth == labels[1])
     claim = Claim.prove("error", MARGIN.name, evidence, delta=delta)
-    return with_certificate(machine, labels, claim, "margin", {"kernel": vars(kernel)})
+    return with_certificate(machine, labels, claim, "margin", MemberRequest(kernel=vars(kernel)))
 
 
 def _two_classes(estimator: Any, truth: NDArray) -> NDArray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Claim
+from riskcert.certificate.requests import MemberRequest
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems import uniform
 from riskcert.classes.certify.certified import CertifiedMember, with_certificate
@@ -80,7 +81,7 @@ def best_member(
         raise ValueError("best_member needs a labelled sample: pass both X and y.")
     check_delta(delta)
     classifiers = _classifiers(hypotheses)
-    request: dict[str, Any] = {"bound": bound}
+    request = MemberRequest(bound=bound)
     if bound in _BY_SIZE:
         theorem, evidence = _size_of(classifiers, bound)
         member = _search(classifiers, X, y)
@@ -88,7 +89,7 @@ def best_member(
         losses = errors_on(classifiers, X, y)
         signs = Signs.plan(losses.n, draws, random_state)
         theorem, evidence, member = _BY_SIGNS[bound].name, {"draws": signs.count}, losses.best()
-        request["seed"] = signs.seed
+        request = MemberRequest(bound=bound, seed=signs.seed)
 
     if isinstance(member, UserPredictor):
         check_row_by_row(member.predict, X)

@@ -12,6 +12,14 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from riskcert.certificate import Certificate, CertificateError, Claim
+from riskcert.certificate.records import (
+    ModelRecord,
+    RowRoles,
+    SampleRecord,
+    TrainingRecord,
+    TrivialGuess,
+)
+from riskcert.certificate.requests import TrainingRequest
 from riskcert.certificate.shares import WHOLE, delta_per_attempt
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.compression.rules import rowsets, storage
@@ -114,11 +122,9 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             )
         )
         claim = Claim.prove("error", self._theorem.name, best.evidence, delta=self._own_delta)
-        provenance = self._provenance(best) | screening.provenance()
-        if request := recorded_names(y, None, accept):
-            provenance["request"] = request
+        request = TrainingRequest(seed=seed, **recorded_names(y, None, accept))
         self.certificate_ = Certificate.issue(
-            self._method, self._own_delta, [claim], provenance=provenance
+            self._method, self._own_delta, [claim], record=self._record(best, request, screening)
         ).as_one_of(self.attempts, float(self.delta))
         screening.warn()
         return self
@@ -147,12 +153,11 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         Raises CertificateError if those rows do not give this model.
         """
         table = self._matched(X)
-        try:
-            record, rows = certificate.provenance["model"], certificate.provenance["rows"]
-            grid, printed = record["grid"], record["rules"]
-            among = sum(1 << row for row in set(rows["kept"]) if 0 <= row < table.n)
-        except (KeyError, TypeError) as error:
-            raise CertificateError("The certificate does not record a rule model.") from error
+        model, rows = certificate.record.model, certificate.record.rows
+        if model is None or rows.kept is None:
+            raise CertificateError("The certificate does not record a rule model.")
+        grid, printed = model.grid, list(model.rules)
+        among = sum(1 << row for row in set(rows.kept) if row < table.n)
         labels = self._read_labels(y, table.n)
         routes = [
             one for one in plan_routes(table, self.pilot_rows, self.seed_) if one.grid == grid
@@ -193,8 +198,8 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         learner._check_options()
         learner._restore(fitted)
         certificate.verify()
-        described = certificate.provenance.get("model")
-        if not isinstance(described, dict) or described.get("rules") != learner._lines():
+        described = certificate.record.model
+        if described is None or list(described.rules) != learner._lines():
             raise CertificateError("The stored rules are not those that the certificate is for.")
         learner.certificate_ = certificate
         return learner
@@ -259,31 +264,31 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             )
         return table
 
-    def _provenance(self, best: Candidate) -> dict[str, Any]:
+    def _record(
+        self, best: Candidate, request: TrainingRequest, screening: Screening
+    ) -> TrainingRecord:
         table, labels, route = best.sample.table, best.sample.labels, best.sample.route
         commonest = labels.commonest(table.all_rows)
-        return {
-            "sample": {"rows": table.n, "groups": None},
-            "rows": _recorded_rows(best),
-            "model": {
-                "description": self._description(),
-                "holds_rows": False,
-                "rules": self._lines(),
-                "grid": route.grid,
-            },
-            "trivial": {
-                "label": str(self._label(commonest)),
-                "errors": table.n - labels.rows[commonest].bit_count(),
-                "n": table.n,
-            },
-            "notes": column_notes(table, self.ids_),
-        }
+        errors = table.n - labels.rows[commonest].bit_count()
+        return TrainingRecord(
+            request=request,
+            sample=SampleRecord(rows=table.n, groups=None),
+            rows=_recorded_rows(best),
+            model=ModelRecord(
+                description=self._description(), rules=self._lines(), grid=route.grid
+            ),
+            trivial=TrivialGuess(label=str(self._label(commonest)), errors=errors, n=table.n),
+            notes=column_notes(table, self.ids_),
+            **screening.provenance(),
+        )
 
 
-def _recorded_rows(candidate: Candidate) -> dict[str, list[int]]:
+def _recorded_rows(candidate: Candidate) -> RowRoles:
     roles = {"kept": candidate.kept, "training": candidate.sample.route.pilot}
     n = candidate.sample.table.n
-    return {role: rowsets.to_positions(rows, n).tolist() for role, rows in roles.items()}
+    return RowRoles(
+        **{role: rowsets.to_positions(rows, n).tolist() for role, rows in roles.items()}
+    )
 
 
 def _training_table(X: Any) -> Table:

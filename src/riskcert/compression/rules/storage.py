@@ -3,11 +3,13 @@
 import json
 import math
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
+from msgspec import Meta, Struct
 
 from riskcert.certificate import Certificate, FormatError
+from riskcert.certificate.plain import Count, Number, checked, plain, read_document
 from riskcert.compression.rules.evidence import check_distinct
 from riskcert.compression.rules.model import (
     EQUALS,
@@ -20,12 +22,8 @@ from riskcert.compression.rules.model import (
 from riskcert.tabular.frames import listing
 
 FORMAT = 1
-_KEYS = (
-    *("format", "learner", "options", "classes", "columns", "names", "ids"),
-    *("rules", "default", "counts", "certificate"),
-)
 # These are written only where they differ.
-_USUAL_OPTIONS = {"accept": [], "attempts": 1}
+_USUAL_OPTIONS: tuple[tuple[str, Any], ...] = (("accept", []), ("attempts", 1))
 _LABEL_TYPES = ({str}, {bool}, {int}, {float}, {int, float})
 
 
@@ -39,131 +37,102 @@ class Fitted(NamedTuple):
     seed: int
 
 
+class _StoredCondition(Struct, forbid_unknown_fields=True):
+    column: Count
+    test: str
+    value: Number | str | None
+    negated: bool
+
+
+class _StoredRule(Struct, forbid_unknown_fields=True):
+    conditions: Annotated[list[_StoredCondition], Meta(min_length=1)]
+    label: Count
+
+
+class _StoredModel(Struct, forbid_unknown_fields=True):
+    format: Literal[1]
+    learner: str
+    options: dict[str, Any]
+    classes: list[str | bool | int | float]
+    columns: Annotated[int, Meta(ge=1, le=2**53)]
+    names: list[str] | None
+    ids: list[str]
+    rules: list[_StoredRule]
+    default: Count
+    counts: list[list[Count]]
+    certificate: dict[str, Any]
+
+
 def dumps(learner: str, options: dict[str, Any], fitted: Fitted, certificate: Certificate) -> str:
     if set(map(type, fitted.classes.tolist())) not in _LABEL_TYPES:
         raise ValueError(f"JSON cannot hold the labels {listing(fitted.classes)}; fit on text.")
-    rules = [
-        {"conditions": list(map(_write_condition, conditions)), "label": label}
-        for conditions, label in fitted.model.rules
-    ]
-    document = {
-        "format": FORMAT,
-        "learner": learner,
-        "options": {
-            k: v for k, v in options.items() if k not in _USUAL_OPTIONS or v != _USUAL_OPTIONS[k]
-        },
-        "classes": fitted.classes,
-        "columns": fitted.columns,
-        "names": fitted.names,
-        "ids": fitted.ids,
-        "rules": rules,
-        "default": fitted.model.default,
-        "counts": fitted.counts,
-        "certificate": certificate.to_dict(),
-    }
-    return json.dumps(document, allow_nan=False, default=lambda array: np.asarray(array).tolist())
+    stored = _StoredModel(
+        format=1,
+        learner=learner,
+        options={k: v for k, v in options.items() if (k, v) not in _USUAL_OPTIONS},
+        classes=fitted.classes.tolist(),
+        columns=fitted.columns,
+        names=fitted.names,
+        ids=fitted.ids,
+        rules=[_StoredRule([*map(_stored, r.conditions)], r.label) for r in fitted.model.rules],
+        default=fitted.model.default,
+        counts=fitted.counts.tolist(),
+        certificate=certificate.to_dict(),
+    )
+    return json.dumps(plain(stored))
 
 
 def loads(
     text: str | bytes, learner: str, option_names: Collection[str]
 ) -> tuple[dict[str, Any], Fitted, Certificate]:
     """Give the options, the fitted state and the certificate, or raise FormatError."""
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise FormatError(f"The rule model is not JSON: {error}.") from error
-    _expect(isinstance(document, dict) and _is_count(document.get("format")), "a format number")
-    if document["format"] != FORMAT:
-        raise FormatError(
-            f"The rule model has format {document['format']}, and this riskcert reads format "
-            f"{FORMAT}. If a newer riskcert wrote it, upgrade."
-        )
-    _expect_keys(document, _KEYS)
-    _expect(document["learner"] == learner, f"a {learner}, not {listing([document['learner']])}")
-    options = document["options"]
-    if isinstance(options, dict):
-        options = _USUAL_OPTIONS | options
-    _expect_keys(options, option_names)
-    _expect(_is_count(options["random_state"], 2**32), "a seed as random_state")
-    fitted = _read_fitted(document, options["random_state"])
-    return options, fitted, Certificate.from_json(json.dumps(document["certificate"]))
+    stored = checked(read_document(text, "rule model", FORMAT), _StoredModel, "stored rule model")
+    _expect(stored.learner == learner, f"a {learner}, not {listing([stored.learner])}")
+    options = dict(_USUAL_OPTIONS) | stored.options
+    _expect(set(options) == set(option_names), f"the options {listing(option_names, 20)}")
+    seed = options["random_state"]
+    _expect(type(seed) is int and 0 <= seed < 2**32, "a seed as random_state")
+    return options, _fitted(stored, seed), Certificate.from_json(json.dumps(stored.certificate))
 
 
-def _read_fitted(document: dict[str, Any], seed: int) -> Fitted:
-    classes, columns, names = document["classes"], document["columns"], document["names"]
-    _expect(
-        isinstance(classes, list)
-        and set(map(type, classes)) in _LABEL_TYPES
-        and classes == sorted(set(classes)),
-        "sorted, distinct classes of one type",
+def _fitted(stored: _StoredModel, seed: int) -> Fitted:
+    classes, names, counts = stored.classes, stored.names, stored.counts
+    is_in_order = set(map(type, classes)) in _LABEL_TYPES and classes == sorted(set(classes))
+    _expect(is_in_order, "sorted, distinct classes of one type")
+    is_named = names is None or len(set(names)) == len(names) == stored.columns
+    _expect(is_named, "a distinct name for each column, or null")
+    rules = tuple(
+        Rule(tuple(_condition(entry, stored) for entry in rule.conditions), rule.label)
+        for rule in stored.rules
     )
-    _expect(_is_count(columns) and columns > 0, "a count of columns")
-    named = _is_texts(names) and len(set(names)) == len(names) == columns
-    _expect(names is None or named, "a distinct name for each column, or null")
-    _expect(_is_texts(document["ids"]), "a list of names as ids")
-    _expect(isinstance(document["rules"], list), "a list of rules")
-    rules = tuple(_read_rule(rule, columns, names) for rule in document["rules"])
-    model = DecisionList(rules, document["default"])
-    _expect(all(_is_count(label, len(classes)) for label in model.labels), "classes as labels")
+    model = DecisionList(rules, stored.default)
+    _expect(max(model.labels) < len(classes), "classes as labels")
     check_distinct(model)
-    counts = document["counts"]
-    _expect(
-        _is_list(counts, len(rules) + 1)
-        and all(_is_list(leaf, len(classes)) and all(map(_is_count, leaf)) for leaf in counts),
-        "a count for each rule and class",
-    )
+    is_full = list(map(len, counts)) == [len(classes)] * len(model.labels)
+    _expect(is_full, "a count for each rule and class")
     labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
-    return Fitted(model, labels, np.array(counts), columns, names, document["ids"], seed)
+    return Fitted(model, labels, np.array(counts), stored.columns, names, stored.ids, seed)
 
 
-def _read_rule(rule: Any, columns: int, names: list[str] | None) -> Rule:
-    _expect_keys(rule, ("conditions", "label"))
-    _expect(isinstance(rule["conditions"], list) and rule["conditions"], "conditions in each rule")
-    conditions = (_read_condition(one, columns, names) for one in rule["conditions"])
-    return Rule(tuple(conditions), rule["label"])
-
-
-def _write_condition(condition: Condition) -> dict[str, Any]:
+def _stored(condition: Condition) -> _StoredCondition:
     column, _, test, value, negated = condition
     # JSON has no number for infinity, which a cell may hold.
     written = str(value) if value in (math.inf, -math.inf) else value
-    return {"column": column, "test": test, "value": written, "negated": negated}
+    return _StoredCondition(column, test, written, negated)
 
 
-def _read_condition(entry: Any, columns: int, names: list[str] | None) -> Condition:
-    _expect_keys(entry, ("column", "test", "value", "negated"))
-    column, test, value = entry["column"], entry["test"], entry["value"]
-    _expect(_is_count(column, columns), f"a column below {columns} in each condition")
+def _condition(entry: _StoredCondition, stored: _StoredModel) -> Condition:
+    column, test, value = entry.column, entry.test, entry.value
+    _expect(column < stored.columns, f"a column below {stored.columns} in each condition")
     _expect(test in TESTS, f"one of the tests {listing(TESTS)}")
-    _expect(type(entry["negated"]) is bool, "true or false as negated")
-    if test not in TESTS_WITH_VALUE:
-        _expect(value is None, f"no value for the test {test!r}")
-    elif test == EQUALS:
-        _expect(isinstance(value, str), "text as the value of 'equals'")
-    else:
-        is_number = type(value) is float and math.isfinite(value)
-        _expect(is_number or value in ("inf", "-inf"), f"a decimal number as the value of {test!r}")
+    if test != EQUALS and value in ("inf", "-inf"):
         value = float(value)
-    name = f"x{column}" if names is None else names[column]
-    return Condition(column, name, test, value, entry["negated"])
+    kind = str if test == EQUALS else float if test in TESTS_WITH_VALUE else type(None)
+    _expect(type(value) is kind, f"a value that fits the test {test!r}")
+    name = f"x{column}" if stored.names is None else stored.names[column]
+    return Condition(column, name, test, value, entry.negated)
 
 
-def _is_count(value: Any, below: int = 2**53) -> bool:
-    return type(value) is int and 0 <= value < below
-
-
-def _is_list(value: Any, length: int) -> bool:
-    return isinstance(value, list) and len(value) == length
-
-
-def _is_texts(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(entry, str) for entry in value)
-
-
-def _expect_keys(entry: Any, keys: Collection[str]) -> None:
-    _expect(isinstance(entry, dict) and set(entry) == set(keys), f"the keys {listing(keys, 20)}")
-
-
-def _expect(holds: Any, what: str) -> None:
+def _expect(holds: bool, what: str) -> None:
     if not holds:
         raise FormatError(f"The stored rule model is damaged: expected {what}.")

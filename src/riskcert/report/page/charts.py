@@ -11,12 +11,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
-from riskcert.report.findings import Findings, SliceFindings, class_claims, findings
+from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, METRICS
+from riskcert.certificate.records import MonitorRecord
+from riskcert.report.findings import (
+    Findings,
+    SliceFindings,
+    class_claims,
+    findings,
+    nearest_to_worse,
+)
 from riskcert.report.text.audit import slice_name
 from riskcert.report.text.headline import claims_by_class, main_claims
 from riskcert.report.text.numbers import as_given, counted, percent, percent_up
-from riskcert.report.text.phrases import guarantee, seen, subject, unit
+from riskcert.report.text.phrases import guarantee, seen, span, subject, unit
 
 MOST_ROWS = 12
 # Lengths of an axis, each with the number of steps that gives round marks.
@@ -35,7 +42,7 @@ class Row:
 
     @property
     def bound(self) -> str:
-        return guarantee(self.claim).replace("between ", "").replace(" and ", " to ")
+        return span(self.claim) if self.claim.side == "both" else guarantee(self.claim)
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,9 @@ class Chart:
         """The axis starts at the ideal value, and is no longer than the rows need."""
         claims = [row.claim for row in self.rows]
         if METRICS[claims[0].metric].is_rate:
-            return 1 - _span(1 - min(claim.lower for claim in claims)), 1.0
+            return 1 - _axis_length(1 - min(claim.lower for claim in claims)), 1.0
         reach = [c.upper if c.side != "lower" else max(c.lower, c.observed or 0) for c in claims]
-        return 0.0, _span(max(*reach, self.reference[1] if self.reference else 0))
+        return 0.0, _axis_length(max(*reach, self.reference[1] if self.reference else 0))
 
     @property
     def ticks(self) -> list[tuple[str, str]]:
@@ -95,8 +102,8 @@ def _filled(*charts: Chart | None) -> list[Chart]:
     return [chart for chart in charts if chart and chart.rows]
 
 
-def _span(needed: float) -> float:
-    return next((span for span in _STEPS if span >= 1.04 * needed), 1.0)
+def _axis_length(needed: float) -> float:
+    return next((length for length in _STEPS if length >= 1.04 * needed), 1.0)
 
 
 def _capital(text: str) -> str:
@@ -113,13 +120,12 @@ def _meanings(claims: Iterable[Claim]) -> str:
 
 
 def _yardstick(certificate: Certificate) -> tuple[str, float] | None:
-    if (limit := certificate.provenance.get("monitor", {}).get("limit")) is not None:
+    record = certificate.record
+    if isinstance(record, MonitorRecord) and (limit := record.monitor.limit) is not None:
         return f"the limit, {as_given(limit)}", limit
-    trivial = certificate.provenance.get("trivial")
-    if not trivial or not trivial["n"]:
+    if (trivial := record.trivial) is None:
         return None
-    error = trivial["errors"] / trivial["n"]
-    return f"always guessing {trivial['label']!r}, {percent(error)}", error
+    return f"always guessing {trivial.label!r}, {percent(trivial.error)}", trivial.error
 
 
 def _shown_of(total: int, plural: str, which: str) -> str:
@@ -161,7 +167,7 @@ def _further_claims_by_model(certificate: Certificate, found: Findings) -> list[
     rows = defaultdict(list)
     for model in (claim.model for claim in found.ranking[:MOST_ROWS]):
         for claim in certificate.singles:
-            if claim.model == model and claim.metric != "error":
+            if claim.model == model and claim.metric != ERROR.name:
                 title = f"{_capital(subject(certificate, claim))} by model"
                 rows[title].append(_row(certificate, str(model), claim))
         for claim in class_claims(certificate, model)[:1]:
@@ -175,21 +181,11 @@ def _further_claims_by_model(certificate: Certificate, found: Findings) -> list[
 def _slices(certificate: Certificate, found: Findings) -> Chart | None:
     if found.slices is None or found.best is None:
         return None
-    claims = found.slices.worse or _nearest_to_worse(certificate, found.best.model)
+    claims = found.slices.worse or nearest_to_worse(certificate, found.best.model, MOST_ROWS)
     rows = [_row(certificate, slice_name(c), c, bool(found.slices.worse)) for c in claims]
     overall = f"the overall bound, {percent_up(found.best.upper)}", found.best.upper
     title = f"Error by slice for {found.best.model!r}"
     return Chart(title, rows, _slice_caption(found.slices), overall)
-
-
-def _nearest_to_worse(certificate: Certificate, model: str | None) -> list[Claim]:
-    claims = []
-    for family in certificate.families:
-        if family.metric == "error" and model in family.models:
-            own = np.flatnonzero(family.model == family.models.index(model))
-            order = np.lexsort((-family.upper[own], -family.lower[own]))
-            claims += [family.claim_at(index) for index in own[order[:MOST_ROWS]].tolist()]
-    return sorted(claims, key=lambda claim: (-claim.lower, -claim.upper))[:MOST_ROWS]
 
 
 def _slice_caption(slices: SliceFindings) -> str:

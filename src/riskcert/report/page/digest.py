@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from riskcert._util.text import printable
 from riskcert.certificate import Certificate, CertificateError
-from riskcert.certificate.provenance import groups_of
-from riskcert.runs.folder import REPORT_FILE
+
+REPORT_FILE = "report.html"
 
 _DIGEST = re.compile(r'<meta name="riskcert-certificate" content="(\w*)">')
 # Pages of 0.1.0 list these among the notes, though the certificate does not hold them as text.
@@ -41,7 +41,7 @@ def check_page(page: str, certificate: Certificate) -> bool:
 
 def _differences(page: str, certificate: Certificate) -> Iterator[str]:
     """Compare what a page of 0.1.0 shows first with the certificate."""
-    provenance, heading = certificate.provenance, "".join(_within("<h1>", "</h1>", page))
+    record, heading = certificate.record, "".join(_within("<h1>", "</h1>", page))
     for word, number in re.findall(r"<b>at (most|least) ([0-9]{1,3}(?:\.[0-9]{1,22})?)%", heading):
         shown = Decimal(number)
         step = Decimal(1).scaleb(int(shown.as_tuple().exponent))
@@ -53,7 +53,7 @@ def _differences(page: str, certificate: Certificate) -> Iterator[str]:
         )
         if not any(0 <= margin < step for margin in margins):
             yield f"the page says at {word} {number}%"
-    if " on new " in heading and (" on new groups " in heading) != bool(groups_of(provenance)):
+    if " on new " in heading and (" on new groups " in heading) != bool(record.groups):
         yield "they differ in whether rows are grouped"
     for delta in re.findall(r"chance of (?:at most|failure,) ([0-9.e-]+),", page):
         if delta != str(certificate.delta):
@@ -61,10 +61,10 @@ def _differences(page: str, certificate: Certificate) -> Iterator[str]:
     for attempts in re.findall(r"<li>At most ([0-9]+) runs were made", page):
         if attempts != str(certificate.attempts):
             yield f"the page has {attempts} attempts"
-    tables = [provenance[key]["sha256"] for key in ("data", "unlabelled") if key in provenance]
+    tables = [table.sha256 for table in record.tables.values()]
     if not set(_within("<dt>SHA-256</dt><dd>", "</dd>", page)) <= set(tables):
         yield "the page names another table"
-    notes = {printable(note)[:_SHOWN_WHOLE] for note in provenance.get("notes", [])}
+    notes = {printable(note)[:_SHOWN_WHOLE] for note in record.notes}
     for note in _within("<p>", "</p>", "".join(_within("<aside>", "</aside>", page))):
         text = html.unescape(note)
         if text[:_SHOWN_WHOLE] not in notes and not _ON_READING.match(text):

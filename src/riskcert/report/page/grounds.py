@@ -1,24 +1,26 @@
 """What a certificate rests on: the theorems with its numbers put in, and the data."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import asdict
+
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
-from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.metrics import METRICS, PAIRED
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.report.text.audit import slice_name
 from riskcert.report.text.headline import claims_by_class, featured_model, main_claims
 from riskcert.report.text.numbers import counted, percent_up
 from riskcert.report.text.phrases import guarantee, subject
+from riskcert.tabular.files.source import Source
 
 _MOST_STEPS = 8
 _MOST_LISTED = 12
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _FORMATS = {"csv": "Text", "jsonl": "JSON Lines", "workbook": "Workbook", "parquet": "Parquet"}
 _ROLES = {"training": "set apart for training", "certifying": "certifying", "kept": "kept"}
-_COLUMN_ROLES = {"target": "Label column", "group": "Grouped by", "drop": "Dropped"}
+_TABLES = {"data": "Table", "unlabelled": "Unlabelled table"}
 _SYMBOLS = {"<=": "≤", ">=": "≥", " * ": " \N{MIDDLE DOT} "}
 
 
@@ -42,28 +44,24 @@ def steps(certificate: Certificate) -> list[Step]:
 
 def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
     """Which tables were read, how, and what their rows were used for."""
-    provenance = certificate.provenance
-    facts: list[tuple[str, str]] = []
-    for key, title in (("data", "Table"), ("unlabelled", "Unlabelled table")):
-        if key in provenance:
-            facts += _table_facts(title, provenance[key])
-    for key, title in _COLUMN_ROLES.items():
-        if named := provenance.get("request", {}).get(key):
-            facts.append((title, ", ".join(named) if isinstance(named, list) else str(named)))
-    if sample := provenance.get("sample"):
-        if columns := sample.get("columns"):
-            more = sample["width"] - len(columns)
-            facts.append(("Columns given", ", ".join(columns) + f" and {more:,} more" * bool(more)))
-        used = counted(sample["rows"], "row")
-        used += f" in {counted(sample['groups'], 'group')}" if sample.get("groups") else ""
-        rows = provenance.get("rows", {})
-        roles = [f"{len(rows[role]):,} {use}" for role, use in _ROLES.items() if rows.get(role)]
+    record, request = certificate.record, certificate.record.request
+    facts = [fact for key, table in record.tables.items() for fact in _table_facts(key, table)]
+    facts += [("Label column", request.target or ""), ("Grouped by", request.group or "")]
+    facts.append(("Dropped", ", ".join(request.drop)))
+    if sample := record.sample:
+        more = sample.width - len(sample.columns)
+        facts.append(
+            ("Columns given", ", ".join(sample.columns) + f" and {more:,} more" * (more > 0))
+        )
+        used = counted(sample.rows, "row")
+        used += f" in {counted(sample.groups, 'group')}" if sample.groups else ""
+        roles = [
+            f"{len(rows):,} {_ROLES[role]}" for role, rows in asdict(record.rows).items() if rows
+        ]
         facts.append(("Rows used", ": ".join(filter(None, [used, ", ".join(roles)]))))
-    if (seed := provenance.get("request", {}).get("seed")) is not None:
-        facts.append(("Seed", str(seed)))
-    if software := provenance.get("software"):
-        facts.append(("Software", ", ".join(map(" ".join, software.items()))))
-    return facts
+    facts.append(("Seed", "" if request.seed is None else str(request.seed)))
+    facts.append(("Software", ", ".join(map(" ".join, record.software.items()))))
+    return [(title, text) for title, text in facts if text]
 
 
 def _step(about: str, claim: Claim) -> Step:
@@ -86,17 +84,17 @@ def _is_mirrored(claim: Claim) -> bool:
 
 
 def _result(claim: Claim) -> str:
-    if claim.metric == "paired" and claim.theorem == BINOMIAL.name:
+    if claim.metric == PAIRED.name and claim.theorem == BINOMIAL.name:
         return (
             f"Where just one of the two is wrong, it is the first {guarantee(claim)} of the time; "
             "below 50% proves that its error is lower."
         )
-    if claim.metric == "paired":
+    if claim.metric == PAIRED.name:
         return (
             "Here a loss is (1 + the first model's loss - its rival's) / 2. Its mean is "
             f"{guarantee(claim)}; below 50% proves that the first model's error is lower."
         )
-    title = METRICS[claim.metric].title if METRICS[claim.metric].is_rate else "error"
+    title = METRICS[claim.metric].title if METRICS[claim.metric].needs_positive else "error"
     result = f"So the {title} is {guarantee(claim)}."
     if claim.side == "both":
         return f"Counting right answers in place of errors gives the other side. {result}"
@@ -115,7 +113,7 @@ def _example(certificate: Certificate, family: Family) -> Step:
     words = [subject(certificate, claim)]
     if claim.model is not None:
         words.append(f"of {claim.model!r}")
-    if claim.slice and claim.metric != "class_error":
+    if claim.slice and not METRICS[claim.metric].per_class:
         words.append(f"where {slice_name(claim)}")
     for key, word in (("rival", "against"), ("threshold", "at the cut-off")):
         if key in claim.evidence:
@@ -130,21 +128,16 @@ def _figure(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _table_facts(title: str, source: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    size = [counted(source[f"{noun}s"], noun) for noun in ("row", "column") if f"{noun}s" in source]
-    yield title, ", ".join([source["name"], *size])
-    reading = [_FORMATS.get(source.get("format", ""), "A table")]
-    if "sheet" in source:
-        reading.append(f"sheet {source['sheet']!r}")
-    if "encoding" in source:
-        reading.append(str(source["encoding"]).upper())
-    if "sep" in source:
-        reading.append(f"separated by {_SEPARATORS.get(source['sep'], repr(source['sep']))}")
-    if source.get("decimal") == ",":
-        reading.append("decimal comma")
-    if source.get("quote") == "none":
-        reading.append("quotes read as text")
-    if source.get("header_line"):
-        reading.append(f"names on line {source['header_line']}")
-    yield "Read as", ", ".join(reading)
-    yield "SHA-256", source["sha256"]
+def _table_facts(key: str, source: Source) -> list[tuple[str, str]]:
+    size = f"{source.name}, {counted(source.rows, 'row')}, {counted(source.columns, 'column')}"
+    reading = [
+        _FORMATS.get(source.format, "A table"),
+        source.sheet and f"sheet {source.sheet!r}",
+        source.encoding and source.encoding.upper(),
+        source.sep and f"separated by {_SEPARATORS.get(source.sep, repr(source.sep))}",
+        "decimal comma" if source.decimal == "," else None,
+        "quotes read as text" if source.quote == "none" else None,
+        f"names on line {source.header_line}" if source.header_line else None,
+    ]
+    read_as = ", ".join(filter(None, reading))
+    return [(_TABLES[key], size), ("Read as", read_as), ("SHA-256", source.sha256)]

@@ -1,58 +1,35 @@
-"""The ROC band as an inline picture."""
+"""The ROC band as points in a square of side 100, which the page's template draws."""
 
-import io
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from riskcert.certificate import Certificate, Family
-
-# The page's own colours. Only fixed words are drawn: users' text belongs in the caption.
-_BAND, _LINE, _INK, _MUTED = "#cfe2e9", "#17607a", "#1d2733", "#8793a0"
-_STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "riskcert",
-    "font.size": 11,
-    "axes.edgecolor": _MUTED,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
-}
+from riskcert.certificate import Certificate
+from riskcert.certificate.metrics import CUT_OFF_RATES
 
 
-def roc_picture(certificate: Certificate) -> str | None:
-    """Give SVG markup, the same for the same certificate; None if it has no band."""
+class RocBand(NamedTuple):
+    """Each as the ``points`` of an SVG shape. ``guaranteed`` is at the chosen cut-off."""
+
+    outline: str
+    observed: str
+    guaranteed: str
+
+
+def roc_band(certificate: Certificate) -> RocBand | None:
     band = {f.metric: f for f in certificate.families if "threshold" in f.evidence and len(f)}
-    if not {"sensitivity", "specificity"} <= band.keys():
+    if band.keys() != set(CUT_OFF_RATES):
         return None
-    # Imported here, since it takes longer than the rest of the page together.
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
-    with style.context(["default", _STYLE]):
-        figure = Figure(figsize=(4.8, 4.6))
-        axes = figure.add_axes((0.16, 0.12, 0.79, 0.85))
-        _draw_band(axes, band["sensitivity"], band["specificity"])
-        point = {claim.metric: claim.lower for claim in certificate.singles}
-        if band.keys() <= point.keys():
-            at = 1 - point["specificity"], point["sensitivity"]
-            axes.plot(*at, "D", color=_INK, clip_on=False, label="guaranteed at the cut-off")
-        _label(axes)
-        markup = io.StringIO()
-        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(markup, format="svg", transparent=True, metadata=unsigned)
-    return "<svg" + markup.getvalue().partition("<svg")[2]
-
-
-def _draw_band(axes: Any, sensitivity: Family, specificity: Family) -> None:
+    sensitivity, specificity = (band[rate] for rate in CUT_OFF_RATES)
     # Both rates are monotone, so between listed cut-offs each edge takes the outer step.
     worst = _staircase(1 - specificity.lower, sensitivity.lower, rises_first=False)
     best = _staircase(1 - specificity.upper, sensitivity.upper, rises_first=True)
-    outline = np.hstack([worst, best[:, ::-1]])
-    axes.fill(*outline, color=_BAND, linewidth=0, label="holds the true curve")
-    observed = 1 - specificity.observed, sensitivity.observed
-    axes.plot(*observed, color=_LINE, linewidth=1.6, clip_on=False, label="observed")
-    axes.plot([0, 1], [0, 1], color=_MUTED, linewidth=1, linestyle="--", label="guessing")
+    found, cleared = (certificate.claim(rate).lower for rate in CUT_OFF_RATES)
+    return RocBand(
+        outline=_points(np.hstack([worst, best[:, ::-1]])),
+        observed=_points(np.array([1 - specificity.observed, sensitivity.observed])),
+        guaranteed=_points(np.array([[1 - cleared], [found]])),
+    )
 
 
 def _staircase(x: np.ndarray, y: np.ndarray, rises_first: bool) -> np.ndarray:
@@ -61,9 +38,7 @@ def _staircase(x: np.ndarray, y: np.ndarray, rises_first: bool) -> np.ndarray:
     return np.array([x[:-1], y[1:]] if rises_first else [x[1:], y[:-1]])
 
 
-def _label(axes: Any) -> None:
-    ticks = np.linspace(0, 1, 6)
-    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Specificity", ylabel="Sensitivity")
-    axes.set_xticks(ticks, [f"{1 - tick:.0%}" for tick in ticks])
-    axes.set_yticks(ticks, [f"{tick:.0%}" for tick in ticks])
-    axes.legend(loc="lower right", frameon=False, fontsize=10)
+def _points(rates: np.ndarray) -> str:
+    """SVG counts downward. A class with no rows has no observed rate."""
+    known = rates[:, np.isfinite(rates).all(axis=0)]
+    return " ".join(f"{100 * x:.2f},{100 - 100 * y:.2f}" for x, y in known.T.tolist())

@@ -1,13 +1,14 @@
 """An audit in a few plain sentences."""
 
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.metrics import ERROR, METRICS, PAIRED
+from riskcert.certificate.records import AuditRecord
 from riskcert.report.findings import Findings, SliceFindings, class_claims, findings
 from riskcert.report.text import context, phrases
-from riskcert.report.text.numbers import counted, percent, percent_down, percent_up
+from riskcert.report.text.numbers import counted, percent, rounded
 from riskcert.report.text.phrases import MOST_NAMED
 
 _MOST_OTHERS = 5
@@ -23,7 +24,7 @@ def audit_summary(certificate: Certificate) -> list[str]:
     return [
         *ranking[:1],
         *_bounds(certificate, found, model, classes, words),
-        *context.cautions(certificate),
+        *map(str, context.cautions(certificate)),
         *context.notes(certificate),
         *ranking[1:],
         *other_models(certificate, found),
@@ -78,8 +79,8 @@ def error_alone(certificate: Certificate, found: Findings) -> list[str]:
     verdicts = ["The order of the models"] * (len(found.ranking) > 1)
     verdicts += ["the paired tests"] * bool(found.worse_models or found.undecided)
     verdicts += ["the slices"] * bool(found.slices)
-    metrics = dict.fromkeys(claim.metric for claim in certificate.spenders)
-    others = [METRICS[metric].title for metric in metrics if metric not in ("error", "paired")]
+    metrics = dict.fromkeys(METRICS[proved.metric] for proved in certificate.claims_and_families)
+    others = [metric.title for metric in metrics if metric not in (ERROR, PAIRED)]
     if not verdicts or not others:
         return []
     subject = phrases.joined(verdicts)
@@ -88,6 +89,11 @@ def error_alone(certificate: Certificate, found: Findings) -> list[str]:
         f"{subject[0].upper()}{subject[1:]} {verb} about the error alone, and not about "
         f"the {' or the '.join(others)}."
     ]
+
+
+def fractional(certificate: Certificate) -> str | None:
+    """Whether an audit's values between 0 and 1 were "losses" or "correct" scores."""
+    return certificate.record.fractional if isinstance(certificate.record, AuditRecord) else None
 
 
 def slice_name(claim: Claim) -> str:
@@ -100,6 +106,7 @@ def conditions_text(levels: Mapping[str, str]) -> str:
 
 
 def _condition(column: str, level: str) -> str:
+    # Format 1 does not say which columns were cut, so a range is known by its stored name.
     if level.startswith(("< ", ">= ")):
         return f"{column} {level}"
     is_range = level.startswith("[") and level.endswith(")")
@@ -110,37 +117,38 @@ class _Words:
     """Claims in the user's own terms: an error, or the mean of fractional scores or losses."""
 
     def __init__(self, certificate: Certificate) -> None:
-        self.unit, self._given = phrases.unit(certificate), certificate.provenance.get("fractional")
+        self.unit, self._given = phrases.unit(certificate), fractional(certificate)
         self.measure = _MEANS.get(str(self._given), "error")
         self.worse = f"{'lower' if self._given == 'correct' else 'higher'} {self.measure}"
 
     def bound(self, claim: Claim) -> str:
         if self._given is None:
             return phrases.guarantee(claim)
-        low, high = self._mean(percent_down(claim.lower)), self._mean(percent_up(claim.upper))
+        low, high = self._mean(claim.lower, ROUND_FLOOR), self._mean(claim.upper, ROUND_CEILING)
         if claim.side == "both":
             return f"between {min(low, high):f} and {max(low, high):f}"
         return f"at {'least' if self._given == 'correct' else 'most'} {high:f}"
 
     def observed(self, claim: Claim) -> str:
-        loss = percent(claim.observed or 0)
-        return f"observed: {loss if self._given is None else format(self._mean(loss), 'f')}"
+        loss = claim.observed or 0
+        return (
+            f"observed: {percent(loss) if self._given is None else format(self._mean(loss), 'f')}"
+        )
 
     def top_score(self, claim: Claim) -> str:
         loss = claim.observed or 0
         if self._given is None:
             return f"highest observed score, {percent(1 - loss)} right"
         best = "highest" if self._given == "correct" else "lowest"
-        return f"{best} observed {self.measure}, {self._mean(percent(loss)):f}"
+        return f"{best} observed {self.measure}, {self._mean(loss):f}"
 
     def evidence(self, claim: Claim) -> str:
         """The bound, and what was seen on how many rows."""
         return f"{self.bound(claim)} ({self.observed(claim)} on {counted(claim.n, self.unit)})"
 
-    def _mean(self, percentage: str) -> Decimal:
-        """Convert a loss that is already rounded, exactly, so that it stays on its safe side."""
-        loss = Decimal(percentage.removesuffix("%")).scaleb(-2)
-        return 1 - loss if self._given == "correct" else loss
+    def _mean(self, loss: float, rounding: str = ROUND_HALF_EVEN) -> Decimal:
+        """Round the loss first, and subtract exactly, so that a bound stays on its safe side."""
+        return 1 - rounded(loss, rounding) if self._given == "correct" else rounded(loss, rounding)
 
 
 def _bounds(
@@ -155,9 +163,7 @@ def _bounds(
     if found.best and len(claims) == 1 and not classes:
         return [f"{opening}, the {words.measure} of {about} is {words.evidence(found.best)}."]
     lines = [f"{opening}, all of these hold for {about}:"]
-    for claim in claims + classes[:MOST_NAMED]:
-        subject, seen = phrases.subject(certificate, claim), phrases.seen(claim, words.unit)
-        lines.append(f"  {subject} is {phrases.guarantee(claim)} ({seen})")
+    lines += [phrases.statement(certificate, claim) for claim in claims + classes[:MOST_NAMED]]
     if len(classes) > MOST_NAMED:
         lines.append(f"  and {len(classes) - MOST_NAMED:,} more")
     return lines

@@ -1,28 +1,39 @@
 """The sentences that stand around a claim in every view, whatever its method."""
 
+from typing import NamedTuple
+
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import acceptances, counts_one_row_of_each_group, warnings
 from riskcert.report.text.phrases import unit
 from riskcert.tabular.files.source import reading_notes
 
 
-def cautions(certificate: Certificate) -> list[str]:
-    """The warnings and the acceptances, which belong right beside the headline."""
+class Caution(NamedTuple):
+    """A warning or an acceptance, which belongs right beside the headline."""
+
+    mark: str
+    sentence: str
+
+    def __str__(self) -> str:
+        return f"{self.mark} {self.sentence}"
+
+
+def cautions(certificate: Certificate) -> list[Caution]:
     return marked(warnings(certificate), acceptances(certificate))
 
 
-def marked(warned: list[str], accepted: list[str]) -> list[str]:
+def marked(warned: list[str], accepted: list[str]) -> list[Caution]:
     return [
-        *(f"Warning: {sentence}" for sentence in warned),
-        *(f"Accepted on the user's word: {sentence}" for sentence in accepted),
+        *(Caution("Warning:", sentence) for sentence in warned),
+        *(Caution("Accepted on the user's word:", sentence) for sentence in accepted),
     ]
 
 
 def notes(certificate: Certificate) -> list[str]:
     """What the method wants a reader to see, and anything unusual in reading the table."""
-    provenance = certificate.provenance
-    found = [*provenance.get("notes", []), *reading_notes(provenance.get("data", {}))]
-    return list(dict.fromkeys(found))
+    record = certificate.record
+    on_reading = reading_notes(record.data.to_dict()) if record.data else []
+    return list(dict.fromkeys([*record.notes, *on_reading]))
 
 
 def assumption(certificate: Certificate) -> str:

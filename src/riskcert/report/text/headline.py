@@ -1,32 +1,43 @@
 """What a certificate says first, wherever it is shown: the claim, then a few remarks."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.methods import METHODS
 from riskcert.certificate.metrics import METRICS
 from riskcert.report.findings import class_claims, findings
-from riskcert.report.text import context
-from riskcert.report.text.audit import error_alone, ranking_sentences, slice_name
+from riskcert.report.text import context, monitor
+from riskcert.report.text.audit import error_alone, fractional, ranking_sentences, slice_name
 from riskcert.report.text.model import trivial_guess
-from riskcert.report.text.monitor import alarm_sentence, monitor_summary
-from riskcert.report.text.numbers import counted, percent_up
-from riskcert.report.text.phrases import guarantee, joined, opening, subject, unit
+from riskcert.report.text.numbers import counted
+from riskcert.report.text.phrases import guarantee, opening, subject, unit
 from riskcert.report.text.threshold import missed_target, rule_sentences
 
 _LOTTERY = "Each row is answered by one of several models, drawn afresh. None is certified alone."
 
 
+class Words(NamedTuple):
+    """A part of a sentence. A page makes the bounds stand out."""
+
+    text: str
+    is_bound: bool = False
+
+
 @dataclass(frozen=True)
 class Headline:
-    """``sentence`` states the main claims. ``alarm`` and ``cautions`` must not be missed."""
+    """The ``parts`` state the main claims. ``alarm`` and ``cautions`` must not be missed."""
 
     method: str
-    sentence: str
+    parts: list[Words]
     alarm: str | None
-    cautions: list[str]
+    cautions: list[context.Caution]
     remarks: list[str]
     notes: list[str]
+
+    @property
+    def sentence(self) -> str:
+        return "".join(part.text for part in self.parts)
 
 
 def headline(certificate: Certificate) -> Headline:
@@ -35,18 +46,19 @@ def headline(certificate: Certificate) -> Headline:
     method = METHODS[name].title if name in METHODS else name.replace("_", " ").capitalize()
     cautions, notes = context.cautions(certificate), context.notes(certificate)
     if name == "monitor":
-        alarm = alarm_sentence(certificate)
-        apart = [alarm, *cautions, *notes]
-        sentence, *remarks = (line for line in monitor_summary(certificate) if line not in apart)
+        alarm = monitor.alarm_sentence(certificate)
+        parts = [Words(monitor.average_sentence(certificate))]
+        remarks = [*monitor.recent_sentences(certificate), *monitor.left_out(certificate)]
+        remarks.append(monitor.SCOPE)
     else:
-        alarm, sentence = next(iter(missed_target(certificate)), None), _sentence(certificate)
+        alarm, parts = next(iter(missed_target(certificate)), None), _sentence(certificate)
         remarks = [
             *rule_sentences(certificate),
             *_audit_remarks(certificate),
             *[_LOTTERY] * (name == "progressive"),
             *trivial_guess(certificate),
         ]
-    return Headline(method, sentence, alarm, cautions, remarks, notes)
+    return Headline(method, parts, alarm, cautions, remarks, notes)
 
 
 def featured_model(certificate: Certificate) -> str | None:
@@ -58,36 +70,36 @@ def featured_model(certificate: Certificate) -> str | None:
 def main_claims(certificate: Certificate) -> list[Claim]:
     """The featured model's claims, but for those on single classes and slices."""
     model = featured_model(certificate)
-    return [c for c in certificate.singles if c.model == model and c.metric != "class_error"]
+    return [c for c in certificate.singles if c.model == model and not METRICS[c.metric].per_class]
 
 
 def claims_by_class(certificate: Certificate) -> list[Claim]:
     """The featured model's claims on each class, the largest bound first."""
-    model = featured_model(certificate)
-    singles = [c for c in certificate.singles if c.model == model and c.metric == "class_error"]
-    claims = singles + class_claims(certificate, model)
-    return sorted(claims, key=lambda claim: (claim.n == 0, -claim.upper))
+    return class_claims(certificate, featured_model(certificate))
 
 
-def _sentence(certificate: Certificate) -> str:
+def _sentence(certificate: Certificate) -> list[Words]:
     claims = main_claims(certificate)
-    # The positive label is named once, with the first rate.
-    first_rate = next((claim for claim in claims if METRICS[claim.metric].is_rate), None)
+    # The positive label is named once, with the first metric that needs it.
+    naming = next((claim for claim in claims if METRICS[claim.metric].needs_positive), None)
     bounds = [
-        (subject(certificate, c) if c is first_rate else METRICS[c.metric].title, guarantee(c))
-        for c in claims
+        (subject(certificate, c) if c is naming else METRICS[c.metric].title, c) for c in claims
     ]
     if not bounds and (classes := claims_by_class(certificate)):
-        worst = percent_up(max(claim.upper for claim in classes))
-        bounds = [("error on each listed class", f"at most {worst}")]
+        bounds = [("error on each listed class", max(classes, key=lambda claim: claim.upper))]
     if not bounds:
-        return f"{opening(certificate)}, {counted(len(certificate.claims), 'claim')} hold together."
-    (first, bound), *others = bounds
-    clauses = [
-        f"{_owned(certificate, first)} on new {unit(certificate)}s is {bound}",
-        *(f"its {name} is {other}" for name, other in others),
+        count = counted(len(certificate.claims), "claim")
+        return [Words(f"{opening(certificate)}, {count} hold together.")]
+    (first, _), *others = bounds
+    leads = [
+        f"{opening(certificate)}, {_owned(certificate, first)} on new {unit(certificate)}s is "
     ]
-    return f"{opening(certificate)}, {joined(clauses)}."
+    leads += [f", its {name} is " for name, _ in others[:-1]]
+    leads += [f" and its {name} is " for name, _ in others[-1:]]
+    parts = []
+    for lead, (_, claim) in zip(leads, bounds, strict=True):
+        parts += [Words(lead), Words(guarantee(claim), is_bound=claim.side != "both")]
+    return [*parts, Words(".")]
 
 
 def _owned(certificate: Certificate, measure: str) -> str:
@@ -98,7 +110,7 @@ def _owned(certificate: Certificate, measure: str) -> str:
 
 def _audit_remarks(certificate: Certificate) -> list[str]:
     found, remarks = findings(certificate), []
-    if (given := certificate.provenance.get("fractional")) is not None:
+    if (given := fractional(certificate)) is not None:
         meaning = "one minus the mean score" if given == "correct" else "the mean loss"
         remarks.append(f"Here the error is {meaning}, as some values lie between 0 and 1.")
     if ranking := ranking_sentences(certificate, found):

@@ -1,9 +1,10 @@
 """A trained model's certificate in plain sentences."""
 
 from riskcert.certificate import Certificate
+from riskcert.certificate.metrics import ERROR
 from riskcert.report.text.context import assumption, attempts, cautions, notes
 from riskcert.report.text.numbers import percent
-from riskcert.report.text.phrases import guarantee, observed_on, opening, seen, subject, unit
+from riskcert.report.text.phrases import guarantee, observed_on, opening, statement, unit
 from riskcert.report.text.threshold import missed_target, rule_sentences
 
 _MOST_CLASSES_NAMED = 12
@@ -13,7 +14,7 @@ def model_summary(certificate: Certificate) -> list[str]:
     return [
         *missed_target(certificate),
         *_claims(certificate),
-        *cautions(certificate),
+        *map(str, cautions(certificate)),
         *notes(certificate),
         *rule_sentences(certificate),
         *trivial_guess(certificate),
@@ -25,21 +26,19 @@ def model_summary(certificate: Certificate) -> list[str]:
 
 def trivial_guess(certificate: Certificate) -> list[str]:
     """How always guessing the commonest class fares, and whether the bound beats it."""
-    trivial = certificate.provenance.get("trivial")
-    if not trivial or not trivial["n"]:
+    if (trivial := certificate.record.trivial) is None:
         return []
-    error = trivial["errors"] / trivial["n"]
-    sentence = f"Always guessing {trivial['label']!r} is wrong on {percent(error)} of the rows"
+    sentence = f"Always guessing {trivial.label!r} is wrong on {percent(trivial.error)} of the rows"
     # A threshold gives up overall error on purpose, and is compared with guessing by its rates.
-    aims_at_error = certificate.overall and "operating_point" not in certificate.provenance
-    if aims_at_error and certificate.upper >= error:
+    aims_at_error = certificate.overall and certificate.record.operating_point is None
+    if aims_at_error and certificate.upper >= trivial.error:
         sentence += ", so the certified error is no better than that guess"
     return [f"{sentence}."]
 
 
 def _claims(certificate: Certificate) -> list[str]:
     claims, noun = certificate.singles, unit(certificate)
-    if len(claims) == 1 and claims[0].metric == "error":
+    if len(claims) == 1 and certificate.select(ERROR.name):
         claim = claims[0]
         first = f"{opening(certificate)}, this model's error on new {noun}s is {guarantee(claim)}."
         if claim.observed is None:
@@ -47,17 +46,14 @@ def _claims(certificate: Certificate) -> list[str]:
         return [first, f"It was {percent(claim.observed)} on {observed_on(claim, noun)}."]
     by_class = sorted((claim for claim in claims if claim.slice), key=lambda claim: -claim.upper)
     shown = [claim for claim in claims if not claim.slice] + by_class[:_MOST_CLASSES_NAMED]
-    lines = [f"  {subject(certificate, c)} is {guarantee(c)} ({seen(c, noun)})" for c in shown]
+    lines = [statement(certificate, claim) for claim in shown]
     if hidden := len(claims) - len(shown):
         lines.append(f"  and the certificate lists {hidden:,} more, none with a larger bound")
     return [f"{opening(certificate)}, all of these hold for this model on new {noun}s:", *lines]
 
 
 def _model(certificate: Certificate) -> list[str]:
-    model = certificate.provenance.get("model", {})
-    if "description" not in model:
+    if (model := certificate.record.model) is None:
         return []
-    return [
-        f"The model is {model['description']}{':' if model.get('rules') else '.'}",
-        *(f"  {line}" for line in model.get("rules", [])),
-    ]
+    ending = ":" if model.rules else "."
+    return [f"The model is {model.description}{ending}", *(f"  {line}" for line in model.rules)]

@@ -32,11 +32,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def rounded(value: float, rounding: str) -> Decimal:
+    """Three decimals, or as many as two digits of the distance from 0 or 1 need."""
+    exact = Decimal(repr(float(value)))
+    distance = min(exact, 1 - exact)
+    places = max(min(distance.adjusted() - 1, -3), -22) if distance > 0 else -2
+    return exact.quantize(Decimal(1).scaleb(places), rounding)
+
+
 def _percent(value: float, rounding: str) -> str:
-    """One decimal, or as many as two digits of the distance from 0% or 100% need."""
-    share = Decimal(repr(float(value))) * 100
-    distance = min(share, 100 - share)
-    if distance <= 0:
-        return f"{share:.0f}%"
-    places = Decimal(1).scaleb(max(min(distance.adjusted() - 1, -1), -20))
-    return f"{share.quantize(places, rounding):f}%"
+    return f"{rounded(value, rounding).scaleb(2):f}%"

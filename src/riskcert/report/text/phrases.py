@@ -2,7 +2,6 @@
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
-from riskcert.certificate.provenance import groups_of, request_of
 from riskcert.certificate.theorems import rules, schemes, uniform
 from riskcert.report.text.numbers import confidence, counted, percent, percent_down, percent_up
 
@@ -26,32 +25,36 @@ def guarantee(claim: Claim) -> str:
     return f"at most {percent_up(claim.upper)}"
 
 
+def span(claim: Claim) -> str:
+    """Both ends of a claim, such as "1.5% to 4.2%"."""
+    return f"{percent_down(claim.lower)} to {percent_up(claim.upper)}"
+
+
 def unit(certificate: Certificate) -> str:
     """What the certificate counts: "row", "group", or in a long table "item"."""
-    if groups_of(certificate.provenance):
+    if certificate.record.groups:
         return "group"
-    return "item" if request_of(certificate.provenance).get("item") else "row"
-
-
-def positive_label(certificate: Certificate) -> object:
-    """The label that sensitivity and precision are about, or None."""
-    provenance = certificate.provenance
-    places = (provenance.get("operating_point", {}), provenance, provenance.get("request", {}))
-    return next((at["positive"] for at in places if at.get("positive") is not None), None)
+    return "item" if certificate.record.request.item else "row"
 
 
 def subject(certificate: Certificate, claim: Claim) -> str:
     """What a claim is about, such as "sensitivity for 'malignant'"."""
-    if claim.metric == "class_error":
+    kind, positive = METRICS[claim.metric], certificate.record.positive_label
+    if kind.per_class:
         return f"error on class {claim.slice.get(CLASS_COLUMN)!r}"
-    if claim.metric == "recent_error" and claim.slice:
+    if certificate.method == "monitor" and claim.slice:
         return f"error at the alarm, over rows {claim.slice.get('rows')}"
-    kind, positive = METRICS[claim.metric], positive_label(certificate)
-    if not kind.is_rate or positive is None:
+    if not kind.needs_positive or positive is None:
         return kind.title
-    target = certificate.provenance.get("request", {}).get("target")
+    target = certificate.record.request.target
     needs_column = target and str(positive).casefold() in _BARE_LABELS
     return f"{kind.title} for {f'{target} = ' if needs_column else ''}{positive!r}"
+
+
+def statement(certificate: Certificate, claim: Claim) -> str:
+    """A line in a list of claims, with what was observed."""
+    observed = seen(claim, unit(certificate))
+    return f"  {subject(certificate, claim)} is {guarantee(claim)} ({observed})"
 
 
 def seen(claim: Claim, unit: str) -> str:

@@ -1,13 +1,12 @@
 """A guaranteed operating point in plain sentences."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.assumptions import counts_one_row_of_each_group
+from riskcert.certificate.records import CutOff, ThresholdRecord
 from riskcert.report.text.context import assumption, attempts, cautions, notes
 from riskcert.report.text.numbers import as_given, counted, percent
 from riskcert.report.text.phrases import guarantee, opening, unit
@@ -17,7 +16,8 @@ _CLASS_OF_RATE = {"sensitivity": "positive", "specificity": "negative"}
 
 def threshold_summary(certificate: Certificate) -> list[str]:
     """Summarise a certificate of the method "threshold"."""
-    (target, other), noun = _rates(certificate), unit(certificate)
+    point = certificate.record_as(ThresholdRecord).operating_point
+    (target, other), noun = _rates(certificate, point), unit(certificate)
     observed = [_observed(claim, noun) for claim in (target, other) if claim.n]
     joint = ", and on " if noun == "group" else " and "
     rule, *doubts = rule_sentences(certificate)
@@ -26,7 +26,7 @@ def threshold_summary(certificate: Certificate) -> list[str]:
         rule,
         f"{opening(certificate)}, its {target.metric} is {guarantee(target)} and its "
         f"{other.metric} is {guarantee(other)}.",
-        *cautions(certificate),
+        *map(str, cautions(certificate)),
         *([f"On the test rows it was right on {joint.join(observed)}."] if observed else []),
         *doubts,
         *notes(certificate),
@@ -38,42 +38,41 @@ def threshold_summary(certificate: Certificate) -> list[str]:
 
 def rule_sentences(certificate: Certificate) -> list[str]:
     """State the cut-off, if the certificate has one, and whether it beats guessing."""
-    if (point := certificate.provenance.get("operating_point")) is None:
+    if (point := certificate.record.operating_point) is None:
         return []
-    target, other = _rates(certificate)
+    target, other = _rates(certificate, point)
     return [_rule(point, target.evidence["threshold"]), *_no_better_than_chance(target, other)]
 
 
 def missed_target(certificate: Certificate) -> list[str]:
     """If a target rate is not guaranteed, say so, and what it would take."""
-    point = certificate.provenance.get("operating_point")
-    if point is None or certificate.claim(point["rate"]).lower >= point["level"]:
+    point = certificate.record.operating_point
+    if point is None or certificate.claim(point.rate).lower >= point.level:
         return []
-    sentence = f"A {point['rate']} of {as_given(point['level'])} cannot be guaranteed"
-    if short := point.get("shortfall"):
-        kind, more = f"{short['rows_of']} {unit(certificate)}", short["needed"] - short["present"]
-        present = counted(short["present"], kind)
+    sentence = f"A {point.rate} of {as_given(point.level)} cannot be guaranteed"
+    if short := point.shortfall:
+        kind, more = f"{short.rows_of} {unit(certificate)}", short.more_rows
+        present = counted(short.present, kind)
         if unit(certificate) == "group" and not counts_one_row_of_each_group(certificate):
             kind = "such group"
-            present = f"{counted(short['present'], 'group')} with a {short['rows_of']} row"
+            present = f"{counted(short.present, 'group')} with a {short.rows_of} row"
         sentence += f" from {present}: it takes {counted(more, f'more {kind}')}"
-        if tested := len(certificate.provenance.get("rows", {}).get("certifying", ())):
-            in_table = math.ceil(more * certificate.provenance["sample"]["rows"] / tested)
+        if (tested := certificate.record.rows.certifying) and (sample := certificate.record.sample):
+            in_table = math.ceil(more * sample.rows / len(tested))
             sentence += (
                 f" to test on, or about {in_table:,} more in the table, as some go to training"
             )
     return [f"{sentence}."]
 
 
-def _rates(certificate: Certificate) -> list[Claim]:
+def _rates(certificate: Certificate, point: CutOff) -> list[Claim]:
     """The claim on the target rate, then the one on the other rate."""
-    first = certificate.provenance["operating_point"]["rate"]
-    return [certificate.claim(rate) for rate in sorted(_CLASS_OF_RATE, key=lambda r: r != first)]
+    return [certificate.claim(r) for r in sorted(_CLASS_OF_RATE, key=lambda r: r != point.rate)]
 
 
-def _rule(point: Mapping[str, Any], threshold: float) -> str:
-    rule = f"Predict {point['positive']!r} when the score is"
-    if point["rate"] == "specificity" and (score := _score_just_below(threshold)) is not None:
+def _rule(point: CutOff, threshold: float) -> str:
+    rule = f"Predict {point.positive!r} when the score is"
+    if point.rate == "specificity" and (score := _score_just_below(threshold)) is not None:
         return f"{rule} > {score}, that is, strictly above {score}."
     return f"{rule} at least {threshold!r}. Do not round this threshold."
 

@@ -1,0 +1,85 @@
+"""A record is checked as it is read, and what was stored is never lost."""
+
+import json
+import pickle
+
+import jsonschema
+import pytest
+from support.editing import DELETE, FIXTURES, edited
+
+from riskcert import Certificate, CertificateError
+from riskcert.certificate import FormatError, json_format
+from riskcert.certificate.records import AuditRecord, MonitorRecord
+
+
+def stored(name):
+    return FIXTURES / f"certificates/{name}.json"
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "value"),
+    [
+        ("holdout", "request.claims", "error"),
+        ("holdout", "sample.rows", -1),
+        ("holdout", "trivial.n", 0),
+        ("holdout", "data.rows", "160"),
+        ("holdout", "rows.training", [True]),
+        ("audit", "request.depth", None),
+        ("audit-scores", "fractional", "half"),
+        ("threshold", "operating_point.rate", "precision"),
+        ("monitor", "monitor.limit", 2),
+    ],
+)
+def test_a_field_of_the_wrong_type_is_named(name, place, value):
+    with pytest.raises(FormatError, match=f"provenance .* at `\\$.{place}"):
+        edited(stored(name), {f"provenance.{place}": value})
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("monitor", "monitor"), ("threshold", "operating_point")]
+)
+def test_the_schema_and_the_reader_both_require_a_kind_s_own_fields(name, key):
+    document = json.loads(stored(name).read_bytes())
+    del document["provenance"][key]
+    with pytest.raises(FormatError, match=f"missing required field `{key}`"):
+        Certificate.from_json(json.dumps(document))
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(document, json.loads(json_format.schema()))
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "reason"),
+    [
+        ("threshold", "claims.0.evidence.threshold", "states no threshold"),
+        ("threshold", "families.0.evidence.threshold", "lists no thresholds"),
+        ("monitor", "claims.0.evidence.start", "where its rows start"),
+    ],
+)
+def test_evidence_that_lacks_what_readers_need_is_refused(name, place, reason):
+    with pytest.raises(CertificateError, match=reason):
+        edited(stored(name), {place: DELETE}).verify()
+
+
+def test_a_change_keeps_unknown_keys_nulls_and_gaps():
+    certificate = edited(stored("holdout"), {"provenance.request.later": {"a": None}})
+    changed = certificate.with_record(notes=["So."])
+    assert changed.provenance == {**certificate.provenance, "notes": ["So."]}
+    assert changed.provenance["request"]["later"] == {"a": None}
+    assert changed.provenance["model"]["holds_rows"]
+    assert changed.record.notes == ["So."]
+    with pytest.raises(TypeError, match="note"):
+        certificate.with_record(note=["So."])
+
+
+def test_each_method_has_its_own_kind_of_record():
+    audit = Certificate.from_json(stored("audit").read_bytes())
+    assert audit.record_as(AuditRecord).request.given == "predictions"
+    assert pickle.loads(pickle.dumps(audit)).record == audit.record
+    with pytest.raises(CertificateError, match="no MonitorRecord"):
+        audit.record_as(MonitorRecord)
+
+
+def test_our_own_fault_is_not_blamed_on_the_certificate(monkeypatch):
+    monkeypatch.setattr("riskcert.certificate.document.check_plan", lambda _: {}["ours"])
+    with pytest.raises(KeyError, match="ours"):
+        Certificate.from_json(stored("holdout").read_bytes()).verify()
