@@ -60,3 +60,12 @@ def test_every_entry_point_refuses_shuffled_rows(call):
     X, y = pd.DataFrame({"x": np.arange(40) % 2}), pd.Series(np.arange(40) % 2)
     with pytest.raises(ValueError, match="another order"):
         call(X.sample(frac=1, random_state=0), y)
+
+
+def test_a_reset_index_beside_a_shuffle_of_filtered_rows_is_refused():
+    y, reset = pd.Series(range(101)).drop(7).sample(frac=1, random_state=0), pd.Series(range(100))
+    with pytest.raises(ValueError, match="another order"):
+        check_aligned({"y": y, "scores": reset})
+    check_aligned({"y": y[:20], "scores": reset[:20]})
+    with pytest.raises(ValueError, match="another order"):
+        check_aligned({"y": y[:20], "groups": reset[:20]})

@@ -57,10 +57,42 @@ def test_a_named_index_is_looked_at():
         screen(named_index(table["died"]), table["died"])
 
 
-def test_oversampled_copies_are_named_as_such():
-    table = studies.independent(300).assign(size=np.random.default_rng(0).normal(size=300))
-    with pytest.raises(AssumptionError, match="copies of each other"):
-        check(table.sample(1_000, replace=True, random_state=0))
+def questionnaire(rows=300):
+    rng = np.random.default_rng(0)
+    answers = pd.DataFrame(rng.integers(1, 6, (rows, 10))).add_prefix("q")
+    return answers.assign(died=(rng.random(rows) < 0.15).astype(int))
+
+
+@pytest.mark.parametrize("table", [questionnaire(), studies.independent(300)])
+def test_copies_of_rows_stop_the_run(table):
+    rare = table[table["died"] == table["died"].value_counts().idxmin()]
+    for copied in (pd.concat([table] * 2), pd.concat([table, rare, rare])):
+        numbered = copied.assign(number=np.arange(len(copied)))
+        with pytest.raises(AssumptionError, match="copies of each other") as stop:
+            check(numbered)
+        assert "copies" in check(numbered, accept=[stop.value.column]).accepted[0]["assumption"]
+        assert check(numbered, groups=copied.index).provenance() == {}
+
+
+def test_rows_that_repeat_by_nature_do_not():
+    table = questionnaire(3_000)[["q0", "q1", "q2", "q3"]]
+    one_hot = pd.get_dummies(table.astype(str))
+    for narrow in (table, one_hot):
+        assert check(narrow.assign(died=table["q0"] + table["q1"] > 6)).provenance() == {}
+
+
+def test_people_named_in_words_are_subjects():
+    rng = np.random.default_rng(0)
+    person = np.repeat(np.arange(30), 40)
+    names = [chr(65 + number // 8) + chr(97 + number % 8) for number in person]
+    with pytest.raises(AssumptionError, match="'x'"):
+        check(pd.DataFrame({"x": names, "died": (rng.random(30) < 0.5)[person]}))
+
+
+def test_days_written_as_numbers_are_no_subjects():
+    days = pd.date_range("2022-01-01", periods=200).repeat(5)
+    table = pd.DataFrame({"day": days.strftime("%Y%m%d").astype(int), "weekday": days.weekday})
+    assert check(table.assign(died=np.random.default_rng(0).integers(0, 2, 1000))).warnings == []
 
 
 def test_independent_rows_are_never_stopped():
@@ -135,6 +167,7 @@ def test_subjects_far_apart_in_a_long_table_are_found_however_it_is_cut():
         np.where(ILL, np.array(["heart", "lung", "liver"])[ROW % 3], ""),
         np.where(ILL, np.array(["heart", "lung", "liver"])[ROW % 3], "NA"),
         np.where(ILL, np.nan, ROW / 7),
+        np.where(ILL & (ROW > 3), np.char.add("cause ", (ROW % 16).astype(str)), ""),
         np.where(ILL, 3 + ROW % 20, 0),
         np.where(ILL, 1 + ROW % 2, 4 + ROW % 2),
     ],

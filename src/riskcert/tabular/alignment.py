@@ -27,7 +27,7 @@ def check_aligned(inputs: Mapping[str, Any]) -> None:
         if is_pandas and not any(map(part.index.equals, indexes.values())):
             indexes[name] = part.index
     for (name, index), (other, its_index) in combinations(indexes.items(), 2):
-        if _pairs_other_rows(index, its_index):
+        if _pairs_other_rows(index, its_index, "groups" in (name, other)):
             raise ValueError(
                 f"The index of {other} holds labels of {name}'s in another order, and rows are "
                 "matched by position. Put them in one order with .loc or .sort_index(). If the "
@@ -63,17 +63,20 @@ def _length(values: Any) -> int | None:
     return len(values) if isinstance(values, Sized) and not isinstance(values, str) else None
 
 
-def _pairs_other_rows(index: pd.Index, other: pd.Index) -> bool:
+def _pairs_other_rows(index: pd.Index, other: pd.Index, is_strict: bool) -> bool:
     """Tell whether two unequal indexes name some of the same rows."""
     if index.nlevels != other.nlevels:
         return False
     # Two runs of row numbers may just start from different places, such as 0 and 1.
     if _counts_rows(index) and _counts_rows(other):
         return False
-    # A reset index shares numbers with any other by chance, so only a full shuffle of it tells.
+    # A reset index shares numbers with any other by chance, and predictions often have one. So
+    # only a shuffle of nearly all its numbers tells, except for groups, which no model makes.
     for reset, kept in ((index, other), (other, index)):
         if reset.equals(pd.RangeIndex(len(reset))):
-            return bool(reset.isin(kept).all())
+            shared = reset.isin(kept).mean()
+            is_shuffled = kept.dtype.kind in "iu" and not kept.is_monotonic_increasing
+            return bool(shared == 1 or (is_shuffled and shared >= (0.01 if is_strict else 0.9)))
     labels = np.concatenate([index.to_numpy(object), other.to_numpy(object)])
     codes, its_codes = np.split(pd.factorize(labels)[0], 2)
     return bool((np.isin(codes, its_codes) & (codes != its_codes)).any())

@@ -22,7 +22,9 @@ _CATEGORY = re.compile(
     r"\b(?:class|label|target|category|cat|type|kind|status|level|topic|genre|language|country"
     r"|region|state|gender|sex|race|colou?r|month|weekday|season|source|disposition|diagnosis)\b"
 )
-_DATE_NAME = re.compile(r"(?<!to )\b(?:date|datetime|timestamp|time stamp|unix|dob)\b| at$")
+_DATE_NAME = re.compile(
+    r"(?<!to )\b(?:date|datetime|timestamp|time stamp|unix|dob)\b| at$|^(?:ts|time|created)$"
+)
 
 
 def is_subject_name(name: str) -> bool:

@@ -52,6 +52,9 @@ class Coding:
     @classmethod
     def _by_size(cls, column: pd.Series | NDArray[np.float64], kind: Kind) -> Self:
         codes, values = pd.factorize(column, sort=True)
+        if kind == "whole" and len(values) and 19_000_101 <= values[0] <= values[-1] <= 21_001_231:
+            days = np.asarray(values, dtype=np.int64)
+            kind = "date" if (days % 100 <= 31).all() and (days // 100 % 100 <= 12).all() else kind
         return cls(codes, len(values), kind)
 
     @property

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from riskcert._util.text import as_argument
 from riskcert.tabular.cells import factorize
 from riskcert.tabular.checks.agreement import indicators
+from riskcert.tabular.checks.copies import copied_column
 from riskcert.tabular.checks.subjects import Rows, Suspect, suspects
 from riskcert.tabular.frames import listing
 from riskcert.tabular.names import is_subject_name
@@ -82,7 +83,18 @@ def check_subjects(excerpts: Iterable[Excerpt], accept: Collection[str]) -> Scre
             continue
         tried = [each for each in suspects(rows) if each.name in (excerpt.only or [each.name])]
         vouched = [Suspect(name, rows) for name in accept if name in rows.frame]
-        for suspect in sorted((each for each in tried if each.signs), key=lambda each: each.rank):
+        flagged = sorted((each for each in tried if each.signs), key=lambda each: each.rank)
+        has_id = any(each.is_surely_id for each in flagged)
+        if excerpt.only is None and not has_id and (shown_by := copied_column(rows)):
+            if shown_by not in accept:
+                raise AssumptionError(_stop_at_copies(shown_by), shown_by)
+            found.accept(
+                shown_by,
+                "which shows that many rows are copies of each other, and vouches that each "
+                "was drawn independently. If not, the bound is too low",
+            )
+            continue
+        for suspect in flagged:
             covering = [each for each in vouched if each.repeats and each.explains(suspect)]
             if not covering:
                 raise AssumptionError(_stop(suspect), suspect.name, suspect.splitters)
@@ -131,18 +143,21 @@ def _rows(excerpt: Excerpt) -> Rows:
     return Rows(frame, {name: values[known] for name, values in outcomes.items()}, groups, classes)
 
 
+def _stop_at_copies(name: str) -> str:
+    return (
+        f"Many rows are copies of each other, in column {name!r} and all the others. Copies are "
+        "not independent, so the bound would be too low. If they come from oversampling or a join, "
+        f"pass the original rows, or --group with a column that names them. If each was drawn independently, pass "
+        f"{remedy_of_accepting(name)}."
+    )
+
+
 def _stop(suspect: Suspect) -> str:
     name, signs = suspect.name, "; ".join(suspect.signs)
-    if suspect.has_copies:
-        cause = (
-            f"Many rows are copies of each other, as column {name!r} shows. If they come from "
-            "oversampling or a join, pass the original rows"
-        )
-    else:
-        cause = f"Column {name!r} seems to name subjects with several rows each ({signs})"
     draws = "rows" if suspect.rows.groups is None else "groups"
     return (
-        f"{cause}. Such {draws} are not independent, so the bound would be too low, and dropping "
+        f"Column {name!r} seems to name subjects with several rows each ({signs}). "
+        f"Such {draws} are not independent, so the bound would be too low, and dropping "
         f"the column would not help. Pass --group {as_argument(name)} (groups= in Python), so "
         f"that each counts once. If you know the {draws} to be independent, pass "
         f"{remedy_of_accepting(name)}."

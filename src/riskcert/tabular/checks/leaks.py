@@ -14,7 +14,7 @@ from riskcert.tabular.columns import has_number_dtype
 FEWEST_ROWS, _FEWEST_A_SIDE, _FEWEST_FOR_A_CUT = 50, 8, 30
 # Several levels for each class can match by luck where real exceptions are merely rare.
 _FEWEST_FOR_MANY_LEVELS = 200
-_SLIPS = 0.01
+_SLIPS, _BLANK_SLIPS = 0.01, 0.03
 _MOST_LEVELS, _MOST_GRADES = 12, 6
 _TOO_GOOD, _FEWEST_OF_A_CLASS = 0.97, 20
 # A wider table has this many columns looked at closely: those that tell most about the label.
@@ -44,7 +44,7 @@ def restatement(column: Coding, labels: Codes) -> str | None:
     if classes < 2 or len(labels) < 3 * classes:
         return None
     sizes = np.bincount(labels)
-    if _marks_a_class(values == 0, labels, sizes):
+    if _marks_a_class(values == 0, labels, sizes, _BLANK_SLIPS):
         return "is blank for one class and filled for the others"
     if classes == 2 and any(
         _marks_a_class(values == np.bincount(values[labels == label]).argmax(), labels, sizes)
@@ -74,12 +74,14 @@ def restatement(column: Coding, labels: Codes) -> str | None:
     return "has values that each occur in one class only" if is_exact else None
 
 
-def _marks_a_class(marked: NDArray[np.bool_], labels: Codes, sizes: Codes) -> bool:
+def _marks_a_class(
+    marked: NDArray[np.bool_], labels: Codes, sizes: Codes, allowed: float = _SLIPS
+) -> bool:
     counts = np.bincount(labels[marked], minlength=len(sizes))
     label = counts.argmax()
     inside, outside = sizes[label], len(labels) - sizes[label]
     slips = inside - counts[label] + counts.sum() - counts[label]
-    return bool(min(inside, outside) >= _FEWEST_A_SIDE and slips <= _SLIPS * min(inside, outside))
+    return bool(min(inside, outside) >= _FEWEST_A_SIDE and slips <= allowed * min(inside, outside))
 
 
 def is_telling(column: Coding, labels: Codes) -> bool:
@@ -90,6 +92,9 @@ def is_telling(column: Coding, labels: Codes) -> bool:
         return False
     weights = (labels == second) / counts[second] - (labels == first) / counts[first]
     gaps = np.bincount(column.codes + 1, weights)
+    # One value, or the blank, against all the others.
+    if 1 + np.abs(gaps).max() >= 2 * _TOO_GOOD:
+        return True
     if column.count <= _MOST_LEVELS:
         return bool(1 + gaps[gaps > 0].sum() >= 2 * _TOO_GOOD)
     return column.is_ordered and bool(1 + np.abs(gaps.cumsum()).max() >= 2 * _TOO_GOOD)

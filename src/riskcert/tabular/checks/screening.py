@@ -54,10 +54,15 @@ def screen(
 
 
 def named_index(values: Any, *others: pd.DataFrame | None) -> pd.DataFrame:
-    """The named levels of a pandas index as columns, as they often hold ids, and other columns."""
+    """The named levels of a pandas index as columns, as they often hold ids, and other columns.
+
+    ``values`` is an input, or a dict of all the inputs.
+    """
     frames = [as_frame(frame) for frame in others if frame is not None]
-    is_pandas = isinstance(values, pd.Series | pd.DataFrame)
-    index = values.index if is_pandas else pd.RangeIndex(len(frames[0] if frames else values))
+    inputs = list(values.values()) if isinstance(values, dict) else [values]
+    indexes = [each.index for each in inputs if isinstance(each, pd.Series | pd.DataFrame)]
+    named = (index for index in indexes if any(index.names))
+    index = next(named, pd.RangeIndex(len(frames[0] if frames else inputs[0])))
     taken = {name for frame in frames for name in frame.columns}
     levels = {
         name: index.get_level_values(name)

@@ -29,17 +29,20 @@ from riskcert.tabular.frames import listing
 from riskcert.tabular.names import is_subject_name
 
 FEWEST_SUBJECTS = 8
-# With fewer values than this, a column needs a telling name; with more, words may be names too.
+# With fewer values than this, a column needs a telling name. Words are a category
+# unless there are many.
 _MANY_CODES, _MANY_WORDS = 20, 100
 # How often luck may pass for a sign, in a column with a telling name and in all others together.
 _FALSE_SIGN_NAMED, _FALSE_SIGN = 1e-3, 1e-4
 # How much related rows must add to the variance of a mean, as a share of it, to stop a run.
 _HARM_OF_IDS, _HARM_OF_MEASUREMENTS = 0.25, 0.5
 _LARGEST_SUBJECT = 30
-_MOST_COMPARED = 60
+MOST_COMPARED = 60
 _PERCENTILES = 101
 _TOPIC = re.compile(r"(?i)class|label|target|categor|topic|task|intent|pred|answer")
-_PERSON = re.compile(r"(?i)patient|particip|person|subj|user|customer|speaker|donor|animal|mrn")
+_PERSON = re.compile(
+    r"(?i)patient|particip|person|subj|user|customer|speaker|author|donor|animal|mrn"
+)
 
 
 class Rows:
@@ -118,7 +121,9 @@ class Suspect:
         alike = sharp or self._agreeing(beyond_chance)
         if sharp or (alike and (self._is_named or self._by_design or self._traits)):
             return [*alike, *self._constants, *self._by_design]
-        if self._constants and (self._is_named or self._by_design or self._comes_in_runs):
+        if self._constants and (
+            self._is_named or self._by_design or (self._comes_in_runs and not self._is_topic)
+        ):
             return [*self._constants, *self._by_design]
         return self._by_design if any(map(self._is_condition, self.splitters)) else []
 
@@ -131,22 +136,15 @@ class Suspect:
         return [name for name in few if self._matches(name).tells_apart]
 
     @property
-    def has_copies(self) -> bool:
-        """Whether the rows with one value are mostly the same in every column."""
-        found = [self._matches(name) for name in self._others]
-        found += [
-            matches(self.sharing, np.unique(each, axis=0, return_inverse=True)[1].ravel())
-            for each in self.rows.outcomes.values()
-        ]
-        return len(self._constant_columns) > 2 and all(
-            each.same >= 0.95 * each.pairs for each in found
-        )
+    def is_surely_id(self) -> bool:
+        """Whether grouping by it is the remedy, even if its rows are copies."""
+        return self._is_named or self.rows.coding(self.name).kind == "code"
 
     @property
-    def rank(self) -> tuple[bool, bool, bool, int]:
+    def rank(self) -> tuple[bool, bool, int]:
         """Of several columns that mark the same subjects, the likeliest id comes first."""
         count = self.rows.coding(self.name).count
-        return not self._is_named, not self.has_copies, self._is_measurement, -count
+        return not self._is_named, self._is_measurement, -count
 
     def explains(self, other: "Suspect") -> bool:
         """Whether the rows that share another column's value mostly share this one's."""
@@ -155,14 +153,11 @@ class Suspect:
 
     @cached_property
     def _is_named(self) -> bool:
-        return is_subject_name(self.name) and (self._has_few_rows_each or self._names_people)
-
-    @property
-    def _names_people(self) -> bool:
         """People may have any number of rows. A "subject" in words is a topic."""
-        if self.name.lower() == "subject":
-            return self.rows.coding(self.name).kind == "whole"
-        return bool(_PERSON.search(self.name))
+        if self.name.lower() == "subject" and self.rows.coding(self.name).kind != "whole":
+            return self.rows.coding(self.name).kind == "code" and self._has_few_rows_each
+        is_person = bool(_PERSON.search(self.name))
+        return is_subject_name(self.name) and (is_person or self._has_few_rows_each)
 
     @property
     def _is_ordered(self) -> bool:
@@ -176,14 +171,16 @@ class Suspect:
 
     @property
     def _is_plausible(self) -> bool:
-        coding = self.rows.coding(self.name)
-        if self._is_named:
-            return True
         # With no more values than there are classes, it may be the label or a prediction of it.
-        if coding.count < max(_MANY_CODES, 2 * self.rows.classes):
-            return False
-        is_category = coding.kind == "word" and coding.count < _MANY_WORDS
-        return not is_category or (self._has_few_rows_each and bool(self.splitters))
+        count = self.rows.coding(self.name).count
+        return self._is_named or count >= max(_MANY_CODES, 2 * self.rows.classes)
+
+    @cached_property
+    def _is_topic(self) -> bool:
+        """Whether it looks like a category, which is expected to bear on the label."""
+        coding = self.rows.coding(self.name)
+        has_few_words = coding.kind == "word" and coding.count < _MANY_WORDS and not self._by_design
+        return has_few_words or not self._has_few_rows_each or bool(_TOPIC.search(self.name))
 
     @cached_property
     def _is_measurement(self) -> bool:
@@ -208,13 +205,12 @@ class Suspect:
         sizes = np.minimum(self.sharing.sizes, _LARGEST_SUBJECT)
         related = (sizes * (sizes - 1)).sum() / np.count_nonzero(self.codes >= 0)
         harm = _HARM_OF_MEASUREMENTS if self._is_measurement else _HARM_OF_IDS
-        is_topic = not self._has_few_rows_each or _TOPIC.search(self.name)
-        least = 0.4 if is_topic else 0.2 if self._is_measurement else 0.1
+        least = 0.4 if self._is_topic else 0.2 if self._is_measurement else 0.1
         return found.chance < _FALSE_SIGN / self.tried and found.share >= max(least, harm / related)
 
     @cached_property
     def _others(self) -> list[str]:
-        return [name for name in self.rows.frame.columns[: _MOST_COMPARED + 1] if name != self.name]
+        return [name for name in self.rows.frame.columns[: MOST_COMPARED + 1] if name != self.name]
 
     def _matches(self, name: str) -> Matches:
         return matches(self.sharing, self.rows.coding(name).codes)

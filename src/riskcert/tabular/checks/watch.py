@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from riskcert.tabular.reading import TableStream
 
 _FIRST_ROWS, _FEWEST_FIRST_ROWS, _FIRST_CELLS = 20_000, 2_000, 2_000_000
-_MOST_WATCHED, _MOST_FOLLOWED, _MOST_BESIDE = 200, 6, 8
+_MOST_WATCHED, _MOST_FOLLOWED, _MOST_BESIDE = 200, 4, 8
 _MOST_KEPT = 40_000
 _MANY_VALUES, _LONGEST_ID = 200, 100
 # The values to follow come from these rows, which thin out so that all of a sorted table has a say.
@@ -179,5 +179,8 @@ class Watch:
             ):
                 ids.append((not is_subject_name(name), -coding.count, name))
         del self._beside[_MOST_BESIDE:]
-        names = [name for *_, name in sorted(ids)[:_MOST_FOLLOWED]]
+        # Subjects in no order repeat a little in the first rows, and in order of visit not at all.
+        unique = [entry for entry in sorted(ids) if -entry[1] == len(first)]
+        repeating = [entry for entry in sorted(ids) if entry not in unique]
+        names = [name for *_, name in unique[:_MOST_FOLLOWED] + repeating[:_MOST_FOLLOWED]]
         self._followers = list(map(_Follower, names + self._followed * bool(self._beside)))
