@@ -249,6 +249,13 @@ def test_replay_recounts_and_notices_another_table(learner, pilot_rows):
         model.replay(frame.assign(dose=frame.dose + 1e-9), y, certificate)
 
 
+@pytest.mark.parametrize("classes", [range(2), pd.Series([0, 1]), np.arange(2)])
+def test_declared_classes_of_any_container_survive_json(classes):
+    X = np.arange(40).reshape(-1, 1) % 2
+    model = RuleListClassifier(classes=classes).fit(X, X[:, 0])
+    assert RuleListClassifier.from_json(model.to_json()).classes == [0, 1]
+
+
 def test_an_infinite_cut_survives_json():
     X = np.array([[-np.inf], [1.5], [2.5]] * 30)
     model = SetCoveringMachine().fit(X, X[:, 0] > 0)

@@ -25,7 +25,8 @@ def plain(value: Any) -> Any:
 def _as_builtin(value: Any) -> Any:
     if isinstance(value, msgspec.Struct):
         return msgspec.to_builtins(value, enc_hook=_as_builtin)
-    return value.to_dict() if hasattr(value, "to_dict") else value.tolist()
+    # Arrays and NumPy's numbers have tolist; the record of a table has to_dict.
+    return value.tolist() if hasattr(value, "tolist") else value.to_dict()
 
 
 def read_document(text: str | bytes, noun: str, newest: int) -> dict[str, Any]:

@@ -66,6 +66,7 @@ class _StoredModel(Struct, forbid_unknown_fields=True):
 def dumps(learner: str, options: dict[str, Any], fitted: Fitted, certificate: Certificate) -> str:
     if set(map(type, fitted.classes.tolist())) not in _LABEL_TYPES:
         raise ValueError(f"JSON cannot hold the labels {listing(fitted.classes)}; fit on text.")
+    options = {name: np.asarray(value).tolist() for name, value in options.items()}
     stored = _StoredModel(
         format=1,
         learner=learner,
