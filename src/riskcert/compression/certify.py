@@ -13,12 +13,7 @@ from numpy.typing import ArrayLike
 from riskcert import bounds
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
-from riskcert.certificate.records import (
-    ModelRecord,
-    RowRoles,
-    SampleRecord,
-    TrainingRecord,
-)
+from riskcert.certificate.records import ModelRecord, RowRoles, SampleRecord, TrainingRecord
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep, message_weight
 from riskcert.tabular.alignment import check_aligned

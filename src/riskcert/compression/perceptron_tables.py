@@ -11,12 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from riskcert.certificate import Certificate, CertificateError, Claim
-from riskcert.certificate.records import (
-    ModelRecord,
-    RowRoles,
-    SampleRecord,
-    TrainingRecord,
-)
+from riskcert.certificate.records import ModelRecord, RowRoles, SampleRecord, TrainingRecord
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.certify import CertifiedScheme, certify_scheme
 from riskcert.compression.from_online import Cycling
