@@ -19,6 +19,7 @@ from riskcert import (
     load,
     save,
 )
+from riskcert.compression import CondensedNeighbours, certify_perceptron, certify_scheme
 from riskcert.tabular.checks import TableWarning
 
 VISITS = studies.visits().assign(guess=lambda rows: (rows["marker"] > 0.25).astype(int))
@@ -193,3 +194,35 @@ def test_epochs_and_sampled_answers_are_repeats(cli):
     log.assign(tokens=rng.integers(50, 900, 400)).to_csv("t.csv", index=False)
     found = cli("audit", "t.csv", "--correct", "right", "--item", "item", "--json").json
     assert found["claims"][0]["n"] == 100
+
+
+@pytest.mark.parametrize(
+    "certify",
+    [
+        certify_perceptron,
+        lambda *data, **more: certify_scheme(CondensedNeighbours(), *data, **more),
+    ],
+)
+def test_schemes_check_their_table_and_pay_for_attempts(certify):
+    X, y = VISITS[["k", "marker"]], VISITS["died"]
+    with pytest.raises(ValueError, match="seems to name subjects"):
+        certify(X, y)
+    result = certify(X, y, accept=["k"], attempts=2)
+    result.certificate.verify()
+    assert result.replay(X, y).delta == 0.025
+    assert result.certificate.record.accepted[0].column == "k"
+
+
+@pytest.mark.parametrize("written", ["{} kg", "{}%"])
+def test_a_rule_model_refuses_numbers_in_another_unit(written):
+    x = np.random.default_rng(0).uniform(1, 9, 300).round(2)
+    model = RuleListClassifier().fit(pd.DataFrame({"x": x}), x > 5)
+    assert model.score(pd.DataFrame({"x": [*map(str, x[1:]), "lost"]}), np.roll(x, -1) > 5) > 0.95
+    with pytest.raises(ValueError, match="The column 'x' has"):
+        model.predict(pd.DataFrame({"x": list(map(written.format, x))}))
+
+
+def test_empty_rows_among_bare_scores_are_not_dropped(cli):
+    Path("t.csv").write_text("a,b\n" + "1,1\n,\n" * 50)
+    assert "may be answers that failed" in cli("audit", "t.csv", "--correct", "a", "b").err
+    assert cli("audit", "t.csv", "--correct", "a", "b", "--skip-unlabelled").status == 0

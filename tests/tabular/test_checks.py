@@ -91,7 +91,7 @@ def test_people_named_in_words_are_subjects():
 
 def test_days_written_as_numbers_are_no_subjects():
     days = pd.date_range("2022-01-01", periods=200).repeat(5)
-    table = pd.DataFrame({"day": days.strftime("%Y%m%d").astype(int), "weekday": days.weekday})
+    table = pd.DataFrame({"day": days.strftime("%Y%m%d").astype(int), "weekday": days.day_of_week})
     assert check(table.assign(died=np.random.default_rng(0).integers(0, 2, 1000))).warnings == []
 
 

@@ -14,9 +14,11 @@ from riskcert import bounds
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.records import ModelRecord, RowRoles, SampleRecord, TrainingRecord
-from riskcert.certificate.shares import check_delta
+from riskcert.certificate.shares import delta_per_attempt
 from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep, message_weight
+from riskcert.tabular.accepting import accepted_names
 from riskcert.tabular.alignment import check_aligned
+from riskcert.tabular.checks import Screening, named_index, screen
 from riskcert.tabular.frames import as_frame, select_columns
 from riskcert.tabular.labels import check_classes
 
@@ -95,6 +97,8 @@ def certify_scheme(
     *,
     delta: float = 0.05,
     random_state: int = 0,
+    accept: Sequence[str] = (),
+    attempts: int = 1,
 ) -> CertifiedScheme:
     """Compress a sample, rebuild the model from the kept rows alone, and bound its error.
 
@@ -109,20 +113,28 @@ def certify_scheme(
         Several schemes share ``delta`` equally, and the one with the best bound is returned.
     random_state : int
         Seeds the one shuffle of the rows, which keeps a sorted table from biasing the scheme.
+    accept, attempts
+        As for `CertifiedClassifier`. A frame is checked like its table; bare points are not.
     """
-    delta = check_delta(delta)
+    own_delta, accept = delta_per_attempt(delta, attempts), accepted_names(accept)
     schemes = list(scheme) if isinstance(scheme, Sequence) else [scheme]
     if not schemes or not all(isinstance(each, Scheme) for each in schemes):
         raise ValueError(f"Expected a Scheme or a list of them, got {scheme!r}; subclass Scheme.")
     columns = as_frame(xs).columns.tolist() if hasattr(xs, "columns") else None
     rows, labels = as_sample(xs, ys)
     check_aligned({"xs": xs, "ys": ys})
-    check_classes(ys)
+    check_classes(ys, accept)
+    screening = Screening()
+    if columns is not None:
+        known = named_index({"xs": xs, "ys": ys}, xs)
+        screening = screen(known, labels, features=columns, accept=accept)
     order = np.random.RandomState([_SHUFFLE_STREAM, random_state]).permutation(len(labels))
     share = Fraction(1, len(schemes))
-    candidates = [_certify(each, rows, labels, order, delta, share) for each in schemes]
+    candidates = [_certify(each, rows, labels, order, own_delta, share) for each in schemes]
     best = min(candidates, key=lambda candidate: candidate.certificate.upper)
-    return replace(best, columns=columns)
+    certificate = best.certificate.as_one_of(attempts, delta).with_record(**screening.provenance())
+    screening.warn()
+    return replace(best, columns=columns, certificate=certificate)
 
 
 @dataclass(frozen=True)

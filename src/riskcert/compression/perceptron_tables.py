@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from riskcert.compression.certify import CertifiedScheme, certify_scheme
 from riskcert.compression.from_online import Cycling
 from riskcert.online.perceptrons import KernelPerceptron, MarginLearner, Perceptron
 from riskcert.tabular.alignment import check_aligned
+from riskcert.tabular.checks import named_index, screen
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import as_frame, as_series
 from riskcert.tabular.labels import check_classes
@@ -103,6 +104,7 @@ def certify_perceptron(
     delta: float = 0.05,
     random_state: int = 0,
     accept: Sequence[str] = (),
+    attempts: int = 1,
 ) -> CertifiedPerceptron:
     """Train a perceptron on all the rows of a table, and bound its error by `Cycling`.
 
@@ -110,13 +112,15 @@ def certify_perceptron(
     ``certificate.upper``. A random share ``pilot`` of the rows sets the column types, the
     scaling, the list of labels and the starting weights; only the other rows certify. With no
     ``learner``, the pilot rows also choose between the plain perceptron and three RBF kernels.
-    ``accept`` names the calendar dates to use as features, and "y" if NA is a label.
+    ``accept`` and ``attempts`` are as for `CertifiedClassifier`.
     """
     delta, (frame, labels) = check_delta(delta), _sample(X, y, accept)
     if not 0 < pilot < 1:
         raise ValueError(f"pilot is a share of the rows, strictly between 0 and 1; got {pilot!r}.")
     if learner is not None and not isinstance(learner, MarginLearner):
         raise ValueError(f"learner must be a Perceptron or a KernelPerceptron, got {learner!r}.")
+    known = named_index({"X": X, "y": y}, frame)
+    screening = screen(known, labels, features=frame.columns, accept=accept)
     order = np.random.RandomState([_PILOT_STREAM, random_state]).permutation(len(labels))
     first, certifying = np.split(order, [math.ceil(pilot * len(labels))])
     features, classes = Features.fit(frame.iloc[first], accept), pd.unique(labels[first])
@@ -130,7 +134,12 @@ def certify_perceptron(
     ]
     _, name, scheme = min(starts, key=lambda start: start[0])
     inner = certify_scheme(
-        scheme, xs[certifying], codes[certifying], delta=delta, random_state=random_state
+        scheme,
+        xs[certifying],
+        codes[certifying],
+        delta=delta,
+        random_state=random_state,
+        attempts=attempts,
     )
     kept = certifying[list(inner.kept.positions)]
     record = TrainingRecord(
@@ -140,6 +149,8 @@ def certify_perceptron(
         rows=RowRoles(training=sorted(first.tolist()), kept=sorted(kept.tolist())),
     )
     certificate = Certificate.issue("scheme", delta, [inner.certificate.claim()], (), record)
+    certificate = replace(certificate, attempts=attempts).with_record(**screening.provenance())
+    screening.warn()
     return CertifiedPerceptron(features, classes, certifying, inner, certificate)
 
 

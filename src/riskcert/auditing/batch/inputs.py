@@ -120,10 +120,9 @@ def audit(
         counted = tally(track(list(wide.pieces()), "Counting"), question)
     screening = Screening()
     if batch is not None:
-        indexed = inputs.get("y_true", inputs[question.given])
         screening = check_batch(
             batch,
-            named_index(indexed, batch.slices),
+            named_index(inputs, batch.slices),
             question,
             accept,
         )

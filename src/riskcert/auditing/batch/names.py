@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.totals import Coded
@@ -22,7 +23,8 @@ _PLAIN = r"[!-~]*[b-dg-km-qv-z_B-DG-KM-QV-Z][!-~]*|[A-Za-z]+[-0-9]+"
 
 def read_names(batch: Batch, frame: pd.DataFrame, position: int) -> Coded:
     """The names as written. None may be blank."""
-    column, rows = frame.iloc[:, position], np.arange(len(frame), dtype=np.uint32)
+    column = frame.iloc[:, position]
+    rows: NDArray[np.integer] = np.arange(len(frame), dtype=np.uint32)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
         return Coded.of(rows, column.to_numpy())
     if isinstance(column.dtype, pd.StringDtype):

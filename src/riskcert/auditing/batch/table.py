@@ -57,6 +57,11 @@ def audit_table(
         else:
             counted = cluster.tally_remotely(batches, question, scheduler)
         source = table.source
+        if source.blank_rows and not asked.skip_unlabelled and table.columns == roles["models"]:
+            raise ValueError(
+                f"{source.name} holds only scores, so its {source.blank_rows:,} empty rows may be "
+                "answers that failed. Score those as wrong, or pass --skip-unlabelled."
+            )
     certificate, screening = conclude(counted, question), check.screening()
     return certificate.as_one_of(asked.attempts, certificate.delta).with_record(
         data=source,

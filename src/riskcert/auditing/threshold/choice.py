@@ -114,7 +114,9 @@ def choose_threshold(
     check_labels(y_true, "y_true", accept=accept)
     numbered = None if groups is None else number_groups(groups, accept=accept)
     rows = ScoredRows(y_true, as_scores(scores), numbered)
-    screening = screen(named_index(y_true), y_true, groups=numbered, accept=accept)
+    screening = screen(
+        named_index({"y_true": y_true, "scores": scores}), y_true, groups=numbered, accept=accept
+    )
     request = ThresholdRequest(
         positive=positive,
         sensitivity=sensitivity,

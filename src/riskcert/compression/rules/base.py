@@ -33,7 +33,7 @@ from riskcert.compression.rules.pilot import plan_routes
 from riskcert.compression.rules.rowsets import RowSet
 from riskcert.compression.rules.screening import column_notes, find_ids
 from riskcert.compression.rules.table import Table
-from riskcert.compression.rules.table_check import check_rule_table
+from riskcert.compression.rules.table_check import check_rule_table, check_same_meaning
 from riskcert.tabular.accepting import accepted_names, recorded_names, with_roles
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import Screening
@@ -135,12 +135,12 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def predict(self, X: Any) -> np.ndarray:
         """Label each row. Named columns are matched by name, and others by position."""
-        leaves = _leaves(self._matched(X), self.model_)
+        leaves = self._deciding_rules(X)
         return self.classes_[self.model_.labels][leaves]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Smoothed class shares among the training rows of the deciding rule. Not certified."""
-        leaves = _leaves(self._matched(X), self.model_)
+        leaves = self._deciding_rules(X)
         weights = self.counts_ + 1.0
         for leaf, label in zip(weights, self.model_.labels, strict=True):
             # The certified label must come first, even where a penalty set it against the counts.
@@ -251,6 +251,11 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _label(self, place: int) -> Any:
         return self.classes_.tolist()[place]
+
+    def _deciding_rules(self, X: Any) -> np.ndarray:
+        table = self._matched(X)
+        check_same_meaning(table, self.model_)
+        return _leaves(table, self.model_)
 
     def _matched(self, X: Any) -> Table:
         check_is_fitted(self)

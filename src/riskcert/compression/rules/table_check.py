@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from riskcert.compression.rules.model import ABOVE, AT_MOST, DecisionList
 from riskcert.compression.rules.table import Table
 from riskcert.tabular.checks import Screening, named_index, screen
 from riskcert.tabular.checks.subjects import FEWEST_SUBJECTS, is_like_a_measurement
+from riskcert.tabular.columns import meaning
 
 _HEAD = 256
 _MOST_COLUMNS = 60
@@ -37,6 +39,16 @@ def check_rule_table(
     is_binary = all(np.isin(table.numbers(column)[:_HEAD], (0, 1)).all() for column in some)
     known = named_index(X, frame if frame.size else None, unused)
     return screen(known, labels, features=features, accept=accept, stops_at_leaks=not is_binary)
+
+
+def check_same_meaning(table: Table, model: DecisionList) -> None:
+    """Refuse new rows in which a column that a rule cuts is written in another unit or form."""
+    for cut in model.conditions() if table.matrix is None and table.names else ():
+        if cut.test in (AT_MOST, ABOVE) and isinstance(cut.value, float):
+            cells, numbers = table.column(cut.column), table.numbers(cut.column)
+            meaning.check_numbers(cut.name, cells, numbers, "", had_words=True)
+            if "%" in meaning.written_sign(cells):
+                meaning.check_sign(cut.name, cells, numbers, "", [cut.value] * 2)
 
 
 def _possible_ids(table: Table) -> list[int]:

@@ -147,7 +147,8 @@ def _stop_at_copies(name: str) -> str:
     return (
         f"Many rows are copies of each other, in column {name!r} and all the others. Copies are "
         "not independent, so the bound would be too low. If they come from oversampling or a join, "
-        f"pass the original rows, or --group with a column that names them. If each was drawn independently, pass "
+        f"pass the original rows, or --group with a column that names them. "
+        "If each was drawn independently, pass "
         f"{remedy_of_accepting(name)}."
     )
 
