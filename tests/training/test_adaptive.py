@@ -93,7 +93,7 @@ def test_a_learner_that_is_still_improving_gets_more_rows():
     [
         Goal(delta=0.05, claims=("sensitivity",), positive=1),
         Goal(delta=0.05, claims=("per_class",)),
-        Goal(delta=0.05, claims=(), positive=1, target=("sensitivity", 0.9)),
+        Goal(delta=0.05, claims=("sensitivity",), positive=1, target=("sensitivity", 0.9)),
     ],
 )
 def test_a_claim_on_a_rare_class_leaves_more_rows(goal):

@@ -6,6 +6,7 @@ are a fresh test set, so the split costs no part of delta.
 
 from contextlib import suppress
 
+from riskcert.certificate.metrics import ERROR
 from riskcert.training.goal import Goal
 from riskcert.training.protocols import Learner, Model
 from riskcert.training.split.curve import measure_curve
@@ -43,7 +44,8 @@ def _choose_split(learner: Learner, reader: Reader, goal: Goal, random_state: in
     """Give the number of units to train on, having read no more than that."""
     total = reader.units
     # With no curve to go by: claims about part of the rows need more rows left.
-    wanted = max(1, round(total * (0.55 if list(goal.shares) == ["error"] else 0.45)))
+    is_error_alone = goal.target is None and list(goal.shares) == [ERROR]
+    wanted = max(1, round(total * (0.55 if is_error_alone else 0.45)))
     counts = sorted({min(round(share * total), _MOST_MEASURED) for share in _LOOKS})
     if counts[0] < _FEWEST_MEASURED:
         return wanted
