@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 COMMANDS = {
     "demo --table patients.csv --out run --force": 3,
@@ -16,6 +17,7 @@ COMMANDS = {
     "verify run": 9,
     "report run --out page.html --force": 9,
     "verify run --data patients.csv": 3,
+    "predict run hundred.csv": 9,
     "predict run patients.csv": 3,
     "analyze intervals:64": 3,
 }
@@ -37,6 +39,8 @@ def main() -> None:
             seconds(command, folder)
             median = statistics.median(seconds(command, folder) for _ in range(repeats))
             print(f"| `riskcert {command}` | {median:.2f} |", flush=True)
+            lines = Path(folder, "patients.csv").read_text().splitlines(keepends=True)
+            Path(folder, "hundred.csv").write_text("".join(lines[:101]))
 
 
 if __name__ == "__main__":

@@ -111,7 +111,9 @@ def test_of_old_files_too_only_a_users_estimator_is_tied_to_a_version(name, is_t
         assert isinstance(load(tmp_path / "run"), CertifiedClassifier)
 
 
-def test_a_users_estimator_is_refused_under_another_scikit_learn_until_a_replay_agrees(cli):
+def test_a_users_estimator_is_refused_under_another_scikit_learn_until_a_replay_agrees(
+    cli, monkeypatch
+):
     model = CertifiedClassifier(LogisticRegression()).fit(X, np.asarray(Y))
     save(model, "run")
     X.assign(outcome=Y).to_csv("table.csv", index=False)
@@ -121,6 +123,9 @@ def test_a_users_estimator_is_refused_under_another_scikit_learn_until_a_replay_
     assert "Install scikit-learn==1.0.2" in refused.err
     assert len(cli("predict", "run", "table.csv", "--data", "table.csv", "--json").json) == 80
     np.testing.assert_array_equal(load("run", data="table.csv").predict(X), model.predict(X))
+    monkeypatch.setattr(LogisticRegression, "predict", lambda self, X: self.added_later)
+    with pytest.raises(ValueError, match=r"does not run under.*Install scikit-learn==1\.0\.2"):
+        load("run", data="table.csv")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="file modes")

@@ -18,7 +18,8 @@ class Echo:
     feature_names_in_, classes_ = np.array(["x", "z"]), np.array([])
 
     def __init__(self, trained):
-        self.certificate_ = SimpleNamespace(provenance={"data": trained})
+        source = SimpleNamespace(**dict.fromkeys(["encoding", "decimal", "sep", "quote"]) | trained)
+        self.certificate_ = SimpleNamespace(record=SimpleNamespace(data=source))
 
     def predict(self, X):
         return X["x"].to_numpy()

@@ -88,7 +88,7 @@ def test_numbers_with_one_unit_are_numbers():
     frame = {"weight": [f"{50 + row}.5 kg" for row in range(20)] + ["60", "n/a"]}
     assert_array_equal(ColumnTypes.infer(frame).encode(frame)[-3:, 0], [69.5, 60, np.nan])
     mixed = {"weight": [*frame["weight"], "150 lb"]}
-    assert ColumnTypes.infer(mixed).units == {}
+    assert ColumnTypes.infer(mixed).suffixes == {}
 
 
 VISITS = np.repeat(np.arange(40), 5)

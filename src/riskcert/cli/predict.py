@@ -48,7 +48,7 @@ def predict(
     from riskcert.runs.folder import Run
     from riskcert.runs.loading import read_model
     from riskcert.runs.predict_table import Predictions
-    from riskcert.runs.replay import Sources
+    from riskcert.runs.sources import Sources
     from riskcert.tabular.files.writing import write_table
     from riskcert.tabular.reading import open_table
 

@@ -7,7 +7,9 @@ from typing import Any
 
 from riskcert.certificate import CertificateError
 from riskcert.runs.folder import RULES_FILE, Run
-from riskcert.runs.replay import Sources, replay_model
+from riskcert.runs.model_files import ModelFile
+from riskcert.runs.replay import replay_model
+from riskcert.runs.sources import Sources
 
 
 def load(
@@ -39,8 +41,6 @@ def read_model(
 
     A model read as ``predict_only`` cannot be fitted again, and may need no scikit-learn.
     """
-    from riskcert.runs.model_files import ModelFile
-
     if (name := run.model_file) is None:
         raise ValueError(f"A run of the kind {run.certificate.method!r} holds no model.")
     file = ModelFile(name, run.read(name), trust)
@@ -56,7 +56,15 @@ def read_model(
     # Under another scikit-learn, scores may move a little, and the replay has the last word.
     if needed is None:
         file.check_probes(model)
-    rows = None if sources is None else replay_model(run, model, sources)
+    try:
+        rows = None if sources is None else replay_model(run, model, sources)
+    except (AttributeError, TypeError, LookupError) as error:
+        if needed is None:
+            raise
+        raise ValueError(
+            f"This model's estimator does not run under scikit-learn {version('scikit-learn')} "
+            f"({error}). Install scikit-learn=={needed}."
+        ) from error
     if not is_own:
         raise CertificateError(f"The certificate was changed after {name} was saved with it.")
     return model, rows

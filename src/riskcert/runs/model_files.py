@@ -13,6 +13,7 @@ from riskcert.certificate import Certificate
 from riskcert.runs.folder import ARCHIVE_FILE, RULES_FILE, SKOPS_FILE, sha256
 from riskcert.runs.models.archive import Archive, write_archive
 from riskcert.runs.models.estimators import Trust, UntrustedError
+from riskcert.runs.models.migration import OldArchive
 from riskcert.runs.models.tags import build, fields_of
 
 _RULE_MODELS = {"scm": "SetCoveringMachine", "rules": "RuleListClassifier"}
@@ -44,7 +45,7 @@ def model_bytes(model: Any) -> tuple[str, bytes]:
             file.check_probes(file.read(model.certificate_)[0])
     except Exception as error:
         raise ValueError(
-            f"This model cannot be stored so that it loads again ({error}). Lambdas and local "
+            f"This model cannot be stored so that it loads again ({error.__cause__ or error}). Lambdas and local "
             "functions are the usual cause: define them at the top level of a module."
         ) from error
     return ARCHIVE_FILE, content
@@ -60,8 +61,6 @@ class ModelFile:
             if name == ARCHIVE_FILE:
                 self._archive = Archive(content, trust)
             elif name == SKOPS_FILE:
-                from riskcert.runs.models.migration import OldArchive
-
                 self._archive = OldArchive(content, trust)
         self.holds_estimator = name != RULES_FILE and self._archive.holds_estimator
 
@@ -108,8 +107,10 @@ class ModelFile:
         except UntrustedError:
             raise
         except Exception as error:  # Damaged archives and users' classes raise all kinds.
-            cause = error if type(error) is ValueError else f"It may be damaged ({error!r})."
-            raise ValueError(f"{self._name} cannot be loaded. {cause}") from error
+            raise ValueError(
+                f"{self._name} cannot be loaded: {error}. Get an undamaged copy, or install the "
+                "riskcert, and any modules of your own, that it was saved with."
+            ) from error
 
 
 def _digest(certificate: Certificate) -> str:

@@ -33,6 +33,17 @@ class Model(Predictor, Protocol):
     def describe(self) -> str: ...
 
 
+class Forwarding:
+    """A predictor that answers as its ``model`` does, wherever it has no answer of its own."""
+
+    model: Any
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("predict", "predict_proba", "describe", "classes_", "columns_"):
+            raise AttributeError(name)
+        return getattr(self.model, name)
+
+
 class Trainer(Protocol):
     def train(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Model:
         """Give a new model of these rows alone, and keep nothing of them."""

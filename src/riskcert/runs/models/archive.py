@@ -87,7 +87,7 @@ class Archive:
         self._archive, self._trust = ZipFile(io.BytesIO(content)), trust
         self._document = json.loads(self._archive.read(_DOCUMENT))
         if (found := self._document["format"]) != FORMAT:
-            raise ValueError(f"It has the unknown format {found!r}. A later riskcert may know it.")
+            raise ValueError(f"it has the unknown format {found!r}")
 
     @property
     def holds_estimator(self) -> bool:
@@ -121,7 +121,7 @@ class Archive:
             case {"skops": str(name), "parts": list(parts)}:
                 return estimators.load(self._archive.read(name), self._decode(parts), self._trust)
             case dict():
-                raise ValueError(f"It holds a value of no known kind: {list(node)[:2]!r}.")
+                raise ValueError(f"it holds a value of no known kind, {list(node)[:2]!r}")
         return node
 
 

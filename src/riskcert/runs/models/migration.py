@@ -87,9 +87,12 @@ class OldArchive:
     def _part(self, tag: str, node: Node, is_predictor: bool) -> Any:
         old = _attributes(node)
         if node is self._root and not is_predictor:
+            # Its fitted attributes are an entry of their own.
             old = {name: old[name] for name in TAGS[tag].required.split() if name in old}
         elif tag == "anchored/1":
-            old = old | {"pretrained": _attributes(old["refit"])["template"]}
+            old = old | {"model": old["refit"], "pretrained": _attributes(old["refit"])["template"]}
+        elif tag == "columns/1":
+            old = old | {"suffixes": old["units"]}
         state = {name: self._decode(old[name], is_predictor) for name in fields_of(tag, old)}
         match tag:
             case "histogram-boosting/1":
@@ -151,5 +154,5 @@ def _attributes(node: Node) -> dict[str, Node]:
 
 def _no_columns() -> dict[str, Any]:
     lists = "names ids constants accepted_dates hidden_dates unsettled_dates distinct_texts"
-    empty = {name: [] if name in lists.split() else {} for name in TAGS["columns/1"].fields}
+    empty: Node = {name: [] if name in lists.split() else {} for name in TAGS["columns/1"].fields}
     return empty | {"by_first_rules": False}

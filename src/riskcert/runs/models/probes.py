@@ -71,7 +71,7 @@ def _column(
         return (generator.uniform(first, last, count) * 1440).astype("datetime64[m]").astype(str)
     if name in types.infinities:
         numbers = _numbers(*_range(types.infinities[name]), count, generator)
-        return [f"{number:.9g}{types.units.get(name, '')}" for number in numbers]
+        return [f"{number:.9g}{types.suffixes.get(name, '')}" for number in numbers]
     if levels := types.levels.get(name) or getattr(view, "levels", {}).get(name):
         return [str(levels[index]) for index in generator.integers(len(levels), size=count)]
     if name in getattr(view, "blanks", ()):

@@ -39,14 +39,14 @@ TAGS = {
     "fitted-classifier/1": Kind("riskcert.training.fitted.FittedClassifier", _FITTED),
     "columns/1": Kind(
         "riskcert.tabular.columns.column_types.ColumnTypes",
-        "names levels dates units infinities ids constants stray accepted_dates hidden_dates "
+        "names levels dates suffixes infinities ids constants stray accepted_dates hidden_dates "
         "unsettled_dates derived signs distinct_texts by_first_rules",
     ),
     # What the methods make of a learner's models.
     "thresholded/1": Kind(
         "riskcert.training.methods.thresholded.Thresholded", "model positive spare threshold"
     ),
-    "anchored/1": Kind("riskcert.training.methods.anchored.Anchored", "refit pretrained weight"),
+    "anchored/1": Kind("riskcert.training.methods.anchored.Anchored", "model pretrained weight"),
     "refitted/1": Kind("riskcert.training.methods.refit.Refitted", "model surrogate"),
     "randomised/1": Kind(
         "riskcert.training.methods.progressive.Randomised", "models sizes classes_"
@@ -110,9 +110,9 @@ def fields_of(tag: str, attributes: Mapping[str, Any]) -> dict[str, Any]:
 def build(tag: str, state: Mapping[str, Any]) -> Any:
     """Make a part from its state, which must have just the tag's fields."""
     if (kind := TAGS.get(tag)) is None:
-        raise ValueError(f"It holds the unknown part {tag!r}. A later riskcert may know it.")
+        raise ValueError(f"it holds the unknown part {tag!r}")
     if odd := (set(kind.required.split()) - set(state)) | (set(state) - set(kind.fields)):
-        raise ValueError(f"Its part {tag} lacks, or should not have, the field {min(odd)!r}.")
+        raise ValueError(f"its part {tag} lacks, or should not have, the field {min(odd)!r}")
     part = object.__new__(resolve_name(kind.path))
     vars(part).update(state)
     return part

@@ -25,6 +25,7 @@ _BY_MODULE = {
     "sklearn.neural_network._stochastic_optimizers": ["AdamOptimizer", "SGDOptimizer"],
     "sklearn.tree._tree": ["Tree"],
     "sklearn.utils._bunch": ["Bunch"],
+    "sklearn.utils._metadata_requests": ["MetadataRequest", "MethodMetadataRequest"],
     "sklearn.utils.validation": ["check_array"],
 }
 

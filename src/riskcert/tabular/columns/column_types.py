@@ -48,8 +48,8 @@ class ColumnTypes:
         The hidden dates that give no feature at all, as their day and month cannot be told apart.
     derived : dict
         The recipe of each month, weekday, hour and gap between dates.
-    units, signs : dict
-        The unit of a column of quantities such as "70 kg", and the sign of one such as "45%".
+    suffixes, signs : dict
+        What follows the number in a column such as "70 kg", and the sign of one such as "45%".
     infinities : dict
         For each numeric or date column, the finite stand-ins for minus and plus infinity.
     ids, constants : list of str
@@ -63,7 +63,7 @@ class ColumnTypes:
     names: list[str] = field(default_factory=list)
     levels: dict[str, list[str]] = field(default_factory=dict)
     dates: dict[str, str | None] = field(default_factory=dict)
-    units: dict[str, str] = field(default_factory=dict)
+    suffixes: dict[str, str] = field(default_factory=dict)
     infinities: dict[str, list[float]] = field(default_factory=dict)
     ids: list[str] = field(default_factory=list)
     constants: list[str] = field(default_factory=list)
@@ -160,7 +160,7 @@ class ColumnTypes:
             if name in self.dates:
                 meaning.check_dates(name, column, values, self.dates[name], had_words)
                 continue
-            meaning.check_numbers(name, column, values, self.units.get(name, ""), had_words)
+            meaning.check_numbers(name, column, values, self.suffixes.get(name, ""), had_words)
             if not self.by_first_rules:
                 sign = self.signs.get(name, "")
                 meaning.check_sign(name, column, values, sign, self.infinities[name])
@@ -183,7 +183,7 @@ class ColumnTypes:
 
     def holds_numbers(self, name: str, column: pd.Series) -> bool:
         """Tell whether a training column is plain numbers, even if it is left out."""
-        if name in self.levels or name in self.units or name in self.dates:
+        if name in self.levels or name in self.suffixes or name in self.dates:
             return False
         return name in self.infinities or not count_words(column, as_numbers(column))
 
@@ -196,8 +196,8 @@ class ColumnTypes:
     def _read(self, name: str, column: pd.Series) -> NDArray[np.float64]:
         if name in self.dates:
             return as_days(column, self.dates[name])
-        if name in self.units:
-            return as_quantities(column, self.units[name])
+        if name in self.suffixes:
+            return as_quantities(column, self.suffixes[name])
         if name not in self.levels:
             return as_measures(column)
         codes, texts = factorize(column)

@@ -11,7 +11,7 @@ from riskcert.tabular.dates import Moments
 # A recipe is a part and its date column, or "gap" and two date columns.
 Recipe = list[str]
 
-# The unit of each part, the length of its cycle, and its value at the start of 1970.
+# The step of each part, the length of its cycle, and its value at the start of 1970.
 _PARTS = {"month": ("M", 12, 0), "weekday": ("D", 7, 3), "hour": ("h", 24, 0)}
 # With more dates than this, only neighbouring columns are compared.
 _MOST_PAIRED = 8
@@ -38,8 +38,8 @@ def derive(recipe: Recipe, dates: Mapping[str, Moments]) -> NDArray[np.float64]:
         start, end = (dates[name] for name in columns)
         days = (end - start) / np.timedelta64(1, "D")
         return np.where((start < _NEVER) & (end < _NEVER), days, np.nan)
-    moments, (unit, cycle, first) = dates[columns[0]], _PARTS[part]
-    count = moments.astype(f"datetime64[{unit}]").view(np.int64)
+    moments, (step, cycle, first) = dates[columns[0]], _PARTS[part]
+    count = moments.astype(f"datetime64[{step}]").view(np.int64)
     return np.where(np.isnat(moments), np.nan, (count + first) % cycle + (part != "hour"))
 
 

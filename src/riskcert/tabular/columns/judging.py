@@ -80,7 +80,7 @@ class Judge:
             if not _is_measure(numbers, max(1, words := count_words(column, numbers))):
                 return False
         self._add_numbers(name, numbers, words)
-        if name in self._types.infinities and (sign := meaning.unit_sign(column)):
+        if name in self._types.infinities and (sign := meaning.written_sign(column)):
             self._types.signs[name] = sign
         return True
 
@@ -130,16 +130,16 @@ class Judge:
             types.dates.pop(name, None)
 
     def _add_quantities(self, name: str, column: pd.Series, texts: list[str]) -> bool:
-        units = [match[1] for match in map(_QUANTITY.fullmatch, texts) if match]
-        # Mixed units would put numbers of different scales into one column.
-        if len(units) <= 10 or len(set(units)) > 1:
+        suffixes = [match[1] for match in map(_QUANTITY.fullmatch, texts) if match]
+        # Mixed suffixes, as kg and lb, would put numbers of different scales into one column.
+        if len(suffixes) <= 10 or len(set(suffixes)) > 1:
             return False
-        numbers = as_quantities(column, units[0])
+        numbers = as_quantities(column, suffixes[0])
         if not _is_measure(numbers, words := count_words(column, numbers)):
             return False
         if not self._add_subject(name, numbers):
             self._add_measure(name, numbers, words)
-            self._types.units[name] = units[0]
+            self._types.suffixes[name] = suffixes[0]
         return True
 
     def _add_numbers(self, name: str, numbers: NDArray[np.float64], words: int) -> None:
@@ -201,9 +201,9 @@ class Judge:
             types.levels[name] = levels
 
 
-def as_quantities(column: pd.Series, unit: str) -> NDArray[np.float64]:
+def as_quantities(column: pd.Series, suffix: str) -> NDArray[np.float64]:
     codes, texts = factorize(column)
-    return as_numbers([text.removesuffix(unit) for text in texts])[codes]
+    return as_numbers([text.removesuffix(suffix) for text in texts])[codes]
 
 
 def count_words(column: pd.Series, values: NDArray[np.float64]) -> int:

@@ -13,13 +13,14 @@ from riskcert.tabular.frames import listing
 
 _SIGN = re.compile(r"[%$£¥€₹₩₽]")
 _WITH_COMMA = re.compile(r"\D{0,3}\d[\d.' ]*,[\d.,]*\d\D{0,10}")
-_WITH_UNIT = re.compile(r"[-+]?\d[\d.]* ?([^\W\d][^\d\s]{0,9}[23]?|°[CF]?)")
+_WITH_SUFFIX = re.compile(r"[-+]?\d[\d.]* ?([^\W\d][^\d\s]{0,9}[23]?|°[CF]?)")
 _CELLS_FOR_SIGNS = 30
+_CONVERT = "Convert the column to the unit and form that it had in training."
 # So many words, and next to no values, are another coding of the column and no stray notes.
 _FEWEST_WORDS, _FEWEST_WORDS_IF_USUAL = 3, 50
 
 
-def unit_sign(column: pd.Series) -> str:
+def written_sign(column: pd.Series) -> str:
     """Give the percent or currency sign that numbers are written with, if any."""
     return "".join(sorted(set(_SIGN.findall("".join(_some_cells(column))))))
 
@@ -40,18 +41,18 @@ def check_dates(
 
 
 def check_numbers(
-    name: str, column: pd.Series, values: NDArray[np.float64], unit: str, had_words: bool
+    name: str, column: pd.Series, values: NDArray[np.float64], suffix: str, had_words: bool
 ) -> None:
-    """Refuse numbers with a decimal comma or another unit, which would all count as missing."""
+    """Refuse numbers with a decimal comma or another suffix, which would all count as missing."""
     if not np.isnan(values).any():
         return
     words = _words(column, values)
     # Where training rows had such cells too, the certificate covers a few.
     tolerated = (words.sum() + np.isfinite(values).sum()) / 4 if had_words else 0
-    trained = f"where the training rows had numbers{f' in {unit}' if unit else ''}"
+    trained = f"where the training rows had numbers{f' in {suffix}' if suffix else ''}"
     for is_other, remedy in (
         (_WITH_COMMA.fullmatch, "Write 1234.5, or name the file's decimal mark with --decimal."),
-        (_WITH_UNIT.fullmatch, "Convert the column to the unit and form that it had in training."),
+        (_WITH_SUFFIX.fullmatch, _CONVERT),
         (lambda word: may_be_dates([word]), "Give the numbers; a spreadsheet may have made dates."),
     ):
         others = words[np.array([bool(is_other(word)) for word in words.index], dtype=bool)]
@@ -65,7 +66,7 @@ def check_sign(
     name: str, column: pd.Series, values: NDArray[np.float64], sign: str, limits: list[float]
 ) -> None:
     """Refuse another currency, and 45 for 45% or the reverse. 0.45 and 45% are the same."""
-    found = unit_sign(column) if column.dtype.kind not in "biuf" else ""
+    found = written_sign(column) if column.dtype.kind not in "biuf" else ""
     finite = values[np.isfinite(values)]
     if found == sign or not len(finite):
         return
@@ -80,8 +81,7 @@ def check_sign(
     if differs:
         cell = max(_some_cells(column), key=lambda text: (bool(_SIGN.search(text)), bool(text)))
         trained = f"numbers in {sign}" if sign else "plain numbers on another scale"
-        remedy = "Convert the column to the unit and form that it had in training."
-        _stop(name, cell, f"where the training rows had {trained}", remedy)
+        _stop(name, cell, f"where the training rows had {trained}", _CONVERT)
 
 
 def _some_cells(column: pd.Series) -> list[str]:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -64,7 +64,7 @@ class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn from a table of any cells. Rows of one group are held out together."""
-        vars(self).update(vars(self.train(X, y, groups)))
+        self.__dict__.update(vars(self.train(X, y, groups)))
         return self
 
     def train(self, X: Any, y: Any, groups: Any = None) -> BlendModel:
@@ -145,8 +145,8 @@ class FrozenLearner:
         met = np.concatenate([template.classes_, np.setdiff1d(y, template.classes_)])
         classes, order = np.unique(met, return_index=True)
         labels = order[np.searchsorted(classes, y)]
-        model = replace(template, classes_=classes, order_=order)
-        model.features_ = copy.copy(template.features_)
+        features = copy.copy(template.features_)
+        model = BlendModel(classes, order, template.columns_, features, template.blend_)
         with one_thread():
             task = _task(model, model.columns_.encode(frame), labels, units, seed)
             model.blend_ = template.blend_.refit(task)

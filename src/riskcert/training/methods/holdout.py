@@ -46,7 +46,7 @@ def recount(
         certifying = one_row_per_group(certifying, sample.groups, sample.seed)
         sample = replace(sample, groups=None)
     outcome = set_threshold(predictor.model, sample, goal, certifying[:0], certifying)
-    if not math.isclose(outcome.predictor.threshold, predictor.threshold, rel_tol=1e-9):
+    if not math.isclose(outcome.model.threshold or 0.0, predictor.threshold, rel_tol=1e-9):
         raise CertificateError("The recorded rows give another threshold than the model's.")
     return [*outcome.claims, *outcome.families]
 

@@ -4,7 +4,6 @@ The model errs only where the surrogate errs or the two disagree, and disagreeme
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from riskcert.tabular.cells import as_text
 from riskcert.training.goal import Goal
 from riskcert.training.methods.holdout import fit_on_front, predictions, recorded_rest
 from riskcert.training.methods.outcome import Outcome
-from riskcert.training.protocols import Learner, Model
+from riskcert.training.protocols import Forwarding, Learner, Model
 from riskcert.training.scoring import differ
 from riskcert.training.split.sample import Positions, Sample
 
@@ -26,16 +25,11 @@ _FALSE_REFUSAL = 1e-6
 
 
 @dataclass
-class Refitted:
+class Refitted(Forwarding):
     """Predicts as ``model`` does. The surrogate is kept so that the evidence can be recounted."""
 
     model: Model
     surrogate: Model
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("predict", "predict_proba", "classes_", "columns_"):
-            raise AttributeError(name)
-        return getattr(self.model, name)
 
 
 def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:

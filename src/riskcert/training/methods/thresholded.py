@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskcert.training.protocols import Forwarding
 from riskcert.training.scoring import differ
 
 # Matrix products can differ in their last bits from one batch to the next. Unrounded, that could
@@ -16,7 +17,7 @@ _LARGEST_SCORE = 1e200
 
 
 @dataclass
-class Thresholded:
+class Thresholded(Forwarding):
     """Says ``positive`` from ``threshold`` up, and otherwise the model's best other class.
 
     ``spare`` is the other answer of a model that has met no other class.
@@ -26,18 +27,6 @@ class Thresholded:
     positive: Any
     spare: Any
     threshold: float = 0.0
-
-    @property
-    def classes_(self) -> NDArray[Any]:
-        return self.model.classes_
-
-    @property
-    def columns_(self) -> Any:
-        return self.model.columns_
-
-    @property
-    def predict_proba(self) -> Any:
-        return self.model.predict_proba
 
     def scores(self, X: pd.DataFrame) -> NDArray[np.float64]:
         return self._scores_and_others(X)[0]
