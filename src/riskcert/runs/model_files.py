@@ -45,8 +45,9 @@ def model_bytes(model: Any) -> tuple[str, bytes]:
             file.check_probes(file.read(model.certificate_)[0])
     except Exception as error:
         raise ValueError(
-            f"This model cannot be stored so that it loads again ({error.__cause__ or error}). Lambdas and local "
-            "functions are the usual cause: define them at the top level of a module."
+            f"This model cannot be stored so that it loads again ({error.__cause__ or error}). "
+            "Lambdas and local functions are the usual cause: define them at the top level of a "
+            "module."
         ) from error
     return ARCHIVE_FILE, content
 
