@@ -10,7 +10,7 @@ import pytest
 from support.prediction_logs import ALL_CLAIMS, MODELS, SCORES, SLICES, arguments, prediction_log
 
 from riskcert import Certificate, audit, bounds
-from riskcert.report.findings import beaten_by, class_claims
+from riskcert.report.findings import class_claims, findings
 
 LOG = prediction_log()
 LEVELS = pd.DataFrame(
@@ -174,7 +174,7 @@ def test_the_paired_test_separates_models_whose_intervals_overlap():
     losses = {"better": np.arange(1000) < 200, "worse": np.arange(1000) < 250}
     certificate = audit(losses=losses)
     assert certificate.upper > bounds.clopper_pearson_lower(250, 1000, 0.025)
-    assert (beaten_by(certificate, "better"), beaten_by(certificate, "worse")) == ({"worse"}, set())
+    assert findings(certificate).worse_models == ("worse",)
 
 
 def test_losses_and_marks_are_opposites():

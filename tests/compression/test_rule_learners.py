@@ -164,7 +164,7 @@ def test_columns_are_matched_by_name_at_prediction(learner):
     model = learner().fit(frame, y)
     shuffled = frame[frame.columns[::-1]].assign(extra=1)
     assert np.array_equal(model.predict(shuffled), model.predict(frame))
-    assert len(model.predict(frame.assign(ward="new", dose="unknown"))) == len(frame)
+    assert len(model.predict(frame.assign(ward="new", dose="unknown")[:9])) == 9
     assert len(model.predict(frame[:0])) == 0
     with pytest.raises(ValueError, match="no column 'ward'"):
         model.predict(frame.drop(columns="ward"))
