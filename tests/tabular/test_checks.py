@@ -199,3 +199,10 @@ def test_a_column_that_all_but_tells_the_label_is_a_warning(column):
 def test_stray_labels_are_named():
     (note,) = warnings_of(X, np.where(ROW == 0, "il", Y))
     assert "'il'" in note
+
+
+def test_a_test_with_a_few_questions_on_each_topic_runs():
+    rng, topic = np.random.default_rng(0), np.repeat(np.arange(57), 20)
+    words = [chr(65 + number // 8) + chr(97 + number % 8) for number in topic]
+    right = rng.random(len(topic)) < rng.uniform(0.3, 0.95, 57)[topic]
+    assert not check(pd.DataFrame({"subject": words, "field": topic // 15, "died": right})).accepted

@@ -120,12 +120,7 @@ def audit(
         counted = tally(track(list(wide.pieces()), "Counting"), question)
     screening = Screening()
     if batch is not None:
-        screening = check_batch(
-            batch,
-            named_index(inputs, batch.slices),
-            question,
-            accept,
-        )
+        screening = check_batch(batch, named_index(inputs, batch.slices), question, accept)
     screening.accept_the_rest(accept)
     certificate = conclude(counted, question).with_record(**screening.provenance())
     screening.warn()
@@ -159,8 +154,6 @@ def _frame(values: Any, name: str) -> pd.DataFrame:
     """A frame as it is, or a single column under its own name if it has one."""
     if isinstance(values, Mapping):
         columns = {key: as_series(column).reset_index(drop=True) for key, column in values.items()}
-        if len(set(map(len, columns.values()))) > 1:
-            raise ValueError(f"Every {name} needs the same number of rows.")
         return as_frame(columns)
     if len(np.shape(values)) == 2:
         return as_frame(values)

@@ -85,12 +85,11 @@ class Suspect:
     @cached_property
     def codes(self) -> Codes:
         """Each row's value. A named group is known to be related, so one row stands for it."""
-        coding, groups = self.rows.coding(self.name), self.rows.groups
+        codes, groups = self._coding.codes, self.rows.groups
         if groups is None:
-            return coding.codes
-        return np.where(
-            pd.Series(groups * (coding.count + 1) + coding.codes).duplicated(), -1, coding.codes
-        )
+            return codes
+        is_repeat = pd.Series(groups * (self._coding.count + 1) + codes).duplicated()
+        return np.where(is_repeat, -1, codes)
 
     @cached_property
     def sharing(self) -> Sharing:
@@ -98,14 +97,14 @@ class Suspect:
 
     @property
     def repeats(self) -> bool:
-        return self.rows.coding(self.name).count >= FEWEST_SUBJECTS and len(self.sharing.sizes) > 0
+        return self._coding.count >= FEWEST_SUBJECTS and len(self.sharing.sizes) > 0
 
     @property
     def looks_like_id(self) -> bool:
         """Whether it deserves a warning, if there is no sign."""
         if not self.repeats or is_subject_name(self.name):
             return self.repeats
-        is_code = self.rows.coding(self.name).kind == "code"
+        is_code = self._coding.kind == "code"
         return is_code and len(self.sharing.sizes) >= _MANY_CODES and self._comes_in_runs
 
     @cached_property
@@ -113,17 +112,16 @@ class Suspect:
         """Why the column names subjects, in words; nothing if it does not seem to."""
         if len(self.sharing.sizes) < FEWEST_SUBJECTS or not self._is_plausible:
             return []
-        sharp = self._agreeing(beyond_neighbours if self._is_ordered else beyond_chance)
+        sharp = self._agreeing(beyond_neighbours if self._coding.is_ordered else beyond_chance)
         if self._is_measurement:
-            mostly_shared = len(self.sharing.rows) > 0.6 * np.count_nonzero(self.codes >= 0)
+            mostly_shared = len(self.sharing.rows) > 0.6 * self._counts.sum()
             return [*sharp, *self._constants] if sharp and mostly_shared and self._constants else []
         # Ids may be sorted by the outcome, and then neighbours agree too.
         alike = sharp or self._agreeing(beyond_chance)
         if sharp or (alike and (self._is_named or self._by_design or self._traits)):
             return [*alike, *self._constants, *self._by_design]
-        if self._constants and (
-            self._is_named or self._by_design or (self._comes_in_runs and not self._is_topic)
-        ):
+        is_listed = self._comes_in_runs and not self._is_topic
+        if (self._is_named or is_listed or self._by_design) and self._constants:
             return [*self._constants, *self._by_design]
         return self._by_design if any(map(self._is_condition, self.splitters)) else []
 
@@ -138,57 +136,61 @@ class Suspect:
     @property
     def is_surely_id(self) -> bool:
         """Whether grouping by it is the remedy, even if its rows are copies."""
-        return self._is_named or self.rows.coding(self.name).kind == "code"
+        return self._is_named or self._coding.kind == "code"
 
     @property
     def rank(self) -> tuple[bool, bool, int]:
         """Of several columns that mark the same subjects, the likeliest id comes first."""
-        count = self.rows.coding(self.name).count
-        return not self._is_named, self._is_measurement, -count
+        return not self._is_named, self._is_measurement, -self._coding.count
 
     def explains(self, other: "Suspect") -> bool:
         """Whether the rows that share another column's value mostly share this one's."""
-        found = matches(other.sharing, self.rows.coding(self.name).codes)
+        found = matches(other.sharing, self._coding.codes)
         return found.same >= 0.5 * found.pairs > 0
 
     @cached_property
     def _is_named(self) -> bool:
         """People may have any number of rows. A "subject" in words is a topic."""
-        if self.name.lower() == "subject" and self.rows.coding(self.name).kind != "whole":
-            return self.rows.coding(self.name).kind == "code" and self._has_few_rows_each
+        if self.name.lower() == "subject" and self._coding.kind != "whole":
+            return self._coding.kind == "code" and self._has_few_rows_each
         is_person = bool(_PERSON.search(self.name))
         return is_subject_name(self.name) and (is_person or self._has_few_rows_each)
 
-    @property
-    def _is_ordered(self) -> bool:
-        return self.rows.coding(self.name).is_ordered
+    @cached_property
+    def _coding(self) -> Coding:
+        return self.rows.coding(self.name)
+
+    @cached_property
+    def _counts(self) -> Codes:
+        """The number of rows with each value, in the values' order."""
+        counts = np.bincount(self.codes[self.codes >= 0])
+        return counts[counts > 0]
 
     @cached_property
     def _has_few_rows_each(self) -> bool:
         """Whether the middle row shares its value with fewer rows than there are values."""
-        counts = np.bincount(self.codes[self.codes >= 0])
-        return bool(counts[counts <= np.count_nonzero(counts)].sum() > counts.sum() / 2)
+        counts = self._counts
+        return bool(counts[counts <= len(counts)].sum() > counts.sum() / 2)
 
     @property
     def _is_plausible(self) -> bool:
         # With no more values than there are classes, it may be the label or a prediction of it.
-        count = self.rows.coding(self.name).count
-        return self._is_named or count >= max(_MANY_CODES, 2 * self.rows.classes)
+        return self._is_named or self._coding.count >= max(_MANY_CODES, 2 * self.rows.classes)
 
     @cached_property
     def _is_topic(self) -> bool:
         """Whether it looks like a category, which is expected to bear on the label."""
-        coding = self.rows.coding(self.name)
-        has_few_words = coding.kind == "word" and coding.count < _MANY_WORDS and not self._by_design
-        return has_few_words or not self._has_few_rows_each or bool(_TOPIC.search(self.name))
+        has_few_words = self._coding.kind == "word" and self._coding.count < _MANY_WORDS
+        if has_few_words and not self.splitters:
+            return True
+        return not self._has_few_rows_each or bool(_TOPIC.search(self.name))
 
     @cached_property
     def _is_measurement(self) -> bool:
-        kind = self.rows.coding(self.name).kind
+        kind = self._coding.kind
         if self._is_named or kind != "whole":
             return not self._is_named and kind in ("fraction", "date")
-        counts = np.bincount(self.codes[self.codes >= 0])
-        return is_like_a_measurement(counts[counts > 0])
+        return is_like_a_measurement(self._counts)
 
     def _agreeing(self, compare: Callable[[Sharing, NDArray[np.float64]], Agreement]) -> list[str]:
         names = [
@@ -203,7 +205,7 @@ class Suspect:
             return found.chance < _FALSE_SIGN_NAMED
         # One very common value, such as 0, is no subject.
         sizes = np.minimum(self.sharing.sizes, _LARGEST_SUBJECT)
-        related = (sizes * (sizes - 1)).sum() / np.count_nonzero(self.codes >= 0)
+        related = (sizes * (sizes - 1)).sum() / self._counts.sum()
         harm = _HARM_OF_MEASUREMENTS if self._is_measurement else _HARM_OF_IDS
         least = 0.4 if self._is_topic else 0.2 if self._is_measurement else 0.1
         return found.chance < _FALSE_SIGN / self.tried and found.share >= max(least, harm / related)
@@ -226,7 +228,7 @@ class Suspect:
     def _restates(self, name: str) -> bool:
         """Whether another column is this one under other names."""
         other = self.rows.coding(name)
-        return other.count == self.rows.coding(self.name).count and not (
+        return other.count == self._coding.count and not (
             other.kind == "fraction" and self._follows_no_trend(name)
         )
 
@@ -243,7 +245,7 @@ class Suspect:
         return [
             name
             for name in self._constant_columns
-            if not self._is_ordered or self._follows_no_trend(name)
+            if not self._coding.is_ordered or self._follows_no_trend(name)
         ]
 
     def _follows_no_trend(self, name: str) -> bool:
@@ -260,16 +262,11 @@ class Suspect:
             return []
         if self.splitters:
             return [f"{self.splitters[0]!r} tells them apart"]
-        counts = np.bincount(self.codes[self.codes >= 0])
-        counts = counts[counts > 0]
-        # Percentile ranks have equal counts too.
-        if (
-            counts.var() < 0.1 * counts.mean()
-            and counts.mean() >= 1.9
-            and (len(counts) > _PERCENTILES or not self._is_ordered)
-        ):
-            return ["every value has about as many rows"]
-        return []
+        # Percentile ranks, and the topics of a test, have equal counts too.
+        is_even = self._counts.var() < 0.1 * self._counts.mean() and self._counts.mean() >= 1.9
+        is_rank = self._coding.is_ordered and len(self._counts) <= _PERCENTILES
+        is_design = is_even and not is_rank and not self._is_topic
+        return ["every value has about as many rows"] if is_design else []
 
     def _is_condition(self, splitter: str) -> bool:
         """Whether each subject was seen once under each value of that column."""
@@ -279,7 +276,7 @@ class Suspect:
     @cached_property
     def _comes_in_runs(self) -> bool:
         codes = self.codes[self.codes >= 0]
-        repeats = len(codes) - len(np.unique(codes))
+        repeats = len(codes) - len(self._counts)
         return self._has_few_rows_each and int(np.sum(codes[1:] == codes[:-1])) >= 0.9 * repeats
 
 
