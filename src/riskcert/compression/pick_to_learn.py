@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from riskcert._util.arguments import whole_number
 from riskcert._util.progress import track
 
 Model = TypeVar("Model")
@@ -35,11 +36,8 @@ class Pace:
     growth: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.rounds < 0 or self.picks < 1:
-            raise ValueError(
-                f"rounds must be at least 0 and picks at least 1, got {self.rounds} and "
-                f"{self.picks}."
-            )
+        whole_number(self.rounds, "rounds", 0)
+        whole_number(self.picks, "picks", 1)
 
     def quota(self, picked: int) -> int:
         return max(self.picks, int(self.growth * picked))

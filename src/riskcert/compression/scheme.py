@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Protocol
 
@@ -16,6 +17,16 @@ class Predictor(Protocol):
     """Anything that labels rows, each by itself and the same way every time."""
 
     def predict(self, xs: Any) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Constant:
+    """Gives every row one label. With ``None`` it is always wrong."""
+
+    label: Any
+
+    def predict(self, xs: Any) -> np.ndarray:
+        return np.full(len(xs), self.label)
 
 
 class Kept(list[Pair]):

@@ -3,6 +3,7 @@
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -23,7 +24,6 @@ from riskcert.certificate.requests import TrainingRequest
 from riskcert.certificate.shares import WHOLE, delta_per_attempt
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.compression.rules import rowsets, storage
-from riskcert.compression.rules.checks import check_whole, is_whole
 from riskcert.compression.rules.evidence import Sample
 from riskcert.compression.rules.finder import Finder
 from riskcert.compression.rules.labels import Labels
@@ -95,7 +95,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         labels = self._read_labels(y, table.n)
         screening = check_rule_table(X, table, labels.classes[labels.codes], unused, accept, ())
         seed = self.random_state
-        seed = int(seed if is_whole(seed) else check_random_state(seed).randint(2**31 - 1))
+        seed = int(seed if _is_whole(seed) else check_random_state(seed).randint(2**31 - 1))
         samples = [Sample(table, labels, one) for one in plan_routes(table, self.pilot_rows, seed)]
         ids = find_ids(table, accept)
         jobs = min(effective_n_jobs(self.n_jobs), 1 + table.n * table.p // _CELLS_PER_THREAD)
@@ -176,19 +176,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def to_json(self) -> str:
         """The fitted model and its certificate, as plain JSON."""
         check_is_fitted(self)
-        names = getattr(self, "feature_names_in_", None)
-        fitted = storage.Fitted(
-            model=self.model_,
-            classes=self.classes_,
-            counts=self.counts_,
-            columns=self.n_features_in_,
-            names=None if names is None else names.tolist(),
-            ids=self.ids_,
-            seed=self.seed_,
-        )
-        options = self.get_params() | {"random_state": self.seed_}
-        options["accept"] = accepted_names(self.accept)
-        return storage.dumps(type(self).__name__, options, fitted, self.certificate_)
+        return storage.dumps(self)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -224,7 +212,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             check_whole('pilot_rows, if not "auto",', self.pilot_rows, 0, 10**9)
         if not isinstance(self.random_state, np.random.RandomState | None):
             check_whole("random_state", self.random_state, 0, 2**32 - 1)
-        if self.n_jobs is not None and not (is_whole(self.n_jobs) and self.n_jobs):
+        if self.n_jobs is not None and not (_is_whole(self.n_jobs) and self.n_jobs):
             raise ValueError(f"n_jobs must be None, a count or -1 for all, got {self.n_jobs!r}.")
 
     def _read_labels(self, y: Any, n: int) -> Labels:
@@ -286,6 +274,15 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             notes=column_notes(table, self.ids_),
             **screening.provenance(),
         )
+
+
+def check_whole(name: str, value: Any, least: int, most: int) -> None:
+    if not _is_whole(value) or not least <= value <= most:
+        raise ValueError(f"{name} must be a whole number from {least} to {most:,}, got {value!r}.")
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def _recorded_rows(candidate: Candidate) -> RowRoles:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice, product
 from numbers import Real
 from typing import Any, Literal
@@ -13,10 +14,8 @@ from riskcert._util.progress import track
 from riskcert.certificate import FormatError
 from riskcert.certificate.theorems.rules import SET_COVERING
 from riskcert.compression.rules.base import Proposals, RuleLearner
-from riskcert.compression.rules.checks import check_choice
 from riskcert.compression.rules.evidence import Sample
 from riskcert.compression.rules.finder import Finder
-from riskcert.compression.rules.greedy import grow_conjunction
 from riskcert.compression.rules.labels import Labels
 from riskcert.compression.rules.model import (
     ABOVE,
@@ -36,6 +35,7 @@ _LABELS_OF_KIND = {"conjunction": (1,), "disjunction": (0,), "auto": (1, 0)}
 _LOPSIDED_ODDS = 1.5
 
 
+@dataclass(eq=False, repr=False)
 class SetCoveringMachine(RuleLearner):
     """Predict ``classes_[1]`` when all, or any, of a few conditions hold.
 
@@ -83,32 +83,18 @@ class SetCoveringMachine(RuleLearner):
     _method = "scm"
     _theorem = SET_COVERING
 
-    def __init__(
-        self,
-        kind: Literal["auto", "conjunction", "disjunction"] = "auto",
-        max_rules: int = 10,
-        penalty: float | Sequence[float] = 1.0,
-        stop: Literal["bound", "greedy"] = "bound",
-        delta: float = 0.05,
-        *,
-        classes: Sequence[Any] | None = None,
-        pilot_rows: int | Literal["auto"] = 0,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-        accept: Sequence[str] = (),
-        attempts: int = 1,
-    ) -> None:
-        self.kind = kind
-        self.max_rules = max_rules
-        self.penalty = penalty
-        self.stop = stop
-        self.delta = delta
-        self.classes = classes
-        self.pilot_rows = pilot_rows
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.accept = accept
-        self.attempts = attempts
+    kind: Literal["auto", "conjunction", "disjunction"] = "auto"
+    max_rules: int = 10
+    penalty: float | Sequence[float] = 1.0
+    stop: Literal["bound", "greedy"] = "bound"
+    delta: float = 0.05
+    _: KW_ONLY
+    classes: Sequence[Any] | None = None
+    pilot_rows: int | Literal["auto"] = 0
+    random_state: int | None = 0
+    n_jobs: int | None = None
+    accept: Sequence[str] = ()
+    attempts: int = 1
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -117,8 +103,9 @@ class SetCoveringMachine(RuleLearner):
 
     def _check_options(self) -> None:
         super()._check_options()
-        check_choice("kind", self.kind, tuple(_LABELS_OF_KIND))
-        check_choice("stop", self.stop, ("bound", "greedy"))
+        for name, choices in (("kind", tuple(_LABELS_OF_KIND)), ("stop", ("bound", "greedy"))):
+            if not isinstance(value := getattr(self, name), str) or value not in choices:
+                raise ValueError(f"{name} must be one of {listing(choices)}, got {value!r}.")
         penalties = self._penalties()
         if not penalties or not all(
             isinstance(p, Real) and 0 < float(p) < math.inf for p in penalties
@@ -164,13 +151,13 @@ class SetCoveringMachine(RuleLearner):
             # For a rare label, the best first condition at face value removes nearly every row.
             scales = (1, odds) if self.stop == "bound" and odds > _LOPSIDED_ODDS else (1,)
             for scale, penalty, one in product(scales, self._penalties(), finders):
-                grown = grow_conjunction(sample.table, one, bad, good, penalty * scale)
+                grown = one.grow(bad, good, penalty * scale)
                 steps = track(islice(grown, self.max_rules), "Adding conditions", self.max_rules)
                 if conditions := tuple(steps):
                     yield Rule(conditions, label)
 
     def _shape(self, sample: Sample, model: DecisionList) -> dict[str, Any]:
-        return sample.covering_shape(model)
+        return {**sample.condition_counts(model), "conditions": len(list(model.conditions()))}
 
     def _restore(self, fitted: Fitted) -> None:
         labels = fitted.model.labels

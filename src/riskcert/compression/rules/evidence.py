@@ -52,7 +52,7 @@ class Sample:
     def takes_row(self, condition: Condition) -> bool:
         return condition.test in TESTS_WITH_VALUE and condition not in self._listed
 
-    def _condition_counts(self, model: DecisionList) -> dict[str, Any]:
+    def condition_counts(self, model: DecisionList) -> dict[str, Any]:
         tests, with_row = frozenset[str](), 0
         for rule in model.rules:
             _, more_tests, more_rows = self.conjunction(rule.conditions)
@@ -60,15 +60,11 @@ class Sample:
         columns = self.table.p + len(self.route.listed)
         return {"n": self.n, "columns": columns, "with_row": with_row, "tests": len(tests)}
 
-    def covering_shape(self, model: DecisionList) -> dict[str, Any]:
-        """The arguments of `set_covering_cost`, for a list of at most one rule."""
-        return {**self._condition_counts(model), "conditions": len(list(model.conditions()))}
-
     def list_shape(self, model: DecisionList) -> dict[str, Any]:
         """The arguments of `rule_list_cost`."""
         labels = [rule.label for rule in model.rules]
         return {
-            **self._condition_counts(model),
+            **self.condition_counts(model),
             "rule_sizes": [len(rule.conditions) for rule in model.rules],
             "runs": [len(list(run)) for _, run in groupby(labels)],
             "classes": max(2, len(self.labels.classes)),

@@ -1,6 +1,6 @@
 """The search for the most useful condition, over all of a table's indexes at once."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from riskcert.compression.rules.indexes import Index, PackedIndex, Proposal, Query
 from riskcert.compression.rules.layout import Mapper
@@ -37,6 +37,16 @@ class Finder:
         if answer is None:
             answer = self._answers[question] = self._answer(Query(*question, self._table.n))
         return answer
+
+    def grow(self, bad: RowSet, good: RowSet, penalty: float) -> Iterator[Condition]:
+        """Marchand and Shawe-Taylor's greedy cover: the most useful condition for the rows left.
+
+        Its utility is the ``bad`` rows that it removes, less ``penalty`` times the ``good``.
+        """
+        while found := self.search(bad, good, penalty):
+            yield found[0]
+            holds = self._table.rows(found[0])
+            bad, good = bad & holds, good & holds
 
     def _answer(self, query: Query) -> list[Condition]:
         found = self._mapper(lambda index: list(index.search(query)), self._indexes)

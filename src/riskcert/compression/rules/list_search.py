@@ -14,7 +14,6 @@ from riskcert._util.progress import track
 from riskcert.certificate.theorems.rules import rule_list_cost
 from riskcert.compression.rules.evidence import Sample
 from riskcert.compression.rules.finder import Finder
-from riskcert.compression.rules.greedy import grow_conjunction
 from riskcert.compression.rules.model import Condition, DecisionList, Rule
 from riskcert.compression.rules.rowsets import RowSet
 
@@ -48,7 +47,7 @@ class ListSearch:
         delta: float,
     ) -> None:
         self._sample, self._finder, self._effort = sample, finder, effort
-        self._table, self._class_rows = sample.table, sample.labels.rows
+        self._class_rows = sample.labels.rows
         self._max_rules, self._max_conditions = max_rules, max_conditions
         self._confidence = math.log(sample.route.ways) - math.log(delta)
         self._scores: dict[DecisionList, float] = {}
@@ -122,7 +121,7 @@ class ListSearch:
         """For each trade-off, the prefixes of the greedy conjunction."""
         odds = bad.bit_count() / good.bit_count()
         for power in self._effort.trade_offs:
-            grown = grow_conjunction(self._table, self._finder, bad, good, odds**power)
+            grown = self._finder.grow(bad, good, odds**power)
             if found := list(islice(grown, self._max_conditions)):
                 yield [tuple(sorted(found[:size])) for size in range(1, len(found) + 1)]
 

@@ -16,13 +16,10 @@ def to_words(rows: RowSet, n: int) -> np.ndarray:
     return np.frombuffer(rows.to_bytes(8 * word_count(n), "little"), "<u8")
 
 
-def to_mask(rows: RowSet, n: int) -> np.ndarray:
-    return np.unpackbits(to_words(rows, n).view(np.uint8), count=n, bitorder="little").view(bool)
-
-
 def to_positions(rows: RowSet, n: int) -> np.ndarray:
+    bits = np.unpackbits(to_words(rows, n).view(np.uint8), count=n, bitorder="little")
     # Unsigned, so that compiled loops need not allow for negative indices.
-    return to_mask(rows, n).nonzero()[0].view(np.uintp)
+    return bits.view(bool).nonzero()[0].view(np.uintp)
 
 
 def first(rows: RowSet) -> int:

@@ -1,12 +1,12 @@
 """An ordered list of short rules, for any number of classes."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 from riskcert._util.progress import track
 from riskcert.certificate.theorems.rules import RULE_LIST
-from riskcert.compression.rules.base import Proposals, RuleLearner
-from riskcert.compression.rules.checks import check_whole
+from riskcert.compression.rules.base import Proposals, RuleLearner, check_whole
 from riskcert.compression.rules.evidence import Sample
 from riskcert.compression.rules.finder import Finder
 from riskcert.compression.rules.list_search import QUICK, THOROUGH, ListSearch
@@ -18,6 +18,7 @@ _THOROUGH_CELLS = 1_000_000
 _THOROUGH_PACKED_CELLS = 4_000_000
 
 
+@dataclass(eq=False, repr=False)
 class RuleListClassifier(RuleLearner):
     """Give the label of the first rule that holds, or else a default.
 
@@ -61,28 +62,16 @@ class RuleListClassifier(RuleLearner):
     _method = "rules"
     _theorem = RULE_LIST
 
-    def __init__(
-        self,
-        max_rules: int = 20,
-        delta: float = 0.05,
-        *,
-        max_conditions: int = 8,
-        classes: Sequence[Any] | None = None,
-        pilot_rows: int | Literal["auto"] = "auto",
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-        accept: Sequence[str] = (),
-        attempts: int = 1,
-    ) -> None:
-        self.max_rules = max_rules
-        self.delta = delta
-        self.max_conditions = max_conditions
-        self.classes = classes
-        self.pilot_rows = pilot_rows
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.accept = accept
-        self.attempts = attempts
+    max_rules: int = 20
+    delta: float = 0.05
+    _: KW_ONLY
+    max_conditions: int = 8
+    classes: Sequence[Any] | None = None
+    pilot_rows: int | Literal["auto"] = "auto"
+    random_state: int | None = 0
+    n_jobs: int | None = None
+    accept: Sequence[str] = ()
+    attempts: int = 1
 
     def _check_options(self) -> None:
         super()._check_options()

@@ -24,7 +24,7 @@ def find_ids(table: Table, accept: Collection[str] = ()) -> list[int]:
 
     In a table sorted by label, a row number would predict it.
     """
-    suspects = sorted({*_suspects(table), *_by_name(table, accept), *_possible_dates(table)})
+    suspects = sorted({*_suspects(table), *_by_name(table, accept)})
     if not suspects:
         return []
     # A counter is taken for an id only if there is something else to learn from.
@@ -45,17 +45,19 @@ def _by_name(table: Table, accept: Collection[str]) -> list[int]:
     return [j for j, name in names if name in accept or is_subject_name(name) or is_date_name(name)]
 
 
-def _possible_dates(table: Table) -> list[int]:
+def _suspects(table: Table) -> list[int]:
+    """The columns whose first cells could be dates, or are mostly distinct words or integers."""
     if table.matrix is not None:
-        if table.matrix.dtype.itemsize < 4:
-            return []
-        return _long_numbers(table.matrix[:_HEAD])
+        head = table.matrix[:_HEAD]
+        return _distinct_integers(head) + (_long_numbers(head) if head.itemsize >= 4 else [])
     if not isinstance(table.cells, pd.DataFrame):
         return []
     head = np.stack([table.numbers(column)[:_HEAD] for column in range(table.p)], axis=1)
-    has_words = np.isnan(head).any(axis=0) & ~has_number_dtype(table.cells)
-    wordy = np.flatnonzero(has_words).tolist()
-    return [j for j in wordy if may_be_dates(table.levels(j)[1][:_HEAD])] + _long_numbers(head)
+    all_words = np.flatnonzero(np.isnan(head).all(axis=0)).tolist()
+    texts = [j for j in all_words if 2 * len(table.levels(j)[1]) > table.n]
+    some_words = np.flatnonzero(np.isnan(head).any(axis=0) & ~has_number_dtype(table.cells))
+    dates = [j for j in some_words.tolist() if may_be_dates(table.levels(j)[1][:_HEAD])]
+    return texts + dates + _distinct_integers(head) + _long_numbers(head)
 
 
 def _long_numbers(head: np.ndarray) -> list[int]:
@@ -63,23 +65,9 @@ def _long_numbers(head: np.ndarray) -> list[int]:
     return np.flatnonzero((greatest > 190_000) & (greatest == np.floor(greatest))).tolist()
 
 
-def _suspects(table: Table) -> list[int]:
-    """The columns whose first cells are mostly distinct, and are words or whole numbers."""
-    if table.matrix is not None:
-        head = table.matrix[:_HEAD]
-        columns = np.flatnonzero(head.max(axis=0) > 1) if head.dtype.kind != "f" else None
-        return _distinct_integers(head, columns)
-    if not isinstance(table.cells, pd.DataFrame):
-        return []
-    head = np.stack([table.numbers(column)[:_HEAD] for column in range(table.p)], axis=1)
-    wordy = np.flatnonzero(np.isnan(head).all(axis=0)).tolist()
-    texts = [column for column in wordy if 2 * len(table.levels(column)[1]) > table.n]
-    return sorted(texts + _distinct_integers(head, None))
-
-
-def _distinct_integers(head: np.ndarray, columns: np.ndarray | None) -> list[int]:
-    if columns is None:
-        columns = np.flatnonzero(~(head > np.floor(head)).any(axis=0) & (head > 1).any(axis=0))
+def _distinct_integers(head: np.ndarray) -> list[int]:
+    whole = head.dtype.kind != "f" or ~(head > np.floor(head)).any(axis=0)
+    columns = np.flatnonzero(whole & (np.fmax.reduce(head, axis=0) > 1))
     ordered = np.sort(head[:, columns], axis=0)
     distinct = 1 + (ordered[1:] > ordered[:-1]).sum(axis=0)
     return columns[distinct > 0.85 * len(head)].tolist()

@@ -19,6 +19,7 @@ from riskcert.compression.rules.model import (
     DecisionList,
     Rule,
 )
+from riskcert.tabular.accepting import accepted_names
 from riskcert.tabular.frames import listing
 
 FORMAT = 1
@@ -63,22 +64,24 @@ class _StoredModel(Struct, forbid_unknown_fields=True):
     certificate: dict[str, Any]
 
 
-def dumps(learner: str, options: dict[str, Any], fitted: Fitted, certificate: Certificate) -> str:
-    if set(map(type, fitted.classes.tolist())) not in _LABEL_TYPES:
-        raise ValueError(f"JSON cannot hold the labels {listing(fitted.classes)}; fit on text.")
-    options = {name: np.asarray(value).tolist() for name, value in options.items()}
+def dumps(learner: Any) -> str:
+    """Write a fitted `RuleLearner`."""
+    if set(map(type, learner.classes_.tolist())) not in _LABEL_TYPES:
+        raise ValueError(f"JSON cannot hold the labels {listing(learner.classes_)}; fit on text.")
+    settled = {"random_state": learner.seed_, "accept": accepted_names(learner.accept)}
+    options = {k: np.asarray(v).tolist() for k, v in (learner.get_params() | settled).items()}
     stored = _StoredModel(
         format=1,
-        learner=learner,
+        learner=type(learner).__name__,
         options={k: v for k, v in options.items() if (k, v) not in _USUAL_OPTIONS},
-        classes=fitted.classes.tolist(),
-        columns=fitted.columns,
-        names=fitted.names,
-        ids=fitted.ids,
-        rules=[_StoredRule([*map(_stored, r.conditions)], r.label) for r in fitted.model.rules],
-        default=fitted.model.default,
-        counts=fitted.counts.tolist(),
-        certificate=certificate.to_dict(),
+        classes=learner.classes_.tolist(),
+        columns=learner.n_features_in_,
+        names=list(learner.feature_names_in_) if hasattr(learner, "feature_names_in_") else None,
+        ids=learner.ids_,
+        rules=[_StoredRule([*map(_stored, r.conditions)], r.label) for r in learner.model_.rules],
+        default=learner.model_.default,
+        counts=learner.counts_.tolist(),
+        certificate=learner.certificate_.to_dict(),
     )
     return json.dumps(plain(stored))
 

@@ -7,8 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskcert.classes.hypotheses.samples import real_rows
-from riskcert.compression.scheme import Kept, Pair, Predictor, Prior, Scheme, as_sample, keep
-from riskcert.compression.schemes.constant import Constant
+from riskcert.compression.scheme import (
+    Constant,
+    Kept,
+    Pair,
+    Predictor,
+    Prior,
+    Scheme,
+    as_sample,
+    keep,
+)
 
 _SWEEPS = 10
 

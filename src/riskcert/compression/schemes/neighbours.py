@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskcert.classes.hypotheses.samples import real_rows
-from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep
-from riskcert.compression.schemes.constant import Constant
+from riskcert.compression.scheme import Constant, Kept, Predictor, Scheme, as_sample, keep
 
 
 class _Nearest:

@@ -9,8 +9,7 @@ from sklearn.base import clone
 from riskcert._util.seeding import seeded
 from riskcert.compression.estimators import check_repeatable, faults
 from riskcert.compression.pick_to_learn import CORRECT, Pace, pick_to_learn
-from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep
-from riskcert.compression.schemes.constant import Constant
+from riskcert.compression.scheme import Constant, Kept, Predictor, Scheme, as_sample, keep
 
 # Late rounds pick this share of the rows picked so far, so few rounds reach any size.
 _GROWTH = 0.1

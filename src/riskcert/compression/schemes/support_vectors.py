@@ -1,25 +1,15 @@
 """A support vector machine, refitted on its own support vectors."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 from riskcert.classes.hypotheses.samples import real_rows
-from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep
-from riskcert.compression.schemes.constant import Constant
-
-
-@dataclass(frozen=True)
-class Machine:
-    """A fitted ``SVC`` that takes rows in the same forms as its scheme."""
-
-    svc: SVC
-
-    def predict(self, xs: ArrayLike) -> np.ndarray:
-        return self.svc.predict(real_rows(xs))
+from riskcert.compression.scheme import Constant, Kept, Predictor, Scheme, as_sample, keep
 
 
 class SupportVectors(Scheme):
@@ -52,14 +42,15 @@ class SupportVectors(Scheme):
         xs, ys = as_sample(xs, ys)
         if len(np.unique(ys)) < 2:
             return keep(xs, ys, range(min(1, len(ys))))
-        return keep(xs, ys, self._fit(xs, ys).support_)
+        return keep(xs, ys, self._fit(xs, ys)[-1].support_)
 
     def reconstruct(self, kept: Kept) -> Predictor:
         kept = Kept.of(kept)
         if len(np.unique(kept.ys)) < 2:
             return Constant(kept[0][1] if kept else None)
-        return Machine(self._fit(kept.xs, kept.ys))
+        return self._fit(kept.xs, kept.ys)
 
-    def _fit(self, xs: Any, ys: np.ndarray) -> SVC:
+    def _fit(self, xs: Any, ys: np.ndarray) -> Pipeline:
         gamma = "auto" if self.gamma is None else self.gamma
-        return SVC(kernel=self.kernel, C=self.C, gamma=gamma, random_state=0).fit(real_rows(xs), ys)
+        machine = SVC(kernel=self.kernel, C=self.C, gamma=gamma, random_state=0)
+        return make_pipeline(FunctionTransformer(real_rows), machine).fit(xs, ys)
