@@ -48,7 +48,9 @@ def test_the_docstring_examples_run(module):
     assert (results.failed, bool(results.attempted)) == (0, True)
 
 
-@pytest.mark.parametrize("package", ["riskcert", "riskcert.auditing", "riskcert.compression"])
+@pytest.mark.parametrize(
+    "package", ["riskcert", "riskcert.auditing", "riskcert.classes", "riskcert.compression"]
+)
 def test_the_api_reference_lists_every_public_name(package):
     """The generator cannot read the names of a package that imports them lazily."""
     listed = re.findall(r"\w+", (ROOT / "docs/api.md").read_text(encoding="utf-8"))

@@ -1,14 +1,6 @@
 """Hypothesis classes, their dimensions, their Rademacher complexity and their certificates."""
 
-from riskcert.classes import certify, complexity, dimensions, families, hypotheses
-from riskcert.classes.certify import *  # noqa: F403
-from riskcert.classes.complexity import *  # noqa: F403
-from riskcert.classes.dimensions import *  # noqa: F403
-from riskcert.classes.families import family
-from riskcert.classes.hypotheses import *  # noqa: F403
+import lazy_loader
 
-__all__ = ["families", "family"]
-__all__ += hypotheses.__all__
-__all__ += dimensions.__all__
-__all__ += complexity.__all__
-__all__ += certify.__all__
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

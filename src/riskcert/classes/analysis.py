@@ -6,18 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from riskcert import bounds
-from riskcert.classes.complexity import RademacherAverage, rademacher
-from riskcert.classes.dimensions import (
-    Growth,
-    ShatteredTree,
-    growth_function,
-    shatters,
-    shatters_tree,
-    vc_dimension,
-)
+from riskcert.classes.complexity.averages import RademacherAverage, rademacher
+from riskcert.classes.dimensions.growth import Growth, growth_function
 from riskcert.classes.dimensions.littlestone import MEMORY_MB, littlestone_dimension
 from riskcert.classes.dimensions.search import Dimension, deadline_after
-from riskcert.classes.hypotheses import FiniteClass
+from riskcert.classes.dimensions.vc import vc_dimension
+from riskcert.classes.dimensions.witnesses import ShatteredTree, shatters, shatters_tree
+from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.classes.hypotheses.infinite import InfiniteClass, sauer
 
 _GROWTH_EFFORT = 2**28

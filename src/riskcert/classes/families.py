@@ -10,15 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert._util.arguments import whole_number
-from riskcert.classes.hypotheses import (
-    Boxes,
-    FiniteClass,
-    HalfSpaces,
-    InfiniteClass,
-    RealIntervals,
-    RealThresholds,
-    Stumps,
-)
+from riskcert.classes.hypotheses import infinite
+from riskcert.classes.hypotheses.finite import FiniteClass
 
 MAX_SIDE = 2**20
 MAX_LABELS = 2**28
@@ -125,7 +118,7 @@ def coordinates(variables: int) -> FiniteClass:
     return FiniteClass(literals.matrix[1:], points=literals.points, hypotheses=names)
 
 
-_NAMED_CLASSES: dict[str, Callable[..., FiniteClass | InfiniteClass]] = {
+_NAMED_CLASSES: dict[str, Callable[..., FiniteClass | infinite.InfiniteClass]] = {
     "thresholds": thresholds,
     "intervals": intervals,
     "rectangles": rectangles,
@@ -139,15 +132,15 @@ _NAMED_CLASSES: dict[str, Callable[..., FiniteClass | InfiniteClass]] = {
     "parities": parities,
     "affine-parities": affine_parities,
     "coordinates": coordinates,
-    "real-thresholds": lambda: RealThresholds(),
-    "real-intervals": lambda: RealIntervals(),
-    "boxes": Boxes,
-    "half-spaces": HalfSpaces,
-    "stumps": Stumps,
+    "real-thresholds": lambda: infinite.RealThresholds(),
+    "real-intervals": lambda: infinite.RealIntervals(),
+    "boxes": infinite.Boxes,
+    "half-spaces": infinite.HalfSpaces,
+    "stumps": infinite.Stumps,
 }
 
 
-def family(text: str) -> FiniteClass | InfiniteClass:
+def family(text: str) -> FiniteClass | infinite.InfiniteClass:
     """Build a named class from its name and sizes, separated by colons.
 
     Examples

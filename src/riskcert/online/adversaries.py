@@ -6,7 +6,7 @@ from itertools import islice
 
 from riskcert._util.arguments import whole_number
 from riskcert._util.streams import own_generator
-from riskcert.classes.hypotheses import FiniteClass
+from riskcert.classes import FiniteClass
 from riskcert.online.game import Question
 from riskcert.online.version_space import VersionSpace
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from riskcert import bounds
 from riskcert._util.arguments import whole_number
 from riskcert._util.streams import own_generator
-from riskcert.classes.hypotheses import FiniteClass
+from riskcert.classes import FiniteClass
 from riskcert.online.learner import Examples, Guarantee, OnlineLearner, as_bits, as_vector
 from riskcert.online.version_space import VersionSpace
 

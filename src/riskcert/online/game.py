@@ -113,8 +113,4 @@ def _scripted(examples: Iterable[tuple[Any, Any]]) -> Iterator[Question]:
             x, y = example
         except (TypeError, ValueError):
             raise ValueError(f"Example {number} must be a pair (x, y), got {example!r}.") from None
-        yield x, partial(_whatever_predicted, y)
-
-
-def _whatever_predicted(label: Any, prediction: int) -> Any:
-    return label
+        yield x, partial(lambda label, _prediction: label, y)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import Any
 
-from riskcert.classes.hypotheses import FiniteClass
+from riskcert.classes import FiniteClass
 from riskcert.online.learner import Examples, Guarantee, OnlineLearner
 from riskcert.online.version_space import VersionSpace
 

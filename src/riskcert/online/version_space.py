@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ class VersionSpace:
     @cached_property
     def dimension(self) -> int:
         """The Littlestone dimension; -1 if no hypothesis is left."""
-        return LittlestoneSolver.of(self.hypotheses).dimension(self.members)
+        return next(filter(self.reaches, count(len(self).bit_length() - 1, -1)))
 
     def reaches(self, depth: int) -> bool:
         """Whether the dimension is at least ``depth``, which is quicker than finding it."""

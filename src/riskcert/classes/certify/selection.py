@@ -12,7 +12,6 @@ from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems import uniform
 from riskcert.classes.certify.certified import CertifiedMember, with_certificate
 from riskcert.classes.certify.local_search import good_box, good_half_space
-from riskcert.classes.complexity import ExactOptimiser
 from riskcert.classes.complexity.dispatch import (
     Classifiers,
     Predictors,
@@ -21,9 +20,11 @@ from riskcert.classes.complexity.dispatch import (
     is_learner,
 )
 from riskcert.classes.complexity.losses import SearchableLosses
+from riskcert.classes.complexity.optimisers import ExactOptimiser
 from riskcert.classes.complexity.signs import Draws, Signs, Supremum
-from riskcert.classes.dimensions import vc_dimension
-from riskcert.classes.hypotheses import Boxes, FiniteClass, HalfSpaces, InfiniteClass, Stumps
+from riskcert.classes.dimensions.vc import vc_dimension
+from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses.infinite import Boxes, HalfSpaces, InfiniteClass, Stumps
 from riskcert.classes.hypotheses.members import Features, Member, UserPredictor
 from riskcert.classes.hypotheses.samples import column_names, label_column, two_labels
 

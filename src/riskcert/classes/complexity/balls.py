@@ -50,7 +50,7 @@ class NormBall:
         """The values of the members on a sample."""
         if self.kernel is None:
             constant = np.ones((len(rows), int(self.intercept)))
-            return _LinearValues(self.norm, np.hstack([rows, constant]))
+            return _BallValues(self.norm, np.hstack([rows, constant]), is_gram=False)
         if len(rows) > MAX_KERNEL_POINTS:
             raise ValueError(
                 f"A kernel matrix is limited to {MAX_KERNEL_POINTS:,} rows, got {len(rows):,}. "
@@ -62,32 +62,21 @@ class NormBall:
                 f"The kernel must give a {len(rows)} x {len(rows)} matrix of finite numbers, "
                 f"but gave one of shape {gram.shape} or with NaN or infinity in it."
             )
-        return _KernelValues(self.norm, gram + self.intercept)
+        return _BallValues(self.norm, gram + self.intercept, is_gram=True)
 
 
 class _BallValues(Losses):
-    def __init__(self, norm: float, n: int, trace: float) -> None:
-        self.norm, self.n, self.trace = norm, n, trace
-        self.ceiling = norm * math.sqrt(abs(trace)) / max(n, 1)
-        self.width = 2 * self.ceiling * math.sqrt(n)
-
-
-class _LinearValues(_BallValues):
-    def __init__(self, norm: float, rows: Rows) -> None:
-        super().__init__(norm, len(rows), float(np.square(rows).sum()))
-        self.rows = summable(rows, self.n)
+    def __init__(self, norm: float, matrix: Rows, *, is_gram: bool) -> None:
+        self.norm, self.n, self.is_gram = norm, len(matrix), is_gram
+        self.trace = float(matrix.trace() if is_gram else np.square(matrix).sum())
+        self.ceiling = norm * math.sqrt(abs(self.trace)) / max(self.n, 1)
+        self.width = 2 * self.ceiling * math.sqrt(self.n)
+        self.matrix = summable(matrix, self.n)
 
     def suprema(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
-        return self.norm * np.linalg.norm(self.rows.T @ signs, axis=0)
-
-
-class _KernelValues(_BallValues):
-    def __init__(self, norm: float, gram: Rows) -> None:
-        super().__init__(norm, len(gram), float(gram.trace()))
-        self.gram = summable(gram, self.n)
-
-    def suprema(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
-        squares = (signs * (self.gram @ signs)).sum(axis=0)
-        if min(squares.min(), self.gram.diagonal().min()) < -1e-6 * abs(self.trace):
+        if not self.is_gram:
+            return self.norm * np.linalg.norm(self.matrix.T @ signs, axis=0)
+        squares = (signs * (self.matrix @ signs)).sum(axis=0)
+        if min(squares.min(), self.matrix.diagonal().min()) < -1e-6 * abs(self.trace):
             raise ValueError("The kernel is not positive semi-definite, so it defines no norm.")
         return self.norm * np.sqrt(np.maximum(squares, 0.0))

@@ -26,6 +26,7 @@ class _Sorted(SearchableLosses):
     ) -> None:
         self.features, self.rows, self.n = features, rows, len(rows)
         self.flips = flips_for(positive, self.n)
+        self.positives = int(np.count_nonzero(self.flips < 0))
         self.order = np.empty((features.count, self.n), np.int32)
         self.gaps = np.ones((features.count, self.n + 1), bool)
         for feature, column in enumerate(rows.T):
@@ -37,10 +38,6 @@ class _Sorted(SearchableLosses):
     def _flips_below(self, feature: int) -> NDArray[np.int64]:
         """At each cut, the errors added by calling the points below it positive."""
         return np.r_[0, self.flips[self.order[feature]].cumsum(dtype=np.int64)]
-
-    @property
-    def _positives(self) -> int:
-        return int(np.count_nonzero(self.flips < 0))
 
     def _value_at(self, feature: int, cut: int, *, closed_above: bool = False) -> float:
         """A value between the points on either side of a cut.
@@ -77,9 +74,8 @@ class ThresholdLosses(_Sorted):
 
     def _errors(self) -> Iterator[tuple[int, int, NDArray[np.float64]]]:
         """For each feature and direction, the errors at each cut; infinite inside a tie."""
-        positives = self._positives
         for feature, gaps in enumerate(self.gaps):
-            falling = positives + self._flips_below(feature)
+            falling = self.positives + self._flips_below(feature)
             for direction in self.directions:
                 counts = falling if direction == FALLING else self.n - falling
                 yield feature, direction, np.where(gaps, counts, np.inf)
@@ -106,7 +102,7 @@ class IntervalLosses(_Sorted):
     def within(self, errors: int) -> Supremum:
         # The interval from cut i to cut j makes positives + added[j] - added[i] errors.
         added = self._flips_below(0)[self.gaps[0]]
-        return partial(self._scan, 1 + added.max() - added, errors - self._positives)
+        return partial(self._scan, 1 + added.max() - added, errors - self.positives)
 
     def best(self) -> Box:
         cuts = np.flatnonzero(self.gaps[0])

@@ -10,9 +10,14 @@ from riskcert.classes.complexity.balls import NormBall
 from riskcert.classes.complexity.cuts import IntervalLosses, StumpLosses, ThresholdLosses
 from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for
 from riskcert.classes.complexity.optimisers import ExactOptimiser, OptimisedLosses
-from riskcert.classes.complexity.tables import BitTable, RealTable, finite_losses, table_of_losses
-from riskcert.classes.hypotheses import InfiniteClass, RealIntervals, RealThresholds, Stumps
+from riskcert.classes.complexity.tables import RealTable, bit_table, finite_losses, table_of_losses
 from riskcert.classes.hypotheses.finite import FiniteClass, pack_rows
+from riskcert.classes.hypotheses.infinite import (
+    InfiniteClass,
+    RealIntervals,
+    RealThresholds,
+    Stumps,
+)
 from riskcert.classes.hypotheses.members import Features, UserPredictor
 from riskcert.classes.hypotheses.samples import (
     column_names,
@@ -90,9 +95,9 @@ def errors_on(hypotheses: Classifiers, X: Any, y: Any) -> SearchableLosses:
     )
 
 
-def _predictor_losses(predictors: Predictors, X: Any, y: Any) -> BitTable:
+def _predictor_losses(predictors: Predictors, X: Any, y: Any) -> SearchableLosses:
     if y is None:
         raise ValueError("A list of predictors is scored against labels: pass y.")
     labels = label_column(X, y, len(X))
     wrong = np.array([predictor.predict(X) != labels for predictor in predictors])
-    return BitTable(pack_rows(wrong), flips_for(None, len(labels)), predictors.__getitem__)
+    return bit_table(pack_rows(wrong), flips_for(None, len(labels)), predictors.__getitem__)

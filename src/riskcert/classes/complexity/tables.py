@@ -1,9 +1,9 @@
 """Suprema over a table with one row for each member."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -22,61 +22,45 @@ _VALUES_AT_ONCE = 2**22
 _REPEATS_WORTH_POOLING = 32
 
 
-class _MemberTable(SearchableLosses):
-    def __init__(self, flips: NDArray[np.int8], member: Callable[[int], Member]) -> None:
-        self.n, self.flips, self.member = len(flips), flips, member
+@dataclass(eq=False)
+class MemberTable(SearchableLosses):
+    """``sums`` gives the signed sum of centred losses for each member and column of signs."""
 
-    @abstractmethod
-    def _sums(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
-        """The signed sum of centred losses for each member and each column of signs."""
+    n: int
+    sums: Callable[[NDArray[np.int8]], NDArray[np.float64]]
+    member: Callable[[int], Member]
 
     @cached_property
     def errors(self) -> NDArray[np.float64]:
-        return self._sums(np.ones((self.n, 1), np.int8))[:, 0] + self.n / 2
+        return self.sums(np.ones((self.n, 1), np.int8))[:, 0] + self.n / 2
 
     def suprema(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
-        return self._sums(signs).max(axis=0)
+        return self.sums(signs).max(axis=0)
 
     def best(self) -> Member:
         return self.member(int(self.errors.argmin()))
 
     def within(self, errors: int) -> Supremum:
         kept = self.errors <= errors
-        return lambda signs: self._sums(signs)[kept].max(axis=0)
+        return lambda signs: self.sums(signs)[kept].max(axis=0)
 
 
-class BitTable(_MemberTable):
+def bit_table(packed: NDArray, flips: NDArray, member: Callable[[int], Member]) -> MemberTable:
     """Rows of bits, as ``pack_rows`` gives them."""
-
-    def __init__(
-        self, packed: NDArray[np.uint64], flips: NDArray[np.int8], member: Callable[[int], Member]
-    ) -> None:
-        super().__init__(flips, member)
-        self.strips = _kernels.cut_into_strips(packed)
-
-    def _sums(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
-        agreements = _kernels.agreements(self.strips, in_lanes(signs, self.flips))
-        return agreements[:, : signs.shape[1]] - self.n / 2
+    sums = partial(_bit_sums, _kernels.cut_into_strips(packed), flips)
+    return MemberTable(len(flips), sums, member)
 
 
-class PooledTable(_MemberTable):
-    """A sample that repeats a few points many times: each point weighs the sum of its signs."""
+def _bit_sums(strips: NDArray, flips: NDArray[np.int8], signs: NDArray[np.int8]) -> NDArray:
+    agreements = _kernels.agreements(strips, in_lanes(signs, flips))
+    return agreements[:, : signs.shape[1]] - len(flips) / 2
 
-    def __init__(
-        self,
-        labels: Labels,
-        columns: NDArray[np.intp],
-        flips: NDArray[np.int8],
-        member: Callable[[int], Member],
-    ) -> None:
-        super().__init__(flips, member)
-        self.labels = labels
-        self.pool = sparse.csc_array((flips.astype(np.int32), (columns, np.arange(self.n))))
 
-    def _sums(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
-        weights = (self.pool @ signs).astype(np.float64)
-        parts = np.array_split(self.labels, 1 + self.labels.size // _VALUES_AT_ONCE)
-        return np.concatenate([part @ weights for part in parts]) - weights.sum(axis=0) / 2
+def _pooled_sums(labels: Labels, pool: sparse.csc_array, signs: NDArray[np.int8]) -> NDArray:
+    """On a sample that repeats a few points many times, each weighs the sum of its signs."""
+    weights = (pool @ signs).astype(np.float64)
+    parts = np.array_split(labels, 1 + labels.size // _VALUES_AT_ONCE)
+    return np.concatenate([part @ weights for part in parts]) - weights.sum(axis=0) / 2
 
 
 class RealTable(Losses):
@@ -101,12 +85,14 @@ def finite_losses(
         return TableRow(row, hypotheses.hypotheses[row], hypotheses.matrix[row].copy())
 
     if positions is None:
-        return BitTable(hypotheses.packed, flips_for(positive, hypotheses.shape[1]), member)
+        return bit_table(hypotheses.packed, flips_for(positive, hypotheses.shape[1]), member)
     flips = flips_for(positive, len(positions))
     seen, columns = np.unique(positions, return_inverse=True)
     if len(positions) > _REPEATS_WORTH_POOLING * len(seen):
-        return PooledTable(hypotheses.matrix.take(seen, axis=1), columns, flips, member)
-    return BitTable(pack_rows(hypotheses.matrix.take(positions, axis=1)), flips, member)
+        pool = sparse.csc_array((flips.astype(np.int32), (columns, np.arange(len(flips)))))
+        sums = partial(_pooled_sums, hypotheses.matrix.take(seen, axis=1), pool)
+        return MemberTable(len(flips), sums, member)
+    return bit_table(pack_rows(hypotheses.matrix.take(positions, axis=1)), flips, member)
 
 
 def table_of_losses(matrix: Any) -> FiniteClass | NDArray[np.float64]:

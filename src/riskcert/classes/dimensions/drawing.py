@@ -7,7 +7,7 @@ import numpy as np
 from riskcert._util.arguments import whole_number
 from riskcert._util.text import printable
 from riskcert.classes.dimensions.witnesses import ShatteredTree, leaves_reached
-from riskcert.classes.hypotheses import FiniteClass
+from riskcert.classes.hypotheses.finite import FiniteClass
 
 DRAWN_LEVELS = 6
 _ROW, _CHARACTER, _GAP, _MARGIN, _HEAD, _LONGEST = 26, 7.3, 48, 16, 76, 40

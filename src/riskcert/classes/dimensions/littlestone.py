@@ -81,13 +81,6 @@ class LittlestoneSolver:
             _SHARED[hypotheses] = cls(hypotheses)
         return _SHARED[hypotheses]
 
-    def dimension(self, members: Members) -> int:
-        """The Littlestone dimension of a version space; -1 if it is empty."""
-        depth = int(np.count_nonzero(members)).bit_length() - 1
-        while not self.at_least(members, depth):
-            depth -= 1
-        return depth
-
     def at_least(self, members: Members, depth: int) -> bool:
         """Whether a version space shatters some tree of this depth."""
         if depth < 0:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from riskcert.classes.hypotheses import FiniteClass
+from riskcert.classes.hypotheses.finite import FiniteClass
 
 
 @dataclass(frozen=True)
