@@ -10,6 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from riskcert import Certificate, CertifiedClassifier, audit, choose_threshold, load
 from riskcert.auditing.monitor.rows import LossReader
+from riskcert.certificate.requests import MonitorRequest
 from riskcert.compression.rules import RuleListClassifier
 
 ALIKE = [("250.1", "250.10"), ("0042", "042"), ("1000", "1e3"), ("250", "250.0"), ("1", "True")]
@@ -43,7 +44,8 @@ def evidence(certificate):
 
 def stream(truth, predictions, rows, **settings):
     frame = pd.DataFrame({"y": truth, "p": predictions})
-    reader = LossReader({"truth": "y", "prediction": "p"}, False, "row {}".format, **settings)
+    request = MonitorRequest(**settings)
+    reader = LossReader({"truth": "y", "prediction": "p"}, request, "row {}".format)
     batches = [frame[start : start + rows] for start in range(0, len(frame), rows)]
     return np.concatenate([reader.losses(batch) for batch in batches]).tolist()
 
@@ -159,7 +161,7 @@ def test_skipping_na_keeps_the_class_none_in_any_batch(rows):
     certificate = audit(truth, predictions, skip_unlabelled=True)
     assert evidence(certificate) == {"errors": 1, "n": 2}
     assert "Taken for a missing label: 'NA'" in certificate.provenance["notes"][1]
-    losses = stream(truth, predictions, rows, skip=True)
+    losses = stream(truth, predictions, rows, skip_unlabelled=True)
     np.testing.assert_array_equal(losses, [np.nan, 0, 1, np.nan])
     with pytest.raises(ValueError, match="'NA' at row 0"):
         stream(truth, predictions, rows)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -52,20 +52,17 @@ class _Search:
 
     def __init__(self, old: Ends, new: Ends) -> None:
         self._old, self._new = old, new
-        self._keys: list[str] | None = None
         self._found: Counter[Row] = Counter()
         endings = (old.outcomes.last[-rows:] for rows in (32, 64, 128, 256, OUTCOME_ROWS))
         self._ending = next((end for end in endings if irregularity(end) >= _IRREGULAR), None)
         self._ending_found = False
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         """The side columns that both logs have, ids first, and no row numbers."""
-        if self._keys is None:
-            shared = [key for key in self._new.cells.first if key in self._old.cells.first]
-            shared = [key for key in shared if not self._new.is_row_number(key)]
-            self._keys = sorted(shared, key=self._old.is_id, reverse=True)
-        return self._keys
+        shared = [key for key in self._new.cells.first if key in self._old.cells.first]
+        shared = [key for key in shared if not self._new.is_row_number(key)]
+        return sorted(shared, key=self._old.is_id, reverse=True)
 
     @property
     def has_ids(self) -> bool:

@@ -42,13 +42,10 @@ class Queue:
 
     @property
     def pending(self) -> int:
-        return self.read - self.counted - self._given_up - self.waiting
-
-    def left_out(self) -> dict[str, int]:
-        return {"pending": self.pending, "waiting": self.waiting, "skipped": self._given_up}
+        return self.read - self.counted - self.given_up - self.waiting
 
     @property
-    def _given_up(self) -> int:
+    def given_up(self) -> int:
         return self.settled - self.counted if self.in_order else 0
 
     def _next_in_line(

@@ -14,10 +14,10 @@ from riskcert._util.atomic import write_file
 from riskcert.auditing.monitor import hashes
 from riskcert.auditing.monitor.ends import Ends, irregularity, side_columns
 from riskcert.auditing.monitor.overlap import Overlap
-from riskcert.auditing.monitor.position import Position
 from riskcert.auditing.monitor.queue import Queue
-from riskcert.auditing.monitor.state import dump_state, load_state
+from riskcert.auditing.monitor.state import Position, dump_state, load_state
 from riskcert.auditing.monitor.stream import Monitor
+from riskcert.certificate.requests import MonitorRequest
 from riskcert.tabular.files.stream import TableStream
 
 _LOGS_REMEMBERED = 5
@@ -70,9 +70,7 @@ class StateFile:
         self._overlap: Overlap | None = None
         self._labels: list[str] = []
 
-    def restore(
-        self, monitor: Monitor, queue: Queue, delta: float | None, limit: float | None
-    ) -> None:
+    def restore(self, monitor: Monitor, queue: Queue, request: MonitorRequest) -> None:
         """Give a monitor the stored state, if any. A setting that is None stays as stored."""
         if not self._path.exists():
             return
@@ -81,8 +79,8 @@ class StateFile:
         except ValueError as error:
             raise ValueError(f"{self._path}: {error}") from error
         stored = source or Position()
-        for name, asked in (("delta", delta), ("limit", limit)):
-            if asked not in (None, setting := getattr(monitor, name)):
+        for name in ("delta", "limit"):
+            if getattr(request, name) not in (None, setting := getattr(monitor, name)):
                 self._refuse_change(f"no --{name}" if setting is None else f"--{name} {setting}")
         if monitor.n and stored.scoring and stored.scoring != self._log.scoring:
             options = (f"--{key} {v}".removesuffix(" True") for key, v in stored.scoring.items())
@@ -165,6 +163,7 @@ class StateFile:
 
     def finish(self, monitor: Monitor, queue: Queue, *, unfinished_line: bool) -> None:
         """Save at the end of the log."""
+        self.require_caught_up()
         sent_once = self._log.piped and self._log.new_rows
         self._save(monitor, queue, unfinished_line and not sent_once)
         if unfinished_line and sent_once:

@@ -1,6 +1,6 @@
 """The rows of a log as losses."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -33,21 +33,15 @@ def columns_by_role(request: MonitorRequest) -> dict[str, str]:
 class LossReader:
     """Scores batches of rows. A row with no label yet is NaN; a blank prediction is wrong.
 
-    A mark such as NA among words is a label if the truth column is in ``accept``. Otherwise it is
-    no label with ``skip``, and refused without.
+    A mark such as NA among words is a label if the truth column is accepted. Otherwise it is
+    no label with ``skip_unlabelled``, and refused without.
     """
 
     def __init__(
-        self,
-        columns: Mapping[str, str],
-        exact: bool,
-        where: Callable[[int], str],
-        *,
-        skip: bool = False,
-        accept: Collection[str] = (),
+        self, columns: Mapping[str, str], request: MonitorRequest, where: Callable[[int], str]
     ) -> None:
-        self._columns, self._exact, self._where = columns, exact, where
-        self._skip, self._accept = skip, accept
+        self._columns, self._exact, self._where = columns, request.exact, where
+        self._skip, self._accept = request.skip_unlabelled, request.accept
         self._seen = Spellings({}, {columns["prediction"]: {}} if "truth" in columns else {})
         self._marked_at: dict[str, str] = {}
         self._missing: set[str] = set()

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
 import msgspec
 
-from riskcert.auditing.monitor.position import Position
+from riskcert.auditing.monitor.ends import Ends
 from riskcert.auditing.monitor.windows import SPACING, STEPS_PER_LOSS, Window, live_starts
 from riskcert.certificate.plain import Count, Delta, checked, plain, read_document
 
@@ -29,6 +29,21 @@ class State:
     steps: int = 0
     marks: dict[int, int] = field(default_factory=lambda: {0: 0})
     alarm: Window | None = None
+
+
+class Position(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How far a log was counted. Format 1 lacks the fields from ``ends`` on."""
+
+    scoring: Mapping[str, str | bool] | None = None
+    rows: Count = 0
+    sha256: str = ""
+    waiting: Count = 0
+    skipped: Sequence[Count] = ()
+    ends: Ends | None = None
+    earlier: list[Ends] = []
+    pending: Count = 0
+    unfinished_line: bool = False
+    modified: int | None = None
 
 
 class _Stored(msgspec.Struct):

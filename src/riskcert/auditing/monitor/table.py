@@ -90,8 +90,7 @@ def _count(
     saved: StateFile | None,
     on_rows: Callable[[Certificate], bool] | None,
 ) -> Certificate:
-    delta, limit = request.delta, request.limit
-    monitor = Monitor(0.05 if delta is None else delta, limit)
+    monitor = Monitor(0.05 if request.delta is None else request.delta, request.limit)
     columns, live = columns_by_role(request), on_rows is not None
     queue = Queue(
         in_order=bool(saved or request.in_order),
@@ -99,17 +98,10 @@ def _count(
         skipped=list(request.skipped),
     )
     if saved:
-        saved.restore(monitor, queue, delta, limit)
+        saved.restore(monitor, queue, request)
     with open_table(path, options, growing=queue.in_order, may_be_empty=live) as table:
         names = table.find(list(columns.values()))
-        columns = dict(zip(columns, names, strict=True))
-        reader = LossReader(
-            columns,
-            request.exact,
-            table.where,
-            skip=queue.skip,
-            accept=request.accept,
-        )
+        reader = LossReader(dict(zip(columns, names, strict=True)), request, table.where)
         feed = _Feed(reader, monitor, queue, saved, table.where, live=live)
         batches = saved.batches(table, names) if saved else table.batches_and_copies(names, [])
         ended = True
@@ -118,7 +110,9 @@ def _count(
                 ended = False
                 break
         data = table.source
-        feed.finish(unfinished_line=ended and bool(data.unfinished_line))
+        reader.check_vocabulary()
+        if saved:
+            saved.finish(monitor, queue, unfinished_line=ended and bool(data.unfinished_line))
     settled = replace(
         request,
         delta=monitor.delta,
@@ -164,21 +158,12 @@ class _Feed:
             self.saved.save_progress(self.monitor, self.queue)
         return self.saved.caught_up
 
-    def finish(self, *, unfinished_line: bool) -> None:
-        self.reader.check_vocabulary()
-        if self.saved:
-            self.saved.require_caught_up()
-            self.saved.finish(self.monitor, self.queue, unfinished_line=unfinished_line)
-
-    @property
-    def alarm_waits(self) -> bool:
-        """Whether only a blank label keeps the alarm from being raised."""
-        return self._ahead is not None and self._ahead.alarm and not self.monitor.alarm
-
     def certificate(self) -> Certificate:
         certificate, queue = self.monitor.certificate, self.queue
+        left_out = {"pending": queue.pending, "waiting": queue.waiting, "skipped": queue.given_up}
+        alarm_waits = self._ahead and self._ahead.alarm and not self.monitor.alarm
         return certificate.with_record(
-            monitor=replace(certificate.record_as(MonitorRecord).monitor, **queue.left_out()),
+            monitor=replace(certificate.record_as(MonitorRecord).monitor, **left_out),
             stopped_at=self.where(queue.settled) if queue.waiting else None,
-            **({"alarm_waits": True} if self.alarm_waits else {}),
+            **({"alarm_waits": True} if alarm_waits else {}),
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -113,7 +113,7 @@ def choose_threshold(
     check_aligned({"y_true": y_true, "scores": scores, "groups": groups})
     check_labels(y_true, "y_true", accept=accept)
     numbered = None if groups is None else number_groups(groups, accept=accept)
-    rows = ScoredRows(y_true, as_scores(scores), numbered)
+    numbers = as_scores(scores)
     screening = screen(
         named_index({"y_true": y_true, "scores": scores}), y_true, groups=numbered, accept=accept
     )
@@ -124,25 +124,20 @@ def choose_threshold(
         delta=delta,
         attempts=attempts,
     )
-    choice = choose_for_target(rows, screening, request)
+    choice = choose_for_target(y_true, numbers, numbered, screening, request)
     screening.warn()
     warn_if_missed(choice.certificate)
     return choice
 
 
-class ScoredRows(NamedTuple):
-    """Labels, scores and numbered groups that have been checked, and line up."""
-
-    labels: Any
-    scores: NDArray[np.floating]
-    groups: NDArray[np.intp] | None
-
-
 def choose_for_target(
-    rows: ScoredRows, screening: Screening, request: ThresholdRequest
+    labels: Any,
+    scores: NDArray[np.floating],
+    groups: NDArray[np.intp] | None,
+    screening: Screening,
+    request: ThresholdRequest,
 ) -> ThresholdChoice:
-    """Do the work of `choose_threshold` on rows whose table has passed its screening."""
-    labels, scores, groups = rows
+    """Do the work of `choose_threshold` on checked rows that line up and passed screening."""
     target = Target.of(request.sensitivity, request.specificity)
     own_delta = delta_per_attempt(request.delta, request.attempts)
     codes, values = read_values(labels)

@@ -1,13 +1,13 @@
 """Choose a threshold from a table file, in a way that can be run again to check it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from os import PathLike
 
 import pandas as pd
 
-from riskcert.auditing.threshold.choice import ScoredRows, as_scores, choose_for_target
+from riskcert.auditing.threshold.choice import as_scores, choose_for_target
 from riskcert.auditing.threshold.plan import Target
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import ThresholdRequest
@@ -34,7 +34,10 @@ def threshold_table(
     watch, accept = Watch(kept=roles.values()), list(request.accept)
 
     def watched(stream: TableStream, columns: Sequence[str]) -> Iterator[pd.DataFrame]:
-        _check_distinct(dict(zip(roles, stream.find([*roles.values()]), strict=True)))
+        found = zip(roles, stream.find([*roles.values()]), strict=True)
+        for (option, column), (other, its_column) in combinations(found, 2):
+            if column == its_column:
+                raise ValueError(f"{option} and {other} both name the column {column!r}.")
         accept[:] = stream.find(accept)
         # A format that knows its length can give a column without reading the others.
         again = None if stream.rows is None else partial(open_table, path, options)
@@ -51,11 +54,11 @@ def threshold_table(
         return table.where(frame.index[position])
 
     groups = None if group is None else number_groups(frame[group], group, accept, where)
-    rows = ScoredRows(frame[truth], as_scores(frame[score], score, where), groups)
+    scores = as_scores(frame[score], score, where)
     # A blank outcome keeps a row out of the checks, as it is out of the claims.
     marks = table.frame[truth][unlabelled].unique()
     screening = watch.screen(lambda some: some[truth].mask(some[truth].isin(marks)), group, accept)
-    choice = choose_for_target(rows, screening, request)
+    choice = choose_for_target(frame[truth], scores, groups, screening, request)
 
     notes = reading_notes(table.source.to_dict())
     if unlabelled.any():
@@ -64,9 +67,3 @@ def threshold_table(
             "such rows only if a label's absence is unrelated to the score."
         )
     return choice.certificate.with_record(data=table.source, request=request, notes=notes)
-
-
-def _check_distinct(columns: Mapping[str, str]) -> None:
-    for (option, column), (other, its_column) in combinations(columns.items(), 2):
-        if column == its_column:
-            raise ValueError(f"{option} and {other} both name the column {column!r}.")
