@@ -24,7 +24,7 @@ def certified_and_audited(name, groups=None):
 @pytest.mark.parametrize("groups", [None, GROUPS], ids=["rows", "groups"])
 @pytest.mark.parametrize("name", askable())
 def test_certify_and_audit_count_alike(name, groups):
-    ours, theirs = (each.claims.select(name) for each in certified_and_audited(name, groups))
+    ours, theirs = (each.select(name) for each in certified_and_audited(name, groups))
     assert ours
     assert [(c.slice, c.n, c.observed) for c in ours] == [
         (c.slice, c.n, c.observed) for c in theirs
@@ -64,7 +64,7 @@ def test_select_finds_claims_however_they_are_held(grouped):
 
     def check(keep, *given, **options):
         expected = [claim for claim in claims if keep(claim)]
-        assert certificate.claims.select(*given, **options) == expected != []
+        assert certificate.select(*given, **options) == expected != []
 
     check(lambda c: c.metric == "error", "error")
     check(lambda c: c.metric == "error" and not c.slice, "error", slice={})
@@ -73,6 +73,6 @@ def test_select_finds_claims_however_they_are_held(grouped):
     both = {"kind": "9", "site": "north"}
     check(lambda c: c.slice == both, "error", slice={"kind": 9, "site": "north"})
     check(lambda c: [*c.slice] == ["site"], "error", slice={"site": ...})
-    assert certificate.claims.select("error", slice={"site": "moon"}) == []
+    assert certificate.select("error", slice={"site": "moon"}) == []
     with pytest.raises(ValueError, match="Unknown metric"):
-        certificate.claims.select("luck")
+        certificate.select("luck")

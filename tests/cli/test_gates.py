@@ -15,7 +15,8 @@ RATES = ["error", "sensitivity", "specificity", "per_class"]
 @pytest.fixture
 def gated(capsys):
     def run(certificate, required=(), any_of=(), **options):
-        gates = parse_gates(required, RATES, any_of)
+        gates = parse_gates(required, RATES)
+        options["any_of"] = parse_gates(any_of, RATES, "--require-any")
         return deliver(certificate, out=None, gates=gates, **options), *capsys.readouterr()
 
     return run
@@ -62,4 +63,4 @@ def test_each_class_of_each_model_must_pass(gated):
 
 def test_a_mistake_names_its_option():
     with pytest.raises(ValueError, match="--require-any takes a number"):
-        parse_gates([], RATES, ["35%"])
+        parse_gates(["35%"], RATES, "--require-any")

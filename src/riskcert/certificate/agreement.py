@@ -25,13 +25,7 @@ _SUM_SLACK = 1e-3
 def check_agreement(certificate: "Certificate") -> None:
     """Raise CertificateError with the first contradiction."""
     of_method = {"audit": [_fractions, _slices, _pairs], "monitor": [_alarm]}
-    for check in (
-        _request,
-        _listed_claims,
-        _rows,
-        _cut_off,
-        *of_method.get(certificate.method, []),
-    ):
+    for check in _request, _listed_claims, _rows, _cut_off, *of_method.get(certificate.method, []):
         for fault in check(certificate):
             raise CertificateError(fault)
 

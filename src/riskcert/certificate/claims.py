@@ -1,13 +1,12 @@
 """All the claims of a certificate as one sequence, built on demand."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.family import Family
-from riskcert.certificate.metrics import find_metric, metric_of_claim
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,14 +31,12 @@ class Claims(Sequence[Claim]):
         if isinstance(index, slice):
             return [self[position] for position in range(len(self))[index]]
         position = range(len(self))[index]
-        if position < len(self._singles):
-            return self._singles[position]
-        position -= len(self._singles)
-        for family in self._families:
-            if position < len(family):
+        parts: list[Sequence[Claim] | Family] = [self._singles, *self._families]
+        for held in parts:
+            if position < len(held):
                 break
-            position -= len(family)
-        return family.claim_at(position)
+            position -= len(held)
+        return held.claim_at(position) if isinstance(held, Family) else held[position]
 
     def __iter__(self) -> Iterator[Claim]:
         yield from self._singles
@@ -52,40 +49,13 @@ class Claims(Sequence[Claim]):
     def __repr__(self) -> str:
         return f"<{len(self):,} claims>" if len(self) > 10 else repr(list(self))
 
-    def select(
-        self, metric: str, model: str | None = None, slice: Mapping[str, Any] | None = None
-    ) -> list[Claim]:
-        """The claims on a metric, whether they are held singly or in a family.
 
-        ``model`` keeps one model's. ``slice`` keeps those on just that slice: ``{}`` is all rows,
-        and a level of ``...`` stands for any, as in ``{"site": ...}``.
-        """
-        metric = find_metric(metric_of_claim(metric)).name
-        wanted = {column: str(level) for column, level in (slice or {}).items() if level is not ...}
-        found = [
-            claim
-            for claim in self._singles
-            if claim.metric == metric
-            and model in (None, claim.model)
-            and (slice is None or claim.slice.keys() == slice.keys())
-            and wanted.items() <= claim.slice.items()
-        ]
-        for family in (family for family in self._families if family.metric == metric):
-            chosen = np.array([model in (None, name) for name in family.models], bool)[family.model]
-            if slice is not None:
-                slicing = family.slicing
-                chosen &= not slice if slicing is None else slicing.matching(slice.keys(), wanted)
-            found += map(family.claim_at, np.flatnonzero(chosen).tolist())
-        return found
+def claims_frame(singles: Sequence[Claim], families: Sequence[Family]) -> "pd.DataFrame":
+    import pandas as pd
 
-    def to_frame(self) -> "pd.DataFrame":
-        """One row per claim, with a further column for each count or label in the evidence."""
-        import pandas as pd
-
-        rows = [_row(claim) for claim in self._singles]
-        parts = [pd.DataFrame(rows), *(pd.DataFrame(_columns(f)) for f in self._families)]
-        filled = [part for part in parts if len(part)] or [pd.DataFrame(columns=_FRAME_COLUMNS)]
-        return pd.concat(filled, ignore_index=True)
+    parts = [pd.DataFrame(map(_row, singles)), *(pd.DataFrame(_columns(f)) for f in families)]
+    filled = [part for part in parts if len(part)] or [pd.DataFrame(columns=_FRAME_COLUMNS)]
+    return pd.concat(filled, ignore_index=True)
 
 
 def _row(claim: Claim) -> dict[str, Any]:

@@ -9,15 +9,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import msgspec
+import numpy as np
 
 from riskcert._version import __version__
 from riskcert.certificate import json_format
 from riskcert.certificate.agreement import check_agreement
 from riskcert.certificate.claim import Claim
-from riskcert.certificate.claims import Claims
+from riskcert.certificate.claims import Claims, claims_frame
 from riskcert.certificate.errors import CertificateError
 from riskcert.certificate.family import Family
 from riskcert.certificate.methods import check_plan, check_uses
+from riskcert.certificate.metrics import find_metric, metric_of_claim
 from riskcert.certificate.plain import checked, plain
 from riskcert.certificate.records import RECORD_OF_METHOD, Record, TrainingRecord
 from riskcert.certificate.shares import check_delta, delta_for
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _OVERALL_METRICS = ("error", "average_error")
-_PACKAGES = {"numpy": "numpy", "scipy": "scipy", "scikit-learn": "sklearn"}
 
 Kind = TypeVar("Kind", bound=Record)
 
@@ -71,14 +72,13 @@ class Certificate:
     ) -> Self:
         """Gather claims that were proved for shares of this ``delta``."""
         singles, given = tuple(claims), plain(record or {})
-        software = _software_versions(with_learners="model" in given)
         certificate = cls(
             method=method,
             delta=check_delta(delta),
             upper=_overall_upper(singles),
             singles=singles,
             families=tuple(families),
-            provenance={"software": software, **given},
+            provenance={"software": _software_versions(with_learners="model" in given), **given},
         )
         certificate._check_shares()
         return certificate
@@ -139,11 +139,27 @@ class Certificate:
 
         ``slice={}`` is all rows, and a level of ``...`` stands for any, as in ``{"site": ...}``.
         """
-        return self.claims.select(metric, model, slice)
+        metric = find_metric(metric_of_claim(metric)).name
+        wanted = {column: str(level) for column, level in (slice or {}).items() if level is not ...}
+        found = [
+            claim
+            for claim in self.singles
+            if claim.metric == metric
+            and model in (None, claim.model)
+            and (slice is None or claim.slice.keys() == slice.keys())
+            and wanted.items() <= claim.slice.items()
+        ]
+        for family in (family for family in self.families if family.metric == metric):
+            chosen = np.array([model in (None, name) for name in family.models], bool)[family.model]
+            if slice is not None:
+                slicing = family.slicing
+                chosen &= not slice if slicing is None else slicing.matching(slice.keys(), wanted)
+            found += map(family.claim_at, np.flatnonzero(chosen).tolist())
+        return found
 
     def to_frame(self) -> "pd.DataFrame":
-        """The claims as a table."""
-        return self.claims.to_frame()
+        """One row per claim, with a further column for each count or label in the evidence."""
+        return claims_frame(self.singles, self.families)
 
     def as_one_of(self, attempts: int, delta: float) -> Self:
         """Restate a run at ``delta / attempts`` as one of several that together spend ``delta``."""
@@ -219,8 +235,9 @@ class Certificate:
 
 def _software_versions(*, with_learners: bool) -> dict[str, str]:
     """The versions behind a certificate; scikit-learn counts only where a model was fitted."""
-    names = [name for name in _PACKAGES if with_learners or name != "scikit-learn"]
-    loaded = {name: sys.modules.get(_PACKAGES[name]) for name in names}
+    loaded = {"numpy": np, "scipy": sys.modules.get("scipy")}
+    if with_learners:
+        loaded["scikit-learn"] = sys.modules.get("sklearn")
     versions = {name: module.__version__ for name, module in loaded.items() if module}
     return {"riskcert": __version__, **versions}
 

@@ -1,11 +1,11 @@
 """From a theorem's upper bound on a loss to an interval on a metric, for one claim or many."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from riskcert.certificate.metrics import SIDES, find_metric
+from riskcert.certificate.metrics import Side, find_metric
 from riskcert.certificate.theorems.base import Evidence, Theorem
 
 # Platforms differ in the last digits. This stays inside the margin that every bound carries.
@@ -23,8 +23,8 @@ def interval(
     bound: Callable[..., Any],
 ) -> tuple[Any, Any]:
     """The claimed sides, each at an equal part of delta. A side not claimed is 0 or 1."""
-    if side not in SIDES:
-        raise ValueError(f"side must be one of {', '.join(SIDES)}, got {side!r}.")
+    if side not in (sides := get_args(Side)):
+        raise ValueError(f"side must be one of {', '.join(sides)}, got {side!r}.")
     theorem.check_metric(metric)
     is_rate = find_metric(metric).is_rate
     each = delta / 2 if side == "both" else delta

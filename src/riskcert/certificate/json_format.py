@@ -190,15 +190,11 @@ def _family(stored: StoredFamily, number: int) -> Family:
 
 
 def _slicing(stored: StoredSlicing, claims: int) -> Slicing:
-    levels = list(map(_column, stored.cell))
-    return Slicing(
-        columns=stored.columns,
-        levels=stored.levels,
-        partitions=stored.partitions,
-        weights=tuple(map(Fraction, stored.weights)),
-        partition=_column(stored.partition),
-        cell=np.column_stack(levels) if levels else np.empty((claims, 0), dtype=np.int64),
-    )
+    read, levels = asdict(stored), list(map(_column, stored.cell))
+    read["weights"] = tuple(map(Fraction, stored.weights))
+    read["partition"] = _column(stored.partition)
+    read["cell"] = np.column_stack(levels) if levels else np.empty((claims, 0), dtype=np.int64)
+    return Slicing(**read)
 
 
 def _column(values: list[Any]) -> NDArray[Any]:

@@ -1,8 +1,7 @@
-"""What a claim can be about: its rows, its loss, its range, its better side and its words.
+"""What a claim can be about: its rows, its loss, its better side and its words.
 
 Evidence always counts losses from 0 to 1. A metric on which higher is better is one minus its mean
-loss, stretched to its range. Training, audits, gates and reports ask the `Metric`, and never test
-its name.
+loss. Training, audits, gates and reports ask the `Metric`, and never test its name.
 """
 
 from collections.abc import Callable, Iterable
@@ -15,7 +14,6 @@ from numpy.typing import NDArray
 from riskcert.certificate.errors import FormatError
 
 Side = Literal["upper", "lower", "both"]
-SIDES = ("upper", "lower", "both")
 
 # The slice column of a per-class claim.
 CLASS_COLUMN = "class"
@@ -84,7 +82,6 @@ class Metric:
     loss: Callable[[Answers], NDArray[Any]] | None = None
     rows: Condition | None = None
     better: Literal["lower", "higher"] = "lower"
-    range: tuple[float, float] = (0.0, 1.0)
     per_class: bool = False
     asked_as: str | None = None
 

@@ -88,17 +88,17 @@ def audit(
     from riskcert.cli.gates import parse_gates
     from riskcert.cli.output import deliver
 
-    request = options.request_from(
-        AuditRequest, locals(), item=item[0] if item and not item[1:] else item
-    )
-    gates = parse_gates(require, request.claims, require_any or ())
+    item_columns = item[0] if item and not item[1:] else item
+    request = options.request_from(AuditRequest, locals() | {"item": item_columns})
+    gates = parse_gates(require, request.claims)
+    any_of = parse_gates(require_any, request.claims, "--require-any")
     check_destination(out, force, [table])
     if claims_file is not None:
         if str(claims_file) == "-":
             raise ValueError("--table writes a file, and cannot write to standard output.")
         check_new_file(claims_file, force, [table])
     certificate = audit_table(table, request, reading.options(), scheduler)
-    status = deliver(certificate, out=out, force=force, as_json=json, gates=gates)
+    status = deliver(certificate, out=out, force=force, as_json=json, gates=gates, any_of=any_of)
     # After the run folder, which is replaced whole, since the table may lie in it.
     if claims_file is not None:
         from riskcert.report.claims_table import claims_table

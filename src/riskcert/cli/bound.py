@@ -43,14 +43,14 @@ def bound(
     """
     if name is None and (help or not arguments):
         if json:
-            print_json({key: list(_parameters(function)) for key, function in _RESULTS.items()})
+            print_json({key: list(_parameters(key)) for key in _RESULTS})
         else:
             say("Usage: riskcert bound [NAME] [--ARGUMENT VALUE]... [--json]", "")
             say(*_about(bound), "", *_columns({key: PURPOSES[key] for key in _RESULTS}))
         return 0
     name = _known(name or "")
     if help or not (arguments or json):
-        meanings = {_option(key): MEANINGS[key] for key in _parameters(_RESULTS[name])}
+        meanings = {_option(key): MEANINGS[key] for key in _parameters(name)}
         say(_usage(name), "", *_about(_RESULTS[name]), "", *_columns(meanings))
         return 0
     values = _values(name, {key.replace("-", "_"): words for key, words in arguments.items()})
@@ -77,11 +77,11 @@ def _known(name: str) -> str:
     raise ValueError(f"There is no bound {name!r}.{hint} To list them, run: riskcert bound")
 
 
-def _parameters(function: Callable[..., float]) -> dict[str, bool]:
+def _parameters(name: str) -> dict[str, bool]:
     """Each argument's name, and whether it must be given."""
     return {
         key: parameter.default is parameter.empty and key not in _DEFAULTS
-        for key, parameter in inspect.signature(function).parameters.items()
+        for key, parameter in inspect.signature(_RESULTS[name]).parameters.items()
     }
 
 
@@ -90,10 +90,8 @@ def _option(key: str) -> str:
 
 
 def _usage(name: str) -> str:
-    parameters = _parameters(_RESULTS[name])
-    options = (
-        _option(key) if needed else f"[{_option(key)}]" for key, needed in parameters.items()
-    )
+    parameters = _parameters(name).items()
+    options = (_option(key) if needed else f"[{_option(key)}]" for key, needed in parameters)
     return " ".join(["Usage: riskcert bound", name, *options])
 
 
@@ -107,7 +105,7 @@ def _columns(texts: dict[str, str]) -> list[str]:
 
 
 def _values(name: str, given: dict[str, list[str]]) -> dict[str, Any]:
-    parameters = _parameters(_RESULTS[name])
+    parameters = _parameters(name)
     unknown = [_option(key) for key in given if key not in parameters]
     missing = [_option(key) for key, needed in parameters.items() if needed and key not in given]
     if unknown or missing:

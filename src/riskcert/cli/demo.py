@@ -38,12 +38,8 @@ def demo(
     bundle = load_breast_cancer(as_frame=True)
     patients = bundle.data.assign(diagnosis=bundle.target_names[bundle.target])
     if not json:
-        say_sentences(
-            [
-                f"Learning from {len(patients)} tumours of the Wisconsin breast-cancer data.",
-                "",
-            ]
-        )
+        opening = f"Learning from {len(patients)} tumours of the Wisconsin breast-cancer data."
+        say_sentences([opening, ""])
     with tempfile.TemporaryDirectory() as scratch:
         path = table or Path(scratch, "breast-cancer.csv")
         write_table(patients, path)

@@ -41,10 +41,10 @@ def _explain(error: BaseException) -> tuple[int, str]:
             return PIPE_CLOSED, ""
         case KeyboardInterrupt():
             return INTERRUPTED, "Interrupted."
+        case OSError() if error.filename:
+            return BAD_INPUT, f"{error.filename}: {error.strerror}."
         case OSError():
-            return BAD_INPUT, f"{error.filename}: {error.strerror}." if error.filename else str(
-                error
-            )
+            return BAD_INPUT, str(error)
         case ValueError() if _is_refusal(error):
             return BAD_INPUT, str(error)
         case MemoryError():

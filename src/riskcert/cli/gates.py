@@ -3,19 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TextIO
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import METRICS, metric_of_claim
+from riskcert.cli.terminal import complain, say
 from riskcert.report.text.numbers import percent_down, percent_up
 from riskcert.report.text.phrases import first_few
-
-
-class Verdict(NamedTuple):
-    """Whether a gate is passed, and what the user must be told about it."""
-
-    passed: bool
-    message: str | None = None
 
 
 @dataclass(frozen=True)
@@ -25,16 +19,13 @@ class Gate:
     metric: str
     limit: float
 
-    def judge(self, certificate: Certificate) -> Verdict:
-        if misses := list(self.misses(certificate).values()):
-            required = f"{self.limit} was required"
-            return Verdict(False, f"Requirement missed: {first_few(misses)}, and {required}.")
-        return Verdict(True)
-
     def misses(self, certificate: Certificate) -> dict[str | None, str]:
         """For each model that does not pass, what is proved of it instead."""
-        kind, misses = METRICS[self.metric], {}
-        bounds = self._bounds(certificate)
+        kind, misses, bounds = METRICS[self.metric], {}, defaultdict(list)
+        for claim in certificate.select(self.metric, slice=None if kind.per_class else {}):
+            # An audit also lists classes that were only predicted, and a threshold has a band.
+            if (claim.n or not claim.slice or claim.model is None) and claim.side != "both":
+                bounds[claim.model].append(getattr(claim, kind.guarded_side))
         for model in certificate.models or [None]:
             if kind.is_rate:
                 proven = min(bounds[model], default=0.0)
@@ -47,42 +38,37 @@ class Gate:
                 misses[model] = f"the {kind.title}{owner} is {shown}"
         return misses
 
-    def _bounds(self, certificate: Certificate) -> defaultdict[str | None, list[float]]:
-        metric, bounds = METRICS[self.metric], defaultdict(list)
-        for claim in certificate.claims.select(self.metric, slice=None if metric.per_class else {}):
-            # An audit also lists classes that were only predicted, and a threshold has a band.
-            if (claim.n or not claim.slice or claim.model is None) and claim.side != "both":
-                bounds[claim.model].append(getattr(claim, metric.guarded_side))
-        return bounds
+
+def gates_pass(
+    certificate: Certificate, gates: Iterable[Gate], any_of: Sequence[Gate], file: TextIO | None
+) -> bool:
+    """Tell whether every model passes `gates` and one model all of `any_of`, and say why not."""
+    faults = [f"Requirement missed: {why}." for why in _reasons(certificate, gates)]
+    failing = {model for gate in any_of for model in gate.misses(certificate)}
+    passing = [repr(model) for model in certificate.models if model not in failing]
+    if any_of and not passing:
+        reasons = "; ".join(_reasons(certificate, any_of))
+        faults.append(f"No model meets all of --require-any: {reasons}.")
+    for fault in faults:
+        complain(fault)
+    if any_of and passing:
+        say(f"--require-any is met by {first_few(passing)}.", file=file)
+    return not faults
 
 
-@dataclass(frozen=True)
-class AnyModel:
-    """One and the same model must pass all of these gates."""
-
-    gates: Sequence[Gate]
-
-    def judge(self, certificate: Certificate) -> Verdict:
-        misses = [(gate, gate.misses(certificate)) for gate in self.gates]
-        models = certificate.models
-        if passed := [m for m in models if not any(m in missed for _, missed in misses)]:
-            return Verdict(True, f"--require-any is met by {first_few(list(map(repr, passed)))}.")
-        reasons = [
-            f"{first_few(list(missed.values()))}, and {gate.limit} was required"
-            for gate, missed in misses
-            if missed
-        ]
-        return Verdict(False, f"No model meets all of --require-any: {'; '.join(reasons)}.")
+def _reasons(certificate: Certificate, gates: Iterable[Gate]) -> list[str]:
+    return [
+        f"{first_few(list(misses.values()))}, and {gate.limit} was required"
+        for gate in gates
+        if (misses := gate.misses(certificate))
+    ]
 
 
 def parse_gates(
-    required: Iterable[str] | None, claims: Sequence[str], any_of: Iterable[str] | None = ()
-) -> list[Gate | AnyModel]:
+    texts: Iterable[str] | None, claims: Sequence[str], option: str = "--require"
+) -> list[Gate]:
     """Read the gates before any work is done, so that a mistake in one costs nothing."""
-    gates: list[Gate | AnyModel] = [_gate("--require", text, claims) for text in required or ()]
-    if together := [_gate("--require-any", text, claims) for text in any_of or ()]:
-        gates.append(AnyModel(together))
-    return gates
+    return [_gate(option, text, claims) for text in texts or ()]
 
 
 def _gate(option: str, text: str, claims: Sequence[str]) -> Gate:

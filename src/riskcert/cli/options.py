@@ -2,15 +2,13 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from cyclopts import Parameter
 from msgspec import Struct
 
 from riskcert.certificate.metrics import askable
-
-if TYPE_CHECKING:
-    from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.files.options import ReadOptions
 
 Kind = TypeVar("Kind", bound=Struct)
 
@@ -101,16 +99,13 @@ class Reading:
     quote: str | None = None
     keep_last_row: bool | None = None
 
-    def options(self) -> "ReadOptions":
-        from riskcert.tabular.files.options import ReadOptions
-
+    def options(self) -> ReadOptions:
         return ReadOptions(**asdict(self))
 
 
 AS_FOUND = Reading()
 
 
-def request_from(kind: type[Kind], arguments: dict[str, Any], **settled: Any) -> Kind:
+def request_from(kind: type[Kind], given: dict[str, Any]) -> Kind:
     """The request whose fields are a command's arguments of the same names."""
-    given = arguments | settled
     return kind(**{key: given[key] for key in kind.__struct_fields__ if given.get(key) is not None})

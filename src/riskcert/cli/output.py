@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from riskcert.certificate import Certificate
-from riskcert.cli.gates import AnyModel, Gate
-from riskcert.cli.terminal import complain, say, say_sentences
+from riskcert.cli.gates import Gate, gates_pass
+from riskcert.cli.terminal import say_sentences
 from riskcert.report.summary import summary
 from riskcert.runs.folder import ARCHIVE_FILE
 
@@ -24,7 +24,8 @@ def deliver(
     out: Path | None,
     force: bool = False,
     as_json: bool = False,
-    gates: Sequence[Gate | AnyModel] = (),
+    gates: Sequence[Gate] = (),
+    any_of: Sequence[Gate] = (),
     model: Any = None,
 ) -> int:
     """Write the run folder if there is one, print the result, and give the exit status."""
@@ -36,13 +37,7 @@ def deliver(
         print(certificate.to_json(), end="")
     else:
         say_sentences([*summary(certificate), *_saved(certificate, out)])
-    verdicts = [gate.judge(certificate) for gate in gates]
-    for passed, message in verdicts:
-        if message and passed:
-            say(message, file=sys.stderr if as_json else None)
-        elif message:
-            complain(message)
-    return int(not all(verdict.passed for verdict in verdicts))
+    return int(not gates_pass(certificate, gates, any_of, sys.stderr if as_json else None))
 
 
 def _saved(certificate: Certificate, out: Path | None) -> list[str]:

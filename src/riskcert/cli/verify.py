@@ -1,7 +1,6 @@
 """``riskcert verify``"""
 
 from pathlib import Path
-from typing import Any
 
 from riskcert.certificate import CertificateError, FormatError
 from riskcert.cli import options
@@ -49,22 +48,13 @@ def verify(
         return 1
     said = headline(result.certificate)
     if json:
-        print_json(_document(result, said))
+        lists = ("warnings", "accepted", "notes", "checked", "skipped", "uncheckable")
+        document = {"verified": True, "statement": said.sentence, "alarm": said.alarm}
+        document |= {"upper": result.certificate.upper, "delta": result.certificate.delta}
+        print_json(document | {name: getattr(result, name) for name in lists})
     else:
         say_sentences(_sentences(result, said))
     return 0
-
-
-def _document(result: Verification, said: Headline) -> dict[str, Any]:
-    lists = ("warnings", "accepted", "notes", "checked", "skipped", "uncheckable")
-    return {
-        "verified": True,
-        "statement": said.sentence,
-        "alarm": said.alarm,
-        "upper": result.certificate.upper,
-        "delta": result.certificate.delta,
-        **{name: getattr(result, name) for name in lists},
-    }
 
 
 def _sentences(result: Verification, said: Headline) -> list[str]:

@@ -49,6 +49,10 @@ def mean_of(total: Any, n: Any) -> float | None:
     return total / n if n else None
 
 
+def _mean_loss(n: int, **fields: Any) -> float | None:
+    return mean_of(fields["errors" if "errors" in fields else "total"], n)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Theorem:
     """A way from evidence to a bound on a loss.
@@ -66,7 +70,7 @@ class Theorem:
     fields: Mapping[str, Kind]
     upper: Callable[..., float]
     """The bound; it also takes ``delta``."""
-    observed: Callable[..., float | None]
+    observed: Callable[..., float | None] = _mean_loss
     size: Callable[..., int] = lambda n, **_: n
     mirror: Callable[..., Evidence] | None = None
     """The fields that change for the loss ``1 - x``, if the theorem gives lower bounds too."""

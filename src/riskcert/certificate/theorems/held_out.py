@@ -12,7 +12,6 @@ from riskcert.certificate.theorems.base import (
     INDEPENDENT_UNITS,
     UNSEEN_ROWS,
     Theorem,
-    mean_of,
 )
 from riskcert.certificate.theorems.scores import MOMENTS
 
@@ -27,7 +26,6 @@ BINOMIAL = Theorem(
     fields={"errors": COUNT, "n": COUNT},
     upper=lambda errors, n, delta: bounds.clopper_pearson(errors, n, delta),
     upper_columns=lambda errors, n, delta: bounds.clopper_pearson_array(errors, n, delta),
-    observed=lambda errors, n: mean_of(errors, n),
     mirror=lambda errors, n: {"errors": n - errors},
 )
 
@@ -42,7 +40,6 @@ THRESHOLD = Theorem(
     source="Wilks, 1941",
     fields={"errors": COUNT, "n": COUNT},
     upper=BINOMIAL.upper,
-    observed=BINOMIAL.observed,
     metrics=("sensitivity", "specificity"),
 )
 
@@ -71,7 +68,6 @@ AFTER_THRESHOLD = Theorem(
     source="Clopper and Pearson, 1934, with a union over the row that gave the cut-off",
     fields={"errors": COUNT, "n": COUNT, "candidates": COUNT},
     upper=_paying_for_threshold(BINOMIAL),
-    observed=lambda errors, n, **_: mean_of(errors, n),
 )
 
 MEANS_AFTER_THRESHOLD = Theorem(
@@ -86,7 +82,6 @@ MEANS_AFTER_THRESHOLD = Theorem(
     source=f"{MOMENTS.source}, with a union over the group that gave the cut-off",
     fields={**MOMENTS.fields, "candidates": COUNT},
     upper=_paying_for_threshold(MOMENTS),
-    observed=MOMENTS.observed,
 )
 
 THEOREMS = (BINOMIAL, THRESHOLD, AFTER_THRESHOLD, MEANS_AFTER_THRESHOLD)

@@ -18,6 +18,7 @@ ways
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from riskcert import bounds
@@ -139,26 +140,28 @@ _BOUND = (
     "{delta} * exp(-W) / {ways}. "
 )
 _CHOICES = "{tests} kinds of test on {columns} columns, and {with_row} values taken from rows."
-_ASSUMPTIONS = (
-    INDEPENDENT_ROWS,
-    "The columns were fixed beforehand: none was chosen, scaled or listed (as one-hot levels, "
-    "words or k-mers) by looking at these rows.",
-)
-
-SET_COVERING = Theorem(
-    name="set-covering/1",
-    title="Compression bound for a conjunction or disjunction",
-    statement=_BOUND + "W is the cost of naming {conditions} conditions, with " + _CHOICES,
-    assumptions=_ASSUMPTIONS,
+_of_rules = partial(
+    Theorem,
+    assumptions=(
+        INDEPENDENT_ROWS,
+        "The columns were fixed beforehand: none was chosen, scaled or listed (as one-hot levels, "
+        "words or k-mers) by looking at these rows.",
+    ),
     source="Langford, and Laviolette, Marchand and Shah, with riskcert's own prior",
-    fields={**_FIELDS, "conditions": COUNT},
-    upper=_set_covering,
     size=lambda n, k, **_: n - k,
     observed=lambda errors, n, k, **_: mean_of(errors, n - k),
     metrics=("error",),
 )
 
-RULE_LIST = Theorem(
+SET_COVERING = _of_rules(
+    name="set-covering/1",
+    title="Compression bound for a conjunction or disjunction",
+    statement=_BOUND + "W is the cost of naming {conditions} conditions, with " + _CHOICES,
+    fields={**_FIELDS, "conditions": COUNT},
+    upper=_set_covering,
+)
+
+RULE_LIST = _of_rules(
     name="rule-list/1",
     title="Compression bound for a rule list",
     statement=(
@@ -166,8 +169,6 @@ RULE_LIST = Theorem(
         + "W is the cost of naming rules of {rule_sizes} conditions for {classes} classes, with "
         + _CHOICES
     ),
-    assumptions=_ASSUMPTIONS,
-    source=SET_COVERING.source,
     fields={
         **_FIELDS,
         "rule_sizes": list_of(COUNT),
@@ -176,9 +177,6 @@ RULE_LIST = Theorem(
         "declared": FLAG,
     },
     upper=_rule_list,
-    size=SET_COVERING.size,
-    observed=SET_COVERING.observed,
-    metrics=("error",),
 )
 
 THEOREMS = (SET_COVERING, RULE_LIST)

@@ -13,7 +13,6 @@ from riskcert.certificate.theorems.base import (
     NUMBER,
     UNSEEN_ROWS,
     Theorem,
-    mean_of,
 )
 
 # Losses are added up in fixed point, so ``total / n`` may miss their mean by this much.
@@ -29,7 +28,8 @@ def _moments(
     return moment_betting(mean, n, variance, delta, penalty=penalty, slack=2 * ROUNDING)
 
 
-def _binomial_or_moments(*columns: Any) -> NDArray[np.float64]:
+def _binomial_or_moments(total: Any, variance: Any, fractional: Any, n: Any, delta: Any) -> Any:
+    columns = total, variance, fractional, n, delta
     total, variance, fractional, n, delta = np.broadcast_arrays(*map(np.atleast_1d, columns))
     whole, upper = fractional == 0, np.ones(len(n))
     if np.any((fractional < 0) | (fractional > n) | (whole & (total != np.floor(total)))):
@@ -55,7 +55,6 @@ MOMENTS = Theorem(
     fields={"total": NUMBER, "variance": NUMBER, "n": COUNT},
     upper=lambda total, variance, n, delta: float(_moments(total, variance, n, delta)),
     upper_columns=_moments,
-    observed=lambda total, n, **_: mean_of(total, n),
     mirror=lambda total, n, **_: {"total": n - total},
 )
 
@@ -70,13 +69,8 @@ SCORES = Theorem(
     assumptions=MOMENTS.assumptions,
     source="Proved in the manual",
     fields={"total": NUMBER, "variance": NUMBER, "fractional": COUNT, "n": COUNT},
-    upper=lambda total, variance, fractional, n, delta: float(
-        _binomial_or_moments(total, variance, fractional, n, delta)[0]
-    ),
-    upper_columns=lambda total, variance, fractional, n, delta: _binomial_or_moments(
-        total, variance, fractional, n, delta
-    ),
-    observed=MOMENTS.observed,
+    upper=lambda **fields: float(_binomial_or_moments(**fields)[0]),
+    upper_columns=_binomial_or_moments,
     mirror=MOMENTS.mirror,
 )
 

@@ -1,7 +1,7 @@
 """Theorems for losses whose mean may change from one row to the next."""
 
 from riskcert import bounds
-from riskcert.certificate.theorems.base import COUNT, NUMBER, Theorem, list_of, mean_of
+from riskcert.certificate.theorems.base import COUNT, NUMBER, Theorem, list_of
 
 MARTINGALE = Theorem(
     name="martingale-mixture/1",
@@ -14,7 +14,6 @@ MARTINGALE = Theorem(
     source="Ville's inequality, applied to a mixture of exponential supermartingales",
     fields={"total": NUMBER, "n": COUNT, "etas": list_of(NUMBER)},
     upper=lambda total, n, etas, delta: bounds.martingale_mixture(total, n, etas, delta),
-    observed=lambda total, n, **_: mean_of(total, n),
     mirror=lambda total, n, **_: {"total": n - total},
     metrics=("error", "average_error", "recent_error"),
 )

@@ -7,14 +7,7 @@ from functools import partial
 
 from riskcert import bounds
 from riskcert.certificate.shares import delta_for
-from riskcert.certificate.theorems.base import (
-    COUNT,
-    INDEPENDENT_ROWS,
-    NUMBER,
-    Theorem,
-    list_of,
-    mean_of,
-)
+from riskcert.certificate.theorems.base import COUNT, INDEPENDENT_ROWS, NUMBER, Theorem, list_of
 
 _FIXED_CLASS = "The class of hypotheses was fixed before the rows were seen."
 _EXACT_SUPREMA = (
@@ -27,12 +20,7 @@ _LEAST_RADIUS = 64  # in rows; no localised gap gets smaller than this
 # The ratios norm / gamma among which a margin bound may choose, each at an equal share of delta.
 MARGIN_RATIOS = tuple(2 ** (step / 3) for step in range(-64, 64))
 
-_of_class = partial(
-    Theorem,
-    assumptions=(INDEPENDENT_ROWS, _FIXED_CLASS),
-    observed=lambda errors, n, **_: mean_of(errors, n),
-    metrics=("error",),
-)
+_of_class = partial(Theorem, assumptions=(INDEPENDENT_ROWS, _FIXED_CLASS), metrics=("error",))
 _of_signs = partial(
     _of_class,
     assumptions=(INDEPENDENT_ROWS, _FIXED_CLASS, _EXACT_SUPREMA),
