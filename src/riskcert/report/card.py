@@ -19,18 +19,22 @@ _MARKUP = re.compile(r"[\\`*_\[\]{}|~$#!]")
 def model_card(certificate: Certificate) -> str:
     """Give one paragraph: the claim, its evidence, its assumptions and how to check it."""
     head = headline(certificate)
+    others = other_models(certificate, findings(certificate, most_slices=0))
     sentences = [
         *filter(None, [head.alarm]),
         head.sentence,
         *map(str, head.cautions),
         *_observed(certificate),
         *head.remarks,
-        *_other_models(certificate),
+        *others[:1],
+        *(f"{line.strip()}." for line in others[1:]),
         *head.notes,
         _method(certificate, head.method),
         f"It rests on these assumptions. {' '.join(assumptions(certificate))}",
     ]
-    text = _as_text(" ".join(sentences))
+    text = printable(" ".join(sentences)).replace("\n", " ")
+    # Names and labels must not be read as Markdown or HTML.
+    text = escape(_MARKUP.sub(r"\\\g<0>", text), quote=False)
     return f"**Certified performance.** {text} Check it with `riskcert verify certificate.json`.\n"
 
 
@@ -47,20 +51,9 @@ def _observed(certificate: Certificate) -> list[str]:
     return [f"The observed {joined(parts)}."] if parts else []
 
 
-def _other_models(certificate: Certificate) -> list[str]:
-    lines = other_models(certificate, findings(certificate, most_slices=0))
-    return [*lines[:1], *(f"{line.strip()}." for line in lines[1:])]
-
-
 def _method(certificate: Certificate, method: str) -> str:
     theorems = dict.fromkeys(claim.theorem for claim in main_claims(certificate))
     sentence = f"Method: {method.lower()}" + (f" ({', '.join(theorems)})" if theorems else "")
     if data := certificate.record.data:
         sentence += f", on {data.name} (SHA-256 {data.sha256[:12]})"
     return f"{sentence}."
-
-
-def _as_text(text: str) -> str:
-    """Keep names and labels from being read as Markdown or HTML."""
-    text = printable(text).replace("\n", " ")
-    return escape(_MARKUP.sub(r"\\\g<0>", text), quote=False)

@@ -5,7 +5,7 @@ import pandas as pd
 from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import ERROR, PAIRED
 from riskcert.report.findings import EVEN_ODDS, findings
-from riskcert.report.text.audit import conditions_text
+from riskcert.report.text.audit import slice_name
 
 
 def claims_table(certificate: Certificate) -> pd.DataFrame:
@@ -16,7 +16,7 @@ def claims_table(certificate: Certificate) -> pd.DataFrame:
     where nothing was compared.
     """
     table, found = certificate.to_frame(), findings(certificate, most_slices=0)
-    table["slice"] = table["slice"].map(conditions_text)
+    table["slice"] = table["slice"].map(slice_name)
     overall = table["model"].map({claim.model: claim.upper for claim in found.ranking})
     is_error, is_slice = table["metric"] == ERROR.name, table["slice"] != ""
     is_rival = table["model"].isin(found.worse_models + found.undecided)

@@ -3,13 +3,11 @@
 import shlex
 
 from riskcert.certificate import Certificate
-from riskcert.certificate.assumptions import assumptions
 from riskcert.report.page import grounds
 from riskcert.report.page.charts import detail_charts, main_charts
 from riskcert.report.page.digest import page_digest
 from riskcert.report.page.filling import fill
 from riskcert.report.page.roc import roc_band
-from riskcert.report.text.headline import headline
 from riskcert.report.text.numbers import confidence
 
 
@@ -21,18 +19,15 @@ def render(certificate: Certificate) -> str:
     record = certificate.record
     return fill(
         "report.html",
-        certificate=certificate,
+        certificate,
         digest=page_digest(certificate),
-        claim_count=len(certificate.claims),
         confidence=confidence(certificate.delta),
-        headline=headline(certificate),
         table=record.data and record.data.name,
         main_charts=main_charts(certificate),
         detail_charts=detail_charts(certificate),
         roc=roc_band(certificate),
         model=record.model,
         steps=grounds.steps(certificate),
-        assumptions=assumptions(certificate),
         facts=grounds.data_facts(certificate),
         replay=_replay_command(certificate),
     )

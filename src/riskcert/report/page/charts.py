@@ -23,7 +23,7 @@ from riskcert.report.findings import (
 from riskcert.report.text.audit import slice_name
 from riskcert.report.text.headline import claims_by_class, main_claims
 from riskcert.report.text.numbers import as_given, counted, percent, percent_up
-from riskcert.report.text.phrases import guarantee, seen, span, subject, unit
+from riskcert.report.text.phrases import capital, guarantee, seen, span, subject, unit
 
 MOST_ROWS = 12
 # Lengths of an axis, each with the number of steps that gives round marks.
@@ -83,7 +83,7 @@ def main_charts(certificate: Certificate) -> list[Chart]:
     rates = [claim for claim in claims if METRICS[claim.metric].is_rate]
 
     def rows(chosen: list[Claim]) -> list[Row]:
-        return [_row(certificate, _capital(subject(certificate, c)), c) for c in chosen[:MOST_ROWS]]
+        return [_row(certificate, capital(subject(certificate, c)), c) for c in chosen[:MOST_ROWS]]
 
     return _filled(
         Chart("Error: lower is better", rows(losses), reference=_yardstick(certificate)),
@@ -94,8 +94,10 @@ def main_charts(certificate: Certificate) -> list[Chart]:
 def detail_charts(certificate: Certificate) -> list[Chart]:
     """Intervals by class, by model and by slice, each cut to a readable length."""
     found = findings(certificate, most_slices=MOST_ROWS)
-    by_model = [_models(certificate, found), *_further_claims_by_model(certificate, found)]
-    return _filled(_classes(certificate), *by_model, _slices(certificate, found))
+    charts = [_classes(certificate)]
+    if len(found.ranking) > 1:
+        charts += [_models(certificate, found), *_further_claims_by_model(certificate, found)]
+    return _filled(*charts, _slices(certificate, found))
 
 
 def _filled(*charts: Chart | None) -> list[Chart]:
@@ -106,17 +108,13 @@ def _axis_length(needed: float) -> float:
     return next((length for length in _STEPS if length >= 1.04 * needed), 1.0)
 
 
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def _row(certificate: Certificate, label: str, claim: Claim, is_worse: bool = False) -> Row:
     return Row(label, seen(claim, unit(certificate)), claim, is_worse)
 
 
 def _meanings(claims: Iterable[Claim]) -> str:
     kinds = dict.fromkeys(METRICS[claim.metric] for claim in claims)
-    return " ".join(f"{_capital(kind.title)} is {kind.meaning}." for kind in kinds)
+    return " ".join(f"{capital(kind.title)} is {kind.meaning}." for kind in kinds)
 
 
 def _yardstick(certificate: Certificate) -> tuple[str, float] | None:
@@ -145,9 +143,7 @@ def _classes(certificate: Certificate) -> Chart:
     )
 
 
-def _models(certificate: Certificate, found: Findings) -> Chart | None:
-    if len(found.ranking) < 2:
-        return None
+def _models(certificate: Certificate, found: Findings) -> Chart:
     worse = set(found.worse_models)
     rows = [_row(certificate, str(c.model), c, c.model in worse) for c in found.ranking[:MOST_ROWS]]
     caption = _shown_of(len(found.ranking), "models", "the smallest bounds")
@@ -162,13 +158,11 @@ def _models(certificate: Certificate, found: Findings) -> Chart | None:
 
 def _further_claims_by_model(certificate: Certificate, found: Findings) -> list[Chart]:
     """The other claims of the models that the chart of errors shows, in its order."""
-    if len(found.ranking) < 2:
-        return []
     rows = defaultdict(list)
     for model in (claim.model for claim in found.ranking[:MOST_ROWS]):
         for claim in certificate.singles:
             if claim.model == model and claim.metric != ERROR.name:
-                title = f"{_capital(subject(certificate, claim))} by model"
+                title = f"{capital(subject(certificate, claim))} by model"
                 rows[title].append(_row(certificate, str(model), claim))
         for claim in class_claims(certificate, model)[:1]:
             label = f"{model}, class {claim.slice.get(CLASS_COLUMN)!r}"
@@ -182,7 +176,7 @@ def _slices(certificate: Certificate, found: Findings) -> Chart | None:
     if found.slices is None or found.best is None:
         return None
     claims = found.slices.worse or nearest_to_worse(certificate, found.best.model, MOST_ROWS)
-    rows = [_row(certificate, slice_name(c), c, bool(found.slices.worse)) for c in claims]
+    rows = [_row(certificate, slice_name(c.slice), c, bool(found.slices.worse)) for c in claims]
     overall = f"the overall bound, {percent_up(found.best.upper)}", found.best.upper
     title = f"Error by slice for {found.best.model!r}"
     return Chart(title, rows, _slice_caption(found.slices), overall)

@@ -7,13 +7,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from riskcert._util.text import printable
+from riskcert.certificate import Certificate
+from riskcert.certificate.assumptions import assumptions
+from riskcert.report.text.headline import headline
 
 _LONGEST_TEXT = 1_000
 
 
-def fill(template: str, **values: Any) -> str:
-    """Render a template of this package."""
-    return _environment().get_template(template).render(values)
+def fill(template: str, certificate: Certificate, **values: Any) -> str:
+    """Render a template of this package, with what every view of a certificate shows."""
+    values |= {"headline": headline(certificate), "assumptions": assumptions(certificate)}
+    return _environment().get_template(template).render(values, certificate=certificate)
 
 
 @cache

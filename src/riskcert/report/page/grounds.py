@@ -1,6 +1,5 @@
 """What a certificate rests on: the theorems with its numbers put in, and the data."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import asdict
@@ -24,13 +23,8 @@ _TABLES = {"data": "Table", "unlabelled": "Unlabelled table"}
 _SYMBOLS = {"<=": "≤", ">=": "≥", " * ": " \N{MIDDLE DOT} "}
 
 
-@dataclass(frozen=True)
-class Step:
-    """One use of a theorem."""
-
-    about: str
-    theorem: Theorem
-    text: str
+# One use of a theorem: what it is about, the theorem, and its words with the numbers put in.
+Step = tuple[str, Theorem, str]
 
 
 def steps(certificate: Certificate) -> list[Step]:
@@ -67,7 +61,7 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
 def _step(about: str, claim: Claim) -> Step:
     theorem = THEOREMS[claim.theorem]
     if not claim.n:
-        return Step(about, theorem, "There is no row to apply it to, so it claims nothing.")
+        return about, theorem, "There is no row to apply it to, so it claims nothing."
     arguments = theorem.arguments(claim.evidence)
     numbers = theorem.mirrored(arguments) if _is_mirrored(claim) else arguments
     spent = claim.delta / 2 if claim.side == "both" else claim.delta
@@ -75,7 +69,7 @@ def _step(about: str, claim: Claim) -> Step:
     statement = theorem.statement.format(**filled)
     for typed, symbol in _SYMBOLS.items():
         statement = statement.replace(typed, symbol)
-    return Step(about, theorem, f"{statement} {_result(claim)}")
+    return about, theorem, f"{statement} {_result(claim)}"
 
 
 def _is_mirrored(claim: Claim) -> bool:
@@ -114,7 +108,7 @@ def _example(certificate: Certificate, family: Family) -> Step:
     if claim.model is not None:
         words.append(f"of {claim.model!r}")
     if claim.slice and not METRICS[claim.metric].per_class:
-        words.append(f"where {slice_name(claim)}")
+        words.append(f"where {slice_name(claim.slice)}")
     for key, word in (("rival", "against"), ("threshold", "at the cut-off")):
         if key in claim.evidence:
             words.append(f"{word} {claim.evidence[key]!r}")

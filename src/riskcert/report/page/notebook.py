@@ -3,10 +3,8 @@
 from dataclasses import replace
 
 from riskcert.certificate import Certificate
-from riskcert.certificate.assumptions import assumptions
 from riskcert.report.page.charts import Chart, detail_charts, main_charts
 from riskcert.report.page.filling import fill
-from riskcert.report.text.headline import headline
 
 _MOST_ROWS = 5
 
@@ -17,13 +15,8 @@ def notebook_view(certificate: Certificate) -> str:
         replace(chart, rows=chart.rows[:_MOST_ROWS], caption=_cut_short(chart))
         for chart in detail_charts(certificate)
     ]
-    return fill(
-        "notebook.html",
-        headline=headline(certificate),
-        charts=[replace(chart, caption="") for chart in main_charts(certificate)] + details,
-        assumptions=assumptions(certificate),
-        claim_count=len(certificate.claims),
-    )
+    overall = [replace(chart, caption="") for chart in main_charts(certificate)]
+    return fill("notebook.html", certificate, charts=overall + details)
 
 
 def _cut_short(chart: Chart) -> str:

@@ -1,22 +1,13 @@
 """The ROC band as points in a square of side 100, which the page's template draws."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import CUT_OFF_RATES
 
 
-class RocBand(NamedTuple):
-    """Each as the ``points`` of an SVG shape. ``guaranteed`` is at the chosen cut-off."""
-
-    outline: str
-    observed: str
-    guaranteed: str
-
-
-def roc_band(certificate: Certificate) -> RocBand | None:
+def roc_band(certificate: Certificate) -> dict[str, str] | None:
+    """The ``points`` of each SVG shape. ``guaranteed`` is at the chosen cut-off."""
     band = {f.metric: f for f in certificate.families if "threshold" in f.evidence and len(f)}
     if band.keys() != set(CUT_OFF_RATES):
         return None
@@ -25,11 +16,11 @@ def roc_band(certificate: Certificate) -> RocBand | None:
     worst = _staircase(1 - specificity.lower, sensitivity.lower, rises_first=False)
     best = _staircase(1 - specificity.upper, sensitivity.upper, rises_first=True)
     found, cleared = (certificate.claim(rate).lower for rate in CUT_OFF_RATES)
-    return RocBand(
-        outline=_points(np.hstack([worst, best[:, ::-1]])),
-        observed=_points(np.array([1 - specificity.observed, sensitivity.observed])),
-        guaranteed=_points(np.array([[1 - cleared], [found]])),
-    )
+    return {
+        "outline": _points(np.hstack([worst, best[:, ::-1]])),
+        "observed": _points(np.array([1 - specificity.observed, sensitivity.observed])),
+        "guaranteed": _points(np.array([[1 - cleared], [found]])),
+    }
 
 
 def _staircase(x: np.ndarray, y: np.ndarray, rises_first: bool) -> np.ndarray:

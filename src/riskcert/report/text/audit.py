@@ -86,7 +86,7 @@ def error_alone(certificate: Certificate, found: Findings) -> list[str]:
     subject = phrases.joined(verdicts)
     verb = "is" if len(verdicts) == 1 and not found.slices else "are"
     return [
-        f"{subject[0].upper()}{subject[1:]} {verb} about the error alone, and not about "
+        f"{phrases.capital(subject)} {verb} about the error alone, and not about "
         f"the {' or the '.join(others)}."
     ]
 
@@ -96,11 +96,7 @@ def fractional(certificate: Certificate) -> str | None:
     return certificate.record.fractional if isinstance(certificate.record, AuditRecord) else None
 
 
-def slice_name(claim: Claim) -> str:
-    return conditions_text(claim.slice)
-
-
-def conditions_text(levels: Mapping[str, str]) -> str:
+def slice_name(levels: Mapping[str, str]) -> str:
     """A slice in words, such as "age >= 60 and site = 'north'"."""
     return " and ".join(_condition(column, level) for column, level in levels.items())
 
@@ -131,9 +127,7 @@ class _Words:
 
     def observed(self, claim: Claim) -> str:
         loss = claim.observed or 0
-        return (
-            f"observed: {percent(loss) if self._given is None else format(self._mean(loss), 'f')}"
-        )
+        return f"observed: {self._mean(loss):f}" if self._given else f"observed: {percent(loss)}"
 
     def top_score(self, claim: Claim) -> str:
         loss = claim.observed or 0
@@ -178,12 +172,11 @@ def _paired_tests(found: Findings, words: _Words) -> list[str]:
     if found.best is None:
         return []
     verdict = f"to have a {words.worse} than {found.best.model!r}"
-    lines = []
-    if found.worse_models:
-        lines.append(f"Proved by a paired test {verdict}: {_names(found.worse_models)}.")
-    if found.undecided:
-        lines.append(f"Not proved {verdict}, nor to be as good: {_names(found.undecided)}.")
-    return lines
+    openings = {
+        f"Proved by a paired test {verdict}": found.worse_models,
+        f"Not proved {verdict}, nor to be as good": found.undecided,
+    }
+    return [f"{opening}: {_names(models)}." for opening, models in openings.items() if models]
 
 
 def _names(models: Iterable[str | None]) -> str:
@@ -200,7 +193,7 @@ def _slices(slices: SliceFindings, model: str | None, words: _Words) -> list[str
         repeats = len(slices.worse) < slices.provably_worse
         ending = ". The clearest, without near-duplicates:" if repeats else ":"
         lines = [f"{total}, {slices.provably_worse:,} {verb} {verdict}{ending}"]
-    lines += [f"  {slice_name(c)}: {words.measure} {words.evidence(c)}" for c in slices.worse]
+    lines += [f"  {slice_name(c.slice)}: {words.measure} {words.evidence(c)}" for c in slices.worse]
     if slices.too_small:
         verb = "is" if slices.too_small == 1 else "are"
         lines.append(

@@ -91,21 +91,17 @@ def _sentence(certificate: Certificate) -> list[Words]:
         count = counted(len(certificate.claims), "claim")
         return [Words(f"{opening(certificate)}, {count} hold together.")]
     (first, _), *others = bounds
-    leads = [
-        f"{opening(certificate)}, {_owned(certificate, first)} on new {unit(certificate)}s is "
-    ]
+    if (model := featured_model(certificate)) is None:
+        first = f"this {'cut-off' if certificate.method == 'threshold' else 'model'}'s {first}"
+    else:
+        first = f"the {first} of {model!r}"
+    leads = [f"{opening(certificate)}, {first} on new {unit(certificate)}s is "]
     leads += [f", its {name} is " for name, _ in others[:-1]]
     leads += [f" and its {name} is " for name, _ in others[-1:]]
     parts = []
     for lead, (_, claim) in zip(leads, bounds, strict=True):
         parts += [Words(lead), Words(guarantee(claim), is_bound=claim.side != "both")]
     return [*parts, Words(".")]
-
-
-def _owned(certificate: Certificate, measure: str) -> str:
-    if (model := featured_model(certificate)) is None:
-        return f"this {'cut-off' if certificate.method == 'threshold' else 'model'}'s {measure}"
-    return f"the {measure} of {model!r}"
 
 
 def _audit_remarks(certificate: Certificate) -> list[str]:
@@ -119,6 +115,6 @@ def _audit_remarks(certificate: Certificate) -> list[str]:
         worst = found.slices.worse[0]
         remarks.append(
             f"On some slices, the error of {worst.model!r} is provably higher than overall. Where "
-            f"{slice_name(worst)}, it is {guarantee(worst)}."
+            f"{slice_name(worst.slice)}, it is {guarantee(worst)}."
         )
     return remarks + error_alone(certificate, found)

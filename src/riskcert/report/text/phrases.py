@@ -73,6 +73,10 @@ def observed_on(claim: Claim, unit: str) -> str:
     return counted(claim.n, f"training {unit}" if claim.theorem in _ON_TRAINING_ROWS else unit)
 
 
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def joined(parts: list[str]) -> str:
     """Join phrases as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

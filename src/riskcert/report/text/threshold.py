@@ -41,7 +41,12 @@ def rule_sentences(certificate: Certificate) -> list[str]:
     if (point := certificate.record.operating_point) is None:
         return []
     target, other = _rates(certificate, point)
-    return [_rule(point, target.evidence["threshold"]), *_no_better_than_chance(target, other)]
+    threshold, rule = target.evidence["threshold"], f"Predict {point.positive!r} when the score is"
+    if point.rate == "specificity" and (score := _score_just_below(threshold)) is not None:
+        rule += f" > {score}, that is, strictly above {score}."
+    else:
+        rule += f" at least {threshold!r}. Do not round this threshold."
+    return [rule, *_no_better_than_chance(target, other)]
 
 
 def missed_target(certificate: Certificate) -> list[str]:
@@ -68,13 +73,6 @@ def missed_target(certificate: Certificate) -> list[str]:
 def _rates(certificate: Certificate, point: CutOff) -> list[Claim]:
     """The claim on the target rate, then the one on the other rate."""
     return [certificate.claim(r) for r in sorted(_CLASS_OF_RATE, key=lambda r: r != point.rate)]
-
-
-def _rule(point: CutOff, threshold: float) -> str:
-    rule = f"Predict {point.positive!r} when the score is"
-    if point.rate == "specificity" and (score := _score_just_below(threshold)) is not None:
-        return f"{rule} > {score}, that is, strictly above {score}."
-    return f"{rule} at least {threshold!r}. Do not round this threshold."
 
 
 def _score_just_below(threshold: float) -> str | None:
