@@ -28,7 +28,7 @@ def test_ordinary_words_are_labels(labels):
 
 def test_missing_labels_and_lookalikes_are_refused():
     with pytest.raises(ValueError, match=r"'sick' has no label .* line 3"):
-        check_labels([1, np.nan], "sick", lambda position: f"line {position + 2}")
+        unlabelled_rows([1, np.nan], "sick", lambda position: f"line {position + 2}", skip=False)
     with pytest.raises(ValueError, match="'Yes' and 'yes', which differ only in letter case"):
         check_labels(["Yes", "no", "yes"])
     with pytest.raises(ValueError, match="give it another name"):

@@ -6,7 +6,8 @@ import pytest
 
 from riskcert.tabular.cells import spell
 from riskcert.tabular.frames import as_frame
-from riskcert.tabular.values import likeness, read_names, read_values, short_names
+from riskcert.tabular.groups import number_groups
+from riskcert.tabular.values import likeness, read_values, short_names
 
 LONG = [2**60 + 1, 2**60 + 2, None]
 
@@ -35,7 +36,7 @@ def test_numbers_look_alike_only_if_they_are_exactly_equal():
 
 
 def test_ids_that_are_no_numbers_never_look_alike():
-    assert len(read_names(["0e123456", "0e654321", "aB", "Ab"], "id")[1]) == 4
+    assert number_groups(["0e123456", "0e654321", "aB", "Ab"]).tolist() == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(

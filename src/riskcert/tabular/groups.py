@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.values import read_names
+from riskcert.tabular.values import check_names, read_values
 
 
 def number_groups(
@@ -17,7 +17,8 @@ def number_groups(
     where: Callable[[int], str] = "position {}".format,
 ) -> NDArray[np.intp]:
     """Number the groups from 0 in order of first appearance, so that their names do not matter."""
-    codes, names = read_names(groups, column, accept)
+    codes, names = read_values(groups)
+    check_names(names, column, accept)
     if "" in names:
         place = where(int(np.argmax(codes == names.index(""))))
         raise ValueError(f"The group {column!r} is blank at {place}; every row needs one.")

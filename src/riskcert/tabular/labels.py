@@ -1,6 +1,6 @@
 """Label columns: which rows lack a label, and which label is positive."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -25,17 +25,9 @@ _ORDINARY_WORDS = frozenset({"none", "None", "NONE", "Na", "nat", "Nat", "NAT", 
 _DASHES = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}"})
 
 
-def check_labels(
-    y: Any,
-    column: str = "y",
-    where: Callable[[int], str] | None = None,
-    accept: Collection[str] | None = None,
-) -> None:
-    """Refuse missing labels, and labels that look alike.
-
-    ``where`` names the row at a position. ``accept`` is None if the caller has no such option.
-    """
-    _unlabelled(y, column, where, False, accept, "leave such rows out")
+def check_labels(y: Any, column: str = "y", accept: Collection[str] | None = None) -> None:
+    """Refuse missing or look-alike labels. ``accept`` is None if the caller has no such option."""
+    unlabelled_rows(y, column, skip=False, accept=accept, remedy="leave such rows out")
 
 
 def check_classes(y: Any, accept: Collection[str] | None = None) -> None:
@@ -47,13 +39,27 @@ def check_classes(y: Any, accept: Collection[str] | None = None) -> None:
 def unlabelled_rows(
     y: Any,
     column: str,
-    where: Callable[[int], str] | None = None,
+    where: Callable[[int], str] = "position {}".format,
     *,
     skip: bool,
-    accept: Collection[str] = (),
+    accept: Collection[str] | None = (),
+    remedy: str = "pass --skip-unlabelled",
 ) -> NDArray[np.bool_]:
     """As `check_labels`, but with ``skip`` the rows with no label are marked, not refused."""
-    return _unlabelled(y, column, where, skip, accept, "pass --skip-unlabelled")
+    codes, labels = read_values(y)
+    marks, doubtful = missing_marks(() if is_accepted(column, accept or ()) else labels)
+    missing = np.array([not label or label in marks for label in labels], dtype=bool)[codes]
+    if doubtful and not skip:
+        first = int(np.argmax(codes == labels.index(min(doubtful))))
+        place = where(first)
+        raise ValueError(describe_doubt(min(doubtful), column, place, remedy, accept is not None))
+    if missing.any() and not skip:
+        raise ValueError(
+            f"{describe_missing(np.flatnonzero(missing), column, where)} Fill them in, or "
+            f"{remedy} if their absence is unrelated to how hard they are."
+        )
+    refuse_lookalikes((label for label in labels if label not in marks), likeness, column, _RENAME)
+    return missing
 
 
 def missing_marks(labels: Collection[str]) -> tuple[set[str], set[str]]:
@@ -88,14 +94,9 @@ def describe_doubt(
     )
 
 
-def describe_missing(
-    positions: Sequence[int] | NDArray[np.intp],
-    column: str,
-    where: Callable[[int], str] | None = None,
-) -> str:
+def describe_missing(positions: NDArray[np.intp], column: str, where: Callable[[int], str]) -> str:
     """Say in a sentence which rows have no label."""
-    name_row = where or "position {}".format
-    places = ", ".join(name_row(int(position)) for position in positions[:5])
+    places = ", ".join(where(int(position)) for position in positions[:5])
     more = f" and {len(positions) - 5:,} more" if len(positions) > 5 else ""
     return f"Column {column!r} has no label (blank or NaN) at {places}{more}."
 
@@ -114,27 +115,3 @@ def find_positive(labels: Iterable[Any], positive: Any) -> Any:
             f"{listing(labels, 20)}."
         )
     return found
-
-
-def _unlabelled(
-    y: Any,
-    column: str,
-    where: Callable[[int], str] | None,
-    skip: bool,
-    accept: Collection[str] | None,
-    remedy: str,
-) -> NDArray[np.bool_]:
-    codes, labels = read_values(y)
-    marks, doubtful = missing_marks(() if is_accepted(column, accept or ()) else labels)
-    missing = np.array([not label or label in marks for label in labels], dtype=bool)[codes]
-    if doubtful and not skip:
-        first = int(np.argmax(codes == labels.index(min(doubtful))))
-        place = (where or "position {}".format)(first)
-        raise ValueError(describe_doubt(min(doubtful), column, place, remedy, accept is not None))
-    if missing.any() and not skip:
-        raise ValueError(
-            f"{describe_missing(np.flatnonzero(missing), column, where)} Fill them in, or "
-            f"{remedy} if their absence is unrelated to how hard they are."
-        )
-    refuse_lookalikes((label for label in labels if label not in marks), likeness, column, _RENAME)
-    return missing

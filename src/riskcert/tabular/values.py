@@ -29,11 +29,8 @@ def value_of(cell: Any) -> str:
     """
     if isinstance(cell, str):
         return trimmed(cell)
-    if (
-        isinstance(cell, float | np.floating)
-        and float(cell).is_integer()
-        and abs(int(cell)) < 2**64
-    ):
+    is_whole = isinstance(cell, float | np.floating) and float(cell).is_integer()
+    if is_whole and abs(int(cell)) < 2**64:
         return str(int(cell))
     return trimmed(spell(cell))
 
@@ -41,15 +38,6 @@ def value_of(cell: Any) -> str:
 def read_values(column: Any) -> tuple[NDArray[np.intp], list[str]]:
     """Give each cell's `value_of`, as codes into the distinct values."""
     return merge_spellings(*spellings(column, value_of), trimmed)
-
-
-def read_names(
-    column: Any, name: str, accept: Collection[str] = ()
-) -> tuple[NDArray[np.intp], list[str]]:
-    """As `read_values`, for a column that names groups, items, models or slices."""
-    codes, values = read_values(column)
-    check_names(values, name, accept)
-    return codes, values
 
 
 def check_names(values: Iterable[str], column: str, accept: Collection[str]) -> None:

@@ -11,10 +11,7 @@ from numpy.typing import NDArray
 from riskcert.tabular.cells import as_measures, as_numbers, factorize
 from riskcert.tabular.columns import date_features, meaning
 from riskcert.tabular.columns.judging import LARGEST, Judge, as_quantities, count_words
-from riskcert.tabular.dates import (
-    as_days,
-    as_moments,
-)
+from riskcert.tabular.dates import as_days, as_moments
 from riskcert.tabular.frames import as_frame, listing, select_columns
 
 _FEWEST_TO_LOOK_BLANK = 20

@@ -144,20 +144,19 @@ class Judge:
 
     def _add_numbers(self, name: str, numbers: NDArray[np.float64], words: int) -> None:
         types, present = self._types, numbers[np.isfinite(numbers)]
-        if layout := self._number_layout(name, present):
-            if name not in self._accept:
-                return self._add_moments(name, layout, as_moments(numbers, layout), words)
+        layout = self._number_layout(name, present)
+        whole = len(present) > 1 and bool((present == np.floor(present)).all())
+        if layout and name in self._accept:
             types.accepted_dates.append(name)
             self._add_measure(name, numbers, words)
-            return None
-        whole = len(present) > 1 and bool((present == np.floor(present)).all())
-        if whole and ID_NAME.search(name) and mostly_distinct(len(np.unique(present)), present):
+        elif layout:
+            self._add_moments(name, layout, as_moments(numbers, layout), words)
+        elif whole and ID_NAME.search(name) and mostly_distinct(len(np.unique(present)), present):
             types.ids.append(name)
         elif not self._add_subject(name, numbers):
             self._add_measure(name, numbers, words)
             if whole and len(present) == len(numbers) and is_counter(present):
                 self._counters.append(name)
-        return None
 
     def _number_layout(self, name: str, numbers: NDArray[np.float64]) -> str | None:
         if self._types.by_first_rules:

@@ -101,10 +101,8 @@ class TableStream(ExitStack, ABC):
             self._rows_read += table.num_rows
             self.bytes_read += plain.nbytes
             if len(rows):
-                yield (
-                    _frame(plain, columns, rows),
-                    _frame(table.select(stored_copies), copied, rows),
-                )
+                copies = table.select(stored_copies)
+                yield _frame(plain, columns, rows), _frame(copies, copied, rows)
         if not self._rows_read and not self.may_be_empty:
             raise ValueError(f"{self.name} has column names but no rows.")
 
