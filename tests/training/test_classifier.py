@@ -20,6 +20,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import studies
 from support.known_risk import Cells, Memory
 from support.patients import features_and_labels
 
@@ -289,3 +290,9 @@ def test_a_rare_class_hides_no_mistake_and_stops_no_estimator():
 def test_a_missing_label_is_named():
     with pytest.raises(ValueError, match="position 2"):
         linear().fit(np.zeros((4, 1)), ["a", "b", np.nan, "a"])
+
+
+def test_a_named_index_on_the_labels_is_looked_at():
+    table = studies.visits().set_index("k")
+    with pytest.raises(ValueError, match="Column 'k'"):
+        linear().fit(table.drop(columns="died").reset_index(drop=True), table["died"])

@@ -52,7 +52,7 @@ def test_held_out_claims_spend_exactly_their_part_of_delta(claims):
 
     def upper(wrong):
         rows = Rows(None, np.arange(20) < wrong, None)
-        return next(held_out_claims(rows, np.zeros(20, bool), [], goal, goal.shares)).upper
+        return next(held_out_claims(rows, np.zeros(20, bool), [], goal)).upper
 
     assert_spends_exactly([upper(wrong) for wrong in range(21)], DELTA / len(claims))
 
@@ -102,7 +102,7 @@ def test_grouped_claims_cover_exactly_with_no_help_from_a_seed(groups, error):
     def upper(wrong):
         rows = Rows(None, np.arange(groups) < wrong, np.arange(groups))
         goal = Goal(delta=0.05)
-        return next(held_out_claims(rows, np.zeros(groups, bool), [], goal, goal.shares)).upper
+        return next(held_out_claims(rows, np.zeros(groups, bool), [], goal)).upper
 
     missed = [wrong for wrong in range(groups) if upper(wrong) < error]
     assert 0.001 < binom.pmf(missed, groups, error).sum() <= 0.05

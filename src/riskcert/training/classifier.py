@@ -1,7 +1,7 @@
 """A classifier that comes with a proven bound on its own error."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -44,6 +44,7 @@ def _has_probabilities(model: "CertifiedClassifier") -> bool:
     return model.estimator is None or hasattr(model.estimator, "predict_proba")
 
 
+@dataclass(eq=False, repr=False)
 class CertifiedClassifier(ClassifierMixin, BaseEstimator, FittedClassifier):
     """Train a classifier, and prove how wrong it can be on new rows from the same source.
 
@@ -91,31 +92,17 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, FittedClassifier):
     True
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        method: str = "holdout",
-        delta: float = 0.05,
-        claims: tuple[str, ...] = ("error",),
-        positive: Any = None,
-        sensitivity: float | None = None,
-        specificity: float | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        accept: Sequence[str] = (),
-        attempts: int = 1,
-    ) -> None:
-        self.estimator = estimator
-        self.method = method
-        self.delta = delta
-        self.claims = claims
-        self.positive = positive
-        self.sensitivity = sensitivity
-        self.specificity = specificity
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.accept = accept
-        self.attempts = attempts
+    estimator: Any = None
+    method: str = "holdout"
+    delta: float = 0.05
+    claims: tuple[str, ...] = ("error",)
+    positive: Any = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    accept: Sequence[str] = ()
+    attempts: int = 1
 
     def fit(
         self, X: Any, y: Any, groups: Any = None, unlabelled: Any = None, unused: Any = None
@@ -147,12 +134,11 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, FittedClassifier):
         learner = self._learner(sample.seed, framed)
         if self.estimator is not None:
             warn_if_fitted(self.estimator)
-        screening = self.check_table(X, sample.y, sample.groups, unused)
+        screening = self.check_table(X, y, sample.groups, unused)
         outcome = METHODS[self.method].train(learner, sample, goal)
 
-        record = training_record(
-            sample, goal, outcome, screening, recorded_names(y, groups, accept)
-        )
+        names = recorded_names(y, groups, accept)
+        record = training_record(sample, goal, outcome, screening, names)
         self.certificate_ = Certificate.issue(
             self.method, goal.delta, outcome.claims, outcome.families, record
         ).as_one_of(self.attempts, float(self.delta))
@@ -167,10 +153,11 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, FittedClassifier):
 
     def check_table(self, X: Any, y: Any, groups: Any = None, unused: Any = None) -> Screening:
         """Look for what would make a certificate on this table false, as ``fit`` does."""
-        check_aligned({"X": X, "unused": unused})
-        features = as_frame(X)
-        columns, accept = named_index(X, features, unused), accepted_names(self.accept)
-        return screen(columns, y, groups=groups, features=features.columns, accept=accept)
+        check_aligned({"X": X, "y": y, "unused": unused})
+        features, labels, accept = as_frame(X), np.asarray(y).ravel(), accepted_names(self.accept)
+        given = X if isinstance(X, dict) else {"X": X}
+        columns = named_index(given | {"y": y}, features, unused)
+        return screen(columns, labels, groups=groups, features=features.columns, accept=accept)
 
     predict_proba = available_if(_has_probabilities)(FittedClassifier.predict_proba)
 

@@ -1,6 +1,5 @@
 """Checking what ``CertifiedClassifier`` is given. A look at all rows only ever refuses."""
 
-from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
@@ -39,8 +38,11 @@ def checked_sample(
         elif unlabelled.shape[1] != frame.shape[1]:
             raise ValueError(f"The unlabelled rows need {frame.shape[1]} columns, as X has.")
         unlabelled = unlabelled.set_axis(frame.columns, axis="columns")
-    labels = checked_labels(y, len(frame), accept)
-    return Sample(frame, labels, seed, checked_groups(groups, len(frame), accept), unlabelled)
+    labels = checked_labels(y, accept)
+    codes = None if groups is None else number_groups(groups, "groups", accept)
+    # Some array-likes show their length only once they are converted.
+    check_aligned({"X": frame, "y": labels, "groups": codes})
+    return Sample(frame, labels, seed, codes, unlabelled)
 
 
 def checked_frame(X: Any) -> pd.DataFrame:
@@ -54,12 +56,10 @@ def checked_frame(X: Any) -> pd.DataFrame:
     return frame
 
 
-def checked_labels(y: Any, rows: int, accept: Collection[str] = ()) -> NDArray[Any]:
+def checked_labels(y: Any, accept: list[str]) -> NDArray[Any]:
     if y is None:
         raise ValueError("CertifiedClassifier requires y to be passed, but the target y is None.")
     labels = column_or_1d(np.asarray(y), warn=True)
-    if len(labels) != rows:
-        raise ValueError(f"X has {rows:,} rows and y has {len(labels):,}; they must be as many.")
     # As given, since NumPy would drop a mask, and turn a NaN among words into the word "nan".
     check_classes(y, accept=accept)
     if labels.dtype == object and pd.api.types.infer_dtype(labels) != "string":
@@ -73,15 +73,6 @@ def checked_labels(y: Any, rows: int, accept: Collection[str] = ()) -> NDArray[A
         )
     check_classification_targets(labels)
     return labels
-
-
-def checked_groups(groups: Any, rows: int, accept: Collection[str] = ()) -> NDArray[np.intp] | None:
-    if groups is None:
-        return None
-    codes = number_groups(groups, "groups", accept)
-    if len(codes) != rows:
-        raise ValueError(f"X has {rows:,} rows and groups has {len(codes):,}.")
-    return codes
 
 
 def checked_seed(random_state: Any) -> int:

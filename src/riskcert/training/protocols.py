@@ -22,6 +22,8 @@ class Predictor(Protocol):
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]: ...
 
+    def describe(self) -> str: ...
+
 
 class Model(Predictor, Protocol):
     """What a learner makes of some rows."""
@@ -29,8 +31,6 @@ class Model(Predictor, Protocol):
     @property
     def failure_(self) -> str | None:
         """The error that a user's estimator raised, if a constant guess stands in for it."""
-
-    def describe(self) -> str: ...
 
 
 class Forwarding:

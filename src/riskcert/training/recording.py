@@ -5,9 +5,14 @@ import json
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
-from riskcert.certificate.records import RowRoles, SampleRecord, TrainingRecord, TrivialGuess
+from riskcert.certificate.records import (
+    ModelRecord,
+    RowRoles,
+    SampleRecord,
+    TrainingRecord,
+    TrivialGuess,
+)
 from riskcert.certificate.requests import TrainingRequest
 from riskcert.tabular.cells import as_text
 from riskcert.tabular.checks import Screening
@@ -26,7 +31,6 @@ def training_record(
 ) -> TrainingRecord:
     """``names`` are the request's fields that name columns."""
     rates: dict[str, Any] = dict([goal.target] if goal.target else [])
-    rows: dict[str, Any] = {role: np.sort(positions) for role, positions in outcome.rows.items()}
     labels, counts = np.unique(sample.y, return_counts=True)
     commonest, count = value_of(labels[counts.argmax()]), len(sample.y)
     return TrainingRecord(
@@ -44,11 +48,16 @@ def training_record(
             width=sample.X.shape[1],
             groups=None if sample.groups is None else sample.units,
         ),
-        model=replace(outcome.model, predictions_sha256=fingerprint(outcome.predictor, sample)),
+        model=ModelRecord(
+            description=outcome.predictor.describe(),
+            threshold=getattr(outcome.predictor, "threshold", None),
+            blocks=outcome.blocks,
+            predictions_sha256=fingerprint(outcome.predictor, sample),
+        ),
         trivial=TrivialGuess(label=commonest, errors=count - int(counts.max()), n=count),
         notes=outcome.predictor.columns_.notes(),
         operating_point=outcome.operating_point,
-        rows=RowRoles(**rows),
+        rows=RowRoles(**outcome.rows),
         **screening.provenance(),
     )
 

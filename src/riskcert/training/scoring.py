@@ -63,7 +63,6 @@ def held_out_claims(
     predicted: NDArray[Any],
     classes: Iterable[Any],
     goal: Goal,
-    shares: dict[Metric, Fraction],
     threshold_candidates: int | None = None,
 ) -> Iterator[Claim]:
     """Score the rows once. Given which rows meet a claim's condition, they are a test set for it.
@@ -71,7 +70,7 @@ def held_out_claims(
     If one of ``threshold_candidates`` rows or groups set the model's threshold, it must be left
     out of ``rows``, and each claim pays for it.
     """
-    for metric, share in shares.items():
+    for metric, share in goal.shares.items():
         for scored in scored_claims(metric, rows.y, predicted, goal.positive, classes):
             groups = None if rows.groups is None else rows.groups[scored.about]
             yield Claim.prove(

@@ -161,11 +161,8 @@ def _training_rows(
     frame, y = as_frame(X), column_or_1d(y)
     if not len(y):
         raise ValueError("There are no rows to learn from.")
-    units = (
-        np.arange(len(y))
-        if groups is None
-        else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-    )
+    names = np.arange(len(y)) if groups is None else np.asarray(groups)
+    units = pd.factorize(names, use_na_sentinel=False)[0]
     limit = min(_MOST_ROWS, max(2000, 2 * _MOST_CELLS // max(1, frame.shape[1])))
     if len(y) > limit:
         rows = some_rows(len(y), limit, seed)

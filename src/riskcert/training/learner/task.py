@@ -84,9 +84,7 @@ def some_rows(rows: int, limit: int, seed: int) -> np.ndarray:
 class Member(Protocol):
     """A model whose scores act as log probabilities, up to a factor that the blend learns."""
 
-    @property
-    def name(self) -> str:
-        """What to call it in a description."""
+    name: str
 
     def tune(self, task: Task) -> np.ndarray:
         """Choose settings and fit. Return scores for ``task.scored`` from fits without each row."""

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from riskcert.certificate import Certificate, CertificateError, Claim
-from riskcert.certificate.records import ModelRecord
 from riskcert.tabular.columns import FirstRules
 from riskcert.training.goal import Goal
 from riskcert.training.methods.anchored import Anchored
@@ -32,16 +31,8 @@ def train(learner: Learner, sample: Sample, goal: Goal, first: Model | None = No
     pretrained = pretrain(learner, sample.rows(pretraining), len(certifying), sample.seed, first)
     rows = sample.rows(certifying)
     picked, predictor = pretrained.learn(rows)
-    return Outcome(
-        predictor=predictor,
-        claims=list(_claims(predictor, rows, picked, np.unique(sample.y).tolist(), goal)),
-        rows={
-            "training": pretraining,
-            "certifying": certifying,
-            "kept": certifying[picked],
-        },
-        model=ModelRecord(description=predictor.describe()),
-    )
+    claims = list(_claims(predictor, rows, picked, np.unique(sample.y).tolist(), goal))
+    return Outcome(predictor, claims, pretraining, certifying, kept=certifying[picked])
 
 
 def recount(
@@ -58,7 +49,7 @@ def recount(
     first = predictor.pretrained if isinstance(predictor, Anchored) else predictor
     again = train(learner, sample, goal, first if learner.frozen(first) else None)
     for role, positions in again.rows.items():
-        if getattr(certificate.record.rows, role) != sorted(positions.tolist()):
+        if getattr(certificate.record.rows, role) != positions.tolist():
             raise CertificateError(f"A new run on this table has other {role} rows than recorded.")
     if differ(again.predictor.predict(sample.X), predictor.predict(sample.X)).any():
         raise CertificateError("The recorded rows rebuild another model than the stored one.")

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
-from riskcert.certificate.records import ModelRecord
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.training.goal import Goal
 from riskcert.training.methods.operating import set_threshold
@@ -26,11 +25,7 @@ def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
     model, training, certifying = fit_on_front(learner, sample, goal)
     if goal.target is not None:
         return set_threshold(model, sample, goal, training, certifying)
-    rows = {"training": training, "certifying": certifying}
-    claims = _claims(model, sample.rows(certifying), goal)
-    return Outcome(
-        predictor=model, claims=claims, rows=rows, model=ModelRecord(description=model.describe())
-    )
+    return Outcome(model, _claims(model, sample.rows(certifying), goal), training, certifying)
 
 
 def recount(
@@ -46,7 +41,8 @@ def recount(
         certifying = one_row_per_group(certifying, sample.groups, sample.seed)
         sample = replace(sample, groups=None)
     outcome = set_threshold(predictor.model, sample, goal, certifying[:0], certifying)
-    if not math.isclose(outcome.model.threshold or 0.0, predictor.threshold, rel_tol=1e-9):
+    assert isinstance(outcome.predictor, Thresholded)
+    if not math.isclose(outcome.predictor.threshold, predictor.threshold, rel_tol=1e-9):
         raise CertificateError("The recorded rows give another threshold than the model's.")
     return [*outcome.claims, *outcome.families]
 
@@ -80,5 +76,4 @@ def predictions(model: Predictor, rows: Rows) -> NDArray[Any]:
 
 
 def _claims(model: Predictor, rows: Rows, goal: Goal) -> list[Claim]:
-    predicted, classes = predictions(model, rows), model.classes_.tolist()
-    return list(held_out_claims(rows, predicted, classes, goal, goal.shares))
+    return list(held_out_claims(rows, predictions(model, rows), model.classes_.tolist(), goal))

@@ -8,7 +8,6 @@ from riskcert.auditing.threshold.band import roc_band
 from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import operating_point, rows_after_threshold
 from riskcert.certificate.metrics import CUT_OFF_RATES
-from riskcert.certificate.records import ModelRecord
 from riskcert.training.goal import BAND_SHARE, Goal
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
@@ -41,12 +40,8 @@ def set_threshold(
     known = {*model.classes_.tolist(), goal.positive}
     # The spare label was taken from all rows, so predicting it never counts as right.
     predicted = np.array([p if p in known else None for p in predictor.predict(rest.X)], object)
-    further = held_out_claims(rest, predicted, known, goal, goal.shares, candidates)
+    claims = [*point.claims, *held_out_claims(rest, predicted, known, goal, candidates)]
+    cut_off = point.record(goal.positive)
     return Outcome(
-        predictor=predictor,
-        claims=[*point.claims, *further],
-        families=list(band),
-        rows={"training": training, "certifying": certifying},
-        model=ModelRecord(description=model.describe(), threshold=point.threshold),
-        operating_point=point.record(goal.positive),
+        predictor, claims, training, certifying, families=list(band), operating_point=cut_off
     )

@@ -4,23 +4,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 from riskcert.certificate import Certificate, Claim, Family
-from riskcert.certificate.records import CutOff, ModelRecord
+from riskcert.certificate.records import CutOff
 from riskcert.training.goal import Goal
 from riskcert.training.protocols import Learner, Predictor
 from riskcert.training.split.sample import Positions, Sample
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Outcome:
     """The predictor that is certified, its claims, and the positions of the rows in each role."""
 
     predictor: Predictor
     claims: list[Claim]
-    rows: dict[str, Positions]
-    model: ModelRecord
+    training: Positions
+    certifying: Positions
+    kept: Positions | None = None
+    blocks: Sequence[int] = ()
     families: Sequence[Family] = ()
     operating_point: CutOff | None = None
+
+    @property
+    def rows(self) -> dict[str, Any]:
+        roles = {"training": self.training, "certifying": self.certifying, "kept": self.kept}
+        return {role: np.sort(rows) for role, rows in roles.items() if rows is not None}
 
 
 class Method(Protocol):

@@ -55,22 +55,15 @@ def pretrain(
     first = learner.train(front.X, front.y) if first is None else first
     frozen = learner.frozen(first)
     kind = PretrainedOwn if frozen is None else PretrainedDefault
-    return kind(frozen or learner, front, first, remaining, _forecast(learner, front, seed))
+    error, exponent = _forecast(learner, front, seed)
+    pace = _pace(_PICKS_PER_ERROR * exponent * error * remaining, size=len(front.y) + remaining)
+    return kind(frozen or learner, front, first, error, pace)
 
 
 class Pretrained(ABC):
-    def __init__(
-        self,
-        trainer: Trainer,
-        front: Rows,
-        first: Any,
-        remaining: int,
-        forecast: tuple[float, float],
-    ) -> None:
+    def __init__(self, trainer: Trainer, front: Rows, first: Any, error: float, pace: Pace) -> None:
         self._trainer, self._front, self.first = trainer, front, first
-        self._error, exponent = forecast
-        wanted = _PICKS_PER_ERROR * exponent * self._error * remaining
-        self.pace = _pace(wanted, size=len(front.y) + remaining)
+        self._error, self.pace = error, pace
 
     def learn(self, rows: Rows) -> tuple[Positions, Any]:
         """Run Pick-to-Learn on these rows; give the positions picked and the model."""

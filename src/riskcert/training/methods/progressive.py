@@ -17,7 +17,6 @@ from riskcert import bounds
 from riskcert._util.progress import track
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.metrics import ERROR
-from riskcert.certificate.records import ModelRecord
 from riskcert.training.goal import Goal
 from riskcert.training.methods.holdout import recorded_rest
 from riskcert.training.methods.outcome import Outcome
@@ -58,6 +57,10 @@ class Randomised:
         votes = [model.predict(X)[:, None] == self.classes_ for model in self.models]
         return np.average(votes, axis=0, weights=self.sizes)
 
+    def describe(self) -> str:
+        count, last = len(self.models), self.models[-1].describe()
+        return f"a fresh draw for every row among {count} models, the last of which is {last}"
+
     @cached_property
     def _generator(self) -> np.random.Generator:
         """A loaded model draws afresh. A stored generator would repeat its draws in every process,
@@ -78,16 +81,9 @@ def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
         models.append(learner.train(*rows))
     learner.check(models[-1], rows.X)
     predictor = Randomised(models, _sizes(edges), sample.seed)
-    return Outcome(
-        predictor=predictor,
-        claims=[_claim(predictor, sample, edges, goal)],
-        rows={"training": sample.positions(0, edges[0]), "certifying": sample.positions(edges[0])},
-        model=ModelRecord(
-            description=f"a fresh draw for every row among {len(models)} models, the last of "
-            f"which is {models[-1].describe()}",
-            blocks=edges,
-        ),
-    )
+    claims = [_claim(predictor, sample, edges, goal)]
+    training, certifying = sample.positions(0, edges[0]), sample.positions(edges[0])
+    return Outcome(predictor, claims, training, certifying, blocks=edges)
 
 
 def recount(

@@ -11,7 +11,6 @@ import pandas as pd
 from riskcert import bounds
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import ERROR
-from riskcert.certificate.records import ModelRecord
 from riskcert.tabular.cells import as_text
 from riskcert.training.goal import Goal
 from riskcert.training.methods.holdout import fit_on_front, predictions, recorded_rest
@@ -44,14 +43,8 @@ def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
     _refuse_copies(sample.X, sample.unlabelled)
     halved = replace(goal, delta=goal.delta / 2)
     surrogate, training, certifying = fit_on_front(learner, sample, halved)
-    everything = sample.rows(sample.positions(0))
-    predictor = Refitted(learner.train(everything.X, everything.y), surrogate)
-    return Outcome(
-        predictor=predictor,
-        claims=[_claim(predictor, sample, certifying, goal)],
-        rows={"training": training, "certifying": certifying},
-        model=ModelRecord(description=predictor.model.describe()),
-    )
+    predictor = Refitted(learner.train(*sample.rows(sample.positions(0))), surrogate)
+    return Outcome(predictor, [_claim(predictor, sample, certifying, goal)], training, certifying)
 
 
 def recount(

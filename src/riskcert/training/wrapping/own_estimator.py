@@ -1,7 +1,7 @@
 """A user's estimator, made to take any table from the training rows' evidence alone."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -36,19 +36,17 @@ def _inner_has(method: str) -> Any:
     return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
 
 
+@dataclass(eq=False, repr=False)
 class OwnEstimator(ClassifierMixin, BaseEstimator):
     """Fit a clone of ``estimator`` on the typed table or, if it cannot take that, on numbers.
 
     Seeds left at None become ``random_state``. Unless ``framed``, the estimator gets arrays.
     """
 
-    def __init__(
-        self, estimator: Any, random_state: int = 0, framed: bool = True, accept: Sequence[str] = ()
-    ) -> None:
-        self.accept = accept
-        self.estimator = estimator
-        self.random_state = random_state
-        self.framed = framed
+    estimator: Any
+    random_state: int = 0
+    framed: bool = True
+    accept: Sequence[str] = ()
 
     def train(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
         return clone(self).fit(X, y, groups)
@@ -121,7 +119,7 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
         )
         if not by_position:
             offered = types.derived.items()
-            view.with_derived(X, [name for name, (_, *read) in offered if dropped.isdisjoint(read)])
+            view.add_derived(X, [name for name, (_, *read) in offered if dropped.isdisjoint(read)])
         if shape == "frame" and chosen:
             selections.check_selectors(chosen, view(X.iloc[:1]), hidden)
         return view

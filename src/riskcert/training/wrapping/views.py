@@ -77,12 +77,11 @@ class TypedView:
                 view._add_text(name, dtype, blank="" if is_blank else np.nan)
         return view
 
-    def with_derived(self, X: pd.DataFrame, names: Collection[str]) -> Self:
+    def add_derived(self, X: pd.DataFrame, names: Collection[str]) -> None:
         """Add these derived features after the table's own columns."""
         for name, values in zip(self.types.derived, self.types.derive(X).T, strict=True):
             if name in names:
                 self.derived[name] = float(np.nanmedian(values))
-        return self
 
     def _add_text(self, name: str, dtype: Any, blank: Any) -> None:
         self.kinds[name] = "str" if isinstance(dtype, pd.StringDtype) else "object"
