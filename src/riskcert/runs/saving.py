@@ -15,15 +15,13 @@ def save(model: Any, folder: str | os.PathLike[str], *, force: bool = False) -> 
     ``model`` is a fitted ``CertifiedClassifier`` or rule learner, or a ``Certificate`` alone.
     The folder appears whole or not at all, and replaces an earlier run only with ``force``.
     """
-    if isinstance(model, Certificate):
-        write_run(model, None, Path(folder), force=force)
-    elif isinstance(getattr(model, "certificate_", None), Certificate):
-        write_run(model.certificate_, model, Path(folder), force=force)
-    else:
+    certificate = getattr(model, "certificate_", model)
+    if not isinstance(certificate, Certificate):
         raise ValueError(
             f"Expected a fitted riskcert model or a Certificate, got {type(model).__name__} with "
             "no certificate_. Call fit first, or pass the .certificate of a result."
         )
+    write_run(certificate, None if model is certificate else model, Path(folder), force=force)
 
 
 def write_run(certificate: Certificate, model: Any, folder: Path, *, force: bool) -> Certificate:

@@ -45,9 +45,10 @@ def verify_run(
     ]
     skipped: list[str] = []
     lacking: list[str] = []
+    page = (run.folder / REPORT_FILE).read_bytes() if run.folder and run.has(REPORT_FILE) else None
     for name in (*MODEL_FILES, REPORT_FILE):
         if run.has(name):
-            checked.append(_check_file(run, name))
+            checked.append(_check_file(run, name, page))
         elif name in run.hashes:
             skipped.append(f"{name} is not here, so it was not compared with its hash.")
     if data is None:
@@ -55,16 +56,14 @@ def verify_run(
     else:
         replayed, lacking = _replay(run, Sources.of(data), trust)
         checked += replayed
-        if run.has(REPORT_FILE) and not _is_own_page(run):
+        if page is not None and page != render(certificate).encode():
             skipped.append(
                 f"{REPORT_FILE} differs from the page that this installation makes of the "
                 "certificate. Do not rely on it: write your own with riskcert report."
             )
     # After the replay, which can say what was changed.
-    if run.folder is not None and run.has(REPORT_FILE):
-        if check_page(
-            (run.folder / REPORT_FILE).read_bytes().decode(errors="replace"), certificate
-        ):
+    if page is not None:
+        if check_page(page.decode(errors="replace"), certificate):
             checked.append(f"The certificate matches the digest of it in {REPORT_FILE}.")
         else:
             skipped.append(
@@ -84,16 +83,11 @@ def verify_run(
     )
 
 
-def _is_own_page(run: Run) -> bool:
-    assert run.folder is not None
-    return (run.folder / REPORT_FILE).read_bytes() == render(run.certificate).encode()
-
-
-def _check_file(run: Run, name: str) -> str:
+def _check_file(run: Run, name: str, page: bytes | None) -> str:
     try:
         run.read(name)
     except CertificateError:
-        if name != REPORT_FILE or not _is_own_page(run):
+        if name != REPORT_FILE or page != render(run.certificate).encode():
             raise
         return f"{name} is the page that this certificate gives."
     return f"{name} matches its hash."

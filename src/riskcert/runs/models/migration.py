@@ -14,6 +14,7 @@ import numpy as np
 from riskcert.runs.models import estimators
 from riskcert.runs.models.archive import read_array
 from riskcert.runs.models.tags import TAGS, build, fields_of
+from riskcert.tabular.columns import ColumnTypes
 from riskcert.training.learner.histogram import Booster, export
 
 Node = dict[str, Any]
@@ -98,11 +99,10 @@ class OldArchive:
             case "histogram-boosting/1":
                 state["boosters"] = list(map(self._booster, old["models"]["content"]))
             case "columns/1":
-                state = _no_columns() | state
+                state = vars(ColumnTypes()) | state
                 state |= {"by_first_rules": True, "accepted_dates": list(state["dates"])}
             case "typed-view/1":
-                types = build("columns/1", _no_columns())
-                state |= {"orders": {}, "zones": {}, "derived": {}, "types": types}
+                state |= {"orders": {}, "zones": {}, "derived": {}, "types": ColumnTypes()}
         return build(tag, fields_of(tag, {"accept": (), "attempts": 1} | state))
 
     def _booster(self, node: Node) -> Booster:
@@ -150,9 +150,3 @@ def _tag(node: Node) -> str | None:
 
 def _attributes(node: Node) -> dict[str, Node]:
     return node["content"]["content"]
-
-
-def _no_columns() -> dict[str, Any]:
-    lists = "names ids constants accepted_dates hidden_dates unsettled_dates distinct_texts"
-    empty: Node = {name: [] if name in lists.split() else {} for name in TAGS["columns/1"].fields}
-    return empty | {"by_first_rules": False}
