@@ -150,11 +150,18 @@ class TrainingRecord(Record, frozen=True, kw_only=True):
 
 
 class AuditRecord(Record, frozen=True, kw_only=True):
-    """An audit. ``fractional`` says what was given, if some values lie between 0 and 1."""
+    """An audit.
+
+    ``fractional`` says what was given, if some values lie between 0 and 1 or have a ``range`` of
+    their own. Claims are always about the loss scaled to 0 to 1. ``baseline`` names the model that
+    differences are taken from.
+    """
 
     # An audit from Python records no request, so nothing counts as asked for.
     request: AuditRequest = AuditRequest(claims=(), compare=False, delta=None)
     fractional: Literal["losses", "correct"] | None = None
+    range: tuple[Number, Number] | None = None
+    baseline: str | None = None
     positive: Label | None = None
 
     @property

@@ -70,6 +70,10 @@ class AuditRequest(Struct, Request, frozen=True, kw_only=True):
     claims: Sequence[str] = ("error",)
     positive: Label | None = None
     compare: bool = True
+    baseline: str | None = None
+    margin: float | None = None
+    range: tuple[float, float] | None = None
+    judge: str | None = None
     exact: bool = False
     skip_unlabelled: bool = False
     delta: Probability | None = 0.05

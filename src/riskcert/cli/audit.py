@@ -31,6 +31,10 @@ def audit(
     where: list[str] | None = None,
     accept: options.Accept = None,
     compare: Annotated[bool, Parameter(negative="--no-compare")] = True,
+    baseline: str | None = None,
+    margin: float | None = None,
+    range: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    judge: str | None = None,
     exact: bool = False,
     skip_unlabelled: options.SkipUnlabelled = False,
     delta: options.Delta = 0.05,
@@ -76,6 +80,14 @@ def audit(
         As --require, which every model must meet, but met if one model does.
     compare
         Compare the models in pairs, which takes a quarter of delta.
+    baseline
+        The model to compare the others with. Most of delta then goes to the differences from it.
+    margin
+        Exit with status 1 unless every other model is proved no worse than the baseline by more.
+    range
+        LOW,HIGH: the least and greatest possible score or loss, if not 0 and 1.
+    judge
+        A cheap judge's column. Rows whose true value is blank count through it.
     exact
         Match labels by exact spelling, so that 1.0 is not 1 and yes is not Yes.
     scheduler
@@ -83,13 +95,15 @@ def audit(
     claims_file
         Also write every claim to this file: .csv or .tsv for a spreadsheet, .jsonl or .parquet.
     """
+    from riskcert.auditing.batch.question import checked_range
     from riskcert.auditing.batch.table import audit_table
     from riskcert.cli.destinations import check_destination, check_new_file
     from riskcert.cli.gates import parse_gates
     from riskcert.cli.output import deliver
 
     item_columns = item[0] if item and not item[1:] else item
-    request = options.request_from(AuditRequest, locals() | {"item": item_columns})
+    limits = None if range is None else checked_range(range.split(","))
+    request = options.request_from(AuditRequest, locals() | {"item": item_columns, "range": limits})
     gates = parse_gates(require, request.claims)
     any_of = parse_gates(require_any, request.claims, "--require-any")
     check_destination(out, force, [table])

@@ -59,3 +59,15 @@ def cut_points(column: str, given: Any) -> list[float]:
     if not len(points) or not np.isfinite(points).all():
         raise ValueError(f"The cut points of {column!r} must be numbers, got {values}.")
     return sorted(set(points.tolist()))
+
+
+def checked_range(given: Any) -> tuple[float, float]:
+    """The least and the greatest value that a score can have."""
+    limits = as_numbers(np.atleast_1d(np.array(given, dtype=object)).ravel())
+    # Limits far from 0 beside their distance would lose the scores' digits when scaled.
+    if len(limits) != 2 or not np.abs(limits).max() < 1e6 * (limits[1] - limits[0]) < np.inf:
+        raise ValueError(
+            f"The range must be LOW,HIGH with LOW below HIGH, as in 1,5; got {given!r}. Take the "
+            "limits from the scale itself, never from the values that were seen."
+        )
+    return float(limits[0]), float(limits[1])
