@@ -8,7 +8,12 @@ import pytest
 
 from riskcert import bounds
 
-CASES = json.loads((Path(__file__).parents[1] / "reference" / "bounds.json").read_text())
+REFERENCE = Path(__file__).parents[1] / "reference"
+CASES = [
+    case
+    for name in ("bounds.json", "claims.json")
+    for case in json.loads((REFERENCE / name).read_text())
+]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["bound"])

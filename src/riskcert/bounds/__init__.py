@@ -8,6 +8,7 @@ the safe side by a relative margin of 2e-9, and with no rows to score a bound is
 from riskcert.bounds._logs import log_binomial
 from riskcert.bounds.binomial import bin_inv, clopper_pearson
 from riskcert.bounds.columns import chernoff_kl_array, clopper_pearson_array
+from riskcert.bounds.combination import budget_splits, combined_rates, exponential_sum_quantile
 from riskcert.bounds.compression import (
     compression_agnostic,
     compression_as_stated,
@@ -15,6 +16,7 @@ from riskcert.bounds.compression import (
     compression_classical,
     compression_kl,
     preferent,
+    scenario,
     stable_blocks,
     stable_classical,
 )
@@ -35,10 +37,12 @@ from riskcert.bounds.lower import (
     chernoff_kl_lower,
     clopper_pearson_lower,
     complement,
+    gaffke_lower,
     hoeffding_lower,
     martingale_mixture_lower,
     occam_lower,
 )
+from riskcert.bounds.means import bentkus, gaffke, gaffke_array
 from riskcert.bounds.planning import (
     Plan,
     SensitivityPlan,
@@ -86,17 +90,20 @@ __all__ = [
     "azuma",
     "azuma_tail",
     "bennett",
+    "bentkus",
     "bernstein",
     "betting",
     "betting_anytime",
     "betting_lower",
     "bin_inv",
+    "budget_splits",
     "chernoff_kl",
     "chernoff_kl_array",
     "chernoff_kl_lower",
     "clopper_pearson",
     "clopper_pearson_array",
     "clopper_pearson_lower",
+    "combined_rates",
     "complement",
     "compression_agnostic",
     "compression_as_stated",
@@ -104,6 +111,10 @@ __all__ = [
     "compression_classical",
     "compression_kl",
     "empirical_bernstein",
+    "exponential_sum_quantile",
+    "gaffke",
+    "gaffke_array",
+    "gaffke_lower",
     "growth_classical",
     "growth_hypergeometric",
     "growth_massart",
@@ -137,6 +148,7 @@ __all__ = [
     "rademacher_expected",
     "rademacher_mcera",
     "rows_needed",
+    "scenario",
     "size_penalty",
     "stable_blocks",
     "stable_classical",

@@ -105,3 +105,12 @@ def _agnostic(errors: int, n: int, k: int, delta: float, looseness: int) -> floa
     n, k = _sizes(n, k)
     gap = deviation(looseness * (_log_subsets(n, k) + log_inverse(delta)), n - k)
     return as_risk(per_row(whole("errors", errors, most=n), n - k) + gap)
+
+
+def scenario(n: int, d: int, delta: float) -> float:
+    """Bound the chance that a new scenario breaks the optimum of a convex program.
+
+    Holds for a feasible convex program in d variables with n i.i.d. scenarios as constraints,
+    whose optimum is unique and found exactly (Campi and Garatti, 2008). It is for planning.
+    """
+    return bin_inv(whole("d", d, 1) - 1, n, log_inverse(delta))

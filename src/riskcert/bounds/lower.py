@@ -14,6 +14,7 @@ from riskcert.bounds._rounding import MARGIN
 from riskcert.bounds.binomial import clopper_pearson
 from riskcert.bounds.concentration import hoeffding
 from riskcert.bounds.kl import chernoff_kl
+from riskcert.bounds.means import as_histogram, gaffke
 from riskcert.bounds.sequential import as_losses, betting, martingale_mixture
 from riskcert.bounds.union import occam
 
@@ -28,6 +29,12 @@ def complement(upper: Bound) -> Bound:
 def clopper_pearson_lower(errors: int, n: int, delta: float) -> float:
     """Bound an error rate from below, under the assumptions of `clopper_pearson`."""
     return complement(clopper_pearson(_successes(errors, n), n, delta))
+
+
+def gaffke_lower(values: ArrayLike, counts: ArrayLike, delta: float) -> float:
+    """Bound a mean loss from below, under the assumptions of `gaffke`."""
+    values, counts = as_histogram(values, counts)
+    return complement(gaffke(1 - values, counts, delta))
 
 
 def chernoff_kl_lower(emp: float, n: int, delta: float) -> float:

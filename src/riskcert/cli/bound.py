@@ -18,7 +18,8 @@ from riskcert.cli.terminal import say
 
 _DIGITS = 7
 _DEFAULTS = {"delta": 0.05, "etas": bounds.DEFAULT_ETAS}
-_LISTS = ("losses", "etas")
+_LISTS = ("losses", "etas", "values", "counts", "coefficients", "weights")
+_LISTS_OF = {"combined_rates": ("errors", "n")}
 _RESULTS: dict[str, Callable[..., float]] = {
     name: function
     for name in bounds.__all__
@@ -111,13 +112,13 @@ def _values(name: str, given: dict[str, list[str]]) -> dict[str, Any]:
     if unknown or missing:
         fault = f"does not take {', '.join(unknown)}" if unknown else f"needs {', '.join(missing)}"
         raise ValueError(f"{name} {fault}. {_usage(name)}. Add --help to see what they mean.")
-    values = _DEFAULTS | {key: _value(key, words) for key, words in given.items()}
+    values = _DEFAULTS | {key: _value(name, key, words) for key, words in given.items()}
     return {key: values[key] for key in parameters if key in values}
 
 
-def _value(key: str, words: list[str]) -> float | list[float]:
+def _value(name: str, key: str, words: list[str]) -> float | list[float]:
     numbers = [_number(key, word) for word in " ".join(words).replace(",", " ").split()]
-    if key in _LISTS or (key == "c" and len(numbers) > 1):
+    if key in _LISTS + _LISTS_OF.get(name, ()) or (key == "c" and len(numbers) > 1):
         return numbers
     if len(numbers) != 1:
         raise ValueError(f"{_option(key)} takes one number, got {' '.join(words)!r}.")

@@ -1,0 +1,177 @@
+"""Quantiles of Y = sum_j v_j D_j, for Dirichlet weights D with whole parameters a_j.
+
+The values run from exactly 0 to exactly 1. With l_j = v_j - y, P(Y > y) is 1/pi times the
+imaginary part of the integral of prod_j (1 - z l_j)^(-a_j) / z, along any path that rises from
+between 0 and 1 / max l_j to infinity. Every pole is real, so the path may bend. A straight one
+can pass through a million oscillations; ours follows the integrand downhill.
+"""
+
+import cmath
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri_exp, roots_legendre
+
+from riskcert.bounds._rounding import NEARLY_ONE, TOLERANCE, descend
+
+# Each panel takes two Gauss-Legendre rules. The finer gives the sum, and their gap its error.
+_FINE, _COARSE = roots_legendre(16), roots_legendre(12)
+_NODES = (1 + np.concatenate([_FINE[0], _COARSE[0]])) / 2
+_SUM = np.concatenate([_FINE[1], 0 * _COARSE[1]]) / 2
+_GAP = np.concatenate([_FINE[1], -_COARSE[1]]) / 2
+# Panels shrink by these factors until the error is small enough.
+_STRIDES = (1, 1 / 2, 1 / 4, 1 / 8)
+_MOST_TILT = math.pi / 6
+_LOG_CUT_OFF = math.log(1e-17)
+_MOST_RELATIVE_ERROR = 1e-7
+# This is below ln(1/delta) for every float delta, and raising an x to it is safe.
+_LEAST_X = 1e-16
+
+
+class _Tail(NamedTuple):
+    """-ln P(Y > y) less its error, the slope of that, and whether the error is negligible."""
+
+    x: float
+    slope: float
+    precise: bool
+
+
+class DirichletMean:
+    """The law of Y. Quantiles that lie close together share the work of one integral."""
+
+    def __init__(self, values: np.ndarray, counts: np.ndarray) -> None:
+        self._values, self._counts = values, counts
+        total = float(counts.sum())
+        self._mean = float(counts @ values) / total
+        self._spread = math.sqrt(counts @ (values - self._mean) ** 2 / total / (total + 1))
+        self._integral: _Integral | None = None
+
+    def quantile(self, x: float) -> float:
+        """Return the y with P(Y > y) = exp(-x), before rounding up.
+
+        Y is a projection of the uniform law on a simplex, so it is log-concave. Hence
+        -ln P(Y > y) is convex, and a Newton step from anywhere lands at or above the root.
+        """
+        x = max(x, _LEAST_X)
+
+        def newton_step(y: float) -> float:
+            tail = self._tail(y)
+            return y + (x - tail.x) / tail.slope if tail.slope > 0 else 1.0
+
+        normal = self._mean - self._spread * min(0.0, float(ndtri_exp(-x)))
+        return descend(newton_step, newton_step(min(normal, (1 + self._mean) / 2, NEARLY_ONE)))
+
+    def _tail(self, y: float) -> _Tail:
+        if self._integral and self._integral.reaches(y) and (tail := self._integral.at(y)).precise:
+            return tail
+        for stride in _STRIDES:
+            # The smaller of the two tails keeps its digits.
+            side = 1 if y >= self._mean else -1
+            self._integral = _Integral(self._values, self._counts, y, side, stride)
+            if (tail := self._integral.at(y)).precise:
+                break
+        return tail
+
+
+class _Integral:
+    """The integral for P(Y > y), or on side -1 for P(Y < y), along a path chosen at one y.
+
+    A change of variable shows that moving y by d only multiplies the integrand by (1 - z d)^n,
+    where n + 1 is the sum of the counts. So a nearby y needs no further pass over the values.
+    """
+
+    def __init__(
+        self, values: np.ndarray, counts: np.ndarray, y: float, side: int, stride: float
+    ) -> None:
+        gaps = side * (values - y)
+        self._y, self._side, self._n, self._top = y, side, float(counts.sum()) - 1, gaps.max()
+        self._c = c = _saddle(gaps, counts)
+        self._log_scale = -float(counts @ np.log1p(-c * gaps)) - math.log(math.pi * c)
+        # At z = c + w the integrand is its value at c times prod (1 - w rates)^(-orders).
+        rates, orders = np.append(gaps / (1 - c * gaps), -1 / c), np.append(counts, 1.0)
+        corners, self._log_rest = _path(rates, orders, stride)
+        self._end = c + corners[-1]
+        lengths = np.diff(corners)[:, None]
+        w = corners[:-1, None] + lengths * _NODES
+        self._z = c + w
+        self._logs = np.log(lengths) + np.array([_log_product(row, rates, orders) for row in w])
+
+    def reaches(self, y: float) -> bool:
+        """Say whether y is near enough to try this path, with no risk of overflow."""
+        shift = self._side * (y - self._y)
+        return shift < self._top and abs(shift) * max(self._n * self._c, 40 * abs(self._end)) < 20
+
+    def at(self, y: float) -> _Tail:
+        shift = self._side * (y - self._y)
+        move = -shift * self._z
+        log_size, angle = _log1p(move.real, move.imag)
+        terms = np.exp(self._logs + self._n * (log_size + 1j * angle))
+        mass = float((terms @ _SUM).imag.sum())
+        density = self._n * float((terms * self._z / (1 + move) @ _SUM).imag.sum())
+        end = -shift * self._end
+        log_rest = self._log_rest + (self._n + 2) * _log1p(end.real, end.imag)[0]
+        error = float(abs(terms @ _GAP).sum() + np.exp(log_rest) / (1 - shift / self._top))
+        if not (error < mass and density > 0):
+            return _Tail(0.0, 0.0, precise=False)
+        precise = error <= min(_MOST_RELATIVE_ERROR * mass, TOLERANCE * y * density)
+        if self._side == 1:
+            return _Tail(-self._log_scale - math.log(mass + error), density / mass, precise)
+        scale = math.exp(self._log_scale)
+        below = scale * (mass - error)
+        if below > 0.9:
+            return _Tail(0.0, 0.0, precise=False)
+        return _Tail(-math.log1p(-below), scale * density / (1 - below), precise)
+
+
+def _saddle(gaps: np.ndarray, counts: np.ndarray) -> float:
+    """Return a c near the integrand's minimum on (0, 1 / max gaps). Any c there is valid."""
+    low, high = 0.0, 1 / float(gaps.max())
+    drift, variance = float(counts @ gaps), float(counts @ gaps**2)
+    c = (math.sqrt(drift**2 + 4 * variance) - drift) / (2 * variance)
+    for _ in range(200):
+        if not low < c < high * (1 - 1e-15):
+            c = (low + high) / 2
+        rates = gaps / (1 - c * gaps)
+        slope, curvature = float(counts @ rates) - 1 / c, float(counts @ rates**2) + 1 / c**2
+        if slope**2 < 1e-2 * curvature:
+            return c
+        low, high = (c, high) if slope < 0 else (low, c)
+        c -= slope / curvature
+    return low
+
+
+def _path(rates: np.ndarray, orders: np.ndarray, stride: float) -> tuple[np.ndarray, float]:
+    """Return the corners of a path from w = 0, and ln of a bound on the integral beyond its end.
+
+    Straight up from the end no factor grows, and those of the poles on either side of the saddle
+    each fall at least like their distance from the end over the height.
+    """
+    left, right = 1 / rates[-1], 1 / rates.max()
+    log_width = -math.log(orders @ rates**2) / 2
+    corners = [0j]
+    while True:
+        w = corners[-1]
+        factors = 1 - w * rates
+        if w:
+            log_size = -orders @ _log1p(-w.real * rates, -w.imag * rates)[0]
+            log_rest = float(log_size) + math.log(abs(w - left) * abs(w - right) / w.imag)
+            if not log_rest > log_width + _LOG_CUT_OFF:
+                return np.array(corners), log_rest
+        pulls = rates / factors
+        nearness = abs(pulls)
+        length = stride / max(nearness.max(), math.sqrt(orders @ nearness**2) / 3)
+        slope = complex(orders @ pulls)
+        tilt = math.atan2(slope.real, slope.imag) if w else 0.0
+        corners.append(w + 1j * cmath.rect(length, max(-_MOST_TILT, min(_MOST_TILT, tilt))))
+
+
+def _log_product(w: np.ndarray, rates: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """Return ln prod (1 - w rates)^(-orders) at each w."""
+    log_size, angle = _log1p(np.outer(-w.real, rates), np.outer(-w.imag, rates))
+    return -(log_size @ orders) - 1j * (angle @ orders)
+
+
+def _log1p(real: Any, imag: Any) -> tuple[Any, Any]:
+    """Return both parts of ln(1 + real + i imag). NumPy's complex log1p loses small arguments."""
+    return np.log1p(real * (2 + real) + imag * imag) / 2, np.arctan2(imag, 1 + real)
