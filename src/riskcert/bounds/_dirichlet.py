@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri_exp, roots_legendre
 
-from riskcert.bounds._rounding import NEARLY_ONE, TOLERANCE, descend
+from riskcert.bounds._rounding import NEARLY_ONE, TOLERANCE
 
 # Each panel takes two Gauss-Legendre rules. The finer gives the sum, and their gap its error.
 _FINE, _COARSE = roots_legendre(16), roots_legendre(12)
@@ -25,6 +25,8 @@ _STRIDES = (1, 1 / 2, 1 / 4, 1 / 8)
 _MOST_TILT = math.pi / 6
 _LOG_CUT_OFF = math.log(1e-17)
 _MOST_RELATIVE_ERROR = 1e-7
+# A series whose terms halve is exact to a float's precision after this many.
+_TERMS = 56
 # This is below ln(1/delta) for every float delta, and raising an x to it is safe.
 _LEAST_X = 1e-16
 
@@ -46,21 +48,27 @@ class DirichletMean:
         self._mean = float(counts @ values) / total
         self._spread = math.sqrt(counts @ (values - self._mean) ** 2 / total / (total + 1))
         self._integral: _Integral | None = None
+        self._last_root = 0.0
 
     def quantile(self, x: float) -> float:
-        """Return the y with P(Y > y) = exp(-x), before rounding up.
+        """Return the least y, to 5e-12 of itself, at which P(Y > y) plus its error is <= exp(-x).
 
-        Y is a projection of the uniform law on a simplex, so it is log-concave. Hence
-        -ln P(Y > y) is convex, and a Newton step from anywhere lands at or above the root.
+        Y is a projection of the uniform law on a simplex, so -ln P(Y > y) is convex, which suits
+        Newton's method. A short step proves nothing where that curve is steep, so each step goes
+        slightly too far, until the root is enclosed.
         """
-        x = max(x, _LEAST_X)
-
-        def newton_step(y: float) -> float:
-            tail = self._tail(y)
-            return y + (x - tail.x) / tail.slope if tail.slope > 0 else 1.0
-
+        x, low, high = max(x, _LEAST_X), 0.0, 1.0
         normal = self._mean - self._spread * min(0.0, float(ndtri_exp(-x)))
-        return descend(newton_step, newton_step(min(normal, (1 + self._mean) / 2, NEARLY_ONE)))
+        y = self._last_root or min(normal, (1 + self._mean) / 2)
+        while high - low > 5 * TOLERANCE * high and low < NEARLY_ONE:
+            y = min(y, NEARLY_ONE)
+            if not low < y < high:
+                y = (low + high) / 2
+            tail = self._tail(y)
+            low, high, nudge = (low, y, -TOLERANCE) if tail.x >= x else (y, high, TOLERANCE)
+            y = (y + (x - tail.x) / tail.slope) * (1 + nudge) if tail.slope > 0 else high
+        self._last_root = high
+        return high
 
     def _tail(self, y: float) -> _Tail:
         if self._integral and self._integral.reaches(y) and (tail := self._integral.at(y)).precise:
@@ -95,13 +103,14 @@ class _Integral:
         lengths = np.diff(corners)[:, None]
         w = corners[:-1, None] + lengths * _NODES
         self._z = c + w
-        self._logs = np.log(lengths) + np.array([_log_product(row, rates, orders) for row in w])
+        self._logs = np.log(lengths) + _log_product(w, rates, orders)
 
     def reaches(self, y: float) -> bool:
-        """Say whether y is near enough to try this path, with no risk of overflow."""
+        """Say whether y is near enough for this path to be worth a try."""
         shift = self._side * (y - self._y)
-        return shift < self._top and abs(shift) * max(self._n * self._c, 40 * abs(self._end)) < 20
+        return shift < self._top and abs(shift) * self._n * self._c < 20
 
+    @np.errstate(all="ignore")  # Too far from its own y the path overflows, and is turned down.
     def at(self, y: float) -> _Tail:
         shift = self._side * (y - self._y)
         move = -shift * self._z
@@ -112,7 +121,7 @@ class _Integral:
         end = -shift * self._end
         log_rest = self._log_rest + (self._n + 2) * _log1p(end.real, end.imag)[0]
         error = float(abs(terms @ _GAP).sum() + np.exp(log_rest) / (1 - shift / self._top))
-        if not (error < mass and density > 0):
+        if not (error < mass < math.inf and 0 < density < math.inf):
             return _Tail(0.0, 0.0, precise=False)
         precise = error <= min(_MOST_RELATIVE_ERROR * mass, TOLERANCE * y * density)
         if self._side == 1:
@@ -167,9 +176,14 @@ def _path(rates: np.ndarray, orders: np.ndarray, stride: float) -> tuple[np.ndar
 
 
 def _log_product(w: np.ndarray, rates: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    """Return ln prod (1 - w rates)^(-orders) at each w."""
-    log_size, angle = _log1p(np.outer(-w.real, rates), np.outer(-w.imag, rates))
-    return -(log_size @ orders) - 1j * (angle @ orders)
+    """Return ln prod (1 - w rates)^(-orders) at each w. Far poles share one power series."""
+    radius = abs(w).max()
+    far = abs(rates) * radius < 1 / 2
+    sums = orders[far] @ np.vander(rates[far] * radius, _TERMS + 1, increasing=True)[:, 1:]
+    series = np.polyval([*(sums / np.arange(1, _TERMS + 1))[::-1], 0], w / radius)
+    near = -rates[~far]
+    log_size, angle = _log1p(w.real[..., None] * near, w.imag[..., None] * near)
+    return series - log_size @ orders[~far] - 1j * (angle @ orders[~far])
 
 
 def _log1p(real: Any, imag: Any) -> tuple[Any, Any]:

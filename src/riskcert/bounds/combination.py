@@ -24,7 +24,7 @@ _ZEROS = 1e30
 
 def exponential_sum_quantile(weights: Sequence[float], delta: float) -> float:
     """Return the upper delta quantile of a weighted sum of independent standard exponentials."""
-    x, weights = log_inverse(delta), [positive("Each of the weights", w) for w in weights]
+    x, weights = log_inverse(delta), [positive("weights", w) for w in weights]
     if not weights:
         raise ValueError("weights must hold at least one number.")
     largest = max(weights)
@@ -69,7 +69,7 @@ def combined_rates(
     steps = whole("steps", steps, 1, _MOST_STEPS)
     n = [whole("n", rows) for rows in n]
     errors = [whole("errors", count, most=rows) for count, rows in zip(errors, n, strict=True)]
-    coefficients = [between("Each of the coefficients", c, most=1e300) for c in coefficients]
+    coefficients = [between("coefficients", c, most=1e300) for c in coefficients]
     unseen = round_up(math.fsum(c for c, rows in zip(coefficients, n, strict=True) if rows == 0))
     seen = [i for i, rows in enumerate(n) if rows > 0 and coefficients[i] > 0]
     if not seen:

@@ -58,9 +58,9 @@ def as_histogram(values: ArrayLike, counts: ArrayLike) -> tuple[np.ndarray, np.n
             f"got {values.size} values and {counts.size} counts."
         )
     for value in values[~((values >= 0) & (values <= 1))]:
-        between("Each of the values", value)
+        between("values", value)
     for count in counts[~((counts >= 0) & (counts == np.floor(counts)))]:
-        whole("Each of the counts", count)
+        whole("counts", count)
     whole("The sum of the counts", counts.sum())
     distinct, places = np.unique(values[counts > 0], return_inverse=True)
     return distinct, np.bincount(places, counts[counts > 0])
