@@ -1,4 +1,4 @@
-"""A certified classifier once it is fitted: all that predicting needs, without scikit-learn."""
+"""A certified model once it is fitted: all that predicting needs, without scikit-learn."""
 
 from typing import Any
 
@@ -14,17 +14,42 @@ def has_names(X: Any) -> bool:
     return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
 
 
-class FittedClassifier:
+class FittedModel:
     """Lines new rows up with the training columns, and hands them to the certified predictor."""
 
     certificate_: Certificate
     predictor_: Any
-    classes_: NDArray[Any]
     n_features_in_: int
     # The columns' names, whether the user gave those names, and whether X was a frame.
     _names: list[str]
     _named: bool
     _framed: bool
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        if not self._named:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(self._names, dtype=object)
+
+    def _new_rows(self, X: Any) -> pd.DataFrame:
+        frame = self._as_trained(X)
+        self.predictor_.columns_.check_same_meaning(frame)
+        return frame
+
+    def _as_trained(self, X: Any) -> pd.DataFrame:
+        frame = as_frame(X)
+        if has_names(X) and self._named:
+            return select_columns(frame, self._names)
+        if frame.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return frame.set_axis(self._names, axis="columns")
+
+
+class FittedClassifier(FittedModel):
+    classes_: NDArray[Any]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The certified predictions. Named columns are matched by name."""
@@ -42,27 +67,21 @@ class FittedClassifier:
         return probabilities
 
     @property
-    def feature_names_in_(self) -> NDArray[np.object_]:
-        if not self._named:
-            raise AttributeError("The model was fitted on columns without names.")
-        return np.array(self._names, dtype=object)
-
-    @property
     def threshold_(self) -> float:
         return self.predictor_.threshold
 
-    def _new_rows(self, X: Any) -> pd.DataFrame:
-        frame = self._as_trained(X)
-        self.predictor_.columns_.check_same_meaning(frame)
-        return frame
 
-    def _as_trained(self, X: Any) -> pd.DataFrame:
-        frame = as_frame(X)
-        if has_names(X) and self._named:
-            return select_columns(frame, self._names)
-        if frame.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return frame.set_axis(self._names, axis="columns")
+class FittedRegressor(FittedModel):
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """The certified predictions. Named columns are matched by name."""
+        frame = self._new_rows(X)
+        return self.predictor_.predict(frame)
+
+    def predict_interval(self, X: Any) -> NDArray[np.float64]:
+        """The certified intervals: a row for each row of X, with its lower and its upper end."""
+        return self.predict_with_interval(X)[:, 1:]
+
+    def predict_with_interval(self, X: Any) -> NDArray[np.float64]:
+        """Each row's prediction, lower end and upper end, in one pass."""
+        frame = self._new_rows(X)
+        return self.predictor_.predict_with_interval(frame)

@@ -35,6 +35,16 @@ class Goal:
         """What is left for the two rates, which a threshold always claims."""
         return 1 - BAND_SHARE - sum(self.shares.values(), Fraction(0))
 
+    @property
+    def request(self) -> dict[str, Any]:
+        """The fields of the recorded request that state this goal."""
+        rates = dict([self.target] if self.target else [])
+        return {"claims": self.claims, "positive": self.positive, "delta": self.delta, **rates}
+
+    def planned_split(self, units: int) -> int | None:
+        """How many units to train on, if that takes no look at the learning curve."""
+        return None
+
     def allow_only(self, is_proved: Callable[[Metric], bool], method: str) -> None:
         """Refuse what this method has no proof for."""
         if self.target is not None:

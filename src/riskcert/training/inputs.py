@@ -1,4 +1,4 @@
-"""Checking what ``CertifiedClassifier`` is given. A look at all rows only ever refuses."""
+"""Checking what a certified model is given. A look at all rows only ever refuses."""
 
 from numbers import Integral, Real
 from typing import Any
@@ -16,16 +16,15 @@ from riskcert.tabular.accepting import with_roles
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.frames import as_frame, select_columns
 from riskcert.tabular.groups import number_groups
-from riskcert.tabular.labels import check_classes, find_positive
+from riskcert.tabular.labels import check_classes, describe_missing, find_positive
+from riskcert.tabular.targets import MOST_CLASSES, read_numbers
 from riskcert.training.fitted import has_names
 from riskcert.training.goal import Goal
 from riskcert.training.split.sample import Sample
 
-MOST_CLASSES = 1_000
-
 
 def checked_sample(
-    X: Any, y: Any, groups: Any, unlabelled: Any, seed: int, accept: list[str]
+    X: Any, y: Any, groups: Any, unlabelled: Any, seed: int, accept: list[str], numeric: bool
 ) -> Sample:
     frame = checked_frame(X)
     check_aligned({"X": X, "y": y, "groups": groups})
@@ -38,7 +37,9 @@ def checked_sample(
         elif unlabelled.shape[1] != frame.shape[1]:
             raise ValueError(f"The unlabelled rows need {frame.shape[1]} columns, as X has.")
         unlabelled = unlabelled.set_axis(frame.columns, axis="columns")
-    labels = checked_labels(y, accept)
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    labels = checked_numbers(y) if numeric else checked_labels(y, accept)
     codes = None if groups is None else number_groups(groups, "groups", accept)
     # Some array-likes show their length only once they are converted.
     check_aligned({"X": frame, "y": labels, "groups": codes})
@@ -57,8 +58,6 @@ def checked_frame(X: Any) -> pd.DataFrame:
 
 
 def checked_labels(y: Any, accept: list[str]) -> NDArray[Any]:
-    if y is None:
-        raise ValueError("CertifiedClassifier requires y to be passed, but the target y is None.")
     labels = column_or_1d(np.asarray(y), warn=True)
     # As given, since NumPy would drop a mask, and turn a NaN among words into the word "nan".
     check_classes(y, accept=accept)
@@ -69,10 +68,23 @@ def checked_labels(y: Any, accept: list[str]) -> NDArray[Any]:
     if (classes := len(pd.unique(labels))) > MOST_CLASSES:
         raise ValueError(
             f"The target has {classes:,} different values, and the limit is {MOST_CLASSES:,} "
-            "classes. riskcert certifies classifiers: is the target continuous, or an id?"
+            "classes. Is it an id? If it is continuous, use CertifiedRegressor."
         )
     check_classification_targets(labels)
     return labels
+
+
+def checked_numbers(y: Any) -> NDArray[np.float64]:
+    values = column_or_1d(np.asarray(y), warn=True)
+    if values.dtype.kind in "mM":
+        raise ValueError("The target holds times. Give it as a number, such as a count of days.")
+    is_masked = np.ma.getmaskarray(y).ravel() if np.ma.isMaskedArray(y) else False
+    if len(missing := np.flatnonzero(pd.isna(values) | is_masked)):
+        raise ValueError(
+            f"{describe_missing(missing, 'y', 'position {}'.format)} Fill them in, or leave such "
+            "rows out if their absence is unrelated to how hard they are."
+        )
+    return read_numbers(values, "y")
 
 
 def checked_seed(random_state: Any) -> int:

@@ -23,6 +23,7 @@ from riskcert.training.protocols import Predictor
 from riskcert.training.split.sample import Sample
 
 _FINGERPRINTED_ROWS = 2_000
+_NUMBERED_ROWS = 200
 _COLUMNS_NAMED = 60
 
 
@@ -30,20 +31,10 @@ def training_record(
     sample: Sample, goal: Goal, outcome: Outcome, screening: Screening, names: dict[str, Any]
 ) -> TrainingRecord:
     """``names`` are the request's fields that name columns."""
-    rates: dict[str, Any] = dict([goal.target] if goal.target else [])
-    labels, counts = np.unique(sample.y, return_counts=True)
-    commonest, count = value_of(labels[counts.argmax()]), len(sample.y)
     return TrainingRecord(
-        request=TrainingRequest(
-            claims=goal.claims,
-            positive=goal.positive,
-            delta=goal.delta,
-            seed=sample.seed,
-            **rates,
-            **names,
-        ),
+        request=TrainingRequest(seed=sample.seed, **goal.request, **names),
         sample=SampleRecord(
-            rows=count,
+            rows=len(sample.y),
             columns=sample.X.columns[:_COLUMNS_NAMED].tolist(),
             width=sample.X.shape[1],
             groups=None if sample.groups is None else sample.units,
@@ -54,7 +45,8 @@ def training_record(
             blocks=outcome.blocks,
             predictions_sha256=fingerprint(outcome.predictor, sample),
         ),
-        trivial=TrivialGuess(label=commonest, errors=count - int(counts.max()), n=count),
+        trivial=None if outcome.regression else _commonest(sample.y),
+        regression=outcome.regression,
         notes=outcome.predictor.columns_.notes(),
         operating_point=outcome.operating_point,
         rows=RowRoles(**outcome.rows),
@@ -62,9 +54,19 @@ def training_record(
     )
 
 
+def _commonest(y: Any) -> TrivialGuess:
+    labels, counts = np.unique(y, return_counts=True)
+    label = value_of(labels[counts.argmax()])
+    return TrivialGuess(label=label, errors=len(y) - int(counts.max()), n=len(y))
+
+
 def fingerprint(predictor: Predictor, sample: Sample) -> str:
     """A hash of predictions, by which a model is recognised under another scikit-learn."""
     rows = sample.X.take(sample.positions(0)[-_FINGERPRINTED_ROWS:])
     models = getattr(predictor, "models", [predictor])
-    predictions = [as_text(model.predict(rows)).tolist() for model in models]
+    if hasattr(predictor, "classes_"):
+        predictions = [as_text(model.predict(rows)).tolist() for model in models]
+    else:
+        # Platforms differ in the last digits of a number.
+        predictions = [f"{number:z.4g}" for number in predictor.predict(rows[-_NUMBERED_ROWS:])]
     return hashlib.sha256(json.dumps(predictions).encode()).hexdigest()

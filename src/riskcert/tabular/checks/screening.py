@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from riskcert._util.text import as_argument
-from riskcert.tabular.cells import factorize
-from riskcert.tabular.checks import leaks
+from riskcert.tabular.cells import as_numbers, factorize
+from riskcert.tabular.checks import leaks, numeric_leaks
 from riskcert.tabular.checks.agreement import Codes
 from riskcert.tabular.checks.coding import Coding
 from riskcert.tabular.checks.findings import (
@@ -20,11 +20,13 @@ from riskcert.tabular.checks.findings import (
 )
 from riskcert.tabular.checks.watch import Watch
 from riskcert.tabular.frames import as_frame, as_series, listing
+from riskcert.tabular.targets import binned
 
 # A table of up to this many cells is judged whole, and a larger one by excerpts.
 _WHOLE_CELLS = 2_000_000
 _ROWS_A_CLASS = 2_500
 _COMMON_CLASS = 20
+_BINS = 4
 # Keys that no column of a table can have.
 _GROUP, _LABEL = "\0group", "\0label"
 
@@ -37,18 +39,22 @@ def screen(
     features: Collection[str] = (),
     accept: Collection[str] = (),
     stops_at_leaks: bool = True,
+    numeric: bool = False,
 ) -> Screening:
     """Raise AssumptionError if rows are related, or if one of the features restates the label.
 
-    ``columns`` is all that is known of the rows, whether or not a model reads it.
+    ``columns`` is all that is known of the rows, whether or not a model reads it. A ``numeric``
+    target shows related rows through the bin that it falls in.
     """
+    numbers = as_numbers(labels) if numeric else None
+    labels = labels if numbers is None else binned(numbers, _BINS)
     found = check_subjects(_excerpts(columns, labels, groups), accept)
     if len(features):
         codes, names = factorize(labels)
         # A lone feature cannot have slipped in unnoticed.
         stops = stops_at_leaks and len(features) > 1
-        _check_features(found, columns[list(features)], codes, accept, stops)
-        found.warnings += _odd_labels(codes, names)
+        _check_features(found, columns[list(features)], codes, numbers, accept, stops)
+        found.warnings += [] if numeric else _odd_labels(codes, names)
     found.accept_the_rest(accept)
     return found
 
@@ -85,15 +91,22 @@ def _excerpts(columns: pd.DataFrame, labels: Any, groups: Any) -> Iterator[Excer
 
 
 def _check_features(
-    found: Screening, frame: pd.DataFrame, labels: Codes, accept: Collection[str], stops: bool
+    found: Screening,
+    frame: pd.DataFrame,
+    labels: Codes,
+    numbers: Any,
+    accept: Collection[str],
+    stops: bool,
 ) -> None:
     rows = _some_of_each_class(labels)
     if len(rows) < len(labels):
         frame, labels = frame.take(rows), labels[rows]
+    judge: Any = leaks if numbers is None else numeric_leaks
+    target = labels if numbers is None else numbers[rows]
     telling = []
     for name in leaks.suspects(frame, labels) if labels.max() else ():
         column = Coding.of(frame[name])
-        how = leaks.restatement(column, labels)
+        how = judge.restatement(column, target)
         if name in accept:
             if column.kind == "date":
                 found.accept(
@@ -101,7 +114,7 @@ def _check_features(
                     "a calendar date, as a feature, and vouches that future rows come from the "
                     "same period",
                 )
-            elif how or leaks.is_telling(column, labels):
+            elif how or judge.is_telling(column, target):
                 found.accept(
                     name,
                     "which gives the label away, and vouches that it is known whenever a "
@@ -115,7 +128,7 @@ def _check_features(
                 f"{remedy_of_accepting(name)}.",
                 name,
             )
-        elif how or leaks.is_telling(column, labels):
+        elif how or judge.is_telling(column, target):
             telling.append(name)
     if telling:
         found.warnings.append(

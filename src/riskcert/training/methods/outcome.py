@@ -7,9 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim, Family
-from riskcert.certificate.records import CutOff
+from riskcert.certificate.records import CutOff, RegressionRecord
 from riskcert.training.goal import Goal
-from riskcert.training.protocols import Learner, Predictor
+from riskcert.training.protocols import Learner
 from riskcert.training.split.sample import Positions, Sample
 
 
@@ -17,7 +17,7 @@ from riskcert.training.split.sample import Positions, Sample
 class Outcome:
     """The predictor that is certified, its claims, and the positions of the rows in each role."""
 
-    predictor: Predictor
+    predictor: Any
     claims: list[Claim]
     training: Positions
     certifying: Positions
@@ -25,6 +25,7 @@ class Outcome:
     blocks: Sequence[int] = ()
     families: Sequence[Family] = ()
     operating_point: CutOff | None = None
+    regression: RegressionRecord | None = None
 
     @property
     def rows(self) -> dict[str, Any]:

@@ -43,6 +43,8 @@ def train_adaptively(learner: Learner, reader: Reader, goal: Goal, random_state:
 def _choose_split(learner: Learner, reader: Reader, goal: Goal, random_state: int) -> int:
     """Give the number of units to train on, having read no more than that."""
     total = reader.units
+    if (planned := goal.planned_split(total)) is not None:
+        return planned
     # With no curve to go by: claims about part of the rows need more rows left.
     is_error_alone = goal.target is None and list(goal.shares) == [ERROR]
     wanted = max(1, round(total * (0.55 if is_error_alone else 0.45)))

@@ -4,19 +4,17 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
 from riskcert._util.estimator_parts import parts, reachable
 
 
-def check_estimator(estimator: Any) -> None:
+def check_estimator(estimator: Any, kind: str = "classifier") -> None:
     """Refuse an estimator that cannot be fitted afresh on chosen rows."""
-    if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
-        raise ValueError(
-            f"estimator must be a scikit-learn classifier or Pipeline, got {estimator!r}."
-        )
+    if not (isinstance(estimator, BaseEstimator) and get_tags(estimator).estimator_type == kind):
+        raise ValueError(f"estimator must be a scikit-learn {kind} or Pipeline, got {estimator!r}.")
     for part in reachable(clone(estimator)):
         if isinstance(part, FrozenEstimator) or _is_prefit(part) or _is_fitted(part):
             name = "A part" if isinstance(part, Mapping) else f"The {type(part).__name__}"
@@ -38,7 +36,7 @@ def warn_if_fitted(estimator: Any) -> None:
             "This estimator is already fitted. Its fit is discarded: a copy is trained afresh, "
             "and the certificate is about that copy. To certify the fitted model, give its "
             "predictions on rows that it has never seen to riskcert.audit.",
-            stacklevel=3,
+            stacklevel=4,
         )
 
 

@@ -1,0 +1,128 @@
+"""The steps from a table to a certified model, which classifiers and regressors share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import asdict
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from riskcert.certificate import Certificate, CertificateError, Claim, Family
+from riskcert.certificate.records import TrainingRecord
+from riskcert.certificate.shares import delta_per_attempt
+from riskcert.tabular.accepting import accepted_names, recorded_names
+from riskcert.tabular.alignment import check_aligned
+from riskcert.tabular.checks import Screening, named_index, screen
+from riskcert.tabular.frames import as_frame
+from riskcert.training import inputs
+from riskcert.training.fitted import FittedModel, has_names
+from riskcert.training.goal import Goal
+from riskcert.training.recording import fingerprint, training_record
+from riskcert.training.split.sample import Sample
+from riskcert.training.wrapping.checks import warn_if_fitted
+
+
+class CertifiedModel(BaseEstimator, FittedModel):
+    """A kind of model gives its methods, its goal and its learner."""
+
+    _methods: ClassVar[Mapping[str, Any]]
+    _predicts_numbers: ClassVar[bool] = False
+
+    estimator: Any
+    method: str
+    delta: float
+    random_state: Any
+    accept: Sequence[str]
+    attempts: int
+
+    def check_table(self, X: Any, y: Any, groups: Any = None, unused: Any = None) -> Screening:
+        """Look for what would make a certificate on this table false, as ``fit`` does."""
+        check_aligned({"X": X, "y": y, "unused": unused})
+        features, labels, accept = as_frame(X), np.asarray(y).ravel(), accepted_names(self.accept)
+        given = X if isinstance(X, dict) else {"X": X}
+        return screen(
+            named_index(given | {"y": y}, features, unused),
+            labels,
+            groups=groups,
+            features=features.columns,
+            accept=accept,
+            numeric=self._predicts_numbers,
+        )
+
+    def replay(
+        self, X: Any, y: Any, certificate: Certificate, groups: Any = None, unlabelled: Any = None
+    ) -> Sequence[Claim | Family]:
+        """Gather the certificate's evidence again from the table that it was made from."""
+        record = certificate.record_as(TrainingRecord)
+        request, recorded = record.request, record.model
+        if (
+            None in (request.seed, request.delta)
+            or not recorded
+            or certificate.method != self.method
+        ):
+            raise CertificateError("The certificate does not record how this model was made.")
+        sample = self._sample(X, y, groups, unlabelled, request.seed)
+        goal = self._goal(asdict(request), sample.y)
+        sample = replace(sample, X=self._as_trained(X))
+        if fingerprint(self.predictor_, sample) != recorded.predictions_sha256:
+            raise CertificateError(
+                "On this table the model does not give the recorded predictions."
+            )
+        return self._methods[certificate.method].recount(
+            self.predictor_, self._learner(sample.seed, self._framed), sample, goal, certificate
+        )
+
+    def _certify(
+        self, X: Any, y: Any, groups: Any, unlabelled: Any, unused: Any
+    ) -> tuple[Sample, Screening]:
+        """Train, and set the fitted attributes. The caller passes on the screening's warnings."""
+        if not isinstance(self.method, str) or self.method not in self._methods:
+            known = ", ".join(self._methods)
+            raise ValueError(f"method must be one of {known}; got {self.method!r}.")
+        if unlabelled is not None and self.method != "refit":
+            raise ValueError('Unlabelled rows serve only the method "refit".')
+        sample = self._sample(X, y, groups, unlabelled, self.random_state)
+        delta = delta_per_attempt(self.delta, self.attempts)
+        goal = self._goal(self.get_params(deep=False) | {"delta": delta}, sample.y)
+        framed = hasattr(X, "columns")
+        learner = self._learner(sample.seed, framed)
+        if self.estimator is not None:
+            warn_if_fitted(self.estimator)
+        screening = self.check_table(X, y, sample.groups, unused)
+        outcome = self._methods[self.method].train(learner, sample, goal)
+
+        names = recorded_names(y, groups, accepted_names(self.accept))
+        record = training_record(sample, goal, outcome, screening, names)
+        self.certificate_ = Certificate.issue(
+            self.method, goal.delta, outcome.claims, outcome.families, record
+        ).as_one_of(self.attempts, float(self.delta))
+        self.predictor_ = outcome.predictor
+        self.n_features_in_ = sample.X.shape[1]
+        self._names = sample.X.columns.tolist()
+        self._named, self._framed = has_names(X), framed
+        return sample, screening
+
+    def _sample(self, X: Any, y: Any, groups: Any, unlabelled: Any, random_state: Any) -> Sample:
+        accept, seed = accepted_names(self.accept), inputs.checked_seed(random_state)
+        return inputs.checked_sample(X, y, groups, unlabelled, seed, accept, self._predicts_numbers)
+
+    def _goal(self, settings: dict[str, Any], y: NDArray[Any]) -> Goal:
+        """The goal that these parameters, or this recorded request, describe."""
+        raise NotImplementedError
+
+    def _learner(self, seed: int, framed: bool) -> Any:
+        raise NotImplementedError
+
+    def _as_trained(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        return super()._as_trained(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
