@@ -23,6 +23,12 @@ def test_printed_bounds_round_to_the_safe_side(cli):
     ("words", "expected"),
     [
         ("betting --losses 0,0.5 0 0 0 0 0", bounds.betting([0, 0.5, 0, 0, 0, 0, 0], 0.05)),
+        ("gaffke --values 0,0.5 --counts 9,2", bounds.gaffke([0, 0.5], [9, 2], 0.05)),
+        ("gaffke_lower --values 0.5 --counts 9", bounds.gaffke_lower([0.5], [9], 0.05)),
+        (
+            "combined_rates --errors 1 --n 9 --coefficients 2 --weights 1 --steps 4",
+            bounds.combined_rates([1], [9], [2], [1], 4, 0.05),
+        ),
         ("azuma --c 1,2 --n 2", bounds.azuma([1, 2], 2, 0.05)),
         (
             "martingale_mixture --total 5 --n 1e3",

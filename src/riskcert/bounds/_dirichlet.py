@@ -11,12 +11,13 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri_exp, roots_legendre
+from numpy.polynomial.legendre import leggauss
+from scipy.special import ndtri_exp
 
 from riskcert.bounds._rounding import NEARLY_ONE, TOLERANCE
 
 # Each panel takes two Gauss-Legendre rules. The finer gives the sum, and their gap its error.
-_FINE, _COARSE = roots_legendre(16), roots_legendre(12)
+_FINE, _COARSE = leggauss(16), leggauss(12)
 _NODES = (1 + np.concatenate([_FINE[0], _COARSE[0]])) / 2
 _SUM = np.concatenate([_FINE[1], 0 * _COARSE[1]]) / 2
 _GAP = np.concatenate([_FINE[1], -_COARSE[1]]) / 2

@@ -32,8 +32,8 @@ def gaffke(values: ArrayLike, counts: ArrayLike, delta: float) -> float:
 def gaffke_array(values: ArrayLike, counts: ArrayLike, x: ArrayLike) -> np.ndarray:
     """Return `gaffke` at delta = exp(-x) for each x, much faster than one call for each."""
     values, counts = as_histogram(values, counts)
-    budgets, places = np.unique(np.asarray(x, dtype=float), return_inverse=True)
-    budgets = [non_negative("x", budget) for budget in budgets]
+    distinct, places = np.unique(np.asarray(x, dtype=float), return_inverse=True)
+    budgets = [non_negative("x", budget) for budget in distinct]
     n, below_one = int(counts.sum()), values < 1
     values, counts = values[below_one], counts[below_one]
     if len(values) == 0:
