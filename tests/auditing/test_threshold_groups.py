@@ -14,7 +14,6 @@ from riskcert.auditing.threshold.band import roc_band
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import operating_point
-from riskcert.bounds.moments import moment_betting
 from riskcert.certificate import Claim
 from riskcert.report.summary import summary
 
@@ -118,8 +117,8 @@ def test_the_other_rate_leaves_out_the_chosen_group_and_pays_for_all(rate):
         lost = pd.Series((scores >= point.threshold) != ill)[~own].groupby(groups[~own]).mean()
         means = lost.drop(groups[point.row], errors="ignore")
         left_out += len(lost) - len(means)
-        bound = moment_betting(means.mean(), len(means), means.var(ddof=0), 0.005 / 200)
-        assert (other.n, other.lower) == (len(means), pytest.approx(1 - bound))
+        bound = bounds.gaffke(*np.unique(means, return_counts=True), 0.005 / 200)
+        assert (other.n, other.lower) == (len(means), pytest.approx(1 - bound, abs=1 / 1200))
     assert left_out
 
 

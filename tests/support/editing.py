@@ -22,4 +22,5 @@ def edited(path, changes):
         else:
             holder[key] = change(holder[key]) if callable(change) else change
     read = Certificate.from_json(json.dumps(document))
-    return read.as_one_of(1, read.delta)
+    # Restating at another delta and back recomputes every bound.
+    return read.as_one_of(1, read.delta / 2).as_one_of(1, read.delta)

@@ -61,7 +61,8 @@ def test_further_claims_average_every_row_of_the_groups_but_one():
     at_threshold = rows[rows.score == scores[said].min()].group.unique()
     for metric, about in {"error": rows, "precision": rows[rows.said]}.items():
         means = about.groupby("group").lost.mean().drop(at_threshold[0])
-        assert certificate.claim(metric).evidence == {
+        evidence = certificate.claim(metric).evidence
+        assert {name: evidence[name] for name in ("total", "variance", "n", "candidates")} == {
             "total": pytest.approx(means.sum()),
             "variance": pytest.approx(means.var(ddof=0)),
             "n": len(means),

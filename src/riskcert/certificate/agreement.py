@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from riskcert import bounds
+from riskcert.certificate.claim import Claim
 from riskcert.certificate.errors import CertificateError
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import CUT_OFF_RATES, ERROR, METRICS, PAIRED
 from riskcert.certificate.records import AuditRecord, MonitorRecord
+from riskcert.certificate.theorems.judged import JUDGED, judge_weight
 
 if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
@@ -24,7 +26,7 @@ _SUM_SLACK = 1e-3
 
 def check_agreement(certificate: "Certificate") -> None:
     """Raise CertificateError with the first contradiction."""
-    of_method = {"audit": [_fractions, _slices, _pairs], "monitor": [_alarm]}
+    of_method = {"audit": [_judge, _fractions, _slices, _pairs, _differences], "monitor": [_alarm]}
     for check in _request, _listed_claims, _rows, _cut_off, *of_method.get(certificate.method, []):
         for fault in check(certificate):
             raise CertificateError(fault)
@@ -51,8 +53,13 @@ def _listed_claims(certificate: "Certificate") -> Faults:
     unsliced = [family for family in certificate.families if family.metric != ERROR.name]
     made |= {(family.metric, model) for family in unsliced for model in family.models}
     metrics = certificate.record.asked_metrics | {metric for metric, _ in made}
+    # The baseline has no difference from itself.
+    metrics = {name for name in metrics if name not in METRICS or METRICS[name].base is None}
+    is_paired = certificate.record.request.compare and not getattr(
+        certificate.record, "baseline", None
+    )
     if len(models := certificate.models) > 1:
-        metrics |= {ERROR.name, PAIRED.name} if certificate.record.request.compare else {ERROR.name}
+        metrics |= {ERROR.name, PAIRED.name} if is_paired else {ERROR.name}
     for metric in sorted(metrics):
         if any((metric, model) not in made for model in models or [None]):
             yield f"A claim on {metric.replace('_', ' ')} belongs to this run, but is missing."
@@ -110,10 +117,27 @@ def _cut_off(certificate: "Certificate") -> Faults:
             yield f"The errors in the band on {band.metric} are not nested."
 
 
+def _judge(certificate: "Certificate") -> Faults:
+    """The counts say whether a judge is used, so that the better of two bounds cannot be picked."""
+    record, claims = certificate.record_as(AuditRecord), certificate.claims_and_families
+    if (judge := record.judge) is None:
+        if record.request.judge or any(claim.theorem == JUDGED.name for claim in claims):
+            yield "A judge was used, but the certificate has no record of it."
+        return
+    if len(claims) != 1 or claims[0].metric != ERROR.name or claims[0].n != judge.labelled:
+        yield "An audit with a judge has one claim, on the error, from all the labelled rows."
+    if judge.labelled + judge.judged != (record.groups or (record.sample and record.sample.rows)):
+        yield "The labelled and the judged rows do not add up to all the rows."
+    used = claims[0].evidence["judged"] if claims[0].theorem == JUDGED.name else 0
+    if used != (judge.judged if judge_weight(judge.labelled, judge.judged) else 0):
+        yield "The claim does not use the judge as the numbers of rows prescribe."
+
+
 def _fractions(certificate: "Certificate") -> Faults:
     record = certificate.record_as(AuditRecord)
     if record.fractional is None:
-        if any(claim.evidence.get("fractional") for claim in certificate.singles):
+        scores = [] if record.groups or record.judge else certificate.select(ERROR.name, slice={})
+        if any("total" in claim.evidence for claim in scores):
             yield "The evidence counts fractional losses, but the certificate records none."
     elif record.data and record.fractional != record.request.given:
         yield f"The record speaks of columns of {record.fractional}, but the request names none."
@@ -121,7 +145,11 @@ def _fractions(certificate: "Certificate") -> Faults:
 
 def _slices(certificate: "Certificate") -> Faults:
     """The slices of each partition make up all the rows, so that no bad one can be left out."""
-    families = [(f, f.slicing) for f in certificate.families if f.slicing is not None]
+    families = [
+        (f, f.slicing)
+        for f in certificate.families
+        if f.slicing is not None and METRICS[f.metric].base is None
+    ]
     has_slices = any(family.metric == ERROR.name for family, _ in families)
     if certificate.record_as(AuditRecord).request.slices and not has_slices:
         yield "Slices were asked for, but the certificate has none."
@@ -157,6 +185,40 @@ def _pairs(certificate: "Certificate") -> Faults:
             rivals = [overall[rival][1] for rival in names]
             if np.any(np.abs(2 * family.losses - family.n - (own - rivals)) > _SUM_SLACK):
                 yield "The counts of a paired comparison do not fit the two models' errors."
+
+
+def _differences(certificate: "Certificate") -> Faults:
+    """Every other model has its differences, and each is that of the two models' own values."""
+    record = certificate.record_as(AuditRecord)
+    baseline, stated = (
+        record.baseline,
+        [c for c in certificate.claims_and_families if METRICS[c.metric].base],
+    )
+    if record.data and (
+        record.request.range != record.range or bool(record.request.baseline) != bool(baseline)
+    ):
+        yield "The request and the record have different ranges or baselines."
+    if baseline is None:
+        yield from ("A difference is claimed, but no baseline is recorded." for _ in stated)
+        return
+    others = set(certificate.models) - {baseline}
+    if not others or baseline not in certificate.models:
+        yield f"The baseline {baseline!r} is not one of several models."
+    in_families = {claim.metric for claim in stated if isinstance(claim, Family)}
+    is_sliced = any(family.metric == ERROR.name for family in certificate.families)
+    for own in certificate.claims_and_families:
+        if (metric := METRICS[own.metric].difference) is None:
+            continue
+        if (is_sliced or metric.per_class) and metric.name not in in_families:
+            yield f"The claims on {metric.title} in each slice or class are missing."
+        if isinstance(own, Claim) and own.model != baseline:
+            found = [
+                c for c in certificate.singles if (c.metric, c.model) == (metric.name, own.model)
+            ]
+            rival = certificate.claim(own.metric, baseline)
+            gap = (own.observed or 0) - (rival.observed or 0)
+            if [c.n for c in found] != [own.n] or abs((found[0].observed or 0) - gap) > 1e-7:
+                yield f"The {metric.title} of {own.model!r} is missing, or does not fit its counts."
 
 
 def _overall_counts(certificate: "Certificate") -> dict[str | None, tuple[int, float]]:

@@ -5,6 +5,7 @@ from riskcert.certificate.metrics import CUT_OFF_RATES
 from riskcert.certificate.theorems import THEOREMS
 from riskcert.certificate.theorems.base import INDEPENDENT_ROWS
 from riskcert.certificate.theorems.held_out import BINOMIAL
+from riskcert.certificate.theorems.judged import RANDOM_LABELS
 
 
 def assumptions(certificate: Certificate) -> list[str]:
@@ -13,6 +14,8 @@ def assumptions(certificate: Certificate) -> list[str]:
     if certificate.method == "progressive":
         # Its theorem bounds an average over past rows; only this carries it over to new ones.
         found.insert(0, INDEPENDENT_ROWS)
+    if getattr(certificate.record, "judge", None) and RANDOM_LABELS not in found:
+        found.append(RANDOM_LABELS)
     if counts_one_row_of_each_group(certificate):
         found.append("Groups take the place of rows.")
     elif certificate.record.groups:

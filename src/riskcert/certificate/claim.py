@@ -26,7 +26,7 @@ class Claim:
     share
         The exact part of the certificate's delta that this claim spends.
     side
-        Which of the two bounds is claimed. The other is 0 or 1.
+        Which of the two bounds is claimed. The other is the end of the metric's range.
     slice
         The rows that the claim is about, as column to level. Empty for all rows.
     """
@@ -74,11 +74,12 @@ class Claim:
             raise ValueError(f"The evidence gives a mean loss of {loss}, outside 0 to 1.")
         bound = entry.upper if n and spent else lambda **_: 1.0
         lower, upper = interval(metric, side, entry, arguments, spent, bound)
+        scale, observed = kind.scale_in(evidence), observed_metric(metric, loss)
         return cls(
             metric=metric,
-            lower=float(lower),
-            upper=float(upper),
-            observed=observed_metric(metric, loss),
+            lower=float(lower) * scale,
+            upper=float(upper) * scale,
+            observed=observed and observed * scale,
             n=n,
             delta=spent,
             share=share,
@@ -129,7 +130,9 @@ class Claim:
             return f"states n = {self.n}, but its evidence counts {proven.n}"
         if not _same_rate(self.observed, proven.observed):
             return f"states {self.observed} as observed, but its evidence gives {proven.observed}"
-        if not agrees((self.lower, self.upper), (proven.lower, proven.upper)):
+        scale = find_metric(self.metric).scale_in(proven.evidence)
+        stated, needed = ((each.lower / scale, each.upper / scale) for each in (self, proven))
+        if not agrees(self.metric, stated, needed):
             return (
                 f"states [{self.lower}, {self.upper}], but {self.theorem} gives "
                 f"[{proven.lower}, {proven.upper}] on its evidence"
@@ -156,7 +159,8 @@ def observed_metric(metric: str, loss: float | None) -> float | None:
     if loss is None:
         return None
     # Rounding makes 1 - 9/10 read as 0.1. No bound depends on this value.
-    return round(1 - loss, 15) if find_metric(metric).is_rate else float(loss)
+    value = find_metric(metric).value(float(loss))
+    return value if value == loss else round(value, 15)
 
 
 def _same_rate(first: float | None, second: float | None) -> bool:

@@ -162,7 +162,9 @@ class Certificate:
         return claims_frame(self.singles, self.families)
 
     def as_one_of(self, attempts: int, delta: float) -> Self:
-        """Restate a run at ``delta / attempts`` as one of several that together spend ``delta``."""
+        """Restate a run as one of several that together spend ``delta``."""
+        if (attempts, delta) == (1, self.delta):
+            return self
         singles = tuple(claim.proved_at(delta, claim.share / attempts) for claim in self.singles)
         return replace(
             self,

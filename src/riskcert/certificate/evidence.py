@@ -5,29 +5,30 @@ however it is cut into batches. Each rounding moves a loss by at most 2^-31, and
 for four of them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.certificate.theorems.held_out import AFTER_THRESHOLD, BINOMIAL, MEANS_AFTER_THRESHOLD
+from riskcert.certificate.histograms import BITS, ONE, Histograms
+from riskcert.certificate.theorems.held_out import AFTER_THRESHOLD, BINOMIAL, GAFFKE_AFTER_THRESHOLD
+from riskcert.certificate.theorems.means import GAFFKE
 from riskcert.certificate.theorems.scores import MOMENTS, ROUNDING, SCORES
 
 # Each entry has one line per model, or a single line for all. ``n`` counts the rows.
 Sums = Mapping[str, NDArray[Any]]
 Evidence = dict[str, NDArray[Any]]
 
-_BITS = 30
-ONE = 1 << _BITS
 # Products of two losses need a coarser grid, to stay exact in a matrix product.
 _PAIR_BITS = 14
 _PAIR_ONE = 1 << _PAIR_BITS
 # With more rows the sums would overflow.
 MOST_ROWS = 4_000_000_000
+# Beyond both of these, a histogram for each model costs too much, and their moments serve.
+_MOST_MODELS, _MOST_LOSSES = 32, 100_000
 
-
-_AFTER_THRESHOLD = {BINOMIAL.name: AFTER_THRESHOLD.name, MOMENTS.name: MEANS_AFTER_THRESHOLD.name}
+_AFTER_THRESHOLD = {BINOMIAL.name: AFTER_THRESHOLD.name, GAFFKE.name: GAFFKE_AFTER_THRESHOLD.name}
 
 
 def evidence(
@@ -41,13 +42,46 @@ def evidence(
     sums: Sums = row_sums(losses[None])
     if groups is not None:
         sums = group_means({name: _added(line, groups) for name, (line,) in sums.items()})
-    theorem, columns = evidence_of(
-        {name: each.sum(axis=1, dtype=np.int64) for name, each in sums.items()}
-    )
-    fields = {name: column.item() for name, column in columns.items()}
+    totals = {name: each.sum(axis=1, keepdims=True, dtype=np.int64) for name, each in sums.items()}
+    ((theorem, fields),) = single_evidence(totals, histograms_of(sums))
     if candidates is None:
         return theorem, fields
     return _AFTER_THRESHOLD[theorem], fields | {"candidates": candidates}
+
+
+def single_evidence(
+    totals: Sums, histograms: Histograms | None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """For each model, the theorem and fields of a claim on all the rows that were added up.
+
+    On losses of 0 and 1 Gaffke's bound is the binomial one, so either may be cited.
+    """
+    theorem, columns = evidence_of(totals)
+    for line in range(max(map(len, columns.values()))):
+        fields = {name: column.item(line) for name, column in columns.items()}
+        if theorem == BINOMIAL.name or histograms is None:
+            yield theorem, fields
+        else:
+            fields.pop("fractional", None)
+            yield GAFFKE.name, fields | histograms.fields(line)
+
+
+def affords_histograms(models: int, units: int) -> bool:
+    """Whether each model gets Gaffke's bound. The choice reads the shape alone."""
+    return models <= _MOST_MODELS or models * units <= _MOST_LOSSES
+
+
+def histograms_of(rows: Sums) -> Histograms:
+    """The histograms of rows, or of groups' means, that have not been added up."""
+    fixed = rows["total"] if "total" in rows else rows["errors"].astype(np.int64) * ONE
+    return Histograms.of(fixed, None if rows["n"].all() else rows["n"] > 0, rows.get("fractional"))
+
+
+def difference_sums(losses: NDArray[Any], counted: NDArray[np.bool_] | None, baseline: int) -> Sums:
+    """`row_sums` of (1 + a model's loss - the baseline's) / 2, which is seldom 0 or 1."""
+    halves = (1.0 + losses - losses[baseline]) / 2
+    n = np.ones((1, losses.shape[1]), bool) if counted is None else np.atleast_2d(counted)
+    return {"n": n.view(np.uint8)} | _moment_sums(np.rint(halves * n * ONE).astype(np.int64))
 
 
 def row_sums(
@@ -119,7 +153,7 @@ def _added(values: NDArray[Any], groups: NDArray[np.intp]) -> NDArray[np.int64]:
 
 
 def _moment_sums(fixed: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
-    return {"total": fixed, "squares": (fixed * fixed + (ONE - 1)) >> _BITS}
+    return {"total": fixed, "squares": (fixed * fixed + (ONE - 1)) >> BITS}
 
 
 def _fixed(sums: Sums, name: str) -> NDArray[np.int64]:

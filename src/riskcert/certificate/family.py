@@ -112,7 +112,7 @@ class Family:
         """The observed metric of each claim; NaN where it has no rows."""
         with np.errstate(invalid="ignore", divide="ignore"):
             loss = self.losses / self.n
-        return 1 - loss if find_metric(self.metric).is_rate else loss
+        return find_metric(self.metric).value(loss)
 
     def claim_at(self, index: int) -> Claim:
         evidence = {name: column.item(index) for name, column in self.evidence.items()}
@@ -150,7 +150,9 @@ class Family:
             raise
         except (ValueError, ArithmeticError) as error:
             raise CertificateError(f"{subject} has bad evidence. {error}") from error
-        wrong = np.flatnonzero(~agrees((self.lower, self.upper), (lower, upper), 2 / _GRID))
+        wrong = np.flatnonzero(
+            ~agrees(self.metric, (self.lower, self.upper), (lower, upper), 2 / _GRID)
+        )
         if len(wrong):
             first = int(wrong[0])
             claim = self.claim_at(first)
@@ -186,7 +188,7 @@ class Family:
         spent = self.delta * self.parts
         live = (self.n > 0) & (spent > 0)
         arguments = {name: column[live] for name, column in entry.arguments(self.evidence).items()}
-        lower, upper = np.zeros(len(self)), np.ones(len(self))
+        lower, upper = (np.full(len(self), end) for end in find_metric(self.metric).range)
         if live.any():
             lower[live], upper[live] = interval(
                 self.metric, self.side, entry, arguments, spent[live], entry.upper_columns

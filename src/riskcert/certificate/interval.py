@@ -22,7 +22,7 @@ def interval(
     delta: Any,
     bound: Callable[..., Any],
 ) -> tuple[Any, Any]:
-    """The claimed sides, each at an equal part of delta. A side not claimed is 0 or 1."""
+    """The claimed sides, each at an equal part of delta. One not claimed is the range's end."""
     if side not in (sides := get_args(Side)):
         raise ValueError(f"side must be one of {', '.join(sides)}, got {side!r}.")
     theorem.check_metric(metric)
@@ -34,7 +34,13 @@ def interval(
 
     upper = 1.0 if side == "lower" else highest(of_loss=not is_rate)
     lower = 0.0 if side == "upper" else one_minus(highest(of_loss=is_rate))
-    return lower, upper
+    low, high = find_metric(metric).range
+    if (low, high) == (0, 1):
+        return lower, upper
+    # The margin of every bound is far above this rounding, unless the bound is next to 0.
+    slack = 4 * np.spacing(max(abs(low), abs(high)))
+    lower, upper = low + (high - low) * lower - slack, low + (high - low) * upper + slack
+    return np.maximum(lower, low), np.minimum(upper, high)
 
 
 def one_minus(value: Any) -> Any:
@@ -43,12 +49,16 @@ def one_minus(value: Any) -> Any:
     return np.where(1.0 - rest < value, np.nextafter(rest, 0.0), rest)
 
 
-def agrees(stored: tuple[Any, Any], proven: tuple[Any, Any], rounding: float = 0.0) -> Any:
+def agrees(
+    metric: str, stored: tuple[Any, Any], proven: tuple[Any, Any], rounding: float = 0.0
+) -> Any:
     """Whether a stored interval is the proven one, up to rounding outward."""
 
     def covers(given: Any, needed: Any, spacing: float) -> Any:
         not_too_low = given >= needed * (1 - PLATFORM_SLACK) - spacing
         return not_too_low & (given <= needed * (1 + LOOSENESS) + rounding + spacing)
 
-    lower_agrees = covers(1 - stored[0], 1 - proven[0], spacing=float(np.spacing(1.0)))
-    return lower_agrees & covers(stored[1], proven[1], spacing=0.0)
+    low, high = find_metric(metric).range
+    spacing = float(np.spacing(max(abs(low), abs(high))))
+    lower_agrees = covers(high - stored[0], high - proven[0], spacing)
+    return lower_agrees & covers(stored[1] - low, proven[1] - low, spacing if low else 0.0)

@@ -14,10 +14,13 @@ from riskcert.certificate.errors import CertificateError, FormatError
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import (
     CLASS_COLUMN,
+    COVERAGE,
     CUT_OFF_RATES,
     ERROR,
+    MAE,
     METRICS,
     PAIRED,
+    WITHIN,
     Metric,
     Side,
 )
@@ -41,7 +44,11 @@ def _askable(metric: Metric) -> bool:
 
 
 def _per_class(metric: Metric) -> bool:
-    return metric.per_class
+    return _askable(metric) and metric.per_class
+
+
+def _difference(metric: Metric) -> bool:
+    return metric.base is not None
 
 
 def _over_all_classes(metric: Metric) -> bool:
@@ -109,16 +116,24 @@ class Method:
 
 _BINOMIAL, _MOMENTS, _SCORES = "clopper-pearson/1", "moment-betting/1", "binomial-or-betting/1"
 _MARTINGALE, _MEANS_AFTER_CUT_OFF = "martingale-mixture/1", "moment-betting-after-threshold/1"
+_GAFFKE, _GAFFKE_AFTER_CUT_OFF = "gaffke/1", "gaffke-after-threshold/1"
 _AT_CUT_OFF = (
     Use("threshold-rank/1", _CUT_OFF_RATES, groups=None, cut_off=True),
     Use(_BINOMIAL, _CUT_OFF_RATES, cut_off=True),
+    Use(_GAFFKE_AFTER_CUT_OFF, _CUT_OFF_RATES, groups=True, cut_off=True),
     Use(_MEANS_AFTER_CUT_OFF, _CUT_OFF_RATES, groups=True, cut_off=True),
     Use(_BINOMIAL, _CUT_OFF_RATES, "nested/1", "both", groups=None, cut_off=True),
 )
 _HOLDOUT = (
     Use(_BINOMIAL, _askable),
+    Use(_GAFFKE, _askable, groups=True),
     Use(_MOMENTS, _askable, groups=True),
+    Use("coverage-rank/1", _named(COVERAGE.name)),
+    Use("coverage-gaffke/1", _named(COVERAGE.name), groups=True),
+    Use(_BINOMIAL, _named(WITHIN.name, MAE.name)),
+    Use(_GAFFKE, _named(WITHIN.name, MAE.name), groups=None),
     *_AT_CUT_OFF,
+    Use(_GAFFKE_AFTER_CUT_OFF, _beside_cut_off, groups=True, cut_off=True),
     Use(_MEANS_AFTER_CUT_OFF, _beside_cut_off, groups=True, cut_off=True),
     # With groups, 0.1.0 scored one row of each.
     Use("binomial-after-threshold/1", _beside_cut_off, groups=None, cut_off=True),
@@ -129,6 +144,12 @@ _AUDIT = (
     Use(_BINOMIAL, _ERROR, "equal-cells/1", "both"),
     Use(_BINOMIAL, _per_class, "equal-cells/1"),
     Use(_BINOMIAL, _PAIRED, "ordered-pairs/1"),
+    Use(_GAFFKE, _over_all_classes, groups=None),
+    Use(_GAFFKE, _difference, side="both", groups=None),
+    Use(_MOMENTS, _difference, side="both", groups=None),
+    Use(_MOMENTS, _difference, "equal-cells/1", "both"),
+    Use(_MOMENTS, _difference, "cell-size/1", "both", groups=True),
+    Use("judged-gaffke/1", groups=None),
     Use(_SCORES),
     Use(_SCORES, _ERROR, "equal-cells/1", "both"),
     Use(_MOMENTS, _over_all_classes, groups=True),
@@ -145,18 +166,25 @@ _BEST_MEMBER = (
     Use("rademacher-one-step/1", bound="one_step"),
     Use("rademacher-classical/1", bound="classical"),
     Use("rademacher-localised/1", bound="localised"),
+    Use("occam-kl/1", bound="occam"),
+    Use("rademacher-monte-carlo-loss/1", bound="rademacher"),
+    Use("rademacher-one-step-loss/1", bound="one_step"),
+    Use("rademacher-classical-loss/1", bound="classical"),
+    Use("rademacher-localised-loss/1", bound="localised"),
 )
 _MONITOR = (
     Use(_MARTINGALE, _named("average_error", "recent_error"), side="both"),
     Use(_MARTINGALE, _named("recent_error"), side="lower"),
 )
-_PICKED = (Use("preferent/1", _on_fixed_rows),)
-_SCHEME = (Use("preferent/1"), Use("compression-binomial/1"))
+_PICKED = (Use("preferent/1", _on_fixed_rows), Use("preferent/1", _named(WITHIN.name)))
+_SCHEME = (Use("preferent/1"), Use("compression-binomial/1"), Use("compression-kl/1"))
+_DECISION = (Use("scenario-picks/1", bound="any_solver"), Use("scenario-support/1", bound="exact"))
 
 METHODS: Mapping[str, Method] = {
     "holdout": Method("Hold-out test", _HOLDOUT, plans.one_model),
     "compression": Method("Sample compression", _PICKED, plans.one_model, keeps_rows=True),
     "scheme": Method("Sample compression", _SCHEME, keeps_rows=True),
+    "decision": Method("Decision from scenarios", _DECISION, keeps_rows=True),
     "rules": Method("Rule list", (Use("rule-list/1"),), keeps_rows=True),
     "scm": Method("Set covering machine", (Use("set-covering/1"),), keeps_rows=True),
     "refit": Method("Refitted model", (Use("surrogate/1"),)),
@@ -192,7 +220,9 @@ def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
     """Only audits name models. A single claim is about all rows, a class, or an alarm's rows."""
     metric = METRICS[claim.metric]
     if isinstance(claim, Family):
-        return (claim.slicing is not None) == (metric is ERROR or metric.per_class)
+        return (claim.slicing is not None) == (
+            metric is ERROR or metric.per_class or _difference(metric)
+        )
     columns = [CLASS_COLUMN] if metric.per_class else []
     is_alarm = method == "monitor" and claim.side == "lower"
     is_named = claim.model is not None

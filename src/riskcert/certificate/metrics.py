@@ -4,8 +4,8 @@ Evidence always counts losses from 0 to 1. A metric on which higher is better is
 loss. Training, audits, gates and reports ask the `Metric`, and never test its name.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -74,6 +74,12 @@ class Metric:
         Whether there is a claim for each true class.
     asked_as
         Its name in ``claims=`` and ``--claim``, if that is not ``name``.
+    range
+        The values that a mean loss of 0 to 1 is stretched to.
+    scale
+        The field of the evidence that multiplies the range, if the metric is in the user's units.
+    base
+        The metric, if this one is a model's value of it minus the baseline's.
     """
 
     name: str
@@ -84,6 +90,9 @@ class Metric:
     better: Literal["lower", "higher"] = "lower"
     per_class: bool = False
     asked_as: str | None = None
+    range: tuple[float, float] = (0.0, 1.0)
+    scale: str | None = None
+    base: "Metric | None" = None
 
     @property
     def is_rate(self) -> bool:
@@ -102,6 +111,34 @@ class Metric:
     @property
     def rows_depend_on_model(self) -> bool:
         return self.rows is not None and self.rows.reads_model
+
+    @property
+    def difference(self) -> "Metric | None":
+        """The metric of a comparison with a baseline, which needs the same rows for both models."""
+        if self.loss is None or self.rows_depend_on_model:
+            return None
+        return replace(
+            self,
+            name=f"{self.name}_difference",
+            title=f"difference in {self.title}",
+            meaning=f"the model's {self.title} minus the baseline's",
+            loss=None,
+            asked_as=None,
+            range=(-1.0, 1.0),
+            base=self,
+        )
+
+    def scale_in(self, evidence: Mapping[str, Any]) -> float:
+        """How many of the user's units a loss of 1 stands for."""
+        scale = 1.0 if self.scale is None else evidence.get(self.scale)
+        if not isinstance(scale, int | float) or not 0 < scale < 1e300:
+            raise ValueError(f"The evidence {self.scale} must be a positive number.")
+        return float(scale)
+
+    def value(self, loss: Any) -> Any:
+        """The metric, given its mean loss."""
+        low, high = self.range
+        return low + (high - low) * (1 - loss if self.is_rate else loss)
 
     def score(self, answers: Answers) -> tuple[NDArray[np.bool_] | None, NDArray[Any]]:
         """The rows that count, or None for all, and the loss on every row."""
@@ -125,6 +162,23 @@ CLASS_ERROR = Metric(
 PAIRED = Metric(
     "paired", "paired comparison", "below one half when the model's error is below its rival's"
 )
+COVERAGE = Metric(
+    "coverage", "coverage", "the share of true values that lie in their interval", better="higher"
+)
+WITHIN = Metric(
+    "within",
+    "share within the tolerance",
+    "the share of predictions that are off by no more than the tolerance",
+    better="higher",
+)
+MAE = Metric(
+    "mae",
+    "mean absolute error",
+    "the mean size of an error, where none counts for more than the cap",
+    scale="cap",
+)
+# What can be claimed of predicted numbers.
+NUMERIC_METRICS = {metric.name: metric for metric in (COVERAGE, WITHIN, MAE)}
 
 METRICS = {
     metric.name: metric
@@ -141,10 +195,12 @@ METRICS = {
         ),
         CLASS_ERROR,
         PAIRED,
+        *NUMERIC_METRICS.values(),
         Metric("average_error", "average error", "the mean risk over all rows seen so far"),
         Metric("recent_error", "recent error", "the mean risk over the latest rows"),
     )
 }
+METRICS |= {each.name: each for metric in METRICS.values() if (each := metric.difference)}
 
 
 def askable() -> dict[str, Metric]:

@@ -8,7 +8,7 @@ are held to these plans: a method may come to spend less than its plan, but neve
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.family import Family
@@ -16,7 +16,6 @@ from riskcert.certificate.metrics import CUT_OFF_RATES, ERROR, METRICS, PAIRED
 from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.requests import AuditRequest
 from riskcert.certificate.shares import WHOLE
-from riskcert.certificate.theorems.held_out import MEANS_AFTER_THRESHOLD
 
 if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
 Plan = Callable[[Claim | Family], Fraction]
 
 _NOTHING, _HALF, _QUARTER = Fraction(0), Fraction(1, 2), Fraction(1, 4)
+_TENTH = Fraction(1, 10)
 _BAND_OF_METHOD = {"holdout": Fraction(1, 100), "threshold": Fraction(1, 50)}
 _BESIDE_CUT_OFF = Fraction(1, 25)
 _MOST_FOR_TARGET, _TARGET_STEP = Fraction(97, 100), Fraction(1, 1000)
@@ -64,7 +64,10 @@ def _for_rate(certificate: "Certificate", claim: Claim, for_both: Fraction) -> F
     """The target takes no more than it needs, and the other rate gets the rest."""
     point, runs = certificate.record.operating_point, certificate.attempts
     assert point is not None
-    if any(single.theorem == MEANS_AFTER_THRESHOLD.name for single in certificate.singles):
+    if any(
+        "candidates" in single.evidence and "total" in single.evidence
+        for single in certificate.singles
+    ):
         # A group can hold both classes, so their sizes may not decide the split.
         is_target = claim.metric == point.rate
         return for_both * (_FOR_TARGET_IN_GROUPS if is_target else 1 - _FOR_TARGET_IN_GROUPS)
@@ -76,29 +79,61 @@ def _for_rate(certificate: "Certificate", claim: Claim, for_both: Fraction) -> F
     return for_both * _MOST_FOR_TARGET
 
 
+class AuditShares(NamedTuple):
+    """The parts of an audit's delta. Each is divided equally among its metrics and models."""
+
+    overall: Fraction
+    slices: Fraction = _NOTHING
+    pairs: Fraction = _NOTHING
+    differences: Fraction = _NOTHING
+    sliced_differences: Fraction = _NOTHING
+
+
+def audit_shares(*, slices: bool, pairs: bool = False, baseline: bool = False) -> AuditShares:
+    """Who compares with a baseline wants the differences, so those take nearly all of delta."""
+    if baseline and slices:
+        return AuditShares(_TENTH / 2, _TENTH / 2, _NOTHING, 1 - _TENTH - _QUARTER, _QUARTER)
+    if baseline:
+        return AuditShares(_TENTH, differences=1 - _TENTH)
+    for_pairs = _QUARTER * pairs
+    for_slices = (_HALF - for_pairs) * slices
+    return AuditShares(1 - for_pairs - for_slices, for_slices, for_pairs)
+
+
 def audit(certificate: "Certificate") -> Plan:
-    """A quarter for pairs, the rest of a half for slices, and equal shares of what is left."""
     record = certificate.record_as(AuditRecord)
     request = record.request
     models = max(len(certificate.models), _columns_named(request))
     in_families = {family.metric for family in certificate.families}
-    is_compared = PAIRED.name in in_families or (request.compare and models > 1)
-    for_pairs = _QUARTER if is_compared else _NOTHING
-    for_slices = _HALF - for_pairs if ERROR.name in in_families or request.slices else _NOTHING
-    metrics = record.asked_metrics | {claim.metric for claim in certificate.singles}
-    metrics |= in_families - {PAIRED.name}
-    for_metric = (1 - for_pairs - for_slices) / max(len(metrics), 1)
+    shares = audit_shares(
+        slices=ERROR.name in in_families or bool(request.slices),
+        pairs=PAIRED.name in in_families or (request.compare and models > 1),
+        baseline=record.baseline is not None,
+    )
+    names = record.asked_metrics | {claim.metric for claim in certificate.claims_and_families}
+    own = [METRICS[name] for name in names if name in METRICS and METRICS[name].loss]
+    compared = [metric for metric in own if metric.difference]
 
     def largest(claim: Claim | Family) -> Fraction:
-        if isinstance(claim, Claim):
-            return for_metric / models
-        if len(claim.models) < models:
-            return _NOTHING
-        if claim.metric == PAIRED.name:
+        metric = METRICS[claim.metric]
+        is_sliced = isinstance(claim, Family) and not metric.per_class
+        if metric is PAIRED:
             # Losses that are given could have been whole or fractions, and each has its own test.
             given = request.losses or request.correct or record.fractional
-            return for_pairs / 2 if given and not record.groups else for_pairs
-        share = for_slices if claim.metric == ERROR.name else for_metric
+            share = shares.pairs / (2 if given and not record.groups else 1)
+        elif metric.base is None:
+            share = shares.slices if is_sliced else shares.overall / max(len(own), 1)
+        elif is_sliced:
+            share = shares.sliced_differences / max(sum(not m.per_class for m in compared), 1)
+        else:
+            share = shares.differences / max(len(compared), 1)
+        sharing = max(models - (metric.base is not None), 1)
+        if isinstance(claim, Claim):
+            return share / sharing
+        if len(claim.models) < sharing:
+            return _NOTHING
+        if metric is PAIRED:
+            return share
         return share * _for_cap(claim) * _has_even_weights(claim, request.depth)
 
     return largest

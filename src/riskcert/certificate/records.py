@@ -14,6 +14,7 @@ from riskcert.certificate.metrics import metric_of_claim
 from riskcert.certificate.plain import Count, Number, Probability
 from riskcert.certificate.requests import (
     AuditRequest,
+    DecisionRequest,
     Label,
     MemberRequest,
     MonitorRequest,
@@ -49,13 +50,14 @@ class RowRoles(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class ModelRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The model in words, and what a replay knows it by."""
+    """The model in words, and what a replay knows it by. ``loss`` names a user's own loss."""
 
     description: str
     threshold: Number | None = None
     blocks: Sequence[Count] = ()
     rules: Sequence[str] = ()
     grid: Count | None = None
+    loss: str | None = None
     predictions_sha256: str | None = None
 
 
@@ -69,6 +71,38 @@ class TrivialGuess(Struct, frozen=True, kw_only=True):
     @property
     def error(self) -> float:
         return self.errors / self.n
+
+
+class Performance(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What predictions of a number did on the scored rows. ``width`` is that of their intervals."""
+
+    error: Number | None = None
+    capped_error: Number | None = None
+    within: Probability | None = None
+    width: Number | None = None
+
+
+class Bin(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Means over ``n`` scored rows with similar predictions."""
+
+    n: Count
+    predicted: Number
+    actual: Number
+    lower: Number | None = None
+    upper: Number | None = None
+
+
+class RegressionRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A model of a number beside always guessing the training rows' ``median``. Nothing is proved.
+
+    ``widths`` has the mean width in each of a few equal parts of the rows, the narrowest first.
+    """
+
+    median: Number
+    model: Performance
+    guess: Performance
+    bins: Sequence[Bin] = ()
+    widths: Sequence[Number] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +138,21 @@ class MonitorStatus(Struct, frozen=True, kw_only=True):
     skipped: Count = 0
 
 
+class JudgeRecord(Struct, frozen=True, kw_only=True):
+    """How many rows (or groups) had a true label, and how many only the judge's verdict.
+
+    The rest is about the labelled ones, as losses from 0 to 1: their true mean, the judge's, and
+    how far above their mean a bound from them alone would have been.
+    """
+
+    column: str
+    labelled: Annotated[int, Meta(ge=1)]
+    judged: Count
+    true_mean: Number
+    judge_mean: Number
+    margin_alone: Number
+
+
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What any run may record."""
 
@@ -112,6 +161,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sample: SampleRecord | None = None
     model: ModelRecord | None = None
     trivial: TrivialGuess | None = None
+    regression: RegressionRecord | None = None
     notes: Sequence[str] = ()
     operating_point: CutOff | None = None
     rows: RowRoles = RowRoles()
@@ -162,6 +212,7 @@ class AuditRecord(Record, frozen=True, kw_only=True):
     fractional: Literal["losses", "correct"] | None = None
     range: tuple[Number, Number] | None = None
     baseline: str | None = None
+    judge: JudgeRecord | None = None
     positive: Label | None = None
 
     @property
@@ -192,6 +243,13 @@ class MemberRecord(Record, frozen=True, kw_only=True):
     request: MemberRequest = MemberRequest()
 
 
+class DecisionRecord(Record, frozen=True, kw_only=True):
+    """A decision. Its rows are scenarios, and the ``training`` ones the pilot."""
+
+    request: DecisionRequest
+    sample: SampleRecord
+
+
 # Every other method fits a model, and has a TrainingRecord.
 RECORD_OF_METHOD: Mapping[str, type[Record]] = {
     "audit": AuditRecord,
@@ -199,4 +257,5 @@ RECORD_OF_METHOD: Mapping[str, type[Record]] = {
     "monitor": MonitorRecord,
     "best_member": MemberRecord,
     "margin": MemberRecord,
+    "decision": DecisionRecord,
 }

@@ -4,11 +4,11 @@ A stored request that lacks a field has its default, so a default never changes.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from riskcert.certificate.plain import Count, Probability
+from riskcert.certificate.plain import Count, Number, Probability
 
 Label = str | int | float | bool
 
@@ -27,6 +27,9 @@ class Request:
     positive: Label | None = None
     sensitivity: float | None = None
     specificity: float | None = None
+    coverage: float | None = None
+    tolerance: float | None = None
+    cap: float | None = None
     compare: bool = False
     bound: str | None = None
     delta: float | None = None
@@ -50,6 +53,10 @@ class TrainingRequest(Struct, Request, frozen=True, kw_only=True):
     skip_unlabelled: bool = False
     model: str | None = None
     method: str | None = None
+    regression: bool = False
+    coverage: Probability | None = None
+    tolerance: float | None = None
+    cap: float | None = None
     attempts: Count = 1
 
 
@@ -127,3 +134,14 @@ class MemberRequest(Struct, Request, frozen=True, kw_only=True, omit_defaults=Tr
     bound: str | None = None
     kernel: dict[str, Any] | None = None
     seed: int | None = None
+
+
+class DecisionRequest(Struct, Request, frozen=True, kw_only=True):
+    """The options of ``certify_decision``. The ``bound`` "exact" is that of ``assume_exact``."""
+
+    bound: Literal["any_solver", "exact"] = "any_solver"
+    tolerance: Number
+    pilot: Probability
+    rounds: Count
+    picks: Count
+    seed: Count = 0

@@ -2,14 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
+from riskcert.certificate.theorems.held_out import GAFFKE_AFTER_THRESHOLD, MEANS_AFTER_THRESHOLD
+from riskcert.certificate.theorems.means import GAFFKE
+from riskcert.certificate.theorems.scores import MOMENTS, SCORES
 
 # Sums of losses differ this way or that by their rounding, in floats or in fixed point.
 _SUMMED = ("total", "variance")
+_FROM_MOMENTS = {
+    GAFFKE.name: (MOMENTS.name, SCORES.name),
+    GAFFKE_AFTER_THRESHOLD.name: (MEANS_AFTER_THRESHOLD.name,),
+}
 
 
 def compare(certificate: Certificate, recounted: Sequence[Claim | Family]) -> None:
@@ -22,6 +30,8 @@ def compare(certificate: Certificate, recounted: Sequence[Claim | Family]) -> No
         )
     for old, new in zip(stated, recounted, strict=True):
         subject = f"claim on {old.name}" if isinstance(old, Claim) else f"family on {old.metric}"
+        if isinstance(new, Claim) and old.theorem in _FROM_MOMENTS.get(new.theorem, ()):
+            new = _from_moments(new, old.theorem)
         if _subject(old) != _subject(new) or old.evidence.keys() != new.evidence.keys():
             raise CertificateError(f"The {subject} is not the one that a replay makes.")
         for key, value in old.evidence.items():
@@ -30,6 +40,16 @@ def compare(certificate: Certificate, recounted: Sequence[Claim | Family]) -> No
                 raise CertificateError(f"The {subject} has other {key} than the table{values}.")
         if old.delta > new.delta and not math.isclose(old.delta, new.delta):
             raise CertificateError(f"The {subject} takes more of delta than a replay gives it.")
+
+
+def _from_moments(claim: Claim, theorem: str) -> Claim:
+    """The evidence that an earlier release kept of the same losses."""
+    evidence = dict(claim.evidence)
+    grid, steps, counts = (evidence.pop(name) for name in ("grid", "steps", "counts"))
+    if theorem == SCORES.name:
+        inside = (count for step, count in zip(steps, counts, strict=True) if 0 < step < 2 * grid)
+        evidence["fractional"] = sum(inside)
+    return replace(claim, theorem=theorem, evidence=evidence)
 
 
 def _subject(claims: Claim | Family) -> list[Any]:

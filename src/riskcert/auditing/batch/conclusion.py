@@ -29,11 +29,16 @@ def conclude(tally: Tally, question: Question) -> Certificate:
     positive = _positive(counts, question) if question.needs_positive else None
     prover = Prover(counts.tidied(question.accept), question)
     families = list(prover.families())
+    baseline = question.baseline_among(counts.models)
     given: Any = question.given
     record = AuditRecord(
         sample=SampleRecord(rows=counts.rows, groups=prover.groups),
         notes=[*_notes(counts, skipped, tally.marks[1], question), *_hints_on_cuts(families)],
-        fractional=given if np.any(counts.totals.sums.get("fractional", 0)) else None,
+        fractional=given
+        if question.range or np.any(counts.totals.sums.get("fractional", 0))
+        else None,
+        range=question.range,
+        baseline=None if baseline is None else counts.models[baseline],
         positive=positive,
     )
     return Certificate.issue("audit", question.delta, prover.singles(), families, record)

@@ -10,10 +10,11 @@ from riskcert._util.progress import track
 from riskcert.auditing.batch import cluster
 from riskcert.auditing.batch.conclusion import conclude
 from riskcert.auditing.batch.long_table import entries, widen
-from riskcert.auditing.batch.question import Question, cut_points
+from riskcert.auditing.batch.question import Question, checked_range, cut_points
 from riskcert.auditing.batch.repeats import check_batch
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.tally import tally
+from riskcert.auditing.judged.correction import JudgedAudit
 from riskcert.certificate import Certificate
 from riskcert.tabular.accepting import accepted_names, with_roles
 from riskcert.tabular.alignment import check_aligned
@@ -36,6 +37,9 @@ def audit(
     claims: str | Iterable[str] = ("error",),
     positive: Any = None,
     compare: bool = True,
+    baseline: str | None = None,
+    judge: Any = None,
+    range: Sequence[float] | None = None,
     exact: bool = False,
     skip_unlabelled: bool = False,
     accept: Sequence[str] = (),
@@ -72,6 +76,15 @@ def audit(
         label that counts as positive.
     compare
         Whether to compare the models in pairs, which takes a quarter of ``delta``.
+    baseline
+        The name of one model. Most of ``delta`` then goes to each other model's difference from it,
+        such as the metric ``error_difference``, in place of the comparisons in pairs.
+    judge
+        A cheap judge's label for every row, or its loss or score. A blank true value then marks a
+        row that only the judge scored. The other rows must have been drawn at random.
+    range
+        The least and the greatest possible loss or score, if not 0 and 1. Claims are about the loss
+        scaled to 0 to 1, and reports are in your units.
     exact
         Match labels by their exact spelling, so that ``1.0`` is not ``1`` nor ``yes`` ``Yes``.
     skip_unlabelled
@@ -100,6 +113,8 @@ def audit(
         depth=depth,
         cuts={name: cut_points(name, points) for name, points in (cuts or {}).items()},
         compare=compare,
+        baseline=baseline,
+        range=None if range is None else checked_range(range),
         exact=exact,
         skip_unlabelled=skip_unlabelled,
         accept=with_roles(accept, y_true=y_true, groups=groups, models=models, items=items),
@@ -107,31 +122,39 @@ def audit(
         attempts=attempts,
     )
     named = answers | {"y_true": y_true, "slices": slices, "groups": groups}
-    named |= {"models": models, "items": items}
+    named |= {"models": models, "items": items, "judge": judge}
     inputs = {name: values for name, values in named.items() if values is not None}
     is_long = items is not None
+    judged = None if judge is None else JudgedAudit(question)
     if any(map(cluster.is_partitioned, inputs.values())):
+        if judged:
+            raise ValueError("With judge=, compute() Dask inputs first, or audit their files.")
         counted = cluster.tally_partitions(inputs, _batch, question, is_long=is_long)
         inputs = cluster.first_partition(inputs) if slices is not None else {}
         batch = _batch(inputs, question) if inputs else None
     else:
         batch = _batch(inputs, question)
-        wide = widen([entries(batch, question)], question) if is_long else batch
-        counted = tally(track(list(wide.pieces()), "Counting"), question)
+        wide = widen([entries(batch, question)], question) if is_long and not judged else batch
+        pieces = track(list(wide.pieces()), "Counting")
+        counted = tally(judged.labelled(pieces) if judged else pieces, question)
     screening = Screening()
     if batch is not None:
         screening = check_batch(batch, named_index(inputs, batch.slices), question, accept)
     screening.accept_the_rest(accept)
-    certificate = conclude(counted, question).with_record(**screening.provenance())
+    certificate = conclude(counted, question)
+    if judged:
+        certificate = judged.certify(certificate, screening)
+    certificate = certificate.with_record(**screening.provenance())
     screening.warn()
     return certificate.as_one_of(attempts, certificate.delta)
 
 
 def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
     check_aligned(inputs)
+    unnamed = {question.given: "model", "slices": "slice", "judge": "judge"}
     frames = {
-        name: _frame(values, "model" if name == question.given else "slice")
-        if name in (question.given, "slices") or (name == "items" and _is_frame(values))
+        name: _frame(values, unnamed.get(name, "slice"))
+        if name in unnamed or (name == "items" and _is_frame(values))
         else _column(values, name)
         for name, values in inputs.items()
     }
@@ -147,6 +170,7 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         group=frames.get("groups", nothing),
         model=frames.get("models", nothing),
         items=frames.get("items", nothing),
+        judge=frames.get("judge", nothing),
     )
 
 

@@ -42,7 +42,7 @@ def entries(batch: Batch, question: Question) -> Entries:
     if question.given == "predictions":
         value = Coded.of(*read_labels(batch.models.iloc[:, 0], question.exact))
     else:
-        value = batch.scores(allow_blank_rows=question.skip_unlabelled)[0]
+        value = batch.scores(question.skip_unlabelled, question.limits)[0]
     traits = {
         (role, str(name)): Coded.of(*read_labels(column, question.exact and role == "truth"))
         for role in _ITEM_ROLES
@@ -66,7 +66,7 @@ def widen(parts: Iterable[Entries], question: Question) -> Batch:
     item = _named([part.item for part in parts], question)
     slot = model.codes.astype(np.int64) * len(item.levels) + item.codes
     index = pd.RangeIndex(len(item.levels))
-    frames = {role: pd.DataFrame(index=index) for role in (*_ITEM_ROLES, "model", "items")}
+    frames = {role: pd.DataFrame(index=index) for role in (*_ITEM_ROLES, "model", "items", "judge")}
     for role, name in parts[0].traits:
         trait = Coded.joined([part.traits[role, name] for part in parts])
         frames[role][name] = _per_item(trait, item, name)
@@ -74,7 +74,8 @@ def widen(parts: Iterable[Entries], question: Question) -> Batch:
     if isinstance(values[0], Coded):
         columns = _predictions(Coded.joined(values), slot, model, item)
     else:
-        columns = list(_means(np.concatenate(values), slot).reshape(len(model.levels), -1))
+        means = _means(np.concatenate(values), slot).clip(*question.limits)
+        columns = list(means.reshape(len(model.levels), -1))
     by_name = dict(zip(short_names(list(map(str, model.levels))), columns, strict=True))
     return Batch(
         models=pd.DataFrame({name: by_name[name] for name in in_reading_order(list(by_name))}),

@@ -12,45 +12,62 @@ from numpy.typing import NDArray
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import in_reading_order
 from riskcert.auditing.batch.tally import Counts
-from riskcert.auditing.totals import Coded, Totals
+from riskcert.auditing.totals import Coded, Totals, of_metric
 from riskcert.certificate import Claim, Family, Slicing
-from riskcert.certificate.evidence import Sums, evidence_of, group_means, paired_evidence, products
+from riskcert.certificate.evidence import (
+    Sums,
+    affords_histograms,
+    evidence_of,
+    group_means,
+    histograms_of,
+    paired_evidence,
+    products,
+    single_evidence,
+)
 from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, METRICS, PAIRED, Metric, Side
+from riskcert.certificate.plans import AuditShares, audit_shares
 
-_QUARTER = Fraction(1, 4)
 # The caps on how many slices of a partition one group may meet are the powers of this.
 _CAP_BASE = 4
 
 
 @dataclass(frozen=True)
 class Prover:
-    """Proves what a question asks. The overall claims keep at least half of delta."""
+    """Proves what a question asks."""
 
     counts: Counts
     question: Question
 
     def singles(self) -> Iterator[Claim]:
-        """For each model, the error and the rates that were asked for."""
-        models = self.counts.models
-        for metric in (metric for metric in self._metrics if not metric.per_class):
-            rows = self.counts.totals.of(metric.name)
-            theorem, evidence = evidence_of(self._units(rows).by().sums)
-            for line, model in enumerate(models):
-                yield Claim.prove(
-                    metric.name,
-                    theorem,
-                    {name: column.item(line) for name, column in evidence.items()},
-                    delta=self.question.delta,
-                    share=self._metric_share / len(models),
-                    model=model,
-                )
+        """For each model, the metrics that were asked for, and their differences."""
+        for metric, share in self._shares_of_metrics.items():
+            if metric.per_class:
+                continue
+            units, lines = self._units(self.counts.totals.of(metric.name)), self._lines(metric)
+            histograms = self.counts.histograms.get(metric.name)
+            if self.groups and affords_histograms(len(self.counts.models), self.groups):
+                histograms = histograms_of(units.sums)
+            for line, proof in enumerate(single_evidence(units.by().sums, histograms)):
+                if line in lines:
+                    yield Claim.prove(
+                        metric.name,
+                        *proof,
+                        delta=self.question.delta,
+                        share=share / len(lines),
+                        side="both" if metric.base else None,
+                        model=self.counts.models[line],
+                    )
 
     def families(self) -> Iterator[Family]:
-        for metric in (metric for metric in self._metrics if metric.per_class):
-            yield from self._per_class(metric)
-        if self._slice_share:
-            yield from self._slices()
-        if self._pair_share:
+        for metric, share in self._shares_of_metrics.items():
+            if metric.per_class:
+                yield from self._per_class(metric, share)
+        if self._shares.slices:
+            yield from self._slices(ERROR, self._shares.slices)
+            sliced = [metric for metric in self.question.differences if not metric.per_class]
+            for metric in sliced:
+                yield from self._slices(metric, self._shares.sliced_differences / len(sliced))
+        if self._shares.pairs:
             yield self._pairs()
 
     @cached_property
@@ -62,22 +79,26 @@ class Prover:
         return "group" in self.counts.totals.keys
 
     @property
-    def _pair_share(self) -> Fraction:
-        return _QUARTER if self.question.compare and len(self.counts.models) > 1 else Fraction(0)
+    def _shares(self) -> AuditShares:
+        return audit_shares(
+            slices=bool(self.counts.partitions.columns),
+            pairs=self.question.compare and len(self.counts.models) > 1,
+            baseline=self.question.baseline is not None,
+        )
 
     @property
-    def _slice_share(self) -> Fraction:
-        return 2 * _QUARTER - self._pair_share if self.counts.partitions.columns else Fraction(0)
-
-    @property
-    def _metric_share(self) -> Fraction:
-        return (1 - self._pair_share - self._slice_share) / len(self._metrics)
-
-    @property
-    def _metrics(self) -> list[Metric]:
+    def _shares_of_metrics(self) -> dict[Metric, Fraction]:
         """Slices are judged against the error and models ranked by it, so both imply it."""
-        implied = [ERROR] if self._slice_share or len(self.counts.models) > 1 else []
-        return [each for each in METRICS.values() if each in {*implied, *self.question.metrics}]
+        implied = [ERROR] if self._shares.slices or len(self.counts.models) > 1 else []
+        own = [each for each in METRICS.values() if each in {*implied, *self.question.metrics}]
+        compared = self.question.differences
+        shares = dict.fromkeys(own, self._shares.overall / len(own))
+        return shares | {metric: self._shares.differences / len(compared) for metric in compared}
+
+    def _lines(self, metric: Metric) -> list[int]:
+        """The models that have a claim on this metric."""
+        baseline = self.question.baseline_among(self.counts.models) if metric.base else None
+        return [line for line in range(len(self.counts.models)) if line != baseline]
 
     @property
     def _losses(self) -> Totals:
@@ -90,11 +111,12 @@ class Prover:
         groups = rows.by("group", *keys)
         return Totals(groups.keys, group_means(groups.sums))
 
-    def _per_class(self, metric: Metric) -> Iterator[Family]:
+    def _per_class(self, metric: Metric, share: Fraction) -> Iterator[Family]:
         names = self.counts.spellings.classes(self.question.exact)
         levels = in_reading_order(list(names.values()))
         position = {name: index for index, name in enumerate(levels)}
-        units = self._units(self._losses, "class")
+        losses = self.counts.totals.of(f"{ERROR.name}_difference") if metric.base else self._losses
+        units = self._units(losses, "class")
         classes = units.by("class")
         found = classes.keys["class"]
         places = [position[names[key]] for key in found.levels[found.codes]]
@@ -111,21 +133,27 @@ class Prover:
             cell=np.arange(len(levels))[:, None],
         )
         powers = np.array([self._cap_power(units)])
-        return self._over_slices(metric, "upper", self._metric_share, slicing, sums, powers)
+        side: Side = "both" if metric.base else "upper"
+        return self._over_slices(metric, side, share, slicing, sums, powers)
 
-    def _slices(self) -> Iterator[Family]:
+    def _slices(self, metric: Metric, share: Fraction) -> Iterator[Family]:
         partitions, table, powers = self.counts.partitions, self.counts.sliced, []
 
         def slices_of(member: tuple[int, ...]) -> Totals:
             units = self._units(self._losses, *member)
             powers.append(self._cap_power(units))
+            if metric is not ERROR:
+                # Beside the error's, so that a slice with no row of the metric is listed too.
+                groups = self.counts.totals.by("group", *member).of(metric.name)
+                sums = of_metric(metric.name, group_means(groups.sums))
+                units = Totals(units.keys, {**units.sums, **sums})
             return units.by(*member)
 
         if table is None:
             table = partitions.table(map(slices_of, partitions.members))
         slicing, table = partitions.arrange(table, self.question.accept)
-        share = self._slice_share
-        return self._over_slices(ERROR, "both", share, slicing, table.sums, np.array(powers))
+        sums = table.of(metric.name).sums
+        return self._over_slices(metric, "both", share, slicing, sums, np.array(powers))
 
     def _cap_power(self, units: Totals) -> int:
         """The least j such that no group meets more than 4^j of these slices."""
@@ -146,7 +174,10 @@ class Prover:
     ) -> Iterator[Family]:
         """A claim for each model and slice. With groups, ``powers`` gives each partition's cap."""
         theorem, evidence = evidence_of(sums)
-        models = self.counts.models
+        lines = self._lines(metric)
+        models = [self.counts.models[line] for line in lines]
+        if metric.base:
+            evidence = {name: column[lines] for name, column in evidence.items()}
 
         def family(slices: NDArray[np.intp], **sharing: Any) -> Family:
             every = np.tile(slices, len(models))
@@ -193,7 +224,7 @@ class Prover:
             theorem,
             columns | {"rival": np.array(self.counts.models)[rival]},
             delta=self.question.delta,
-            share=self._pair_share / tests,
+            share=self._shares.pairs / tests,
             rule="ordered-pairs/1",
             models=self.counts.models,
             model=model,

@@ -6,10 +6,13 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from riskcert.certificate.metrics import ERROR, Metric, asked_metrics
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.tabular.cells import as_numbers
+from riskcert.tabular.frames import listing
+from riskcert.tabular.values import find_value
 
 MOST_DEPTH = 3
 
@@ -27,6 +30,8 @@ class Question:
     depth: int = 1
     cuts: Mapping[str, Sequence[float]] = field(default_factory=dict)
     compare: bool = True
+    baseline: str | None = None
+    range: tuple[float, float] | None = None
     exact: bool = False
     skip_unlabelled: bool = False
     accept: Sequence[str] = ()
@@ -42,6 +47,37 @@ class Question:
                 "Claims on classes need true labels and predictions, not losses or marks. "
                 "To bound the loss within each class, slice by the class column."
             )
+        if self.range is not None:
+            checked_range(self.range)
+            if self.given == "predictions":
+                raise ValueError("A range is for losses or scores, not for predicted labels.")
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.range or (0.0, 1.0)
+
+    def losses(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Given losses or scores, as losses from 0 to 1."""
+        low, high = self.limits
+        scaled = scores if self.range is None else ((scores - low) / (high - low)).clip(0, 1)
+        return 1 - scaled if self.given == "correct" else scaled
+
+    def baseline_among(self, models: Sequence[str]) -> int | None:
+        """The baseline's place among the models."""
+        if self.baseline is None:
+            return None
+        if (found := find_value(self.baseline, models)) is None or len(models) < 2:
+            raise ValueError(
+                f"The baseline {self.baseline!r} must be one of two or more models. "
+                f"The models are {listing(models, 20)}."
+            )
+        return models.index(found)
+
+    @property
+    def differences(self) -> list[Metric]:
+        """The metrics on which models are compared with the baseline: always the error too."""
+        metrics = dict.fromkeys([ERROR, *self.metrics]) if self.baseline is not None else ()
+        return [each for metric in metrics if (each := metric.difference)]
 
     @property
     def metrics(self) -> list[Metric]:

@@ -40,8 +40,12 @@ class RepeatCheck:
         self._roles, self._question, self._accept = roles, question, accept
         self._models = list(roles["models"][:_MODELS_SCORED])
         self._naming = [*roles["model"], *roles["items"]]
-        kept = [*roles["truth"], *self._models, *roles["group"], *self._naming]
+        kept = [*roles["truth"], *self._models, *roles["judge"], *roles["group"], *self._naming]
         self._kept = list(dict.fromkeys(kept))
+        # Few rows have a true value beside a judge, whose verdicts then show which are related.
+        self._labelling = (roles["judge"] or roles["truth"]) if roles["truth"] else ()
+        if roles["judge"] and not roles["truth"]:
+            self._models = list(roles["judge"])
         self.watch = Watch(kept, [*roles["items"], *roles["group"]], ignored=roles["models"])
         self._pooled: dict[str, set[str]] = {}
 
@@ -88,6 +92,14 @@ class RepeatCheck:
         found.accept_the_rest(self._accept)
         return found
 
+    def first_rows(self) -> pd.DataFrame:
+        """The columns with no role at the table's start, by position, and one row of each group."""
+        rows, _ = next(self.watch.excerpts())
+        is_repeat = np.zeros(len(rows), bool)
+        if (units := self._units(rows)) is not None:
+            is_repeat = pd.Series(units).duplicated().to_numpy()
+        return rows.drop(columns=self._kept)[~is_repeat]
+
     def _advice(self, error: AssumptionError) -> str:
         """Where grouping would blend models or filters, say first what to do in its place."""
         column = as_argument(error.column)
@@ -132,7 +144,7 @@ class RepeatCheck:
         return _numbered(rows, naming) if naming else None
 
     def _labels(self, rows: pd.DataFrame) -> pd.Series | None:
-        return next((rows[name] for name in self._roles["truth"]), None)
+        return next((rows[name] for name in self._labelling), None)
 
     def _losses(self, rows: pd.DataFrame) -> NDArray[np.float64]:
         """Each row's mean loss over the first few models."""
@@ -142,7 +154,7 @@ class RepeatCheck:
                 axis=0
             )
         mean = np.mean([as_numbers(rows[name]) for name in self._models], axis=0)
-        return 1 - mean if self._question.given == "correct" else mean
+        return self._question.losses(mean)
 
 
 def check_batch(

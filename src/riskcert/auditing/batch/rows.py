@@ -29,6 +29,7 @@ class Batch:
     group: pd.DataFrame
     model: pd.DataFrame
     items: pd.DataFrame
+    judge: pd.DataFrame
     where: Callable[[int], str] = "position {}".format
 
     def __len__(self) -> int:
@@ -50,20 +51,22 @@ class Batch:
         for start in range(0, len(self), step):
             yield self if len(self) <= step else self.take(slice(start, start + step))
 
-    def scores(self, allow_blank_rows: bool) -> NDArray[np.float64]:
-        """The models' columns as numbers from 0 to 1, a line per model. A blank row is NaN."""
+    def scores(
+        self, allow_blank_rows: bool, limits: tuple[float, float] = (0, 1)
+    ) -> NDArray[np.float64]:
+        """The models' columns as numbers within the limits, one line each. Blank rows are NaN."""
         scores = np.stack([as_numbers(column) for _, column in self.models.items()])
-        bad = ~((scores >= 0) & (scores <= 1))
+        bad = ~((scores >= limits[0]) & (scores <= limits[1]))
         if bad.any() and allow_blank_rows:
             rows = np.flatnonzero(np.isnan(scores).all(axis=0))
             cells = self.models.iloc[rows].to_numpy(dtype=object)
             blank = [all(is_missing_mark(spell(cell)) for cell in row) for row in cells]
             bad[:, rows[np.array(blank, dtype=bool)]] = False
         if bad.any():
-            raise ValueError(self._bad_score(*np.argwhere(bad.T)[0]))
+            raise ValueError(self._bad_score(*np.argwhere(bad.T)[0], limits=limits))
         return scores
 
-    def _bad_score(self, row: int, model: int) -> str:
+    def _bad_score(self, row: int, model: int, limits: tuple[float, float]) -> str:
         name, text = self.models.columns[model], spell(self.models.iat[row, model])
         if is_missing_mark(text):
             return (
@@ -73,5 +76,6 @@ class Batch:
             )
         return (
             f"Column {name!r} holds {text[:60]!r} at {self.place(row)}, which is not a number from "
-            "0 to 1. Divide scores by their highest possible value, never by the highest seen."
+            f"{limits[0]:g} to {limits[1]:g}. Give the least and greatest possible values, never "
+            "those seen, with --range LOW,HIGH (range= in Python)."
         )

@@ -13,8 +13,16 @@ from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.slices import Partitions, check_claims
 from riskcert.auditing.matching import MOST_LABELS, Spellings, match, read_labels
 from riskcert.auditing.totals import Coded, Totals, of_metric
-from riskcert.certificate.evidence import products, row_sums
-from riskcert.certificate.metrics import ERROR
+from riskcert.certificate.evidence import (
+    Sums,
+    affords_histograms,
+    difference_sums,
+    histograms_of,
+    products,
+    row_sums,
+)
+from riskcert.certificate.histograms import Histograms
+from riskcert.certificate.metrics import ERROR, METRICS, Answers
 from riskcert.tabular.cells import is_missing_mark
 from riskcert.tabular.labels import SKIP_REMEDY, describe_doubt, describe_missing, missing_marks
 from riskcert.tabular.values import is_accepted
@@ -37,6 +45,8 @@ class Counts:
         since a group's mean is known only after the last batch.
     sliced, crossed
         Without groups: the buckets of all partitions, and the `products` of the models' losses.
+    histograms
+        Without groups: of each metric whose losses may be fractions, unless they cost too much.
     """
 
     models: tuple[str, ...]
@@ -46,6 +56,7 @@ class Counts:
     totals: Totals
     sliced: Totals | None
     crossed: NDArray[np.int64] | None
+    histograms: Mapping[str, Histograms]
     spellings: Spellings
 
     @property
@@ -81,6 +92,11 @@ class Counts:
             totals=totals,
             sliced=sliced,
             crossed=np.sum(crossed, axis=0) if crossed else None,
+            histograms={
+                metric: Histograms.merged([part.histograms[metric] for part in parts])
+                for metric in first.histograms
+                if affords_histograms(len(first.models), sum(part.rows for part in parts))
+            },
             spellings=Spellings.merged([part.spellings for part in parts]),
         )
 
@@ -174,13 +190,14 @@ def _count(batch: Batch, question: Question) -> Iterator[Tally]:
 
 
 def _count_scores(batch: Batch, question: Question) -> Iterator[Tally]:
-    scores = batch.scores(allow_blank_rows=question.skip_unlabelled)
+    scores = batch.scores(question.skip_unlabelled, question.limits)
     if (blank := np.isnan(scores[0])).any():
         yield Tally(skipped=int(blank.sum()))
         batch, scores = batch.take(~blank), scores[:, ~blank]
     if len(batch):
-        rows = Totals({}, row_sums(1 - scores if question.given == "correct" else scores))
-        yield Tally(_add_up(batch, rows, Spellings({}, {}), question))
+        yield Tally(
+            _add_up(batch, Answers(question.losses(scores)), {}, Spellings({}, {}), question)
+        )
 
 
 def _count_predictions(batch: Batch, question: Question) -> Iterator[Tally]:
@@ -210,19 +227,37 @@ def _match_and_add(
 ) -> Counts:
     positive = question.positive if question.needs_positive else None
     matched = match(codes, spelled, batch.models, question.exact, positive)
-    sums = row_sums(matched.answers.wrong)
-    for metric in question.metrics:
-        # With no positive label named, the last step refuses and lists the labels.
-        if metric.needs_positive and positive is not None:
-            counted, losses = metric.score(matched.answers)
-            sums |= of_metric(metric.name, row_sums(losses, counted))
     keys = {"class": matched.truth} if any(each.per_class for each in question.metrics) else {}
-    return _add_up(batch, Totals(keys, sums), matched.spellings, question)
+    return _add_up(batch, matched.answers, keys, matched.spellings, question)
 
 
-def _add_up(batch: Batch, rows: Totals, seen: Spellings, question: Question) -> Counts:
+def _row_sums(answers: Answers, models: Sequence[str], question: Question) -> dict[str, Sums]:
+    """What each row adds to the sums of each metric. Those by class share the error's."""
+    sums: dict[str, Sums] = {ERROR.name: row_sums(answers.wrong)}
+    # With no positive label named, the last step refuses and lists the labels.
+    if question.needs_positive and answers.flagged is None:
+        return sums
+    for metric in (metric for metric in question.metrics if metric.needs_positive):
+        counted, losses = metric.score(answers)
+        sums[metric.name] = row_sums(losses, counted)
+    baseline = question.baseline_among(models)
+    for metric in (metric for metric in question.differences if not metric.per_class):
+        assert metric.base is not None
+        assert baseline is not None
+        counted, losses = metric.base.score(answers)
+        sums[metric.name] = difference_sums(losses, counted, baseline)
+    return sums
+
+
+def _add_up(
+    batch: Batch,
+    answers: Answers,
+    classes: Mapping[str, Coded],
+    seen: Spellings,
+    question: Question,
+) -> Counts:
     models = tuple(batch.models.columns)
-    compared = question.compare and len(models) > 1
+    compared = question.compare and len(models) > 1 and question.baseline is None
     if compared and len(models) > MOST_COMPARED:
         raise ValueError(
             f"At most {MOST_COMPARED:,} models can be compared in pairs, got {len(models):,}. "
@@ -230,16 +265,26 @@ def _add_up(batch: Batch, rows: Totals, seen: Spellings, question: Question) -> 
         )
     partitions = Partitions.of(list(batch.slices.columns), question.depth, question.cuts)
     levels = partitions.read(batch.slices, batch.place)
-    keys: dict[Any, Coded] = dict(rows.keys)
-    sliced = crossed = None
+    by_metric = _row_sums(answers, models, question)
+    sums = {k: v for name, own in by_metric.items() for k, v in of_metric(name, own).items()}
+    keys: dict[Any, Coded] = dict(classes)
+    sliced, crossed, histograms = None, None, {}
     if batch.group.shape[1]:
         keys["group"] = read_names(batch, batch.group, 0)
         keys.update(levels)
     else:
-        losses = rows.of(ERROR.name).sums
-        sliced = partitions.count(Totals(levels, losses)) if levels else None
+        losses = by_metric[ERROR.name]
+        in_slices = losses if question.baseline is None else sums
+        sliced = partitions.count(Totals(levels, in_slices)) if levels else None
         crossed = products(losses) if compared else None
-    totals = Totals(keys, rows.sums).by(*keys)
+        if affords_histograms(len(models), len(batch)):
+            is_scored = question.given != "predictions"
+            histograms = {
+                name: histograms_of(own)
+                for name, own in by_metric.items()
+                if is_scored or METRICS[name].base
+            }
+    totals = Totals(keys, sums).by(*keys)
     _check_classes(totals)
     return Counts(
         models=models,
@@ -249,6 +294,7 @@ def _add_up(batch: Batch, rows: Totals, seen: Spellings, question: Question) -> 
         totals=totals,
         sliced=sliced,
         crossed=crossed,
+        histograms=histograms,
         spellings=seen,
     )
 

@@ -4,7 +4,11 @@ from types import MappingProxyType
 
 from riskcert.certificate.errors import FormatError
 from riskcert.certificate.theorems import (
+    coverage,
+    decisions,
     held_out,
+    judged,
+    means,
     rules,
     schemes,
     scores,
@@ -14,7 +18,7 @@ from riskcert.certificate.theorems import (
 )
 from riskcert.certificate.theorems.base import Theorem
 
-_AREAS = (held_out, rules, schemes, scores, streams, surrogate, uniform)
+_AREAS = (decisions, coverage, held_out, judged, means, rules, schemes, scores, streams, surrogate, uniform)
 
 THEOREMS = MappingProxyType({theorem.name: theorem for area in _AREAS for theorem in area.THEOREMS})
 

@@ -13,6 +13,7 @@ from riskcert.certificate.theorems.base import (
     UNSEEN_ROWS,
     Theorem,
 )
+from riskcert.certificate.theorems.means import GAFFKE
 from riskcert.certificate.theorems.scores import MOMENTS
 
 _UNSEEN_BY_SCORE = "The scores come from a model that has not seen these rows."
@@ -84,4 +85,17 @@ MEANS_AFTER_THRESHOLD = Theorem(
     upper=_paying_for_threshold(MOMENTS),
 )
 
-THEOREMS = (BINOMIAL, THRESHOLD, AFTER_THRESHOLD, MEANS_AFTER_THRESHOLD)
+GAFFKE_AFTER_THRESHOLD = Theorem(
+    name="gaffke-after-threshold/1",
+    title="Gaffke's bound on group means, paying for the cut-off",
+    statement=(
+        "One of {candidates} groups gave the cut-off and is left out. "
+        + GAFFKE.statement.replace("{delta}", "{delta} / {candidates}")
+    ),
+    assumptions=MEANS_AFTER_THRESHOLD.assumptions,
+    source=f"{GAFFKE.source}, with a union over the group that gave the cut-off",
+    fields={**GAFFKE.fields, "candidates": COUNT},
+    upper=_paying_for_threshold(GAFFKE),
+)
+
+THEOREMS = (BINOMIAL, THRESHOLD, AFTER_THRESHOLD, MEANS_AFTER_THRESHOLD, GAFFKE_AFTER_THRESHOLD)

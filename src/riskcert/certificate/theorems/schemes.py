@@ -5,6 +5,8 @@ import math
 from riskcert import bounds
 from riskcert.certificate.theorems.base import COUNT, INDEPENDENT_ROWS, NUMBER, Theorem, mean_of
 
+FIXED_LOSS = "The loss was fixed before the rows were seen, and lies between 0 and 1 on any row."
+
 # Covers the rounding of the few logarithms and the sum that make up a penalty.
 _ROUND_UP = 1 + 1e-12
 
@@ -41,15 +43,18 @@ PREFERENT = Theorem(
 )
 
 
+def _penalty(kept: int, sizes: int, message_cost: float) -> float:
+    if message_cost < 0 or 0 < sizes <= kept:
+        raise ValueError("The message cost must not be negative, nor the size above its cap.")
+    size_cost = math.log(sizes or (kept + 1) * (kept + 2))
+    return (size_cost + message_cost) * _ROUND_UP
+
+
 def _compression(
     n: int, kept: int, errors: int, sizes: int, message_cost: float, delta: float
 ) -> float:
     _check_counts(n, kept, errors)
-    if message_cost < 0 or 0 < sizes <= kept:
-        raise ValueError("The message cost must not be negative, nor the size above its cap.")
-    size_cost = math.log(sizes or (kept + 1) * (kept + 2))
-    penalty = (size_cost + message_cost) * _ROUND_UP
-    return bounds.compression_binomial(errors, n, kept, penalty, delta)
+    return bounds.compression_binomial(errors, n, kept, _penalty(kept, sizes, message_cost), delta)
 
 
 COMPRESSION = Theorem(
@@ -71,4 +76,30 @@ COMPRESSION = Theorem(
     metrics=("error",),
 )
 
-THEOREMS = (PREFERENT, COMPRESSION)
+
+def _compression_kl(
+    n: int, kept: int, total: float, sizes: int, message_cost: float, delta: float
+) -> float:
+    _check_counts(n, kept, math.ceil(total))
+    mean = total / max(1, n - kept)
+    return bounds.compression_kl(mean, n, kept, _penalty(kept, sizes, message_cost), delta)
+
+
+COMPRESSION_KL = Theorem(
+    name="compression-kl/1",
+    title="Bound for a compression scheme, with losses from 0 to 1",
+    statement=(
+        "The losses on the m = {n} - {kept} rows that were not kept sum to {total}. The bound is "
+        "the largest p with m * kl({total} / m, p) <= ln(s * C({n}, {kept}) / {delta}) + "
+        "{message_cost}. Here s is the count of possible sizes, {sizes}, or ({kept} + 1) * "
+        "({kept} + 2) if that is 0."
+    ),
+    assumptions=(*COMPRESSION.assumptions, FIXED_LOSS),
+    source="Bazinet, Zantedeschi and Germain, made one-sided",
+    fields={"n": COUNT, "kept": COUNT, "total": NUMBER, "sizes": COUNT, "message_cost": NUMBER},
+    upper=_compression_kl,
+    observed=lambda n, kept, total, **_: mean_of(total, n - kept),
+    metrics=("error",),
+)
+
+THEOREMS = (PREFERENT, COMPRESSION, COMPRESSION_KL)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
 from riskcert import bounds
 from riskcert.certificate.shares import delta_for
 from riskcert.certificate.theorems.base import COUNT, INDEPENDENT_ROWS, NUMBER, Theorem, list_of
+from riskcert.certificate.theorems.schemes import FIXED_LOSS
 
 _FIXED_CLASS = "The class of hypotheses was fixed before the rows were seen."
 _EXACT_SUPREMA = (
@@ -145,12 +147,12 @@ MONTE_CARLO = _of_signs(
 
 
 def localise(
-    errors: int, n: int, draws: int, delta: float, mcera_within: Callable[[int], float]
+    errors: float, n: int, draws: int, delta: float, mcera_within: Callable[[int], float]
 ) -> float:
     """Shrink the class around a member with so many errors, and give the least bound met.
 
     ``mcera_within(e)`` is the Monte-Carlo complexity, for the same signs every time, of a set
-    that holds all members with at most ``e`` errors.
+    that holds all members with at most ``e`` errors. Summed losses are rounded down to compare.
     """
     radii = [2.0**-halvings for halvings in range(max(1, (n // _LEAST_RADIUS).bit_length()))]
     # Bousquet's bound spends three events; each radius needs a fourth, for the other direction.
@@ -228,4 +230,41 @@ MARGIN = _of_class(
     upper=_margin,
 )
 
-THEOREMS = (OCCAM, VC, VC_STUMPS, VC_CLASSICAL, CLASSICAL, ONE_STEP, MONTE_CARLO, LOCALISED, MARGIN)
+
+def _occam_kl(total: float, n: int, members: int, delta: float) -> float:
+    cost = math.log(_at_least_one("members", members)) - math.log(delta)
+    return bounds.kl_inverse(total / n, cost / n)
+
+
+OCCAM_KL = _of_class(
+    name="occam-kl/1",
+    title="Occam bound for a finite class, with losses from 0 to 1",
+    statement=(
+        "The bound is the largest p with {n} * kl({total} / {n}, p) <= ln({members} / {delta})."
+    ),
+    assumptions=(*OCCAM.assumptions, FIXED_LOSS),
+    source="Hoeffding, 1963, with a union over the members",
+    fields={"total": NUMBER, "n": COUNT, "members": COUNT},
+    upper=_occam_kl,
+)
+
+
+def _for_any_loss(theorem: Theorem) -> Theorem:
+    """A Rademacher theorem, with the sum of losses from 0 to 1 in place of the count of errors."""
+    others = {name: kind for name, kind in theorem.fields.items() if name != "errors"}
+    statement = theorem.statement.replace("{errors}", "{total}").replace("an error rate", "a mean loss")
+    return replace(
+        theorem,
+        name=theorem.name.replace("/", "-loss/"),
+        statement=statement.replace("at most {limits} errors", "summed losses below 1 + {limits}"),
+        assumptions=(*theorem.assumptions, FIXED_LOSS),
+        fields={"total": NUMBER, **others},
+        upper=lambda total, **fields: theorem.upper(errors=total, **fields),
+    )
+
+
+_OF_SIGNS = (CLASSICAL, ONE_STEP, MONTE_CARLO, LOCALISED)
+# By the name of its counterpart for errors.
+FOR_ANY_LOSS = {OCCAM.name: OCCAM_KL} | {each.name: _for_any_loss(each) for each in _OF_SIGNS}
+
+THEOREMS = (OCCAM, VC, VC_STUMPS, VC_CLASSICAL, *_OF_SIGNS, MARGIN, *FOR_ANY_LOSS.values())
