@@ -5,16 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from scipy.special import betainc
+from scipy.special import betainc, ndtri
 
 from riskcert.bounds._checks import MAX_ROWS, between, log_inverse, proper_rate, whole
 from riskcert.bounds._logs import divergence
 from riskcert.bounds.binomial import clopper_pearson
+from riskcert.bounds.means import gaffke
 
 # The most of its delta that `choose_threshold` will spend to reach the target rate.
 TARGET_SHARE = Fraction(19, 20)
 # The work of a plan grows as bound / (bound - expected_error).
 _CLOSEST_RATIO = 0.999
+# The probability that a sum over outcomes may leave out.
+_NEGLIGIBLE = 1e-3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -120,6 +123,58 @@ def plan_sensitivity(
         allowed_misses=misses.allowed_errors,
         power=chance_of_enough(rows) * (each if expected_error else 1.0),
     )
+
+
+def two_point_bound(n: int, mean: float, sd: float, delta: float) -> float:
+    """Return `gaffke` for a typical sample of n losses: half a step above the mean, half below."""
+    mean = min(max(mean, 0.0), 1.0)
+    step = min(sd, mean, 1 - mean)
+    return gaffke([mean - step, mean, min(mean + step, 1)], [n // 2, n % 2, n // 2], delta)
+
+
+def rows_for_mean(
+    bound: Callable[[int, float], float], limit: float, mean: float, sd: float, power: float
+) -> int:
+    """Estimate the rows at which a bound on a mean loss is at most ``limit`` with that ``power``.
+
+    ``bound`` takes the rows and their observed mean, which is taken to be normal around ``mean``.
+    """
+    z = float(ndtri(proper_rate("power", power)))
+
+    def suffices(n: int) -> bool:
+        return bound(n, min(max(mean + z * sd / math.sqrt(n), 0.0), 1.0)) <= limit
+
+    low, high = 0, 1
+    while not suffices(high):
+        low, high = high, _within_limit(4 * high)
+    # Each try is a whole bound, and an estimate has no use for more than three digits.
+    while high - low > max(1, high // 1000):
+        middle = (low + high) // 2
+        low, high = (low, middle) if suffices(middle) else (middle, high)
+    return high
+
+
+def power_of_comparison(n: int, worse: float, better: float, limit: float, delta: float) -> float:
+    """Return the chance that `gaffke` is at most ``limit`` on n losses of 0, 1/2 or 1.
+
+    A loss is 1 with probability ``worse`` and 0 with probability ``better``. The work grows with
+    the number of such losses.
+    """
+    rate, power, allowed = worse + better, 0.0, -1
+    for differ in range(n + 1):
+        before = _at_most(differ - 1, n, rate) if differ else 0.0
+        if before > 1 - _NEGLIGIBLE:
+            break
+        if (chance := _at_most(differ, n, rate) - before) < _NEGLIGIBLE / n:
+            continue
+
+        def fails(ones: int, differ: int = differ) -> bool:
+            counts = [differ - ones, n - differ, ones]
+            return ones > differ or gaffke([0, 0.5, 1], counts, delta) > limit
+
+        if (allowed := _least(fails, allowed + 1) - 1) >= 0:
+            power += chance * _at_most(allowed, differ, worse / rate if rate else 0.0)
+    return power
 
 
 def _at_most(count: int, n: int, rate: float) -> float:

@@ -35,6 +35,9 @@ def audit(
     margin: float | None = None,
     range: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     judge: str | None = None,
+    draw: int | None = None,
+    to: Path | None = None,
+    seed: int = 0,
     exact: bool = False,
     skip_unlabelled: options.SkipUnlabelled = False,
     delta: options.Delta = 0.05,
@@ -45,6 +48,7 @@ def audit(
     require: options.Require = None,
     require_any: list[str] | None = None,
     json: options.Json = False,
+    markdown: bool = False,
     force: options.Force = False,
     reading: options.Reading = options.AS_FOUND,
 ) -> int:
@@ -88,37 +92,85 @@ def audit(
         LOW,HIGH: the least and greatest possible score or loss, if not 0 and 1.
     judge
         A cheap judge's column. Rows whose true value is blank count through it.
+    draw
+        In place of an audit, mark this many random rows (or groups) to be given a true label.
+    to
+        With --draw: the copy of the table to write, with the marks and a blank column to fill in.
+    seed
+        With --draw: the seed of the draw.
     exact
         Match labels by exact spelling, so that 1.0 is not 1 and yes is not Yes.
     scheduler
         The address of a Dask scheduler whose workers should do the counting.
     claims_file
         Also write every claim to this file: .csv or .tsv for a spreadsheet, .jsonl or .parquet.
+    markdown
+        Print Markdown for a pull request in place of the summary.
     """
     from riskcert.auditing.batch.question import checked_range
     from riskcert.auditing.batch.table import audit_table
     from riskcert.cli.destinations import check_destination, check_new_file
-    from riskcert.cli.gates import parse_gates
+    from riskcert.cli.gates import check_margin_gate, parse_gates
     from riskcert.cli.output import deliver
 
     item_columns = item[0] if item and not item[1:] else item
     limits = None if range is None else checked_range(range.split(","))
     request = options.request_from(AuditRequest, locals() | {"item": item_columns, "range": limits})
-    gates = parse_gates(require, request.claims)
-    any_of = parse_gates(require_any, request.claims, "--require-any")
+    if draw is not None or to is not None:
+        if any([out, claims_file, require, require_any, json, markdown, margin is not None]):
+            raise ValueError("--draw makes no certificate, so it takes no gate and no other output.")
+        return _draw(table, request, draw, to, seed, force, reading)
+    check_margin_gate(request)
+    if json and markdown:
+        raise ValueError("Give either --json or --markdown; each is all that is printed.")
+    gates = parse_gates(require, request.claims, limits=limits)
+    any_of = parse_gates(require_any, request.claims, "--require-any", limits)
     check_destination(out, force, [table])
     if claims_file is not None:
         if str(claims_file) == "-":
             raise ValueError("--table writes a file, and cannot write to standard output.")
         check_new_file(claims_file, force, [table])
     certificate = audit_table(table, request, reading.options(), scheduler)
-    status = deliver(certificate, out=out, force=force, as_json=json, gates=gates, any_of=any_of)
+    status = deliver(
+        certificate,
+        out=out,
+        force=force,
+        as_json=json,
+        as_markdown=markdown,
+        gates=gates,
+        any_of=any_of,
+    )
     # After the run folder, which is replaced whole, since the table may lie in it.
     if claims_file is not None:
         from riskcert.report.claims_table import claims_table
         from riskcert.tabular.files.writing import write_table
 
         written = write_table(claims_table(certificate), claims_file)
-        if not json:
+        if not json and not markdown:
             say(f"Wrote {counted(written, 'claim')} to {claims_file}.")
     return status
+
+
+def _draw(
+    table: str,
+    request: AuditRequest,
+    count: int | None,
+    to: Path | None,
+    seed: int,
+    force: bool,
+    reading: options.Reading,
+) -> int:
+    from riskcert.auditing.judged.drawing import MARK, draw_rows, true_column
+    from riskcert.auditing.judged.randomness import MARK_COLUMN
+    from riskcert.cli.destinations import check_new_file
+
+    if count is None or to is None or str(to) == "-":
+        raise ValueError("To draw rows to label, give both --draw N and --to FILE.")
+    check_new_file(to, force, [table])
+    total = draw_rows(table, to, count, request, reading.options(), seed)
+    say(
+        f"Drew {count:,} of {counted(total, 'group' if request.group else 'row')}. In {to}, fill "
+        f"in {true_column(request)!r} on every row whose {MARK_COLUMN!r} is {MARK!r}, and on no "
+        "other. Then audit that file with --judge."
+    )
+    return 0

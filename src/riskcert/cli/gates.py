@@ -1,20 +1,25 @@
-"""``--require`` and ``--require-any``: turn a certificate into a pass or a failure."""
+"""``--require``, ``--require-any`` and ``--margin``: whether a certificate passes."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import TextIO
 
 from riskcert.certificate import Certificate
-from riskcert.certificate.metrics import METRICS, metric_of_claim
+from riskcert.certificate.metrics import METRICS, asked_metrics, metric_of_claim
+from riskcert.certificate.requests import AuditRequest
 from riskcert.cli.terminal import complain, say
-from riskcert.report.text.numbers import percent_down, percent_up
+from riskcert.report.text.comparison import ComparisonText
 from riskcert.report.text.phrases import first_few
+from riskcert.report.units import Units
+from riskcert.report.verdicts import check_margin, recorded_margin
 
 
 @dataclass(frozen=True)
 class Gate:
-    """Every model's loss must be at most ``limit``, or its rate at least ``limit``."""
+    """Every model's loss must be at most ``limit``, or its rate or score at least that."""
 
     metric: str
     limit: float
@@ -22,20 +27,23 @@ class Gate:
     def misses(self, certificate: Certificate) -> dict[str | None, str]:
         """For each model that does not pass, what is proved of it instead."""
         kind, misses, bounds = METRICS[self.metric], {}, defaultdict(list)
+        units = Units.of_limits(certificate).for_metric(self.metric)
+        rises, (least, most) = units.higher_is_better(self.metric), units.limits
         for claim in certificate.select(self.metric, slice=None if kind.per_class else {}):
             # An audit also lists classes that were only predicted, and a threshold has a band.
             if (claim.n or not claim.slice or claim.model is None) and claim.side != "both":
-                bounds[claim.model].append(getattr(claim, kind.guarded_side))
+                proved = units.convert(claim)
+                bounds[claim.model].append(proved.lower if rises else proved.upper)
         for model in certificate.models or [None]:
-            if kind.is_rate:
-                proven = min(bounds[model], default=0.0)
-                met, shown = proven >= self.limit, f"at least {percent_down(proven)}"
+            if rises:
+                proven = min(bounds[model], default=least)
+                met, shown = proven >= self.limit, f"at least {units.number(proven, ROUND_FLOOR)}"
             else:
-                proven = max(bounds[model], default=1.0)
-                met, shown = proven <= self.limit, f"at most {percent_up(proven)}"
+                proven = max(bounds[model], default=most)
+                met, shown = proven <= self.limit, f"at most {units.number(proven, ROUND_CEILING)}"
             if not met:
                 owner = "" if model is None else f" of {model!r}"
-                misses[model] = f"the {kind.title}{owner} is {shown}"
+                misses[model] = f"the {units.title(self.metric)}{owner} is {shown}"
         return misses
 
 
@@ -49,6 +57,12 @@ def gates_pass(
     if any_of and not passing:
         reasons = "; ".join(_reasons(certificate, any_of))
         faults.append(f"No model meets all of --require-any: {reasons}.")
+    if recorded_margin(certificate) is not None:
+        text = ComparisonText(certificate)
+        if text.found.passed:
+            say(str(text.gate()), file=file)
+        else:
+            faults.append(str(text.gate()))
     for fault in faults:
         complain(fault)
     if any_of and passing:
@@ -64,21 +78,47 @@ def _reasons(certificate: Certificate, gates: Iterable[Gate]) -> list[str]:
     ]
 
 
+def check_margin_gate(request: AuditRequest) -> None:
+    """Refuse, before any work is done, a ``--margin`` that could decide nothing."""
+    if request.margin is None:
+        return
+    if request.baseline is None:
+        raise ValueError("--margin needs --baseline NAME, the model to compare the others with.")
+    check_margin(request.margin, Units(range=request.range))
+    for metric in asked_metrics(request.claims):
+        if metric.difference is None:
+            raise ValueError(
+                f"--margin cannot cover the {metric.title}: each model has its own rows for it, so "
+                f"no difference is bounded. Leave out --claim {metric.name}, or leave out --margin "
+                f"and gate it with --require {metric.name}=0.9."
+            )
+
+
 def parse_gates(
-    texts: Iterable[str] | None, claims: Sequence[str], option: str = "--require"
+    texts: Iterable[str] | None,
+    claims: Sequence[str],
+    option: str = "--require",
+    limits: tuple[float, float] | None = None,
 ) -> list[Gate]:
     """Read the gates before any work is done, so that a mistake in one costs nothing."""
-    return [_gate(option, text, claims) for text in texts or ()]
+    return [_gate(option, text, claims, limits) for text in texts or ()]
 
 
-def _gate(option: str, text: str, claims: Sequence[str]) -> Gate:
+def _gate(
+    option: str, text: str, claims: Sequence[str], limits: tuple[float, float] | None
+) -> Gate:
     name, _, number = text.rpartition("=")
     name = name or "error"
     try:
         limit = float(number)
     except ValueError:
-        limit = -1.0
-    if not 0 <= limit <= 1:
+        limit = math.nan
+    if limits and not limits[0] <= limit <= limits[1]:
+        raise ValueError(
+            f"With --range, {option} takes a number from {limits[0]:g} to {limits[1]:g}: the least "
+            f"mean score, or the greatest mean loss; got {text!r}."
+        )
+    if not limits and not 0 <= limit <= 1:
         raise ValueError(
             f"{option} takes a number from 0 to 1, as in 0.1 or sensitivity=0.9; got {text!r}."
         )

@@ -9,7 +9,8 @@ from typing import Any
 
 from riskcert.certificate import Certificate
 from riskcert.cli.gates import Gate, gates_pass
-from riskcert.cli.terminal import say_sentences
+from riskcert.cli.terminal import say, say_sentences
+from riskcert.report.pull_request import markdown
 from riskcert.report.summary import summary
 from riskcert.runs.folder import ARCHIVE_FILE
 
@@ -24,6 +25,7 @@ def deliver(
     out: Path | None,
     force: bool = False,
     as_json: bool = False,
+    as_markdown: bool = False,
     gates: Sequence[Gate] = (),
     any_of: Sequence[Gate] = (),
     model: Any = None,
@@ -35,9 +37,12 @@ def deliver(
         certificate = write_run(certificate, model, out, force=force)
     if as_json:
         print(certificate.to_json(), end="")
+    elif as_markdown:
+        say(markdown(certificate))
     else:
         say_sentences([*summary(certificate), *_saved(certificate, out)])
-    return int(not gates_pass(certificate, gates, any_of, sys.stderr if as_json else None))
+    verdicts_to = sys.stderr if as_json or as_markdown else None
+    return int(not gates_pass(certificate, gates, any_of, verdicts_to))
 
 
 def _saved(certificate: Certificate, out: Path | None) -> list[str]:

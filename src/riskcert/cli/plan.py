@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 from riskcert import bounds
 from riskcert.cli.options import Delta, Json
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import say_sentences
 from riskcert.report.text.numbers import as_given, confidence, counted, percent_down
+from riskcert.report.units import Units
 
 # With no error rate given, the plan is also shown for these parts of the allowed one.
 _TYPICAL_PARTS = (0.25, 0.5, 0.75)
@@ -23,11 +26,18 @@ def plan(
     sensitivity: float | None = None,
     prevalence: float | None = None,
     expected_error: float = 0.0,
+    margin: float | None = None,
+    disagreement: float | None = None,
+    sd: float | None = None,
+    worse_by: float = 0.0,
+    range: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    comparisons: int = 1,
+    slices: bool = False,
     power: float = 0.8,
     delta: Delta = 0.05,
     json: Json = False,
 ) -> int:
-    """Say how many test rows a guarantee needs, and how large a table for certify.
+    """Say how many test rows a guarantee, or a comparison with a baseline, needs.
 
     Example: riskcert plan --sensitivity 0.9 --prevalence 0.15
 
@@ -41,13 +51,40 @@ def plan(
         The share of rows that are positive; goes with --sensitivity.
     expected_error
         The model's true error rate, as you guess it. With --sensitivity: its miss rate.
+    margin
+        Plan an audit that proves a candidate no worse than its baseline by more than this.
+    disagreement
+        With --margin: the share of rows on which just one of the two models is right.
+    sd
+        In its place, for scores or groups: the standard deviation of their difference.
+    worse_by
+        With --margin: how much worse the candidate truly is, as you guess it. Below 0 is better.
+    range
+        LOW,HIGH: the range of the scores, which gives the units of --margin, --sd and --worse-by.
+    comparisons
+        With --margin: the number of candidates times the number of claims.
+    slices
+        With --margin: the audit will have slices, which take a part of delta.
     power
         The wanted chance that the study reaches its goal.
     """
+    if margin is not None:
+        if (bound, sensitivity, prevalence, expected_error) != (None, None, None, 0):
+            raise ValueError(
+                "--margin plans a comparison, so leave out --bound, --sensitivity, --prevalence "
+                "and --expected-error."
+            )
+        guess = {"disagreement": disagreement, "sd": sd, "worse_by": worse_by}
+        shape = {"comparisons": comparisons, "slices": slices, "power": power, "delta": delta}
+        return _plan_comparison({"margin": margin, **guess, **shape}, range, json)
+    if (disagreement, sd, worse_by, range, comparisons, slices) != (None, None, 0, None, 1, False):
+        raise ValueError("To plan a comparison with a baseline, give --margin too, such as 0.02.")
     asked: dict[str, Any] = {"expected_error": expected_error, "power": power, "delta": delta}
     result: bounds.Plan | bounds.SensitivityPlan
     if (bound is None) == (sensitivity is None) or (bound is not None and prevalence is not None):
-        raise ValueError("Give either --bound, or --sensitivity together with --prevalence.")
+        raise ValueError(
+            "Give either --bound, or --sensitivity together with --prevalence, or --margin."
+        )
     if bound is not None:
         asked = {"bound": bound, **asked}
         result = bounds.plan_bound(**asked)
@@ -71,6 +108,37 @@ def plan(
             f"place of {counted(result.rows, 'test row')}, give it a table of about {table_rows:,}."
         )
         say_sentences([*sentences, guide])
+    return 0
+
+
+def _plan_comparison(asked: dict[str, Any], limits: str | None, as_json: bool) -> int:
+    from riskcert.auditing.batch.question import checked_range
+    from riskcert.auditing.planning import plan_comparison
+
+    asked["range"] = None if limits is None else checked_range(limits.split(","))
+    rows = plan_comparison(**asked)
+    if as_json:
+        print_json({"rows": rows, "power": asked["power"], "request": asked})
+        return 0
+    units, worse_by = Units(None if asked["sd"] is None else "losses"), asked["worse_by"]
+    truth = f"{'worse' if worse_by > 0 else 'better'} by {units.margin(abs(worse_by))}"
+    spread = (
+        f"just one of the two is right on {as_given(asked['disagreement'])} of the rows"
+        if asked["sd"] is None
+        else f"the difference of their scores has a standard deviation of {asked['sd']:g}"
+    )
+    say_sentences(
+        [
+            f"About {counted(rows, 'row')} can prove the candidate no worse than the baseline"
+            + f" by more than {units.margin(asked['margin'])}" * bool(asked["margin"])
+            + f", with {confidence(asked['delta'])} confidence.",
+            f"That is an estimate, for a chance of {as_given(asked['power'])}"
+            + " in each comparison" * (asked["comparisons"] > 1)
+            + f" if the candidate is truly {truth if worse_by else 'as good'} and {spread}.",
+            "With groups, or repeats of an item, it counts those. Fix the number before you look "
+            "at any result.",
+        ]
+    )
     return 0
 
 

@@ -11,8 +11,8 @@ from riskcert.certificate import CertificateError, FormatError
 from riskcert.cli import options
 from riskcert.cli.destinations import check_new_file
 from riskcert.cli.terminal import complain, say
-from riskcert.report.card import model_card
 from riskcert.report.html import render
+from riskcert.report.pull_request import markdown
 from riskcert.runs.folder import REPORT_FILE, Run
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
@@ -26,7 +26,7 @@ def report(
     out: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
     force: options.Force = False,
 ) -> int:
-    """Verify a certificate, and write it as a web page or a model-card paragraph.
+    """Verify a certificate, and write it as a web page or as Markdown.
 
     Example: riskcert report run --out card.md
 
@@ -35,15 +35,16 @@ def report(
     run
         A run folder or a certificate file.
     out
-        A name that ends in .html for the page or in .md for the paragraph; - prints the
-        paragraph. By default the page is written beside the certificate.
+        A name that ends in .html for the page or in .md for Markdown, which - prints: a table of
+        verdicts if the audit had a baseline, or else a paragraph for a model card. By default the
+        page is written beside the certificate.
     """
     stored = Run.open(run)
     own_page = stored.folder / REPORT_FILE if stored.folder else None
     out = out or own_page or run.with_suffix(".html")
     printed = str(out) == "-"
     if not printed and out.suffix.lower() not in _MARKDOWN_SUFFIXES + _PAGE_SUFFIXES:
-        raise ValueError(f"--out must end in .html (the page) or .md (a paragraph), got {out}.")
+        raise ValueError(f"--out must end in .html (the page) or .md (Markdown), got {out}.")
     try:
         stored.certificate.verify()
     except FormatError:
@@ -52,7 +53,7 @@ def report(
         complain(f"Not verified, so no report is written. {error}")
         return 1
     is_page = out.suffix.lower() in _PAGE_SUFFIXES
-    text = (render if is_page else model_card)(stored.certificate)
+    text = (render if is_page else markdown)(stored.certificate)
     if printed:
         say(text.rstrip())
         return 0

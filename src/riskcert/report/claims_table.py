@@ -1,19 +1,33 @@
 """Every claim of an audit as a table for a spreadsheet."""
 
+import numpy as np
 import pandas as pd
 
 from riskcert.certificate import Certificate
-from riskcert.certificate.metrics import ERROR, PAIRED
+from riskcert.certificate.metrics import ERROR, METRICS, PAIRED
 from riskcert.report.findings import EVEN_ODDS, findings
-from riskcert.report.text.audit import slice_name
+from riskcert.report.text.phrases import slice_name
+from riskcert.report.units import Units
+from riskcert.report.verdicts import baseline_of, comparisons
+
+_FIRST_COLUMNS = (
+    "metric",
+    "measure",
+    "model",
+    "rival",
+    "baseline",
+    "slice",
+    "verdict",
+    "provably_worse",
+)
 
 
 def claims_table(certificate: Certificate) -> pd.DataFrame:
     """`Certificate.to_frame` with slices in words, and a verdict on each claim about an error.
 
     ``provably_worse`` compares a slice with its model's overall error, and a model's error with
-    that of the model with the smallest bound. For a pair it is about the rival's error. It is blank
-    where nothing was compared.
+    that of the model with the smallest bound. For a pair it is about the rival's error. For a
+    difference it is about the baseline, by any amount. It is blank where nothing was compared.
     """
     table, found = certificate.to_frame(), findings(certificate, most_slices=0)
     table["slice"] = table["slice"].map(slice_name)
@@ -27,8 +41,33 @@ def claims_table(certificate: Certificate) -> pd.DataFrame:
         (table["metric"] == PAIRED.name, table["upper"] < EVEN_ODDS),
     ):
         verdict = verdict.mask(rows, is_worse)
+    for name, rows in table.groupby("metric").groups.items():
+        if METRICS[str(name)].base:
+            is_rate = METRICS[str(name)].is_rate
+            verdict[rows] = (table["upper"] < 0 if is_rate else table["lower"] > 0)[rows]
     table["provably_worse"] = verdict
-    first = [
-        name for name in ("metric", "model", "rival", "slice", "provably_worse") if name in table
-    ]
+    if baseline_of(certificate) is not None:
+        _add_verdicts(table, certificate)
+    if (units := Units.of_limits(certificate)).range:
+        _convert(table, units)
+    first = [name for name in _FIRST_COLUMNS if name in table]
     return table[first + table.columns.drop(first).tolist()]
+
+
+def _add_verdicts(table: pd.DataFrame, certificate: Certificate) -> None:
+    found = comparisons(certificate)
+    verdicts = {(c.claim.metric, c.model, slice_name(c.slice)): c.verdict for c in found}
+    keys = zip(table["metric"], table["model"], table["slice"], strict=True)
+    table["verdict"] = [verdicts.get(key) for key in keys]
+    is_difference = table["metric"].map(lambda name: METRICS[name].base is not None)
+    table["baseline"] = pd.Series(found.baseline, index=table.index).where(is_difference)
+
+
+def _convert(table: pd.DataFrame, units: Units) -> None:
+    """Put the bounds into the user's units, which ``measure`` names. The evidence stays scaled."""
+    numbers = ["lower", "observed", "upper"]
+    for name, rows in table.groupby("metric").groups.items():
+        columns = table.loc[rows, numbers].to_numpy(float).T
+        table.loc[rows, numbers] = np.column_stack(units.convert_columns(str(name), *columns))
+        is_difference = METRICS[str(name)].base is not None
+        table.loc[rows, "measure"] = "difference in " * is_difference + units.title(str(name))

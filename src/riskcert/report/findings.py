@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim, Family
-from riskcert.certificate.metrics import CLASS_ERROR, ERROR, PAIRED
+from riskcert.certificate.metrics import CLASS_ERROR, ERROR, METRICS, PAIRED
 
 # A slice whose interval is at least this wide is too small to say anything about.
 UNINFORMATIVE_WIDTH = 0.5
@@ -94,6 +94,11 @@ def findings(certificate: Certificate, most_slices: int = 10) -> Findings:
         undecided=tuple(rival for rival in rivals if rival not in beaten),
         slices=slice_findings(certificate, best, most_slices),
     )
+
+
+def own_claims(certificate: Certificate, model: str | None) -> list[Claim]:
+    """A model's single claims, but for its differences from a baseline."""
+    return [c for c in certificate.singles if c.model == model and not METRICS[c.metric].base]
 
 
 def class_claims(certificate: Certificate, model: str | None) -> list[Claim]:

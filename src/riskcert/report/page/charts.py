@@ -1,14 +1,7 @@
-"""Claims laid out as rows of intervals on one axis.
-
-The rows are drawn by the page's template, not as one picture, so that long names wrap,
-narrow screens reflow, and every figure can be selected and read aloud.
-"""
+"""Which claims the page charts, and with what words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from collections.abc import Iterable
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, METRICS
@@ -19,66 +12,23 @@ from riskcert.report.findings import (
     class_claims,
     findings,
     nearest_to_worse,
+    own_claims,
 )
-from riskcert.report.text.audit import slice_name
+from riskcert.report.page.differences import difference_charts, slice_difference_charts
+from riskcert.report.page.layout import MOST_ROWS, Chart, Row
 from riskcert.report.text.headline import claims_by_class, main_claims
-from riskcert.report.text.numbers import as_given, counted, percent, percent_up
-from riskcert.report.text.phrases import capital, guarantee, seen, span, subject, unit
-
-MOST_ROWS = 12
-# Lengths of an axis, each with the number of steps that gives round marks.
-_STEPS = {0.001: 5, 0.002: 4, 0.005: 5, 0.01: 5, 0.02: 4, 0.03: 3, 0.05: 5, 0.08: 4, 0.1: 5}
-_STEPS |= {0.15: 3, 0.2: 4, 0.25: 5, 0.3: 3, 0.4: 4, 0.5: 5, 0.6: 3, 0.8: 4, 1.0: 5}
-
-
-@dataclass(frozen=True)
-class Row:
-    """One claim. The bar covers the values that it allows."""
-
-    label: str
-    detail: str
-    claim: Claim
-    is_worse: bool = False
-
-    @property
-    def bound(self) -> str:
-        return span(self.claim) if self.claim.side == "both" else guarantee(self.claim)
-
-
-@dataclass(frozen=True)
-class Chart:
-    """Rows that are all losses or all rates, and perhaps a line to compare them with."""
-
-    title: str
-    rows: Sequence[Row]
-    caption: str = ""
-    reference: tuple[str, float] | None = None
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        """The axis starts at the ideal value, and is no longer than the rows need."""
-        claims = [row.claim for row in self.rows]
-        if METRICS[claims[0].metric].is_rate:
-            return 1 - _axis_length(1 - min(claim.lower for claim in claims)), 1.0
-        reach = [c.upper if c.side != "lower" else max(c.lower, c.observed or 0) for c in claims]
-        return 0.0, _axis_length(max(*reach, self.reference[1] if self.reference else 0))
-
-    @property
-    def ticks(self) -> list[tuple[str, str]]:
-        """The place and the label of each mark on the axis."""
-        low, high = self.limits
-        values = np.linspace(low, high, _STEPS[round(high - low, 6)] + 1).tolist()
-        return [(self.place(value), f"{round(100 * value, 4):g}%") for value in values]
-
-    def place(self, value: float) -> str:
-        """Where a value lies along the axis, as a percentage of its length."""
-        low, high = self.limits
-        return f"{100 * min(max((value - low) / (high - low), 0), 1):.2f}%"
+from riskcert.report.text.numbers import as_given, counted, percent
+from riskcert.report.text.phrases import capital, seen, slice_name, subject, unit
+from riskcert.report.units import Units
+from riskcert.report.verdicts import baseline_of
 
 
 def main_charts(certificate: Certificate) -> list[Chart]:
     """The overall bounds, beside what was observed and what a trivial guess achieves."""
-    claims = main_claims(certificate)
+    if baseline_of(certificate) is not None:
+        return difference_charts(certificate)
+    claims, units = main_claims(certificate), Units.of_page(certificate)
+    title = f"{capital(units.measure)}: {'higher' if units.is_score else 'lower'} is better"
     losses = [claim for claim in claims if not METRICS[claim.metric].is_rate]
     rates = [claim for claim in claims if METRICS[claim.metric].is_rate]
 
@@ -86,7 +36,7 @@ def main_charts(certificate: Certificate) -> list[Chart]:
         return [_row(certificate, capital(subject(certificate, c)), c) for c in chosen[:MOST_ROWS]]
 
     return _filled(
-        Chart("Error: lower is better", rows(losses), reference=_yardstick(certificate)),
+        Chart(title, rows(losses), reference=_yardstick(certificate)),
         Chart("Rates: higher is better", rows(rates), _meanings(rates)),
     )
 
@@ -94,7 +44,8 @@ def main_charts(certificate: Certificate) -> list[Chart]:
 def detail_charts(certificate: Certificate) -> list[Chart]:
     """Intervals by class, by model and by slice, each cut to a readable length."""
     found = findings(certificate, most_slices=MOST_ROWS)
-    charts = [_classes(certificate)]
+    charts = [] if baseline_of(certificate) is None else slice_difference_charts(certificate)
+    charts.append(_classes(certificate))
     if len(found.ranking) > 1:
         charts += [_models(certificate, found), *_further_claims_by_model(certificate, found)]
     return _filled(*charts, _slices(certificate, found))
@@ -104,12 +55,10 @@ def _filled(*charts: Chart | None) -> list[Chart]:
     return [chart for chart in charts if chart and chart.rows]
 
 
-def _axis_length(needed: float) -> float:
-    return next((length for length in _STEPS if length >= 1.04 * needed), 1.0)
-
-
 def _row(certificate: Certificate, label: str, claim: Claim, is_worse: bool = False) -> Row:
-    return Row(label, seen(claim, unit(certificate)), claim, is_worse)
+    units = Units.of_page(certificate)
+    verdict = (f"provably {units.worse}", "worse") if is_worse else ()
+    return Row(label, seen(claim, unit(certificate), units), claim, units, *verdict)
 
 
 def _meanings(claims: Iterable[Claim]) -> str:
@@ -132,43 +81,41 @@ def _shown_of(total: int, plural: str, which: str) -> str:
 
 
 def _classes(certificate: Certificate) -> Chart:
-    claims = claims_by_class(certificate)
+    claims, units = claims_by_class(certificate), Units.of_page(certificate)
     rows = [
         _row(certificate, f"Class {c.slice.get(CLASS_COLUMN)!r}", c) for c in claims[:MOST_ROWS]
     ]
-    caption = _shown_of(len(claims), "classes", "the largest bounds")
+    caption = _shown_of(len(claims), "classes", f"the {units.worst} bounds")
+    caption += "" if units.given else "The share of each class that is missed."
     owner = f" for {claims[0].model!r}" if claims and len(certificate.models) > 1 else ""
-    return Chart(
-        f"Error by class{owner}", rows, f"{caption}The share of each class that is missed."
-    )
+    return Chart(f"{capital(units.measure)} by class{owner}", rows, caption)
 
 
 def _models(certificate: Certificate, found: Findings) -> Chart:
-    worse = set(found.worse_models)
+    worse, units = set(found.worse_models), Units.of_page(certificate)
     rows = [_row(certificate, str(c.model), c, c.model in worse) for c in found.ranking[:MOST_ROWS]]
-    caption = _shown_of(len(found.ranking), "models", "the smallest bounds")
+    caption = _shown_of(len(found.ranking), "models", f"the {units.best} bounds")
     caption += "The bounds hold together, so you may pick any model after reading them."
     if worse or found.undecided:
         caption += (
             f" A paired test proves {len(worse):,} of the {len(found.ranking) - 1:,} other models "
-            "to have a higher error than the first, which it can do even where the bars overlap."
+            f"to have a {units.worse} than the first, which it can do even where the bars overlap."
         )
-    return Chart("Error by model", rows, caption)
+    return Chart(f"{capital(units.measure)} by model", rows, caption)
 
 
 def _further_claims_by_model(certificate: Certificate, found: Findings) -> list[Chart]:
     """The other claims of the models that the chart of errors shows, in its order."""
-    rows = defaultdict(list)
+    rows, units = defaultdict(list), Units.of_page(certificate)
+    on_class = f"{capital(units.worst)} bound on a class's {units.measure}, by model"
     for model in (claim.model for claim in found.ranking[:MOST_ROWS]):
-        for claim in certificate.singles:
-            if claim.model == model and claim.metric != ERROR.name:
+        for claim in own_claims(certificate, model):
+            if claim.metric != ERROR.name:
                 title = f"{capital(subject(certificate, claim))} by model"
                 rows[title].append(_row(certificate, str(model), claim))
         for claim in class_claims(certificate, model)[:1]:
             label = f"{model}, class {claim.slice.get(CLASS_COLUMN)!r}"
-            rows["Largest bound on a class's error, by model"].append(
-                _row(certificate, label, claim)
-            )
+            rows[on_class].append(_row(certificate, label, claim))
     return [Chart(title, charted) for title, charted in rows.items()]
 
 
@@ -177,18 +124,21 @@ def _slices(certificate: Certificate, found: Findings) -> Chart | None:
         return None
     claims = found.slices.worse or nearest_to_worse(certificate, found.best.model, MOST_ROWS)
     rows = [_row(certificate, slice_name(c.slice), c, bool(found.slices.worse)) for c in claims]
-    overall = f"the overall bound, {percent_up(found.best.upper)}", found.best.upper
-    title = f"Error by slice for {found.best.model!r}"
-    return Chart(title, rows, _slice_caption(found.slices), overall)
+    units = Units.of_page(certificate)
+    shown, end = units.convert(found.best), 0 if units.is_score else 1
+    overall = f"the overall bound, {units.ends(found.best)[end]}", (shown.lower, shown.upper)[end]
+    title = f"{capital(units.measure)} by slice for {found.best.model!r}"
+    return Chart(title, rows, _slice_caption(found.slices, units), overall)
 
 
-def _slice_caption(slices: SliceFindings) -> str:
-    caption = f"With a provably higher error than overall: {slices.provably_worse:,} of "
+def _slice_caption(slices: SliceFindings, units: Units) -> str:
+    caption = f"With a provably {units.worse} than overall: {slices.provably_worse:,} of "
     caption += f"{counted(slices.total, 'slice')}."
     if len(slices.worse) < slices.provably_worse:
         caption += " The clearest are shown, without those that mostly repeat another."
     elif not slices.worse and slices.total > MOST_ROWS:
-        caption += f" The {MOST_ROWS} with the highest lower bounds are shown."
+        nearest = "lowest upper" if units.is_score else "highest lower"
+        caption += f" The {MOST_ROWS} with the {nearest} bounds are shown."
     if slices.too_small:
         caption += (
             f" Too small to say anything about, which is no sign of being fine: "

@@ -8,14 +8,17 @@ from riskcert.certificate import THEOREMS, Certificate, Claim, Family
 from riskcert.certificate.metrics import METRICS, PAIRED
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.certificate.theorems.held_out import BINOMIAL
-from riskcert.report.text.audit import slice_name
+from riskcert.certificate.theorems.means import GAFFKE, rounded_up
 from riskcert.report.text.headline import claims_by_class, featured_model, main_claims
 from riskcert.report.text.numbers import counted, percent_up
-from riskcert.report.text.phrases import guarantee, subject
+from riskcert.report.text.phrases import guarantee, joined, slice_name, subject
+from riskcert.report.units import Units
+from riskcert.report.verdicts import differences
 from riskcert.tabular.files.source import Source
 
 _MOST_STEPS = 8
 _MOST_LISTED = 12
+_MOST_VALUES = 5
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _FORMATS = {"csv": "Text", "jsonl": "JSON Lines", "workbook": "Workbook", "parquet": "Parquet"}
 _ROLES = {"training": "set apart for training", "certifying": "certifying", "kept": "kept"}
@@ -30,8 +33,8 @@ Step = tuple[str, Theorem, str]
 def steps(certificate: Certificate) -> list[Step]:
     """The main claims in full, and one example from each family of claims."""
     worst_class = [c for c in claims_by_class(certificate)[:1] if c in certificate.singles]
-    singles = main_claims(certificate) + worst_class
-    found = [_step(subject(certificate, claim), claim) for claim in singles[:_MOST_STEPS]]
+    singles = differences(certificate)[: _MOST_STEPS // 2] + main_claims(certificate) + worst_class
+    found = [_step(certificate, _about(certificate, c), c) for c in singles[:_MOST_STEPS]]
     families = [family for family in certificate.families if len(family)]
     return found + [_example(certificate, family) for family in families[:_MOST_STEPS]]
 
@@ -58,7 +61,13 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
     return [(title, text) for title, text in facts if text]
 
 
-def _step(about: str, claim: Claim) -> Step:
+def _about(certificate: Certificate, claim: Claim) -> str:
+    if METRICS[claim.metric].base is None:
+        return subject(certificate, claim)
+    return f"difference from the baseline in the {subject(certificate, claim)} of {claim.model!r}"
+
+
+def _step(certificate: Certificate, about: str, claim: Claim) -> Step:
     theorem = THEOREMS[claim.theorem]
     if not claim.n:
         return about, theorem, "There is no row to apply it to, so it claims nothing."
@@ -69,7 +78,34 @@ def _step(about: str, claim: Claim) -> Step:
     statement = theorem.statement.format(**filled)
     for typed, symbol in _SYMBOLS.items():
         statement = statement.replace(typed, symbol)
-    return about, theorem, f"{statement} {_result(claim)}"
+    histogram = _histogram(**numbers) if theorem is GAFFKE else ""
+    sentences = [_scaling(certificate, claim), statement, histogram, _result(certificate, claim)]
+    return about, theorem, " ".join(filter(None, sentences))
+
+
+def _histogram(grid: int, steps: list[int], counts: list[int], variance: float, **_: Any) -> str:
+    values, times = rounded_up(grid, steps, counts)
+    if len(values) <= _MOST_VALUES:
+        parts = [f"{count:,} at {value:.4g}" for value, count in zip(values, times, strict=True)]
+        return f"The rounded losses are {joined(parts)}."
+    return (
+        f"The rounded losses take {len(values):,} values from {values[0]:.4g} to {values[-1]:.4g}, "
+        f"with a standard deviation of about {variance**0.5:.2g}."
+    )
+
+
+def _scaling(certificate: Certificate, claim: Claim) -> str:
+    """How the user's values became the losses from 0 to 1 that a theorem takes."""
+    units, sentences = Units.of_page(certificate).for_metric(claim.metric), []
+    low, high = (f"{limit:.12g}" for limit in units.limits)
+    if units.range:
+        worst, best = (low, high) if units.is_score else (high, low)
+        sentences.append(f"The values are scaled so that {best} is a loss of 0 and {worst} of 1.")
+    elif units.is_score:
+        sentences.append("A loss is one minus the score.")
+    if METRICS[claim.metric].base:
+        sentences.append("The theorem is applied to (1 + the model's loss - the baseline's) / 2.")
+    return " ".join(sentences)
 
 
 def _is_mirrored(claim: Claim) -> bool:
@@ -77,7 +113,16 @@ def _is_mirrored(claim: Claim) -> bool:
     return claim.side not in ("both", METRICS[claim.metric].guarded_side)
 
 
-def _result(claim: Claim) -> str:
+def _result(certificate: Certificate, claim: Claim) -> str:
+    units = Units.of_page(certificate).for_metric(claim.metric)
+    if METRICS[claim.metric].base:
+        return (
+            "One minus those values gives the other side. So the model's "
+            f"{subject(certificate, claim)} minus the baseline's is {units.bound(claim)}."
+        )
+    if units.given:
+        other_side = "One minus the losses gives the other side. " * (claim.side == "both")
+        return f"{other_side}So the {units.measure} is {units.bound(claim)}."
     if claim.metric == PAIRED.name and claim.theorem == BINOMIAL.name:
         return (
             f"Where just one of the two is wrong, it is the first {guarantee(claim)} of the time; "
@@ -104,15 +149,15 @@ def _example(certificate: Certificate, family: Family) -> Step:
     is_own = family.model == (family.models.index(model) if model in family.models else 0)
     index = len(family) // 2 if "threshold" in family.evidence else (family.n * is_own).argmax()
     claim = family.claim_at(int(index))
-    words = [subject(certificate, claim)]
-    if claim.model is not None:
+    kind, words = METRICS[claim.metric], [_about(certificate, claim)]
+    if claim.model is not None and not kind.base:
         words.append(f"of {claim.model!r}")
-    if claim.slice and not METRICS[claim.metric].per_class:
+    if claim.slice and not (kind.base or kind).per_class:
         words.append(f"where {slice_name(claim.slice)}")
     for key, word in (("rival", "against"), ("threshold", "at the cut-off")):
         if key in claim.evidence:
             words.append(f"{word} {claim.evidence[key]!r}")
-    return _step(f"{' '.join(words)} (one of {len(family):,} such claims)", claim)
+    return _step(certificate, f"{' '.join(words)} (one of {len(family):,} such claims)", claim)
 
 
 def _figure(value: Any) -> str:

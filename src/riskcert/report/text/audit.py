@@ -1,32 +1,37 @@
 """An audit in a few plain sentences."""
 
-from collections.abc import Iterable, Mapping
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
+from collections.abc import Iterable
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import ERROR, METRICS, PAIRED
-from riskcert.certificate.records import AuditRecord
-from riskcert.report.findings import Findings, SliceFindings, class_claims, findings
+from riskcert.report.findings import Findings, SliceFindings, class_claims, findings, own_claims
 from riskcert.report.text import context, phrases
-from riskcert.report.text.numbers import counted, percent, rounded
-from riskcert.report.text.phrases import MOST_NAMED
+from riskcert.report.text.comparison import ComparisonText
+from riskcert.report.text.judged import judge_sentences
+from riskcert.report.text.numbers import counted, percent
+from riskcert.report.text.phrases import MOST_NAMED, slice_name
+from riskcert.report.units import Units
+from riskcert.report.verdicts import baseline_of
 
 _MOST_OTHERS = 5
-_MEANS = {"losses": "mean loss", "correct": "mean score"}
 
 
 def audit_summary(certificate: Certificate) -> list[str]:
-    """The model with the smallest bound; the other models; its slices; the assumptions."""
+    """Any baseline's verdicts; the model with the smallest bound; the others; its slices."""
     found, words = findings(certificate, most_slices=MOST_NAMED), _Words(certificate)
     model = (found.best or certificate.claims[0]).model
     classes = class_claims(certificate, model)
-    ranking = ranking_sentences(certificate, found)
+    bounds = _bounds(certificate, found, model, classes, words)
+    beside = [*map(str, context.cautions(certificate)), *context.notes(certificate)]
+    if baseline_of(certificate) is None:
+        ranking = ranking_sentences(certificate, found)
+        leading = [*ranking[:1], *bounds, *beside, *judge_sentences(certificate), *ranking[1:]]
+    else:
+        text = ComparisonText(certificate)
+        verdicts = [text.sentence, *text.lines(), *text.uncompared()]
+        leading = [*verdicts, *beside, *text.slice_lines(), *bounds]
     return [
-        *ranking[:1],
-        *_bounds(certificate, found, model, classes, words),
-        *map(str, context.cautions(certificate)),
-        *context.notes(certificate),
-        *ranking[1:],
+        *leading,
         *other_models(certificate, found),
         *_paired_tests(found, words),
         *(_slices(found.slices, model, words) if found.slices else []),
@@ -46,7 +51,7 @@ def ranking_sentences(certificate: Certificate, found: Findings) -> list[str]:
     (first, *others), words, top = found.ranking, _Words(certificate), found.top_scorers
     tied = [claim.model for claim in others if claim.upper == first.upper]
     return [
-        f"Of {len(found.ranking):,} models, {first.model!r} has the smallest bound on its error"
+        f"Of {len(found.ranking):,} models, {first.model!r} has the {words.best_bound}"
         + (f", tied with {_names(tied)}." if tied else "."),
         f"The {words.top_score(top[0])}, is that of {_names(claim.model for claim in top)}.",
     ]
@@ -65,11 +70,13 @@ def other_models(certificate: Certificate, found: Findings) -> list[str]:
         else f"The other model{'s' * (len(others) > 1)}:"
     ]
     for error in others:
-        rates = [c for c in certificate.singles if c.model == error.model and c is not error]
+        rates = [claim for claim in own_claims(certificate, error.model) if claim is not error]
         parts = [f"{words.measure} {words.bound(error)} ({words.observed(error)})"]
         parts += [_rate(certificate, claim) for claim in rates]
         for claim in class_claims(certificate, error.model)[:1]:
-            parts.append(f"largest bound on a class: {_rate(certificate, claim)}")
+            parts.append(
+                f"{Units.of_page(certificate).worst} bound on a class: {_rate(certificate, claim)}"
+            )
         lines.append(f"  {error.model!r}: {'; '.join(parts)}")
     return lines
 
@@ -81,7 +88,7 @@ def error_alone(certificate: Certificate, found: Findings) -> list[str]:
     verdicts += ["the slices"] * bool(found.slices)
     metrics = dict.fromkeys(METRICS[proved.metric] for proved in certificate.claims_and_families)
     others = [metric.title for metric in metrics if metric not in (ERROR, PAIRED)]
-    if not verdicts or not others:
+    if not verdicts or not others or baseline_of(certificate) is not None:
         return []
     subject = phrases.joined(verdicts)
     verb = "is" if len(verdicts) == 1 and not found.slices else "are"
@@ -91,58 +98,28 @@ def error_alone(certificate: Certificate, found: Findings) -> list[str]:
     ]
 
 
-def fractional(certificate: Certificate) -> str | None:
-    """Whether an audit's values between 0 and 1 were "losses" or "correct" scores."""
-    return certificate.record.fractional if isinstance(certificate.record, AuditRecord) else None
-
-
-def slice_name(levels: Mapping[str, str]) -> str:
-    """A slice in words, such as "age >= 60 and site = 'north'"."""
-    return " and ".join(_condition(column, level) for column, level in levels.items())
-
-
-def _condition(column: str, level: str) -> str:
-    # Format 1 does not say which columns were cut, so a range is known by its stored name.
-    if level.startswith(("< ", ">= ")):
-        return f"{column} {level}"
-    is_range = level.startswith("[") and level.endswith(")")
-    return f"{column} in {level}" if is_range else f"{column} = {level!r}"
-
-
 class _Words:
     """Claims in the user's own terms: an error, or the mean of fractional scores or losses."""
 
     def __init__(self, certificate: Certificate) -> None:
-        self.unit, self._given = phrases.unit(certificate), fractional(certificate)
-        self.measure = _MEANS.get(str(self._given), "error")
-        self.worse = f"{'lower' if self._given == 'correct' else 'higher'} {self.measure}"
-
-    def bound(self, claim: Claim) -> str:
-        if self._given is None:
-            return phrases.guarantee(claim)
-        low, high = self._mean(claim.lower, ROUND_FLOOR), self._mean(claim.upper, ROUND_CEILING)
-        if claim.side == "both":
-            return f"between {min(low, high):f} and {max(low, high):f}"
-        return f"at {'least' if self._given == 'correct' else 'most'} {high:f}"
+        self.unit, self._units = phrases.unit(certificate), Units.of(certificate)
+        self.measure, self.worse = self._units.measure, self._units.worse
+        self.bound = self._units.bound
+        on_page = Units.of_page(certificate)
+        self.best_bound = f"{on_page.best} bound on its {on_page.measure}"
 
     def observed(self, claim: Claim) -> str:
-        loss = claim.observed or 0
-        return f"observed: {self._mean(loss):f}" if self._given else f"observed: {percent(loss)}"
+        return f"observed: {self._units.observed(claim)}"
 
     def top_score(self, claim: Claim) -> str:
-        loss = claim.observed or 0
-        if self._given is None:
-            return f"highest observed score, {percent(1 - loss)} right"
-        best = "highest" if self._given == "correct" else "lowest"
-        return f"{best} observed {self.measure}, {self._mean(loss):f}"
+        if self._units.given is None:
+            return f"highest observed score, {percent(1 - (claim.observed or 0))} right"
+        best = "highest" if self._units.is_score else "lowest"
+        return f"{best} observed {self.measure}, {self._units.observed(claim)}"
 
     def evidence(self, claim: Claim) -> str:
         """The bound, and what was seen on how many rows."""
-        return f"{self.bound(claim)} ({self.observed(claim)} on {counted(claim.n, self.unit)})"
-
-    def _mean(self, loss: float, rounding: str = ROUND_HALF_EVEN) -> Decimal:
-        """Round the loss first, and subtract exactly, so that a bound stays on its safe side."""
-        return 1 - rounded(loss, rounding) if self._given == "correct" else rounded(loss, rounding)
+        return f"{self.bound(claim)} ({phrases.seen(claim, self.unit, self._units)})"
 
 
 def _bounds(
@@ -152,7 +129,7 @@ def _bounds(
     classes: list[Claim],
     words: _Words,
 ) -> list[str]:
-    claims = [claim for claim in certificate.singles if claim.model == model]
+    claims = own_claims(certificate, model)
     opening, about = phrases.opening(certificate), f"{model!r} on new {words.unit}s"
     if found.best and len(claims) == 1 and not classes:
         return [f"{opening}, the {words.measure} of {about} is {words.evidence(found.best)}."]
@@ -164,8 +141,9 @@ def _bounds(
 
 
 def _rate(certificate: Certificate, claim: Claim) -> str:
-    seen = "no rows" if claim.observed is None else f"observed: {percent(claim.observed)}"
-    return f"{phrases.subject(certificate, claim)} {phrases.guarantee(claim)} ({seen})"
+    units = Units.of_page(certificate)
+    seen = "no rows" if claim.observed is None else f"observed: {units.observed(claim)}"
+    return f"{phrases.subject(certificate, claim)} {units.bound(claim)} ({seen})"
 
 
 def _paired_tests(found: Findings, words: _Words) -> list[str]:

@@ -1,32 +1,31 @@
 """What a certificate says first, wherever it is shown: the claim, then a few remarks."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.methods import METHODS
 from riskcert.certificate.metrics import METRICS
-from riskcert.report.findings import class_claims, findings
+from riskcert.report.findings import class_claims, findings, own_claims
 from riskcert.report.text import context, monitor
-from riskcert.report.text.audit import error_alone, fractional, ranking_sentences, slice_name
+from riskcert.report.text.audit import error_alone, ranking_sentences
+from riskcert.report.text.comparison import ComparisonText
+from riskcert.report.text.judged import judge_sentences
 from riskcert.report.text.model import trivial_guess
 from riskcert.report.text.numbers import counted
-from riskcert.report.text.phrases import guarantee, opening, subject, unit
+from riskcert.report.text.phrases import Words, opening, slice_name, subject, unit
 from riskcert.report.text.threshold import missed_target, rule_sentences
+from riskcert.report.units import Units
+from riskcert.report.verdicts import baseline_of
 
 _LOTTERY = "Each row is answered by one of several models, drawn afresh. None is certified alone."
 
 
-class Words(NamedTuple):
-    """A part of a sentence. A page makes the bounds stand out."""
-
-    text: str
-    is_bound: bool = False
-
-
 @dataclass(frozen=True)
 class Headline:
-    """The ``parts`` state the main claims. ``alarm`` and ``cautions`` must not be missed."""
+    """The ``parts`` state the main claims. ``alarm`` and ``cautions`` must not be missed.
+
+    ``verdicts`` give the comparisons with a baseline in full, for a view that has no chart.
+    """
 
     method: str
     parts: list[Words]
@@ -34,6 +33,7 @@ class Headline:
     cautions: list[context.Caution]
     remarks: list[str]
     notes: list[str]
+    verdicts: list[str]
 
     @property
     def sentence(self) -> str:
@@ -45,11 +45,19 @@ def headline(certificate: Certificate) -> Headline:
     name = certificate.method
     method = METHODS[name].title if name in METHODS else name.replace("_", " ").capitalize()
     cautions, notes = context.cautions(certificate), context.notes(certificate)
+    verdicts: list[str] = []
     if name == "monitor":
         alarm = monitor.alarm_sentence(certificate)
         parts = [Words(monitor.average_sentence(certificate))]
         remarks = [*monitor.recent_sentences(certificate), *monitor.left_out(certificate)]
         remarks.append(monitor.SCOPE)
+    elif baseline_of(certificate) is not None:
+        text = ComparisonText(certificate)
+        parts, gate = text.headline(), text.gate()
+        alarm = None if text.found.passed else gate
+        met = [gate] if gate and not alarm else []
+        remarks = [*met, *text.remarks(), *text.slice_remarks()]
+        verdicts = [*text.lines(), *text.uncompared(), *met]
     else:
         alarm, parts = next(iter(missed_target(certificate)), None), _sentence(certificate)
         remarks = [
@@ -58,7 +66,7 @@ def headline(certificate: Certificate) -> Headline:
             *[_LOTTERY] * (name == "progressive"),
             *trivial_guess(certificate),
         ]
-    return Headline(method, parts, alarm, cautions, remarks, notes)
+    return Headline(method, parts, alarm, cautions, remarks, notes, verdicts)
 
 
 def featured_model(certificate: Certificate) -> str | None:
@@ -69,8 +77,8 @@ def featured_model(certificate: Certificate) -> str | None:
 
 def main_claims(certificate: Certificate) -> list[Claim]:
     """The featured model's claims, but for those on single classes and slices."""
-    model = featured_model(certificate)
-    return [c for c in certificate.singles if c.model == model and not METRICS[c.metric].per_class]
+    claims = own_claims(certificate, featured_model(certificate))
+    return [claim for claim in claims if not METRICS[claim.metric].per_class]
 
 
 def claims_by_class(certificate: Certificate) -> list[Claim]:
@@ -79,14 +87,14 @@ def claims_by_class(certificate: Certificate) -> list[Claim]:
 
 
 def _sentence(certificate: Certificate) -> list[Words]:
-    claims = main_claims(certificate)
+    claims, units = main_claims(certificate), Units.of_page(certificate)
     # The positive label is named once, with the first metric that needs it.
     naming = next((claim for claim in claims if METRICS[claim.metric].needs_positive), None)
     bounds = [
-        (subject(certificate, c) if c is naming else METRICS[c.metric].title, c) for c in claims
+        (subject(certificate, c) if c is naming else units.title(c.metric), c) for c in claims
     ]
     if not bounds and (classes := claims_by_class(certificate)):
-        bounds = [("error on each listed class", max(classes, key=lambda claim: claim.upper))]
+        bounds = [(f"{units.measure} on each listed class", max(classes, key=lambda c: c.upper))]
     if not bounds:
         count = counted(len(certificate.claims), "claim")
         return [Words(f"{opening(certificate)}, {count} hold together.")]
@@ -100,13 +108,17 @@ def _sentence(certificate: Certificate) -> list[Words]:
     leads += [f" and its {name} is " for name, _ in others[-1:]]
     parts = []
     for lead, (_, claim) in zip(leads, bounds, strict=True):
-        parts += [Words(lead), Words(guarantee(claim), is_bound=claim.side != "both")]
+        parts += [Words(lead), Words(units.bound(claim), is_bound=claim.side != "both")]
     return [*parts, Words(".")]
 
 
 def _audit_remarks(certificate: Certificate) -> list[str]:
-    found, remarks = findings(certificate), []
-    if (given := fractional(certificate)) is not None:
+    found, units, remarks = findings(certificate), Units.of_page(certificate), []
+    if units.range:
+        low, high = units.range
+        kind = "score" if units.is_score else "loss"
+        remarks.append(f"Each {kind} lies between {low:,.12g} and {high:,.12g}.")
+    elif (given := Units.of(certificate).given) is not None:
         meaning = "one minus the mean score" if given == "correct" else "the mean loss"
         remarks.append(f"Here the error is {meaning}, as some values lie between 0 and 1.")
     if ranking := ranking_sentences(certificate, found):
@@ -114,7 +126,8 @@ def _audit_remarks(certificate: Certificate) -> list[str]:
     if found.slices and found.slices.worse:
         worst = found.slices.worse[0]
         remarks.append(
-            f"On some slices, the error of {worst.model!r} is provably higher than overall. Where "
-            f"{slice_name(worst.slice)}, it is {guarantee(worst)}."
+            f"On some slices, the {units.measure} of {worst.model!r} is provably "
+            f"{'lower' if units.is_score else 'higher'} than overall. Where "
+            f"{slice_name(worst.slice)}, it is {units.bound(worst)}."
         )
-    return remarks + error_alone(certificate, found)
+    return remarks + error_alone(certificate, found) + judge_sentences(certificate)

@@ -32,12 +32,20 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def rounded(value: float, rounding: str) -> Decimal:
-    """Three decimals, or as many as two digits of the distance from 0 or 1 need."""
-    exact = Decimal(repr(float(value)))
-    distance = min(exact, 1 - exact)
-    places = max(min(distance.adjusted() - 1, -3), -22) if distance > 0 else -2
-    return exact.quantize(Decimal(1).scaleb(places), rounding)
+def about(estimate: int) -> str:
+    """An estimated count, rounded up to two digits."""
+    step = 10 ** max(len(str(estimate)) - 2, 0)
+    return f"{-(-estimate // step) * step:,}"
+
+
+def rounded(
+    value: float, rounding: str, ends: tuple[float, float] = (0, 1), digits: int = 2
+) -> Decimal:
+    """To a thousandth of the range, or as finely as ``digits`` of the distance from an end need."""
+    exact, low, high = (Decimal(repr(float(number))) for number in (value, *ends))
+    distance, usual = min(abs(exact - low), abs(high - exact)), (high - low).adjusted() - 3
+    needed = min(distance.adjusted() + 1 - digits, usual) if distance else usual + 1
+    return exact.quantize(Decimal(1).scaleb(max(needed, usual - 19)), rounding)
 
 
 def _percent(value: float, rounding: str) -> str:

@@ -1,14 +1,25 @@
 """The words for a claim, shared by the terminal, the page and the model card."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
-from riskcert.certificate.theorems import rules, schemes, uniform
-from riskcert.report.text.numbers import confidence, counted, percent, percent_down, percent_up
+from riskcert.certificate.theorems import judged, rules, schemes, uniform
+from riskcert.report.text.numbers import confidence, counted
+from riskcert.report.units import PLAIN, Units
 
 # Labels that say nothing without the name of their column.
 _BARE_LABELS = ("yes", "no", "y", "n", "true", "false", "1", "0", "-1", "positive")
 _ON_TRAINING_ROWS = {theorem.name for theorem in (*rules.THEOREMS, *uniform.THEOREMS)}
 MOST_NAMED = 10
+
+
+class Words(NamedTuple):
+    """A part of a sentence. A page makes the bounds and verdicts stand out."""
+
+    text: str
+    is_bound: bool = False
 
 
 def opening(certificate: Certificate) -> str:
@@ -17,17 +28,12 @@ def opening(certificate: Certificate) -> str:
 
 
 def guarantee(claim: Claim) -> str:
-    """A claim's bounds in words, such as "at most 4.2%"."""
-    if claim.side == "both":
-        return f"between {percent_down(claim.lower)} and {percent_up(claim.upper)}"
-    if claim.side == "lower":
-        return f"at least {percent_down(claim.lower)}"
-    return f"at most {percent_up(claim.upper)}"
+    """A claim's bounds as it stores them, in words such as "at most 4.2%"."""
+    return PLAIN.bound(claim)
 
 
 def span(claim: Claim) -> str:
-    """Both ends of a claim, such as "1.5% to 4.2%"."""
-    return f"{percent_down(claim.lower)} to {percent_up(claim.upper)}"
+    return PLAIN.span(claim)
 
 
 def unit(certificate: Certificate) -> str:
@@ -39,13 +45,14 @@ def unit(certificate: Certificate) -> str:
 
 def subject(certificate: Certificate, claim: Claim) -> str:
     """What a claim is about, such as "sensitivity for 'malignant'"."""
-    kind, positive = METRICS[claim.metric], certificate.record.positive_label
+    kind, units = METRICS[claim.metric].base or METRICS[claim.metric], Units.of_page(certificate)
+    positive = certificate.record.positive_label
     if kind.per_class:
-        return f"error on class {claim.slice.get(CLASS_COLUMN)!r}"
+        return f"{units.measure} on class {claim.slice.get(CLASS_COLUMN)!r}"
     if certificate.method == "monitor" and claim.slice:
         return f"error at the alarm, over rows {claim.slice.get('rows')}"
     if not kind.needs_positive or positive is None:
-        return kind.title
+        return units.title(kind.name)
     target = certificate.record.request.target
     needs_column = target and str(positive).casefold() in _BARE_LABELS
     return f"{kind.title} for {f'{target} = ' if needs_column else ''}{positive!r}"
@@ -53,24 +60,43 @@ def subject(certificate: Certificate, claim: Claim) -> str:
 
 def statement(certificate: Certificate, claim: Claim) -> str:
     """A line in a list of claims, with what was observed."""
-    observed = seen(claim, unit(certificate))
-    return f"  {subject(certificate, claim)} is {guarantee(claim)} ({observed})"
+    units = Units.of_page(certificate)
+    observed = seen(claim, unit(certificate), units)
+    return f"  {subject(certificate, claim)} is {units.bound(claim)} ({observed})"
 
 
-def seen(claim: Claim, unit: str) -> str:
+def seen(claim: Claim, unit: str, units: Units = PLAIN) -> str:
     """What was observed, such as "observed: 2.1% on 240 rows"."""
     if claim.observed is None:
         return "not observed directly" if claim.n else f"no {unit} to observe it on"
-    return f"observed: {percent(claim.observed)} on {observed_on(claim, unit)}"
+    verb = "estimated" if claim.theorem == judged.JUDGED.name else "observed"
+    return f"{verb}: {units.observed(claim)} on {observed_on(claim, unit)}"
 
 
 def observed_on(claim: Claim, unit: str) -> str:
     """The rows behind an observed rate. Those that shaped the model must not pass for a test."""
     if claim.theorem == schemes.PREFERENT.name and (kept := claim.evidence["kept"]):
         return f"{counted(claim.n, unit)}, counting the {kept:,} that it learned from as wrong"
+    if claim.theorem == judged.JUDGED.name:
+        return (
+            f"{counted(claim.n, f'labelled {unit}')} and {claim.evidence['judged']:,} judged ones"
+        )
     if claim.theorem == schemes.COMPRESSION.name:
         return counted(claim.n - claim.evidence["kept"], f"training {unit}")
     return counted(claim.n, f"training {unit}" if claim.theorem in _ON_TRAINING_ROWS else unit)
+
+
+def slice_name(levels: Mapping[str, str]) -> str:
+    """A slice in words, such as "age >= 60 and site = 'north'"."""
+    return " and ".join(_condition(column, level) for column, level in levels.items())
+
+
+def _condition(column: str, level: str) -> str:
+    # Format 1 does not say which columns were cut, so a range is known by its stored name.
+    if level.startswith(("< ", ">= ")):
+        return f"{column} {level}"
+    is_range = level.startswith("[") and level.endswith(")")
+    return f"{column} in {level}" if is_range else f"{column} = {level!r}"
 
 
 def capital(text: str) -> str:

@@ -1,0 +1,181 @@
+"""Claims in the user's own units. A certificate holds them for the loss scaled to 0 to 1."""
+
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.metrics import CLASS_ERROR, ERROR, METRICS, Side
+from riskcert.certificate.records import AuditRecord
+from riskcert.report.text.numbers import rounded
+
+_MEASURES = {None: "error", "losses": "mean loss", "correct": "mean score"}
+_MIRRORED: dict[Side, Side] = {"upper": "lower", "lower": "upper", "both": "both"}
+# More than the rounding of a subtraction, a product and a sum.
+_SLACK = 4 * float(np.finfo(float).eps)
+# Losses are added in fixed point, so the later digits of an observed difference are noise.
+_EXACT_DECIMALS = 8
+
+
+class Interval(NamedTuple):
+    """A claim's numbers in the user's units. ``side`` says which ends are claimed."""
+
+    lower: float
+    observed: float | None
+    upper: float
+    side: Side
+
+
+def in_units(certificate: Certificate, claim: Claim) -> Interval:
+    """A claim about the scores or losses as they were given, rounded outward.
+
+    An upper bound on the scaled loss becomes a lower bound on the mean score.
+    """
+    return Units.of(certificate).convert(claim)
+
+
+@dataclass(frozen=True)
+class Units:
+    """What an audit was ``given``, "losses" or "correct" scores, and their ``range``.
+
+    By default these are plain errors and rates, which are shown as percentages.
+    """
+
+    given: str | None = None
+    range: tuple[float, float] | None = None
+
+    @classmethod
+    def of(cls, certificate: Certificate) -> Self:
+        record = certificate.record
+        return cls(record.fractional, record.range) if isinstance(record, AuditRecord) else cls()
+
+    @classmethod
+    def of_limits(cls, certificate: Certificate) -> Self:
+        """Those of ``--require`` and ``--table``, which speak of the loss unless it has a range."""
+        units = cls.of(certificate)
+        return units if units.range else cls()
+
+    @classmethod
+    def of_page(cls, certificate: Certificate) -> Self:
+        """Those of the headline and the charts. A comparison is always in the user's terms."""
+        record = certificate.record
+        is_compared = isinstance(record, AuditRecord) and record.baseline is not None
+        return cls.of(certificate) if is_compared else cls.of_limits(certificate)
+
+    def for_metric(self, metric: str) -> "Units":
+        """Only a mean of the given values has their units. A rate keeps its own."""
+        return self if (METRICS[metric].base or METRICS[metric]) in (ERROR, CLASS_ERROR) else PLAIN
+
+    @property
+    def measure(self) -> str:
+        return _MEASURES[self.given]
+
+    @property
+    def is_score(self) -> bool:
+        return self.given == "correct"
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.range or (0.0, 1.0)
+
+    @property
+    def width(self) -> float:
+        return self.limits[1] - self.limits[0]
+
+    @property
+    def worse(self) -> str:
+        """Such as "higher error"."""
+        return f"{'lower' if self.is_score else 'higher'} {self.measure}"
+
+    @property
+    def best(self) -> str:
+        """The word for the most welcome bound."""
+        return "highest" if self.is_score else "smallest"
+
+    @property
+    def worst(self) -> str:
+        return "lowest" if self.is_score else "largest"
+
+    def higher_is_better(self, metric: str) -> bool:
+        return METRICS[metric].is_rate or self.for_metric(metric).is_score
+
+    def title(self, metric: str) -> str:
+        """A metric's name in these terms. A difference has that of the metric that it compares."""
+        title = (METRICS[metric].base or METRICS[metric]).title
+        return title.replace(ERROR.title, self.for_metric(metric).measure)
+
+    def convert(self, claim: Claim) -> Interval:
+        seen = np.nan if claim.observed is None else claim.observed
+        lower, observed, upper = self.convert_columns(claim.metric, claim.lower, seen, claim.upper)
+        side = _MIRRORED[claim.side] if self.for_metric(claim.metric).is_score else claim.side
+        return Interval(
+            float(lower), None if claim.observed is None else float(observed), float(upper), side
+        )
+
+    def convert_columns(self, metric: str, lower: Any, observed: Any, upper: Any) -> Any:
+        """The same three numbers, or arrays of them, in these units."""
+        if self.for_metric(metric).given is None:
+            return lower, observed, upper
+        least, most = self.limits
+        start, slope = (most, -self.width) if self.is_score else (least, self.width)
+        if METRICS[metric].base:
+            start, least, most = 0.0, -self.width, self.width
+        if self.is_score:
+            lower, upper = upper, lower
+
+        def scaled(value: Any, outward: int) -> Any:
+            slack = _SLACK * (abs(start) + abs(slope * value))
+            return np.clip(start + slope * value + outward * slack, least, most)
+
+        return scaled(lower, -1), scaled(observed, 0), scaled(upper, 1)
+
+    def number(self, value: float, rounding: str = ROUND_HALF_EVEN) -> str:
+        """A value that is in these units, as text."""
+        if self.given is None:
+            return f"{rounded(value, rounding).scaleb(2):f}%"
+        return f"{rounded(value, rounding, self.limits, 3 if self.range else 2):z,f}"
+
+    def gap(self, value: float, rounding: str = ROUND_HALF_EVEN, sign: str = "+") -> str:
+        """A difference that is in these units, as text. Between percentages it counts points."""
+        if rounding == ROUND_HALF_EVEN and abs(value) < self.width / 10**_EXACT_DECIMALS:
+            return "0"
+        digits = rounded(value, rounding, (0.0, self.width))
+        return f"{digits if self.given else digits.scaleb(2):{sign}z,f}"
+
+    @property
+    def points(self) -> str:
+        """What follows the figure of a difference."""
+        return "" if self.given else " points"
+
+    def margin(self, margin: float) -> str:
+        """A difference that the user chose, with all its digits."""
+        figure = f"{margin if self.given else 100 * margin:,.12g}"
+        return figure + (self.points.removesuffix("s") if figure == "1" else self.points)
+
+    def ends(self, claim: Claim) -> tuple[str, str]:
+        """Both bounds as text, each rounded to its safe side."""
+        own, shown = self.for_metric(claim.metric), self.convert(claim)
+        if METRICS[claim.metric].base:
+            lowest, highest = own.gap(shown.lower, ROUND_FLOOR), own.gap(shown.upper, ROUND_CEILING)
+            return lowest, highest + own.points
+        return own.number(shown.lower, ROUND_FLOOR), own.number(shown.upper, ROUND_CEILING)
+
+    def bound(self, claim: Claim) -> str:
+        """A claim's bounds in words, such as "at most 4.2%"."""
+        (lowest, highest), side = self.ends(claim), self.convert(claim).side
+        if side == "both":
+            return f"between {lowest} and {highest}"
+        return f"at least {lowest}" if side == "lower" else f"at most {highest}"
+
+    def span(self, claim: Claim) -> str:
+        """Both ends of a claim, such as "1.5% to 4.2%"."""
+        return " to ".join(self.ends(claim))
+
+    def observed(self, claim: Claim) -> str:
+        own, seen = self.for_metric(claim.metric), self.convert(claim).observed or 0.0
+        return own.gap(seen) + own.points if METRICS[claim.metric].base else own.number(seen)
+
+
+PLAIN = Units()

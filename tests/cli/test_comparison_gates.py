@@ -1,0 +1,100 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binom
+
+from riskcert import audit, bounds
+from riskcert.auditing import plan_comparison
+from riskcert.report import comparisons
+
+ROWS = np.arange(1000)
+ERRORS = "audit log.csv --truth y --prediction old new"
+RATINGS = "audit log.csv --correct first second --range 1,5"
+
+
+@pytest.fixture
+def run(cli):
+    """The candidate finds 20 more positives, and raises 30 more false alarms."""
+    columns = {"y": ROWS < 400, "old": ROWS < 380, "new": ROWS < 430}
+    ratings = {"first": 1 + ROWS % 5, "second": 1 + ROWS % 5 - (ROWS % 10 == 4)}
+    pd.DataFrame(columns | ratings).sample(frac=1, random_state=0).to_csv("log.csv", index=False)
+    return lambda words: cli(*words.split())
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        (f"{ERRORS} --baseline old", 0),
+        (f"{ERRORS} --baseline old --margin 0.03", 0),
+        (f"{ERRORS} --baseline old --margin 0.02", 1),
+        (f"{ERRORS} --baseline old --margin 0 --claim sensitivity --positive True", 0),
+        (f"{ERRORS} --baseline old --margin 0.04 --claim per_class", 1),
+        (f"{RATINGS} --baseline first --margin 0.15", 0),
+        (f"{RATINGS} --baseline first --margin 0.1", 1),
+        (f"{RATINGS} --baseline second --margin 0", 0),
+        (f"{RATINGS} --require 2.7", 0),
+        (f"{RATINGS} --require 2.85", 1),
+        (f"{RATINGS} --require-any 2.85", 0),
+        ("audit log.csv --loss first --range 1,5 --require 3.1", 0),
+        ("audit log.csv --loss first --range 1,5 --require 3", 1),
+    ],
+)
+def test_the_status_is_the_gate(run, words, status):
+    assert run(words).status == status
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (f"{ERRORS} --margin 0.02", "needs --baseline"),
+        (f"{ERRORS} --baseline old --margin 2", "0.02 for 2 points"),
+        (f"{ERRORS} --baseline old --margin nan", "margin must be"),
+        (f"{ERRORS} --baseline old --margin 0 --claim precision", "cannot cover the precision"),
+        (f"{RATINGS} --require 0.2", "from 1 to 5"),
+        ("plan --margin 0.02", "either --disagreement"),
+        ("plan --margin 0 --disagreement 0.1", "less than the margin"),
+        ("plan --margin 0.02 --disagreement 10", "--disagreement must be"),
+        ("plan --margin 0.02 --sd 3", "--sd must be"),
+        ("plan --margin 1e-9 --sd 0.3", "more modest"),
+        ("plan --bound 0.1 --sd 0.3", "give --margin too"),
+    ],
+)
+def test_mistakes_get_one_message(run, words, message):
+    result = run(words)
+    assert (result.status, result.out, message in result.err) == (2, "", True)
+
+
+def test_a_stored_run_repeats_its_verdict(run):
+    audited = run(f"{RATINGS} --baseline first --margin 0.05 --out run --markdown")
+    assert (audited.status, "| **worse** |" in audited.out) == (1, True)
+    assert run("report run --out -").out.strip() == audited.out.strip()
+    verified = run("verify run --data log.csv")
+    assert (verified.status, "'second' is worse than" in verified.out) == (0, True)
+    assert "The margin is missed" in verified.out
+
+
+def test_a_planned_comparison_of_errors_has_about_its_power(run):
+    rows = run("plan --margin 0.05 --disagreement 0.1 --json").json["rows"]
+    spent = audit(losses={"a": [0], "b": [0]}, baseline="a").claim("error_difference").delta
+
+    def passes(worse, differ):
+        counts = [differ - worse, rows - differ, worse]
+        return 2 * bounds.gaffke([0, 0.5, 1], counts, spent / 2) - 1 <= 0.05
+
+    power, worse = 0, 10
+    for differ in range(15, 70):
+        while worse < differ and passes(worse + 1, differ):
+            worse += 1
+        power += binom.pmf(differ, rows, 0.1) * binom.cdf(worse, differ, 0.5)
+    assert 0.76 < power < 0.84
+
+
+def test_a_planned_comparison_of_ratings_has_about_its_power():
+    rows, random = plan_comparison(0.25, sd=0.8, range=(1, 5)), np.random.default_rng(0)
+
+    def passes():
+        change = random.choice([-1, 0, 1], rows, p=[0.32, 0.36, 0.32])
+        ratings = {"old": np.full(rows, 3), "new": 3 + change}
+        return comparisons(audit(correct=ratings, range=(1, 5), baseline="old"), 0.25).passed
+
+    assert 38 <= sum(passes() for _ in range(60)) <= 56
