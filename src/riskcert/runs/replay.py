@@ -29,7 +29,7 @@ from riskcert.tabular.values import find_value
 _SIZES = ("rows", "columns", "blank_rows", "other_sheets")
 _SHOWN_TO_READERS = (
     *("operating_point", "monitor", "positive", "sample", "trivial"),
-    *("fractional", "range", "baseline"),
+    *("fractional", "range", "baseline", "judge"),
 )
 # These certificates come from a table alone, so a replay is the same work done again.
 _RERUNS: Mapping[str, Callable[..., Certificate]] = {

@@ -1,6 +1,6 @@
 """An audit of a table file, read once in batches. Its request is recorded, so it can be rerun."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from fnmatch import fnmatchcase
 from functools import partial
@@ -19,6 +19,7 @@ from riskcert.auditing.batch.repeats import RepeatCheck
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
 from riskcert.auditing.batch.tally import tally
+from riskcert.auditing.judged.correction import JudgedAudit
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import AuditRequest
 from riskcert.tabular.files.options import ReadOptions
@@ -46,7 +47,10 @@ def audit_table(
         # A format that knows its length can give a column without reading the others.
         again = None if table.rows is None else partial(open_table, path, options)
         frames = check.read(table, selection, again)
+        batches: Iterable[Batch]
         batches = (_batch(frame, roles, table) for frame in track(frames, "Counting"))
+        if judged := asked.judge is not None and JudgedAudit(question):
+            batches = judged.labelled(batches)
         if asked.items:
             parts = [entries(batch, question) for batch in batches]
             # First, as its message says more about a table that cannot be widened.
@@ -63,6 +67,8 @@ def audit_table(
                 "answers that failed. Score those as wrong, or pass --skip-unlabelled."
             )
     certificate, screening = conclude(counted, question), check.screening()
+    if judged:
+        certificate = judged.certify(certificate, screening, check.first_rows())
     return certificate.as_one_of(asked.attempts, certificate.delta).with_record(
         data=source,
         request=asked,
@@ -109,6 +115,7 @@ def _roles(
         "truth": named(asked.truth),
         "slices": slices,
         "group": named(asked.group),
+        "judge": named(asked.judge),
         "model": named(asked.model_column),
         "items": list(dict.fromkeys(asked.items)),
     }
@@ -120,6 +127,8 @@ def _roles(
         models += matches or table.find([pattern])
     if set(table.find(roles["truth"])) & set(models):
         raise ValueError(f"Column {asked.truth!r} is given as both the truth and a prediction.")
+    if set(table.find(roles["judge"])) & {*table.find(roles["truth"]), *models}:
+        raise ValueError(f"Column {asked.judge!r} cannot be the judge's and have another role too.")
     return roles | {"models": list(dict.fromkeys(models))}
 
 
