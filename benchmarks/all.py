@@ -29,6 +29,7 @@ def commands(data: str) -> list[list[str]]:
         ["dimensions.py", "--times", "21"],
         ["rademacher.py"],
         ["uniform_bounds.py"],
+        ["margins.py"],
         ["audit.py"],
         ["monitor.py"],
         ["growth.py"],
