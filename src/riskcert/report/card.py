@@ -28,6 +28,8 @@ def model_card(certificate: Certificate) -> str:
     else:
         text = ComparisonText(certificate)
         observed, others = [f"For {text.line(each)}" for each in text.listed], []
+        if len(text.found) == 1:
+            observed = text.lines()[:1]
     sentences = [
         *filter(None, [head.alarm]),
         head.sentence,

@@ -3,6 +3,7 @@
 The intervals do not depend on the margin, so any margin may be applied to them afterwards.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -10,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from riskcert.bounds.planning import rows_for_mean, two_point_bound
-from riskcert.certificate import THEOREMS, Certificate, Claim
+from riskcert.certificate import THEOREMS, Certificate, Claim, Family
 from riskcert.certificate.histograms import grid_for
 from riskcert.certificate.metrics import METRICS
 from riskcert.certificate.records import AuditRecord
@@ -213,41 +214,44 @@ class SliceChanges:
 
 def slice_changes(certificate: Certificate, most: int = 10) -> list[SliceChanges]:
     """For each other model, its slices and classes against the baseline's, the worst first."""
-    units, found = Units.of(certificate), []
-    metrics = dict.fromkeys(f.metric for f in certificate.families if METRICS[f.metric].base)
-    for model in certificate.models:
-        for metric in metrics:
-            total, worse, better = 0, [], []
-            for family in certificate.families:
-                if family.metric != metric or model not in family.models:
-                    continue
-                own = (family.model == family.models.index(model)) & (family.n > 0)
-                gains = (family.lower, -family.upper)
-                least_gain, least_harm = gains if METRICS[metric].is_rate else gains[::-1]
-                total += int(own.sum())
-                for proved, places in ((least_harm, worse), (least_gain, better)):
-                    chosen = np.flatnonzero(own & (proved > 0)).tolist()
-                    places += [(proved[index], family, index) for index in chosen]
-            worst, best = (
-                tuple(
-                    _compare(family.claim_at(index), units, 0.0)
-                    for _, family, index in sorted(places, key=lambda place: -place[0])[:most]
-                )
-                for places in (worse, better)
-            )
-            if total:
-                found.append(
-                    SliceChanges(
-                        model=str(model),
-                        metric=_base(metric),
-                        total=total,
-                        worse_count=len(worse),
-                        better_count=len(better),
-                        worse=worst,
-                        better=best,
-                    )
-                )
+    of_metric: dict[str, list[Family]] = defaultdict(list)
+    for family in certificate.families:
+        if METRICS[family.metric].base:
+            of_metric[family.metric].append(family)
+    found = [
+        _changes(families, str(model), Units.of(certificate), most)
+        for model in certificate.models
+        for families in of_metric.values()
+        if model in families[0].models
+    ]
     return sorted(found, key=lambda changes: not changes.worse_count)
+
+
+def _changes(families: list[Family], model: str, units: Units, most: int) -> SliceChanges:
+    metric, total = families[0].metric, 0
+    # Each slice as the proved size of its change, its family and its place there.
+    higher: list[tuple[float, Family, int]] = []
+    lower: list[tuple[float, Family, int]] = []
+    for family in families:
+        own = np.flatnonzero((family.model == family.models.index(model)) & (family.n > 0))
+        total += len(own)
+        higher += [(family.lower[at], family, at) for at in own[family.lower[own] > 0].tolist()]
+        lower += [(-family.upper[at], family, at) for at in own[family.upper[own] < 0].tolist()]
+
+    def clearest(places: list[tuple[float, Family, int]]) -> tuple[Comparison, ...]:
+        largest = sorted(places, key=lambda place: -place[0])[:most]
+        return tuple(_compare(family.claim_at(at), units, 0.0) for _, family, at in largest)
+
+    worse, better = (lower, higher) if METRICS[metric].is_rate else (higher, lower)
+    return SliceChanges(
+        model=model,
+        metric=_base(metric),
+        total=total,
+        worse_count=len(worse),
+        better_count=len(better),
+        worse=clearest(worse),
+        better=clearest(better),
+    )
 
 
 def _base(metric: str) -> str:

@@ -59,7 +59,7 @@ class ComparisonText:
         for index, each in enumerate(self.leading):
             is_same = index and self.leading[index - 1].model == each.model
             lead = " and " if is_same else f"{';' if index else ','} {each.model!r} is "
-            ending = f"{self._by_margin(each.verdict)} in {self.subject(each, for_all=True)}"
+            ending = f"{self._by_margin(each.verdict)} in the {self.subject(each, for_all=True)}"
             parts += [Words(lead), Words(each.verdict, True), Words(ending)]
         return [*parts, Words(".")]
 
@@ -75,7 +75,7 @@ class ComparisonText:
             lead = f"{';' if parts else ','} {models} {'are' if names[1:] else 'is'} "
             claims = "every claim" if verdict in ("better", "no worse") else "some claim"
             if len(self.found) == len(worst):
-                claims = self.subject(self.found[0])
+                claims = f"the {self.subject(self.found[0])}"
             ending = f"{self._by_margin(verdict)} in {claims}"
             parts += [Words(lead), Words(verdict, True), Words(ending)]
         return parts
@@ -129,8 +129,8 @@ class ComparisonText:
             target = "the margin" if self.found.margin else "0"
             return [
                 *notes,
-                f"The observed difference is so near {target} that no number of {self.unit}s is "
-                f"likely to settle it{remedy}.",
+                f"If the true difference is as near {target} as the observed one, no number of "
+                f"{self.unit}s is likely to settle it{remedy}.",
             ]
         kind = METRICS[each.metric]
         such = (
@@ -170,10 +170,10 @@ class ComparisonText:
         goal = f"no worse than {self.found.baseline!r}{self._by_margin('no worse')}"
         if self.found.passed:
             titles = phrases.joined(list(map(self.units.title, self.found.asked)))
-            return f"The margin is met: every other model is proved {goal}, in {titles}."
+            return f"The margin is met: every other model is proved {goal}, in the {titles}."
         failing = [c for c in self.leading if c.metric in self.found.asked and not c.passed]
-        missed = [f"{c.model!r} in {self.subject(c)} ({c.verdict})" for c in failing]
-        missed += [f"any model in {METRICS[name].title}" for name in self.found.uncompared]
+        missed = [f"{c.model!r} in the {self.subject(c)} ({c.verdict})" for c in failing]
+        missed += [f"any model in the {METRICS[name].title}" for name in self.found.uncompared]
         return f"The margin is missed. Not proved {goal}: {phrases.first_few(missed)}."
 
     def slice_lines(self) -> list[str]:
@@ -203,7 +203,7 @@ class ComparisonText:
         counts = {"worse": changes.worse_count, "better": changes.better_count}
         proved = " and ".join(f"{word} on {count:,}" for word, count in counts.items() if count)
         return (
-            f"In {self.units.title(changes.metric).removesuffix(' on a class')}, "
+            f"In the {self.units.title(changes.metric).removesuffix(' on a class')}, "
             f"{changes.model!r} is provably {proved} of {changes.total:,} "
             f"{one if changes.total == 1 else many}."
         )
