@@ -38,6 +38,9 @@ nav:
       - rules.md
   - Test existing models:
       - audit.md
+      - logs.md
+      - evaluate.md
+      - judge.md
       - threshold.md
       - monitor.md
       - large-data.md

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from riskcert.certificate.metrics import metric_of_claim
+from riskcert.certificate.numeric import Measure
 from riskcert.certificate.plain import Count, Number, Probability
 from riskcert.certificate.requests import (
     AuditRequest,
@@ -59,6 +60,14 @@ class ModelRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     grid: Count | None = None
     loss: str | None = None
     predictions_sha256: str | None = None
+
+
+class EncoderRecord(Struct, frozen=True, omit_defaults=True):
+    """A sentence encoder: the SHA-256 of each of its files, and its ``revision`` on the Hub."""
+
+    name: str
+    files: Mapping[str, str]
+    revision: str | None = None
 
 
 class TrivialGuess(Struct, frozen=True, kw_only=True):
@@ -153,6 +162,27 @@ class JudgeRecord(Struct, frozen=True, kw_only=True):
     margin_alone: Number
 
 
+class RocCurve(Struct, frozen=True, kw_only=True):
+    """Some points of the curve that was observed, from (0, 0) to (1, 1). Nothing is proved."""
+
+    model: str | None
+    false_positive_rate: Sequence[Probability]
+    sensitivity: Sequence[Probability]
+
+
+class ScoreRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The scored rows with and without the positive label, if one is named, and how scores read.
+
+    A score at the ``cutoff``, or beyond it, predicts the positive label.
+    """
+
+    positives: Count | None = None
+    negatives: Count | None = None
+    cutoff: Number | None = None
+    lower_is_positive: bool = False
+    curves: Sequence[RocCurve] = ()
+
+
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What any run may record."""
 
@@ -160,8 +190,10 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     request: Request
     sample: SampleRecord | None = None
     model: ModelRecord | None = None
+    encoder: EncoderRecord | None = None
     trivial: TrivialGuess | None = None
     regression: RegressionRecord | None = None
+    scores: ScoreRecord | None = None
     notes: Sequence[str] = ()
     operating_point: CutOff | None = None
     rows: RowRoles = RowRoles()
@@ -203,15 +235,18 @@ class AuditRecord(Record, frozen=True, kw_only=True):
     """An audit.
 
     ``fractional`` says what was given, if some values lie between 0 and 1 or have a ``range`` of
-    their own. Claims are always about the loss scaled to 0 to 1. ``baseline`` names the model that
-    differences are taken from.
+    their own, or if scores are compared with a baseline. Claims are always about the loss scaled to
+    0 to 1. ``baseline`` names the model that differences are taken from. ``parts`` are the files,
+    if ``data`` is logs or several tables.
     """
 
     # An audit from Python records no request, so nothing counts as asked for.
     request: AuditRequest = AuditRequest(claims=(), compare=False, delta=None)
     fractional: Literal["losses", "correct"] | None = None
     range: tuple[Number, Number] | None = None
+    measure: Measure | None = None
     baseline: str | None = None
+    parts: Sequence[Source] = ()
     judge: JudgeRecord | None = None
     positive: Label | None = None
 
@@ -235,6 +270,10 @@ class MonitorRecord(Record, frozen=True, kw_only=True):
     monitor: MonitorStatus
     stopped_at: str | None = None
     alarm_waits: bool = False
+
+    @property
+    def asked_metrics(self) -> set[str]:
+        return {f"average_{name}" for name in self.request.claims}
 
 
 class MemberRecord(Record, frozen=True, kw_only=True):

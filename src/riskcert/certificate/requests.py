@@ -3,14 +3,17 @@
 A stored request that lacks a field has its default, so a default never changes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from riskcert.certificate.numeric import Measure
 from riskcert.certificate.plain import Count, Number, Probability
 
 Label = str | int | float | bool
+# The least and the greatest value that a monitor allows a metric.
+Limits = tuple[Probability | None, Probability | None]
 
 
 class Request:
@@ -30,6 +33,8 @@ class Request:
     coverage: float | None = None
     tolerance: float | None = None
     cap: float | None = None
+    cutoff: float | None = None
+    lower_is_positive: bool = False
     compare: bool = False
     bound: str | None = None
     delta: float | None = None
@@ -67,6 +72,10 @@ class AuditRequest(Struct, Request, frozen=True, kw_only=True):
     predictions: Sequence[str] = ()
     losses: Sequence[str] = ()
     correct: Sequence[str] = ()
+    scores: Sequence[str] = ()
+    cutoff: Number | None = None
+    lower_is_positive: bool = False
+    bins: Sequence[Probability] = ()
     slices: Sequence[str] = ()
     depth: Count = 1
     group: str | None = None
@@ -81,6 +90,11 @@ class AuditRequest(Struct, Request, frozen=True, kw_only=True):
     margin: float | None = None
     range: tuple[float, float] | None = None
     judge: str | None = None
+    tolerance: float | None = None
+    cap: float | None = None
+    lower: Sequence[str] = ()
+    upper: Sequence[str] = ()
+    failed_as_wrong: bool = False
     exact: bool = False
     skip_unlabelled: bool = False
     delta: Probability | None = 0.05
@@ -91,8 +105,20 @@ class AuditRequest(Struct, Request, frozen=True, kw_only=True):
         return [self.item] if isinstance(self.item, str) else list(self.item or ())
 
     @property
+    def measure(self) -> Measure | None:
+        """What is bounded, if the models predict numbers."""
+        return Measure.asked(bool(self.lower or self.upper), self.tolerance, self.cap, self.claims)
+
+    @property
+    def limits(self) -> tuple[float, float] | None:
+        """The range of what is bounded, in the user's units."""
+        return self.measure.range if self.measure else self.range
+
+    @property
     def given(self) -> str:
         """What the models' columns hold."""
+        if self.scores and not self.predictions:
+            return "scores"
         return "predictions" if self.predictions else "losses" if self.losses else "correct"
 
 
@@ -101,6 +127,7 @@ class ThresholdRequest(Struct, Request, frozen=True, kw_only=True):
 
     truth: str | None = None
     score: str | None = None
+    lower_is_positive: bool = False
     positive: Label | None = None
     sensitivity: Probability | None = None
     specificity: Probability | None = None
@@ -112,13 +139,19 @@ class ThresholdRequest(Struct, Request, frozen=True, kw_only=True):
 
 
 class MonitorRequest(Struct, Request, frozen=True, kw_only=True):
-    """The options of ``riskcert monitor``. A state file supplies the last three."""
+    """The options of ``riskcert monitor``. A state file supplies the last three.
+
+    ``limit`` is that of the error. ``claims`` are the rates watched beside it, with ``limits``.
+    """
 
     truth: str | None = None
     prediction: str | None = None
     loss: str | None = None
     correct: str | None = None
     limit: Probability | None = None
+    claims: Sequence[str] = ()
+    positive: Label | None = None
+    limits: Mapping[str, Limits] = {}
     delta: Probability | None = None
     exact: bool = False
     skip_unlabelled: bool = False

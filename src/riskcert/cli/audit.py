@@ -14,9 +14,9 @@ Columns = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
 
 def audit(
-    table: options.Table,
+    source: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
-    *,
+    *more: str,
     truth: str | None = None,
     predictions: Annotated[Columns, Parameter(name="--prediction")] = None,
     losses: Annotated[Columns, Parameter(name="--loss")] = None,
@@ -35,9 +35,14 @@ def audit(
     margin: float | None = None,
     range: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     judge: str | None = None,
+    tolerance: float | None = None,
+    cap: float | None = None,
+    lower: Columns = None,
+    upper: Columns = None,
     draw: int | None = None,
     to: Path | None = None,
     seed: int = 0,
+    failed_as_wrong: bool = False,
     exact: bool = False,
     skip_unlabelled: options.SkipUnlabelled = False,
     delta: options.Delta = 0.05,
@@ -60,6 +65,11 @@ def audit(
 
     Parameters
     ----------
+    source
+        A table (CSV, TSV, JSON Lines, xlsx, Parquet, or - for standard input); a table for each
+        model; or logs of Inspect or lm-evaluation-harness. A folder stands for its files.
+    more
+        Further files or folders.
     truth
         The column of true labels.
     predictions
@@ -92,12 +102,22 @@ def audit(
         LOW,HIGH: the least and greatest possible score or loss, if not 0 and 1.
     judge
         A cheap judge's column. Rows whose true value is blank count through it.
+    tolerance
+        For predicted numbers: bound the share that is off by no more than this.
+    cap
+        For predicted numbers: bound the mean absolute error, where none counts for more than this.
+    lower
+        In place of --prediction: the lower ends of each model's intervals, to bound their coverage.
+    upper
+        The upper ends, in the same order.
     draw
         In place of an audit, mark this many random rows (or groups) to be given a true label.
     to
         With --draw: the copy of the table to write, with the marks and a blank column to fill in.
     seed
         With --draw: the seed of the draw.
+    failed_as_wrong
+        In logs: give failed and unscored samples the worst score, in place of stopping.
     exact
         Match labels by exact spelling, so that 1.0 is not 1 and yes is not Yes.
     scheduler
@@ -108,9 +128,10 @@ def audit(
         Print Markdown for a pull request in place of the summary.
     """
     from riskcert.auditing.batch.question import checked_range
-    from riskcert.auditing.batch.table import audit_table
+    from riskcert.auditing.logs.auditing import audit_found
+    from riskcert.auditing.logs.finding import find_files
     from riskcert.cli.destinations import check_destination, check_new_file
-    from riskcert.cli.gates import check_margin_gate, parse_gates
+    from riskcert.cli.gates import audit_gates, check_margin_gate
     from riskcert.cli.output import deliver
 
     item_columns = item[0] if item and not item[1:] else item
@@ -118,19 +139,25 @@ def audit(
     request = options.request_from(AuditRequest, locals() | {"item": item_columns, "range": limits})
     if draw is not None or to is not None:
         if any([out, claims_file, require, require_any, json, markdown, margin is not None]):
-            raise ValueError("--draw makes no certificate, so it takes no gate and no other output.")
-        return _draw(table, request, draw, to, seed, force, reading)
+            raise ValueError(
+                "--draw makes no certificate, so it takes no gate and no other output."
+            )
+        if more:
+            raise ValueError("--draw takes one table.")
+        return _draw(source, request, draw, to, seed, force, reading)
     check_margin_gate(request)
     if json and markdown:
         raise ValueError("Give either --json or --markdown; each is all that is printed.")
-    gates = parse_gates(require, request.claims, limits=limits)
-    any_of = parse_gates(require_any, request.claims, "--require-any", limits)
-    check_destination(out, force, [table])
+    gates = audit_gates(require, request, "--require")
+    any_of = audit_gates(require_any, request, "--require-any")
+    sources = [source, *more]
+    files = find_files(sources)
+    check_destination(out, force, [*sources, *files])
     if claims_file is not None:
         if str(claims_file) == "-":
             raise ValueError("--table writes a file, and cannot write to standard output.")
-        check_new_file(claims_file, force, [table])
-    certificate = audit_table(table, request, reading.options(), scheduler)
+        check_new_file(claims_file, force, [*sources, *files])
+    certificate = audit_found(dict.fromkeys(files, reading.options()), request, scheduler)
     status = deliver(
         certificate,
         out=out,

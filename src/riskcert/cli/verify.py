@@ -1,6 +1,9 @@
 """``riskcert verify``"""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from riskcert.certificate import CertificateError, FormatError
 from riskcert.cli import options
@@ -13,13 +16,14 @@ from riskcert.runs.sources import Sources
 
 
 def verify(
-    run: Path,
+    run: Path | None = None,
     /,
     *,
-    data: options.Data = None,
+    data: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     unlabelled: options.Unlabelled = None,
     target: str | None = None,
     group: str | None = None,
+    encoder: options.Encoder = None,
     trust: options.Trust = False,
     json: options.Json = False,
 ) -> int:
@@ -31,14 +35,21 @@ def verify(
     ----------
     run
         A run folder or a certificate file.
+    data
+        The table that the run was made from, to replay it on; or an audit's files or folder.
     target
         The table's label column, for a run that was saved from Python.
     group
         The table's group column, for a run that was saved from Python.
     """
-    sources = None if data is None else Sources(data, unlabelled, target, group)
+    # In "verify --data TABLE RUN", the option has taken the run too.
+    if run is None and data and data[1:]:
+        run = Path(data.pop())
+    if run is None:
+        raise ValueError("Name the run folder or the certificate file to verify.")
+    sources = Sources(data[0], unlabelled, target, group, data[1:]) if data else None
     try:
-        result = verify_run(run, sources, trust=trust)
+        result = verify_run(run, sources, trust=trust, encoder=encoder)
     except FormatError:
         raise
     except CertificateError as error:
@@ -50,6 +61,7 @@ def verify(
     if json:
         lists = ("warnings", "accepted", "notes", "checked", "skipped", "uncheckable")
         document = {"verified": True, "statement": said.sentence, "alarm": said.alarm}
+        document |= {"verdicts": said.verdicts}
         document |= {"upper": result.certificate.upper, "delta": result.certificate.delta}
         print_json(document | {name: getattr(result, name) for name in lists})
     else:
@@ -60,6 +72,7 @@ def verify(
 def _sentences(result: Verification, said: Headline) -> list[str]:
     lines = [
         f"Verified. {said.sentence}",
+        *said.verdicts,
         *filter(None, [said.alarm]),
         *map(str, marked(result.warnings, result.accepted)),
         *(f"Note: {note}" for note in result.notes),

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,16 @@ import pandas as pd
 
 from riskcert._version import __version__
 from riskcert.auditing.batch.table import audit_table
+from riskcert.auditing.logs.auditing import audit_found
+from riskcert.auditing.logs.finding import find_files
 from riskcert.auditing.monitor.table import monitor_table
 from riskcert.auditing.threshold.table import threshold_table
 from riskcert.certificate import Certificate, CertificateError
-from riskcert.certificate.records import Record, TrainingRecord
+from riskcert.certificate.records import AuditRecord, Record, TrainingRecord
 from riskcert.runs.comparison import compare
 from riskcert.runs.folder import Run
 from riskcert.runs.labelled_table import Labelled, labelled_rows
+from riskcert.runs.recorded_files import recorded_files
 from riskcert.runs.roles import find_roles
 from riskcert.runs.sources import Sources
 from riskcert.tabular.checks import AssumptionError
@@ -29,7 +33,7 @@ from riskcert.tabular.values import find_value
 _SIZES = ("rows", "columns", "blank_rows", "other_sheets")
 _SHOWN_TO_READERS = (
     *("operating_point", "monitor", "positive", "sample", "trivial"),
-    *("fractional", "range", "baseline", "judge"),
+    *("parts", "fractional", "range", "measure", "baseline", "judge"),
 )
 # These certificates come from a table alone, so a replay is the same work done again.
 _RERUNS: Mapping[str, Callable[..., Certificate]] = {
@@ -47,9 +51,17 @@ def replay_table(certificate: Certificate, sources: Sources) -> list[str]:
             "This certificate was made in Python and records no table, so --data cannot replay "
             "it. Repeat the call that made it, and compare the certificates."
         )
-    options = _options_for(sources.data, record.data)
+    if isinstance(record, AuditRecord) and record.parts:
+        files = recorded_files(record.parts, [sources.data, *sources.further])
+        rerun = partial(audit_found, files, record.request)
+    else:
+        # An audit may have been given the folder in which its one table lies.
+        found = find_files(sources.data, False) if isinstance(record, AuditRecord) else []
+        path = next((file for file in found if file.name == record.data.name), sources.data)
+        options = _options_for(path, record.data)
+        rerun = partial(_RERUNS[certificate.method], path, record.request, options)
     with _blaming_the_table(record, sources):
-        again = _RERUNS[certificate.method](sources.data, record.request, options)
+        again = rerun()
     assert again.record.data is not None
     _check_same_table(again.record.data, record.data, record)
     compare(certificate, again.claims_and_families)
@@ -73,19 +85,25 @@ def replay_model(run: Run, model: Any, sources: Sources) -> Labelled:
     roles = {"y": target, "groups": group}
     accept = [roles.get(name) or name for name in request.accept]
     with _blaming_the_table(record, sources):
-        rows = labelled_rows(table, target, group, request.drop, bool(record.skipped), accept)
+        rows = labelled_rows(
+            table, target, group, request.drop, bool(record.skipped), accept, request.regression
+        )
     extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
     if sources.unlabelled is not None:
         extras["unlabelled"] = _read_again(sources.unlabelled, record.unlabelled, record).frame
-    # A file spells labels as text, while a model fitted in Python may know them as numbers.
-    spellings, codes = np.unique(rows.y, return_inverse=True)
-    known = [find_value(text, model.classes_.tolist()) for text in spellings]
-    if None in known:
-        raise CertificateError("The table has labels that the certified sample did not have.")
-    y = np.array(known, model.classes_.dtype)[codes]
+    y = rows.y if request.regression else _as_known(rows.y, model)
     labels = pd.Series(y, rows.X.index, object if y.dtype.kind in "OU" else None, request.target)
     compare(certificate, model.replay(rows.X, labels, certificate, **extras))
     return rows
+
+
+def _as_known(labels: Any, model: Any) -> Any:
+    """A file spells labels as text, while a model fitted in Python may know them as numbers."""
+    spellings, codes = np.unique(labels, return_inverse=True)
+    known = [find_value(text, model.classes_.tolist()) for text in spellings]
+    if None in known:
+        raise CertificateError("The table has labels that the certified sample did not have.")
+    return np.array(known, model.classes_.dtype)[codes]
 
 
 def check_table_again(certificate: Certificate, model: Any, rows: Any) -> list[str]:
@@ -127,7 +145,7 @@ def _blaming_the_table(record: Record, sources: Sources) -> Iterator[None]:
     except CertificateError:
         raise
     except ValueError as error:
-        if record.data and Path(sources.data).is_file():
+        if getattr(record, "parts", ()) or (record.data and Path(sources.data).is_file()):
             raise _refusal(error) from error
         raise
 

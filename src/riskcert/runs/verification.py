@@ -1,15 +1,17 @@
 """Everything that can be checked about a run, and a list of what cannot."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from riskcert.certificate import Certificate, CertificateError
 from riskcert.certificate.assumptions import acceptances, assumptions, warnings
 from riskcert.report.html import render
 from riskcert.report.page.digest import check_page
-from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, Run
-from riskcert.runs.sources import Sources
+from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, RESULT_METHODS, Run
+from riskcert.runs.sources import Given, Sources
+from riskcert.training.encoder import files
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,16 @@ class Verification:
 
 def verify_run(
     path: str | os.PathLike[str],
-    data: "str | os.PathLike[str] | Sources | None" = None,
+    data: Given | None = None,
     *,
     trust: bool | Collection[str] = False,
+    encoder: files.EncoderName | None = None,
 ) -> Verification:
     """Verify a run folder or a certificate file, or raise CertificateError with the reason.
 
-    Without ``data`` no model is loaded. With it, the evidence is gathered again from that table.
+    Without ``data`` no model is loaded. With it, the evidence is gathered again from that table,
+    or from the files or folders of an audit that read several. ``encoder`` is the name or folder
+    of the run's encoder, whose files are compared with their hashes.
     """
     run = Run.open(path)
     certificate = run.certificate
@@ -51,10 +56,21 @@ def verify_run(
             checked.append(_check_file(run, name, page))
         elif name in run.hashes:
             skipped.append(f"{name} is not here, so it was not compared with its hash.")
-    if data is None:
+    with _blaming_the_encoder():
+        files.refuse_needless(recorded := certificate.record.encoder, encoder)
+        if recorded and encoder is not None:
+            files.read_recorded(recorded, encoder, download=True)
+    if recorded and data is None and encoder is None:
+        skipped.append("The encoder was not compared with its hashes; give it with --encoder.")
+    elif recorded:
+        checked.append(f"The files of the encoder {recorded.name!r} match their hashes.")
+    if data is None and (arguments := RESULT_METHODS.get(certificate.method)):
+        skipped.append(f"The evidence was not recounted; in Python, call replay({arguments}).")
+    elif data is None:
         skipped.append("The evidence was not recounted; give the table with --data.")
     else:
-        replayed, lacking = _replay(run, Sources.of(data), trust)
+        with _blaming_the_encoder():
+            replayed, lacking = _replay(run, Sources.of(data), trust, encoder)
         checked += replayed
         if page is not None and page != render(certificate).encode():
             skipped.append(
@@ -83,6 +99,14 @@ def verify_run(
     )
 
 
+@contextmanager
+def _blaming_the_encoder() -> Iterator[None]:
+    try:
+        yield
+    except files.OtherEncoderError as error:
+        raise CertificateError(str(error)) from None
+
+
 def _check_file(run: Run, name: str, page: bytes | None) -> str:
     try:
         run.read(name)
@@ -94,18 +118,24 @@ def _check_file(run: Run, name: str, page: bytes | None) -> str:
 
 
 def _replay(
-    run: Run, sources: Sources, trust: bool | Collection[str]
+    run: Run, sources: Sources, trust: bool | Collection[str], encoder: files.EncoderName | None
 ) -> tuple[list[str], list[str]]:
     """What was checked, and the warnings that the certificate lacks."""
     # These need pandas, which checking a certificate alone does not.
     from riskcert.runs.loading import other_learner_version, read_model
     from riskcert.runs.replay import check_table_again, replay_table
+    from riskcert.runs.results import refuse_table
 
+    refuse_table(run.certificate)
     done = ["The table matches its hash."] if run.certificate.record.data else []
+    if parts := getattr(run.certificate.record, "parts", ()):
+        done = [f"Each file ({len(parts):,} in all) matches its hash."]
+    elif sources.further:
+        raise ValueError("This run was made from one table, so give --data just that one.")
     if run.model_file is None:
         lacking = replay_table(run.certificate, sources)
         return [*done, "Counting again on the table gives the same evidence."], lacking
-    lacking = check_table_again(run.certificate, *read_model(run, trust, sources))
+    lacking = check_table_again(run.certificate, *read_model(run, trust, sources, encoder))
     if run.certificate.record.rows.kept is not None:
         done.append("The kept rows rebuild the model.")
     done.append("Scoring the model on the recorded rows gives the same evidence.")

@@ -1,6 +1,6 @@
 """``--where COLUMN=VALUE``: audit only some of a table's rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,11 @@ class Selection:
     @property
     def columns(self) -> list[str]:
         return list(self._wanted)
+
+    def allows(self, cells: Mapping[str, str]) -> bool:
+        """Whether a row with these cells may be kept, whatever its others are."""
+        named = self._wanted.keys() & cells.keys()
+        return all(value_of(cells[name]) in self._wanted[name] for name in named)
 
     def apply(self, frames: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         self._kept = self._rows = 0

@@ -1,6 +1,6 @@
 """An audit of a table file, read once in batches. Its request is recorded, so it can be rerun."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from fnmatch import fnmatchcase
 from functools import partial
@@ -14,7 +14,8 @@ from riskcert._util.progress import track
 from riskcert.auditing.batch import cluster
 from riskcert.auditing.batch.conclusion import conclude
 from riskcert.auditing.batch.long_table import entries, widen
-from riskcert.auditing.batch.question import Question, cut_points
+from riskcert.auditing.batch.numbers import scored
+from riskcert.auditing.batch.question import Question, about_numbers, cut_points
 from riskcert.auditing.batch.repeats import RepeatCheck
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
@@ -36,36 +37,49 @@ def audit_table(
 
     With the address of a Dask ``scheduler``, its workers do the counting.
     """
-    _check_roles(request)
     with open_table(path, options) as table:
-        asked = replace(request, accept=table.find(request.accept))
-        slices = _slice_columns(asked.slices, table)
-        question = _question(asked, {name: cuts for name, cuts in slices.items() if cuts})
-        selection = Selection(asked.where, table)
-        roles = _roles(asked, list(slices), selection.columns, table)
-        check = RepeatCheck(roles, question, asked.accept)
         # A format that knows its length can give a column without reading the others.
         again = None if table.rows is None else partial(open_table, path, options)
-        frames = check.read(table, selection, again)
-        batches: Iterable[Batch]
-        batches = (_batch(frame, roles, table) for frame in track(frames, "Counting"))
-        if judged := asked.judge is not None and JudgedAudit(question):
-            batches = judged.labelled(batches)
-        if asked.items:
-            parts = [entries(batch, question) for batch in batches]
-            # First, as its message says more about a table that cannot be widened.
-            check.check_items()
-            batches = (piece for piece in widen(parts, question).pieces())
-        if scheduler is None:
-            counted = tally(batches, question)
-        else:
-            counted = cluster.tally_remotely(batches, question, scheduler)
-        source = table.source
-        if source.blank_rows and not asked.skip_unlabelled and table.columns == roles["models"]:
-            raise ValueError(
-                f"{source.name} holds only scores, so its {source.blank_rows:,} empty rows may be "
-                "answers that failed. Score those as wrong, or pass --skip-unlabelled."
-            )
+        return audit_stream(table, request, scheduler, again)
+
+
+def audit_stream(
+    table: TableStream,
+    request: AuditRequest,
+    scheduler: str | None = None,
+    again: Callable[[], TableStream] | None = None,
+) -> Certificate:
+    """Audit an open table, which ``again`` may open a second time."""
+    _check_roles(request)
+    asked = replace(request, accept=table.find(request.accept))
+    if asked.measure:
+        asked = replace(asked, claims=("error",))
+    slices = _slice_columns(asked.slices, table)
+    question = _question(asked, {name: cuts for name, cuts in slices.items() if cuts})
+    selection = Selection(asked.where, table)
+    roles = _roles(asked, list(slices), selection.columns, table)
+    check = RepeatCheck(roles, question, asked.accept)
+    frames = check.read(table, selection, again)
+    batches: Iterable[Batch]
+    batches = (_batch(frame, roles, table) for frame in track(frames, "Counting"))
+    batches = (scored(batch, asked.measure, asked.skip_unlabelled) for batch in batches)
+    if judged := asked.judge is not None and JudgedAudit(question):
+        batches = judged.labelled(batches)
+    if asked.items:
+        parts = [entries(batch, question) for batch in batches]
+        # First, as its message says more about a table that cannot be widened.
+        check.check_items()
+        batches = (piece for piece in widen(parts, question).pieces())
+    if scheduler is None:
+        counted = tally(batches, question)
+    else:
+        counted = cluster.tally_remotely(batches, question, scheduler)
+    source = table.source
+    if source.blank_rows and not asked.skip_unlabelled and table.columns == roles["models"]:
+        raise ValueError(
+            f"{source.name} holds only scores, so its {source.blank_rows:,} empty rows may be "
+            "answers that failed. Score those as wrong, or pass --skip-unlabelled."
+        )
     certificate, screening = conclude(counted, question), check.screening()
     if judged:
         certificate = judged.certify(certificate, screening, check.first_rows())
@@ -78,10 +92,15 @@ def audit_table(
 
 
 def _check_roles(request: AuditRequest) -> None:
-    kinds = sum(map(bool, (request.predictions, request.losses, request.correct)))
-    if kinds != 1 or (request.truth is None) == bool(request.predictions):
+    if len(request.lower) != len(request.upper):
+        raise ValueError("Give one --upper column for each --lower column, in the same order.")
+    if request.measure and (request.losses or request.correct):
+        raise ValueError("An audit of numbers takes --truth, and no --loss or --correct.")
+    kinds = sum(map(bool, (request.predictions, request.losses, request.correct, request.lower)))
+    if kinds != 1 or (request.truth is None) == bool(request.predictions or request.lower):
         raise ValueError(
-            "Say what to audit, in one of three ways: --truth COLUMN with --prediction COLUMN; "
+            "Say what to audit, in one of three ways: --truth COLUMN with --prediction COLUMN "
+            "(or --lower and --upper); "
             "--loss COLUMN, where 1 is wrong; or --correct COLUMN, where 1 is right."
         )
     if request.model_column is not None and not request.item:
@@ -91,6 +110,7 @@ def _check_roles(request: AuditRequest) -> None:
 def _question(request: AuditRequest, cuts: Mapping[str, Sequence[float]]) -> Question:
     """Each option goes to the setting of the same name."""
     options: dict[str, Any] = asdict(request) | {"given": request.given, "cuts": cuts}
+    options |= about_numbers(request.measure, request.range, request.judge)
     return Question(**{f.name: options[f.name] for f in fields(Question) if f.name in options})
 
 
@@ -125,11 +145,15 @@ def _roles(
     for pattern in getattr(asked, asked.given):
         matches = [] if pattern in table.columns else [n for n in free if fnmatchcase(n, pattern)]
         models += matches or table.find([pattern])
-    if set(table.find(roles["truth"])) & set(models):
+    # The two ends of an interval stand side by side.
+    ends = [table.find([end])[0] for pair in zip(asked.lower, asked.upper, strict=True) for end in pair]
+    if len(set(ends)) < len(ends):
+        raise ValueError("Each end of each interval needs a column of its own.")
+    if set(table.find(roles["truth"])) & {*models, *ends}:
         raise ValueError(f"Column {asked.truth!r} is given as both the truth and a prediction.")
     if set(table.find(roles["judge"])) & {*table.find(roles["truth"]), *models}:
         raise ValueError(f"Column {asked.judge!r} cannot be the judge's and have another role too.")
-    return roles | {"models": list(dict.fromkeys(models))}
+    return roles | {"models": ends or list(dict.fromkeys(models))}
 
 
 def _batch(frame: pd.DataFrame, roles: Mapping[str, list[str]], table: TableStream) -> Batch:

@@ -15,6 +15,7 @@ class Source:
     name, sha256 : str
         The file's base name, and the hash of its bytes as stored.
     format : {"csv", "jsonl", "workbook", "parquet"}
+        An audit of several files is "logs" or "tables", and a log is "inspect" or "lm-eval".
     rows, columns : int
         The table's size, without its header and blank rows.
     encoding, sep, decimal, sheet, header_line, quote, keep_last_row

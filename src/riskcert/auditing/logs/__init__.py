@@ -1,0 +1,1 @@
+"""Evaluation logs, and several files, as the one long table that an audit reads."""
