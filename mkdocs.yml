@@ -34,6 +34,7 @@ nav:
       - plan.md
   - Train a model:
       - certify.md
+      - regression.md
       - methods.md
       - rules.md
   - Test existing models:
@@ -55,6 +56,7 @@ nav:
       - dimensions.md
       - rademacher.md
       - compression.md
+      - decisions.md
   - Theory:
       - learning-theory.md
       - theorems.md

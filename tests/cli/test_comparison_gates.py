@@ -1,3 +1,6 @@
+import re
+from hashlib import sha256
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,3 +101,14 @@ def test_a_planned_comparison_of_ratings_has_about_its_power():
         return comparisons(audit(correct=ratings, range=(1, 5), baseline="old"), 0.25).passed
 
     assert 38 <= sum(passes() for _ in range(60)) <= 56
+
+
+def test_the_page_names_every_file_with_its_hash(cli, tmp_path):
+    for name, wrong in (("old", 20), ("new", 10)):
+        pd.DataFrame({"id": ROWS[:99], "ok": ROWS[:99] >= wrong}).to_csv(f"{name}.csv", index=False)
+    words = "audit old.csv new.csv --item id --correct ok --baseline old --out run"
+    cli(*words.split())
+    page = (tmp_path / "run/report.html").read_text(encoding="utf-8")
+    for name in ("old.csv", "new.csv"):
+        assert f"{name}, SHA-256 {sha256((tmp_path / name).read_bytes()).hexdigest()}" in page
+    assert sorted(re.search("--data (.*)</pre>", page)[1].split()) == ["new.csv", "old.csv"]

@@ -170,3 +170,8 @@ def test_the_table_is_in_the_users_units(rated):
         [3.06, 5], abs=0.05
     )
     assert table.loc["difference in mean score", "verdict"] == "better"
+
+
+def test_marks_of_right_and_wrong_are_compared_as_a_score():
+    (found,) = comparisons(audit(correct={"old": ~OLD, "new": ~LOSSES["good"]}, baseline="old"))
+    assert (found.verdict, found.observed) == ("better", pytest.approx(0.08))
