@@ -6,6 +6,7 @@ from html import escape
 from riskcert._util.text import printable
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import assumptions
+from riskcert.certificate.theorems.judged import JUDGED
 from riskcert.report.findings import findings
 from riskcert.report.text.audit import other_models
 from riskcert.report.text.comparison import ComparisonText
@@ -65,7 +66,8 @@ def _observed(certificate: Certificate) -> list[str]:
         for claim in main_claims(certificate)
         if claim.observed is not None
     ]
-    return [f"The observed {joined(parts)}."] if parts else []
+    is_estimate = any(claim.theorem == JUDGED.name for claim in certificate.singles)
+    return [f"The {'estimated' if is_estimate else 'observed'} {joined(parts)}."] if parts else []
 
 
 def _method(certificate: Certificate, method: str) -> str:
