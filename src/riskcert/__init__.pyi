@@ -10,3 +10,4 @@ from .compression.rules import SetCoveringMachine as SetCoveringMachine
 from .runs import load as load
 from .runs import save as save
 from .training import CertifiedClassifier as CertifiedClassifier
+from .training import CertifiedRegressor as CertifiedRegressor

@@ -1,18 +1,28 @@
 """Where a certificate says a thing twice, or a printed sentence joins two fields, they agree."""
 
+import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riskcert import bounds
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.errors import CertificateError
 from riskcert.certificate.family import Family
-from riskcert.certificate.metrics import CUT_OFF_RATES, ERROR, METRICS, PAIRED
-from riskcert.certificate.records import AuditRecord, MonitorRecord
+from riskcert.certificate.metrics import (
+    COVERAGE,
+    CUT_OFF_RATES,
+    ERROR,
+    MAE,
+    METRICS,
+    PAIRED,
+    WITHIN,
+)
+from riskcert.certificate.monitoring import alarm_faults
+from riskcert.certificate.records import AuditRecord, DecisionRecord
+from riskcert.certificate.score_agreement import score_faults
 from riskcert.certificate.theorems.judged import JUDGED, judge_weight
 
 if TYPE_CHECKING:
@@ -22,12 +32,30 @@ Faults = Iterator[str]
 
 # Far below one row's loss, and above the rounding of sums in fixed point.
 _SUM_SLACK = 1e-3
+# For each claim on a number, the field of its evidence and that of the request which must agree.
+_LIMITS = {
+    COVERAGE.name: ("level", "coverage"),
+    WITHIN.name: ("tolerance", "tolerance"),
+    MAE.name: ("cap", "cap"),
+}
 
 
 def check_agreement(certificate: "Certificate") -> None:
     """Raise CertificateError with the first contradiction."""
-    of_method = {"audit": [_judge, _fractions, _slices, _pairs, _differences], "monitor": [_alarm]}
-    for check in _request, _listed_claims, _rows, _cut_off, *of_method.get(certificate.method, []):
+    of_method = {
+        "audit": [_judge, _fractions, _slices, _pairs, _differences, _gaps],
+        "monitor": [alarm_faults],
+        "decision": [_scenarios],
+    }
+    for check in (
+        _request,
+        _numbers,
+        _listed_claims,
+        _rows,
+        _cut_off,
+        score_faults,
+        *of_method.get(certificate.method, []),
+    ):
         for fault in check(certificate):
             raise CertificateError(fault)
 
@@ -44,13 +72,27 @@ def _request(certificate: "Certificate") -> Faults:
         yield "The request names a group column, but the certificate counts no groups."
 
 
+def _numbers(certificate: "Certificate") -> Faults:
+    """The level, tolerance and cap of a claim on a number are those that were asked for."""
+    record = certificate.record
+    for claim in certificate.singles:
+        if (names := _LIMITS.get(claim.metric)) is None:
+            continue
+        stated, asked = claim.evidence.get(names[0]), getattr(record.request, names[1])
+        # A cap that nobody gave comes from the training rows.
+        if stated is None or (stated != asked and (asked is not None or claim.metric != MAE.name)):
+            yield f"The request and the claim on {claim.name} have different values of {names[1]}."
+    if record.regression and any(c.metric not in _LIMITS for c in certificate.claims_and_families):
+        yield "The record is of a predicted number, but a claim is about labels."
+
+
 def _listed_claims(certificate: "Certificate") -> Faults:
     """No claim is made twice, and none that was asked for is left out."""
     for name, count in Counter(claim.name for claim in certificate.singles).items():
         if count > 1:
             yield f"The certificate has {count} claims on {name}."
     made = {(claim.metric, claim.model) for claim in certificate.singles}
-    unsliced = [family for family in certificate.families if family.metric != ERROR.name]
+    unsliced = [f for f in certificate.families if f.slicing is None or METRICS[f.metric].per_class]
     made |= {(family.metric, model) for family in unsliced for model in family.models}
     metrics = certificate.record.asked_metrics | {metric for metric, _ in made}
     # The baseline has no difference from itself.
@@ -81,7 +123,9 @@ def _rows(certificate: "Certificate") -> Faults:
         if (n := int(np.max(claim.evidence["n"], initial=0))) > most:
             yield f"The claim on {claim.name} counts {n:,}, but only {most:,} could certify it."
         kept = claim.evidence.get("kept", claim.evidence.get("k"))
-        if claim.metric == ERROR.name and len(set(record.rows.kept or ())) > (kept or 0):
+        if claim.metric in (ERROR.name, WITHIN.name) and len(set(record.rows.kept or ())) > (
+            kept or 0
+        ):
             yield f"The claim on {claim.name} pays for fewer kept rows than are recorded."
         if isinstance(claim, Family) and claim.settings.get("units", groups) != groups:
             yield f"The claim on {claim.name} is shared among another number of groups."
@@ -109,11 +153,12 @@ def _cut_off(certificate: "Certificate") -> Faults:
     scored = sum(sizes) if not groups else groups if record.rows.certifying is None else max(sizes)
     if any(claim.evidence.get("candidates", scored) < scored for claim in singles):
         yield "A claim pays for fewer candidates for the cut-off than were scored."
-    for band in certificate.families:
+    for band in (family for family in certificate.families if family.metric in CUT_OFF_RATES):
         if "threshold" not in band.evidence:
             yield f"The band on {band.metric} lists no thresholds."
         rising = band.observed[np.argsort(band.evidence["threshold"])]
-        if np.any(np.diff(rising) * (1 if band.metric == "sensitivity" else -1) > 0):
+        falls = (band.metric == "sensitivity") != record.request.lower_is_positive
+        if np.any(np.diff(rising) * (1 if falls else -1) > 0):
             yield f"The errors in the band on {band.metric} are not nested."
 
 
@@ -135,11 +180,19 @@ def _judge(certificate: "Certificate") -> Faults:
 
 def _fractions(certificate: "Certificate") -> Faults:
     record = certificate.record_as(AuditRecord)
+    try:
+        asked = record.request.measure if record.data else record.measure
+    except ValueError as error:
+        raise CertificateError(f"The request is not one that an audit takes. {error}") from error
+    if asked != record.measure or (
+        asked and (asked.given, asked.range) != (record.fractional, record.range)
+    ):
+        yield "The request and the record measure predicted numbers in different ways."
     if record.fractional is None:
         scores = [] if record.groups or record.judge else certificate.select(ERROR.name, slice={})
         if any("total" in claim.evidence for claim in scores):
             yield "The evidence counts fractional losses, but the certificate records none."
-    elif record.data and record.fractional != record.request.given:
+    elif record.data and record.fractional != (record.measure or record.request).given:
         yield f"The record speaks of columns of {record.fractional}, but the request names none."
 
 
@@ -153,9 +206,11 @@ def _slices(certificate: "Certificate") -> Faults:
     has_slices = any(family.metric == ERROR.name for family, _ in families)
     if certificate.record_as(AuditRecord).request.slices and not has_slices:
         yield "Slices were asked for, but the certificate has none."
-    overall = _overall_counts(certificate)
     sums: dict[tuple[str, int], np.ndarray] = {}
-    for family, slicing in families if overall else ():
+    for family, slicing in families:
+        whole = ERROR.name if METRICS[family.metric].per_class else family.metric
+        if not (overall := _overall_counts(certificate, whole)):
+            continue
         shape = len(family.models), len(slicing.partitions)
         pool = family.model * shape[1] + slicing.partition
         found = [
@@ -195,7 +250,7 @@ def _differences(certificate: "Certificate") -> Faults:
         [c for c in certificate.claims_and_families if METRICS[c.metric].base],
     )
     if record.data and (
-        record.request.range != record.range or bool(record.request.baseline) != bool(baseline)
+        record.request.limits != record.range or bool(record.request.baseline) != bool(baseline)
     ):
         yield "The request and the record have different ranges or baselines."
     if baseline is None:
@@ -221,33 +276,65 @@ def _differences(certificate: "Certificate") -> Faults:
                 yield f"The {metric.title} of {own.model!r} is missing, or does not fit its counts."
 
 
-def _overall_counts(certificate: "Certificate") -> dict[str | None, tuple[int, float]]:
+def _gaps(certificate: "Certificate") -> Faults:
+    """Every other level has its gap from the reference, on the rows that the slices count."""
+    record = certificate.record_as(AuditRecord)
+    references = record.references or {}
+    if len(references) < len(record.request.reference):
+        yield "A reference level was named, but the certificate records none for it."
+    sliced = {family.metric for family in certificate.families if family.slicing}
+    if sliced and record.references is not None:
+        means = (METRICS[claim.metric] for claim in certificate.singles)
+        yield from (
+            f"The claims on {metric.title} in each slice are missing."
+            for metric in means
+            if metric.loss and ERROR.name in sliced and metric.name not in sliced
+        )
+    stated = {
+        (claim.metric, claim.model, *claim.slice.items()): claim
+        for claim in certificate.singles
+        if METRICS[claim.metric].gap_in
+    }
+    for (_, _, (column, _)), claim in stated.items():
+        if column not in references or claim.evidence.get("reference") != references[column]:
+            yield f"The claim on {claim.name} is not from the recorded reference level."
+        if claim.evidence["apart"] != (not record.groups or claim.evidence.get("most_levels") == 1):
+            yield f"The claim on {claim.name} must say whether a group may be at two levels."
+    for metric in (METRICS[name] for name in sliced if METRICS[name].loss):
+        for column, reference in references.items():
+            found = certificate.select(metric.name, slice={column: ...})
+            levels = {(claim.model, claim.slice[column]): claim for claim in found}
+            for gap, (model, level) in itertools.product(metric.gaps, levels):
+                claim = stated.get((gap.name, model, (column, level)))
+                parts = levels[model, level], levels.get((model, reference))
+                if level != reference and not (claim and _is_between(claim, *parts)):
+                    yield f"The {gap.title} where {column} = {level!r} does not fit the slices."
+
+
+def _is_between(gap: Claim, own: Claim, other: Claim | None) -> bool:
+    def counts(evidence: Mapping[str, Any]) -> list[float]:
+        return [evidence["n"], evidence.get("errors", evidence.get("total", math.nan))]
+
+    stated = [counts(gap.evidence["own"]), counts(gap.evidence["other"])]
+    return other is not None and np.allclose(
+        stated, [counts(own.evidence), counts(other.evidence)], rtol=0, atol=_SUM_SLACK
+    )
+
+
+def _overall_counts(
+    certificate: "Certificate", metric: str = ERROR.name
+) -> dict[str | None, tuple[int, float]]:
     """Each model's number of rows, and its summed loss."""
     return {
         claim.model: (claim.n, claim.evidence["errors" if "errors" in claim.evidence else "total"])
-        for claim in certificate.select(ERROR.name, slice={})
+        for claim in certificate.select(metric, slice={})
     }
 
 
-def _alarm(certificate: "Certificate") -> Faults:
-    record, singles = certificate.record_as(MonitorRecord), certificate.singles
-    status, limit = record.monitor, record.monitor.limit
-    alarms = [claim for claim in singles if claim.slice]
-    if record.data and record.request.limit != limit:
-        yield "The request and the monitor have different limits."
-    if not any(claim.n == status.n for claim in certificate.select("average_error")):
-        yield "There is no claim on the average error over all the rows that were counted."
-    if len(alarms) != status.alarm:
-        yield "The record of the alarm does not fit the claims."
-    for claim in singles:
-        if "start" not in claim.evidence:
-            yield f"The claim on {claim.name} does not say where its rows start."
-        start, end = claim.evidence["start"], claim.evidence["start"] + claim.n
-        if claim.evidence["etas"] != list(bounds.DEFAULT_ETAS):
-            yield f"The claim on {claim.name} bets at other rates than a monitor does."
-        if claim.slice["rows"] != f"{start + 1} to {end}" if claim.slice else end != status.n:
-            yield f"The claim on {claim.name} counts other rows than it speaks of."
-        if claim.slice and (limit is None or claim.lower <= limit):
-            yield "The alarm's claim does not prove that the error was above the limit."
-        if not alarms and limit is not None and claim.lower > limit:
-            yield f"There is no alarm, though the {claim.name} is provably above the limit."
+def _scenarios(certificate: "Certificate") -> Faults:
+    record = certificate.record_as(DecisionRecord)
+    pilot, rows = len(record.rows.training or ()), record.sample.rows
+    if pilot != math.ceil(record.request.pilot * rows):
+        yield "The pilot scenarios are not the share of them that was asked for."
+    if [claim.n for claim in certificate.singles] != [rows - pilot]:
+        yield "A decision has one claim, which counts all the scenarios but the pilot."

@@ -2,8 +2,10 @@
 
 from riskcert.certificate.document import Certificate
 from riskcert.certificate.metrics import CUT_OFF_RATES
+from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.theorems import THEOREMS
 from riskcert.certificate.theorems.base import INDEPENDENT_ROWS
+from riskcert.certificate.theorems.decisions import EXACT_SOLVER
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.certificate.theorems.judged import RANDOM_LABELS
 
@@ -27,11 +29,27 @@ def assumptions(certificate: Certificate) -> list[str]:
             "Claims on slices and classes are about groups that spread over no more of them than "
             "the cap in the certificate, as did every group that was seen."
         )
+    found += within_range(certificate)
+    if encoder := certificate.record.encoder:
+        found.append(unseen_by_encoder(encoder.name))
     if certificate.attempts > 1:
         found.append(f"At most {certificate.attempts} runs were made, thrown away or not.")
     else:
         found.append("No other run was made and thrown away for giving a worse result.")
-    return found + acceptances(certificate)
+    return list(dict.fromkeys(found + acceptances(certificate)))
+
+
+def unseen_by_encoder(name: str) -> str:
+    return f"The encoder {name!r} was not trained on these rows, nor chosen by trying it on them."
+
+
+def within_range(certificate: Certificate) -> list[str]:
+    """No sample bounds a mean if a rare value can lie outside the declared range."""
+    record = certificate.record
+    if not isinstance(record, AuditRecord) or record.range is None or record.measure:
+        return []
+    low, high = record.range
+    return [f"No future value may lie outside the range from {low:,.12g} to {high:,.12g}."]
 
 
 def warnings(certificate: Certificate) -> list[str]:
@@ -49,6 +67,8 @@ def warnings(certificate: Certificate) -> list[str]:
 
 def acceptances(certificate: Certificate) -> list[str]:
     """What the user vouched for. A column that only the request lists is named too."""
+    if certificate.record.request.bound == "exact":
+        return [EXACT_SOLVER]
     accepted = certificate.record.accepted
     recorded = {entry.column.casefold() for entry in accepted}
     return [entry.assumption for entry in accepted] + [

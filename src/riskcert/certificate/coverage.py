@@ -8,6 +8,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Mapping
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,9 @@ from riskcert.certificate.evidence import evidence
 from riskcert.certificate.metrics import COVERAGE
 from riskcert.certificate.theorems import THEOREMS
 from riskcert.certificate.theorems.coverage import BY_RANK, OF_GROUPS
+
+if TYPE_CHECKING:
+    from riskcert.certificate.document import Certificate
 
 Groups = NDArray[np.intp] | None
 
@@ -65,3 +69,19 @@ def coverage_claim(
     fields = evidence(missed, groups)[1] | {"level": level, "everything": cut == math.inf}
     theorem = BY_RANK if groups is None else OF_GROUPS
     return Claim.prove(COVERAGE.name, theorem.name, fields, delta=delta, share=share, slice=slice)
+
+
+def why_unbounded(certificate: "Certificate") -> list[str]:
+    """A sentence if the intervals hold every number, since nothing narrower could be proved."""
+    claim = next((c for c in certificate.singles if c.evidence.get("everything")), None)
+    if claim is None:
+        return []
+    level, units = claim.evidence["level"], "groups" if certificate.record.groups else "rows"
+    start = f"The intervals are infinite: a coverage of {100 * level:.10g}% is out of reach"
+    if claim.n >= (needed := fewest_units(level, claim.delta)):
+        return [f"{start}, as too many predictions failed or values were unlike those in training."]
+    sentence = f"{start} with {claim.n:,} certifying {units}. It takes {needed:,}"
+    sentence += f", so about {math.ceil(needed * 1.5):,} {units} in all"
+    if reach := claim.n and math.floor(100 * (1 - bounds.clopper_pearson(0, claim.n, claim.delta))):
+        sentence += f"; with these, {reach}% can be guaranteed"
+    return [f"{sentence}."]

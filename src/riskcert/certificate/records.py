@@ -237,7 +237,8 @@ class AuditRecord(Record, frozen=True, kw_only=True):
     ``fractional`` says what was given, if some values lie between 0 and 1 or have a ``range`` of
     their own, or if scores are compared with a baseline. Claims are always about the loss scaled to
     0 to 1. ``baseline`` names the model that differences are taken from. ``parts`` are the files,
-    if ``data`` is logs or several tables.
+    if ``data`` is logs or several tables. ``references`` has the level of each column that gaps are
+    taken from; it is None with no slices, or if they are about the error alone, as in 0.1.0.
     """
 
     # An audit from Python records no request, so nothing counts as asked for.
@@ -246,6 +247,7 @@ class AuditRecord(Record, frozen=True, kw_only=True):
     range: tuple[Number, Number] | None = None
     measure: Measure | None = None
     baseline: str | None = None
+    references: dict[str, str] | None = None
     parts: Sequence[Source] = ()
     judge: JudgeRecord | None = None
     positive: Label | None = None

@@ -90,6 +90,9 @@ class AuditRequest(Struct, Request, frozen=True, kw_only=True):
     margin: float | None = None
     range: tuple[float, float] | None = None
     judge: str | None = None
+    reference: Sequence[str] = ()
+    # For a replay of 0.1.0, whose slices were about the error alone and had no gaps.
+    error_slices: bool = False
     tolerance: float | None = None
     cap: float | None = None
     lower: Sequence[str] = ()

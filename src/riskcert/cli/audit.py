@@ -23,6 +23,7 @@ def audit(
     correct: Columns = None,
     slices: Annotated[Columns, Parameter(name="--slice")] = None,
     depth: int = 1,
+    reference: list[str] | None = None,
     group: str | None = None,
     claims: options.Claims = None,
     positive: options.Positive = None,
@@ -80,6 +81,8 @@ def audit(
         In place of both: columns of marks or scores from 0 to 1, where 1 is right.
     slices
         A column whose levels are slices. Give a numeric one cut points, as in age:40,60.
+    reference
+        COLUMN=LEVEL: the level that gaps are taken from, if not the one with the most rows.
     depth
         Combine up to this many slice columns: 1, 2 or 3.
     group

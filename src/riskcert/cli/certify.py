@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from riskcert.certificate.metrics import CUT_OFF_RATES
+from riskcert.certificate.metrics import CUT_OFF_RATES, NUMERIC_METRICS
 from riskcert.certificate.requests import TrainingRequest
 from riskcert.cli import options
 from riskcert.cli.destinations import check_destination
@@ -26,6 +26,11 @@ def certify(
     unlabelled: str | None = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    regression: bool = False,
+    coverage: float | None = None,
+    tolerance: float | None = None,
+    cap: float | None = None,
+    encoder: str | None = None,
     accept: options.Accept = None,
     attempts: options.Attempts = 1,
     require: options.Require = None,
@@ -61,17 +66,31 @@ def certify(
         Set the threshold so that this sensitivity is guaranteed.
     specificity
         Set the threshold so that this specificity is guaranteed.
+    regression
+        Predict the target as a number. One with very many different numbers is, in any case.
+    coverage
+        For a number: the share of new values that the intervals must hold; 0.9 by default.
+    tolerance
+        For a number: also bound the share of predictions that are off by no more than this.
+    cap
+        For a number: also bound the mean absolute error, where none counts for more than this.
+    encoder
+        A sentence encoder for free text: a name on the Hugging Face Hub, or a folder.
     """
+    from riskcert.certificate.coverage import why_unbounded
     from riskcert.runs.certify_table import certify_table
 
-    claims = claims or ["error"]
     levels = dict(zip(CUT_OFF_RATES, (sensitivity, specificity), strict=True))
     targets = [Gate(rate, level) for rate, level in levels.items() if level is not None]
-    gates = [*targets, *parse_gates(require, [*claims, *(CUT_OFF_RATES if targets else ())])]
+    rates = CUT_OFF_RATES if targets else ()
+    # What a run claims depends on its target, so the gates are read again once that is known.
+    numeric = [name for name in NUMERIC_METRICS if any(t.startswith(name) for t in require or ())]
+    parse_gates(require, [*(claims or ["error"]), *rates, *numeric])
     out = out or first_free("riskcert-run")
     check_destination(out, force, [table, unlabelled])
     request = options.request_from(TrainingRequest, locals())
-    fitted = certify_table(table, request, reading.options(), unlabelled, jobs)
-    return deliver(
-        fitted.certificate_, out=out, force=force, as_json=json, gates=gates, model=fitted
-    )
+    fitted = certify_table(table, request, reading.options(), unlabelled, jobs, encoder)
+    certificate = fitted.certificate_
+    gates = [*targets, *parse_gates(require, [*certificate.record.request.claims, *rates])]
+    status = deliver(certificate, out=out, force=force, as_json=json, gates=gates, model=fitted)
+    return status or len(why_unbounded(certificate))

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import TextIO
 
-from riskcert.certificate import Certificate
-from riskcert.certificate.metrics import METRICS, asked_metrics, metric_of_claim
+from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.metrics import ERROR, METRICS, asked_metrics, metric_of_claim
 from riskcert.certificate.requests import AuditRequest
 from riskcert.cli.terminal import complain, say
 from riskcert.report.text.comparison import ComparisonText
-from riskcert.report.text.phrases import first_few
+from riskcert.report.text.phrases import first_few, slice_name
 from riskcert.report.units import Units
 from riskcert.report.verdicts import check_margin, recorded_margin
 
@@ -26,24 +26,56 @@ class Gate:
 
     def misses(self, certificate: Certificate) -> dict[str | None, str]:
         """For each model that does not pass, what is proved of it instead."""
+        if METRICS[self.metric].gap_in:
+            return self._gaps_too_large(certificate)
         kind, misses, bounds = METRICS[self.metric], {}, defaultdict(list)
         units = Units.of_limits(certificate).for_metric(self.metric)
+        written = units
         rises, (least, most) = units.higher_is_better(self.metric), units.limits
         for claim in certificate.select(self.metric, slice=None if kind.per_class else {}):
             # An audit also lists classes that were only predicted, and a threshold has a band.
-            if (claim.n or not claim.slice or claim.model is None) and claim.side != "both":
-                proved = units.convert(claim)
+            is_band = claim.side == "both" and "threshold" in claim.evidence
+            if (claim.n or not claim.slice or claim.model is None) and not is_band:
+                proved, written = units.convert(claim), units.for_claim(claim)
                 bounds[claim.model].append(proved.lower if rises else proved.upper)
         for model in certificate.models or [None]:
             if rises:
                 proven = min(bounds[model], default=least)
-                met, shown = proven >= self.limit, f"at least {units.number(proven, ROUND_FLOOR)}"
+                met, shown = proven >= self.limit, f"at least {written.number(proven, ROUND_FLOOR)}"
             else:
                 proven = max(bounds[model], default=most)
-                met, shown = proven <= self.limit, f"at most {units.number(proven, ROUND_CEILING)}"
+                met, shown = (
+                    proven <= self.limit,
+                    f"at most {written.number(proven, ROUND_CEILING)}",
+                )
             if not met:
                 owner = "" if model is None else f" of {model!r}"
                 misses[model] = f"the {units.title(self.metric)}{owner} is {shown}"
+        return misses
+
+    def _gaps_too_large(self, certificate: Certificate) -> dict[str | None, str]:
+        """Every gap must lie within the limit either way, and a ratio within it and its inverse."""
+        kind, units, misses = METRICS[self.metric], Units.of_limits(certificate), {}
+        claims = certificate.select(self.metric)
+        slicing = next((f.slicing for f in certificate.families if f.metric == ERROR.name), None)
+        columns = zip(slicing.columns, slicing.levels, strict=True) if slicing else ()
+        covered = {column for claim in claims for column in claim.slice}
+        lacking = [name for name, levels in columns if levels[1:] and name not in covered]
+        if lacking or not claims:
+            where = f" for {first_few(list(map(repr, lacking)))}" if lacking else ""
+            return dict.fromkeys(certificate.models, f"no {kind.title} is bounded{where}")
+
+        def excess(claim: Claim) -> float:
+            lower, _, upper, _ = units.convert(claim)
+            if kind.is_ratio:
+                return self.limit - min(lower, 1 / upper)
+            return max(-lower, upper) - self.limit
+
+        for claim in sorted((claim for claim in claims if excess(claim) > 0), key=excess):
+            misses[claim.model] = (
+                f"the {kind.title} of {claim.model!r} where {slice_name(claim.slice)} is "
+                f"{units.bound(claim)}"
+            )
         return misses
 
 
@@ -84,14 +116,22 @@ def check_margin_gate(request: AuditRequest) -> None:
         return
     if request.baseline is None:
         raise ValueError("--margin needs --baseline NAME, the model to compare the others with.")
-    check_margin(request.margin, Units(range=request.range))
-    for metric in asked_metrics(request.claims):
+    check_margin(request.margin, Units(range=request.limits))
+    for metric in () if request.measure else asked_metrics(request.claims):
         if metric.difference is None:
             raise ValueError(
                 f"--margin cannot cover the {metric.title}: each model has its own rows for it, so "
                 f"no difference is bounded. Leave out --claim {metric.name}, or leave out --margin "
                 f"and gate it with --require {metric.name}=0.9."
             )
+
+
+def audit_gates(texts: Iterable[str] | None, request: AuditRequest, option: str) -> list[Gate]:
+    """An audit of numbers has one measure, which a gate may name."""
+    if (measure := request.measure) is None:
+        return parse_gates(texts, request.claims, option, request.range)
+    texts = [text.removeprefix(f"{measure.name}=") for text in texts or ()]
+    return parse_gates(texts, ["error"], option, measure.range)
 
 
 def parse_gates(
@@ -113,16 +153,20 @@ def _gate(
         limit = float(number)
     except ValueError:
         limit = math.nan
+    gap_in = METRICS[name].gap_in if name in METRICS else None
+    if gap_in is not None and limits:
+        limits = 0, limits[1] - limits[0]
     if limits and not limits[0] <= limit <= limits[1]:
         raise ValueError(
             f"With --range, {option} takes a number from {limits[0]:g} to {limits[1]:g}: the least "
             f"mean score, or the greatest mean loss; got {text!r}."
         )
-    if not limits and not 0 <= limit <= 1:
+    has_units = name in METRICS and METRICS[name].scale is not None
+    if not limits and not 0 <= limit <= (math.inf if has_units else 1):
         raise ValueError(
             f"{option} takes a number from 0 to 1, as in 0.1 or sensitivity=0.9; got {text!r}."
         )
-    if name not in claims:
+    if name not in claims and not (gap_in and gap_in.name in {ERROR.name, *claims}):
         raise ValueError(
             f"{option} {text} needs a claim on {name}, but this run claims only "
             f"{', '.join(claims)}. Add it with --claim."

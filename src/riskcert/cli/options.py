@@ -35,6 +35,7 @@ Claims = Annotated[
     Parameter(
         name="--claim",
         help=f"One of {', '.join(askable())}; error by default. "
+        "For a number: coverage, within or mae. "
         "Repeat it for claims that hold together.",
     ),
 ]
@@ -59,6 +60,9 @@ Data = Annotated[
 ]
 Unlabelled = Annotated[
     str | None, Parameter(help="With --data: the unlabelled table of a refit run.")
+]
+Encoder = Annotated[
+    str | None, Parameter(help="The run's encoder, by name or folder, if it is not where it was.")
 ]
 Trust = Annotated[
     bool, Parameter(help="Load a model with types that riskcert does not list. They can run code.")

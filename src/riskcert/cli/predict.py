@@ -25,6 +25,7 @@ def predict(
     probabilities: bool = False,
     data: options.Data = None,
     unlabelled: options.Unlabelled = None,
+    encoder: options.Encoder = None,
     trust: options.Trust = False,
     json: options.Json = False,
     force: options.Force = False,
@@ -33,6 +34,8 @@ def predict(
     """Label new rows with a certified model, one output row for each input row.
 
     Example: riskcert predict run new.csv --keep patient_id --out predictions.csv
+
+    A model of a number also writes the ends of each row's interval, as lower and upper.
 
     Parameters
     ----------
@@ -56,7 +59,7 @@ def predict(
         check_new_file(out, force, [run, table, data, unlabelled])
     stored, sources = Run.open(run), None if data is None else Sources(data, unlabelled)
     stored.certificate.verify()
-    model, _ = read_model(stored, trust, sources, predict_only=True)
+    model, _ = read_model(stored, trust, sources, encoder, predict_only=True)
     with open_table(table, reading.options()) as opened:
         predictions = Predictions(model, opened, keep or [], probabilities, reading.options())
         if out is None and json:

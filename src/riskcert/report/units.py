@@ -1,7 +1,8 @@
 """Claims in the user's own units. A certificate holds them for the loss scaled to 0 to 1."""
 
+import math
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -40,22 +41,31 @@ def in_units(certificate: Certificate, claim: Claim) -> Interval:
 class Units:
     """What an audit was ``given``, "losses" or "correct" scores, and their ``range``.
 
-    By default these are plain errors and rates, which are shown as percentages.
+    By default these are plain errors and rates, which are shown as percentages. ``own_name``
+    replaces the word "error" for a decision, or for a user's own loss.
     """
 
     given: str | None = None
     range: tuple[float, float] | None = None
+    own_name: str | None = None
+    is_share: bool = False
 
     @classmethod
     def of(cls, certificate: Certificate) -> Self:
         record = certificate.record
+        if certificate.method == "decision":
+            return cls(own_name="violation rate")
+        if record.model and record.model.loss:
+            return cls(own_name="mean loss")
+        if isinstance(record, AuditRecord) and (measure := record.measure):
+            return cls(measure.given, measure.range, measure.title, measure.given == "correct")
         return cls(record.fractional, record.range) if isinstance(record, AuditRecord) else cls()
 
     @classmethod
     def of_limits(cls, certificate: Certificate) -> Self:
         """Those of ``--require`` and ``--table``, which speak of the loss unless it has a range."""
         units = cls.of(certificate)
-        return units if units.range else cls()
+        return units if units.range else cls(own_name=units.own_name)
 
     @classmethod
     def of_page(cls, certificate: Certificate) -> Self:
@@ -66,11 +76,22 @@ class Units:
 
     def for_metric(self, metric: str) -> "Units":
         """Only a mean of the given values has their units. A rate keeps its own."""
-        return self if (METRICS[metric].base or METRICS[metric]) in (ERROR, CLASS_ERROR) else PLAIN
+        return self if METRICS[metric].compared in (ERROR, CLASS_ERROR) else PLAIN
+
+    def for_claim(self, claim: Claim) -> "Units":
+        """As `for_metric`, but a claim on a metric with a scale is stored in units of its own."""
+        kind = METRICS[claim.metric]
+        if kind.scale is None:
+            return self.for_metric(claim.metric)
+        return Units("losses", (0.0, kind.scale_in(claim.evidence)))
 
     @property
     def measure(self) -> str:
-        return _MEASURES[self.given]
+        return self.own_name or _MEASURES[self.given]
+
+    @property
+    def is_percent(self) -> bool:
+        return self.given is None or self.is_share
 
     @property
     def is_score(self) -> bool:
@@ -103,7 +124,7 @@ class Units:
 
     def title(self, metric: str) -> str:
         """A metric's name in these terms. A difference has that of the metric that it compares."""
-        title = (METRICS[metric].base or METRICS[metric]).title
+        title = METRICS[metric].compared.title
         return title.replace(ERROR.title, self.for_metric(metric).measure)
 
     def convert(self, claim: Claim) -> Interval:
@@ -120,7 +141,7 @@ class Units:
             return lower, observed, upper
         least, most = self.limits
         start, slope = (most, -self.width) if self.is_score else (least, self.width)
-        if METRICS[metric].base:
+        if METRICS[metric].is_signed:
             start, least, most = 0.0, -self.width, self.width
         if self.is_score:
             lower, upper = upper, lower
@@ -133,7 +154,7 @@ class Units:
 
     def number(self, value: float, rounding: str = ROUND_HALF_EVEN) -> str:
         """A value that is in these units, as text."""
-        if self.given is None:
+        if self.is_percent:
             return f"{rounded(value, rounding).scaleb(2):f}%"
         return f"{rounded(value, rounding, self.limits, 3 if self.range else 2):z,f}"
 
@@ -141,23 +162,25 @@ class Units:
         """A difference that is in these units, as text. Between percentages it counts points."""
         if rounding == ROUND_HALF_EVEN and abs(value) < self.width / 10**_EXACT_DECIMALS:
             return "0"
-        digits = rounded(value, rounding, (0.0, self.width))
-        return f"{digits if self.given else digits.scaleb(2):{sign}z,f}"
+        digits = rounded(value, rounding, (0.0, math.copysign(self.width, value)))
+        return f"{digits.scaleb(2) if self.is_percent else digits:{sign}z,f}"
 
     @property
     def points(self) -> str:
         """What follows the figure of a difference."""
-        return "" if self.given else " points"
+        return " points" if self.is_percent else ""
 
     def margin(self, margin: float) -> str:
         """A difference that the user chose, with all its digits."""
-        figure = f"{margin if self.given else 100 * margin:,.12g}"
+        figure = f"{100 * margin if self.is_percent else margin:,.12g}"
         return figure + (self.points.removesuffix("s") if figure == "1" else self.points)
 
     def ends(self, claim: Claim) -> tuple[str, str]:
         """Both bounds as text, each rounded to its safe side."""
-        own, shown = self.for_metric(claim.metric), self.convert(claim)
-        if METRICS[claim.metric].base:
+        own, shown = self.for_claim(claim), self.convert(claim)
+        if METRICS[claim.metric].is_ratio:
+            return ratio(shown.lower, ROUND_FLOOR), ratio(shown.upper, ROUND_CEILING)
+        if METRICS[claim.metric].is_signed:
             lowest, highest = own.gap(shown.lower, ROUND_FLOOR), own.gap(shown.upper, ROUND_CEILING)
             return lowest, highest + own.points
         return own.number(shown.lower, ROUND_FLOOR), own.number(shown.upper, ROUND_CEILING)
@@ -174,8 +197,17 @@ class Units:
         return " to ".join(self.ends(claim))
 
     def observed(self, claim: Claim) -> str:
-        own, seen = self.for_metric(claim.metric), self.convert(claim).observed or 0.0
-        return own.gap(seen) + own.points if METRICS[claim.metric].base else own.number(seen)
+        own, seen = self.for_claim(claim), self.convert(claim).observed or 0.0
+        if METRICS[claim.metric].is_ratio:
+            return ratio(seen)
+        return own.gap(seen) + own.points if METRICS[claim.metric].is_signed else own.number(seen)
+
+
+def ratio(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
+    """A ratio to three digits."""
+    if value == math.inf:
+        return "infinity"
+    return f"{Context(prec=3, rounding=rounding).create_decimal(value):,f}"
 
 
 PLAIN = Units()

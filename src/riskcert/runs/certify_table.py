@@ -8,13 +8,16 @@ import pandas as pd
 from msgspec.structs import replace
 
 from riskcert.auditing.threshold.point import TargetMissedWarning
+from riskcert.certificate.metrics import COVERAGE, MAE, WITHIN
 from riskcert.certificate.requests import TrainingRequest
 from riskcert.certificate.shares import delta_per_attempt
-from riskcert.runs.labelled_table import labelled_rows
+from riskcert.runs.labelled_table import Labelled, labelled_rows
 from riskcert.tabular.checks import TableWarning
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.frames import match_names
+from riskcert.tabular.labels import all_numbers
 from riskcert.tabular.reading import read_table
+from riskcert.tabular.targets import MANY_LABELS
 
 RULE_MODELS = ("rules", "scm")
 
@@ -25,17 +28,29 @@ def certify_table(
     options: ReadOptions | None = None,
     unlabelled: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    encoder: str | None = None,
 ) -> Any:
     """Give the fitted model, whose ``certificate_`` says how the table was read."""
     if request.target is None:
         raise ValueError("Name the column to predict with --target.")
     own_delta = delta_per_attempt(request.delta, request.attempts)
-    model = _estimator(request, unlabelled is not None, jobs)
+    numeric = asks_for_numbers(request) or None
+    # Made before the table is read, so that a mistake in the options costs nothing.
+    model = (_regressor if numeric else _classifier)(request, unlabelled is not None, jobs)
+    if encoder is not None and request.model in RULE_MODELS:
+        raise ValueError(f"--model {request.model} reads no text, so it takes no --encoder.")
     table = read_table(path, options, unused=request.drop)
     accept = match_names(request.accept, table.frame.columns.tolist(), table.source.name)
     rows = labelled_rows(
-        table, request.target, request.group, request.drop, request.skip_unlabelled, accept
+        table, request.target, request.group, request.drop, request.skip_unlabelled, accept, numeric
     )
+    if rows.y.dtype.kind == "f":
+        model = _regressor(request, unlabelled is not None, jobs)
+    elif request.coverage is not None:
+        raise ValueError(
+            f"The target {rows.target!r} is taken for classes, and --coverage is for a number. "
+            "If it is one, add --regression."
+        )
     recorded: dict[str, Any] = {"data": table.source}
     extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
     if unlabelled is not None:
@@ -43,17 +58,25 @@ def certify_table(
         match_names(rows.X.columns, further.frame.columns.tolist(), str(unlabelled))
         extras["unlabelled"], recorded["unlabelled"] = further.frame, further.source
 
-    y = pd.Series(rows.y, index=rows.X.index, name=rows.target, dtype=object)
+    y = pd.Series(rows.y, index=rows.X.index, name=rows.target, dtype=rows.y.dtype)
     # The summary of the certificate says these beside its headline.
     with warnings.catch_warnings():
         for category in (TargetMissedWarning, TableWarning):
             warnings.simplefilter("ignore", category)
-        model.set_params(accept=accept).fit(rows.X, y, unused=rows.dropped, **extras)
+        model.set_params(accept=accept, **({} if encoder is None else {"encoder": encoder}))
+        model.fit(rows.X, y, unused=rows.dropped, **extras)
     certificate = model.certificate_
     fitted, notes = certificate.record.request, list(certificate.record.notes)
-    claims = fitted.claims or request.claims
+    notes = [*([] if numeric else _on_the_target(rows)), *notes]
+    claims = fitted.claims or request.claims or ["error"]
     recorded["request"] = replace(
-        request, claims=claims, positive=fitted.positive, delta=own_delta, accept=accept
+        request,
+        claims=claims,
+        positive=fitted.positive,
+        delta=own_delta,
+        accept=accept,
+        regression=fitted.regression,
+        coverage=fitted.coverage,
     )
     if len(rows.skipped):
         recorded["skipped"] = rows.skipped
@@ -66,7 +89,57 @@ def certify_table(
     return model
 
 
-def _estimator(request: TrainingRequest, has_unlabelled: bool, jobs: int | None) -> Any:
+def asks_for_numbers(request: TrainingRequest) -> bool:
+    """Whether the options say, before any row is seen, that the target is a number."""
+    has_limit = request.tolerance is not None or request.cap is not None
+    return request.regression or has_limit or not {WITHIN.name, MAE.name}.isdisjoint(request.claims)
+
+
+def _on_the_target(rows: Labelled) -> list[str]:
+    """Say what a target of many different numbers was taken for."""
+    values = pd.unique(rows.y)
+    start = f"The target {rows.target!r} has {len(values):,} different numbers"
+    if rows.y.dtype.kind == "f":
+        return [f"{start}, so it is predicted as a number (regression)."]
+    if len(values) > MANY_LABELS and all_numbers(values):
+        return [f"{start}, and each is taken for a class. To predict a number, pass --regression."]
+    return []
+
+
+def _regressor(request: TrainingRequest, has_unlabelled: bool, jobs: int | None) -> Any:
+    from riskcert.training.regression.goal import DEFAULT_COVERAGE
+    from riskcert.training.regressor import METHODS, CertifiedRegressor
+
+    for_classes = {
+        f"--method {request.method}": request.method not in (None, *METHODS),
+        f"--model {request.model}": request.model not in (None, "auto"),
+        "--positive": request.positive is not None,
+        "--sensitivity": request.sensitivity is not None,
+        "--specificity": request.specificity is not None,
+        "--unlabelled": has_unlabelled,
+    }
+    for option, given in for_classes.items():
+        if given:
+            raise ValueError(
+                f"The target {request.target!r} is a number to predict, and {option} is for "
+                "classes. Leave it out, or name a column of classes."
+            )
+    assert request.delta is not None
+    is_given = request.coverage is not None
+    return CertifiedRegressor(
+        method=request.method or "holdout",
+        coverage=request.coverage if is_given else DEFAULT_COVERAGE,
+        tolerance=request.tolerance,
+        cap=request.cap,
+        delta=request.delta,
+        claims=(*request.claims, *[COVERAGE.name] * is_given),
+        random_state=request.seed,
+        n_jobs=jobs,
+        attempts=request.attempts,
+    )
+
+
+def _classifier(request: TrainingRequest, has_unlabelled: bool, jobs: int | None) -> Any:
     seeded: dict[str, Any] = {"random_state": request.seed, "n_jobs": jobs}
     shared: dict[str, Any] = seeded | {"delta": request.delta, "attempts": request.attempts}
     if request.model in RULE_MODELS:
@@ -78,7 +151,7 @@ def _estimator(request: TrainingRequest, has_unlabelled: bool, jobs: int | None)
     return CertifiedClassifier(
         None if family == "auto" else DefaultLearner(family=family, **seeded),
         method=request.method or ("refit" if has_unlabelled else "holdout"),
-        claims=tuple(request.claims),
+        claims=tuple(request.claims or ["error"]),
         positive=request.positive,
         sensitivity=request.sensitivity,
         specificity=request.specificity,
@@ -91,7 +164,7 @@ def _rule_learner(request: TrainingRequest, has_unlabelled: bool) -> type:
 
     unproved = {
         f"--method {request.method}": request.method not in (None, "compression"),
-        "--claim": set(request.claims) != {"error"},
+        "--claim": not set(request.claims) <= {"error"},
         "--group": request.group is not None,
         "--sensitivity": request.sensitivity is not None,
         "--specificity": request.specificity is not None,

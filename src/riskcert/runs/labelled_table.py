@@ -11,12 +11,16 @@ from numpy.typing import NDArray
 
 from riskcert.tabular.frames import match_names
 from riskcert.tabular.groups import number_groups
-from riskcert.tabular.labels import unlabelled_rows
+from riskcert.tabular.labels import describe_missing, unlabelled_rows
 from riskcert.tabular.reading import Table
+from riskcert.tabular.targets import (
+    blank_numbers,
+    has_too_many_classes,
+    is_measurement,
+    read_numbers,
+)
 from riskcert.tabular.values import read_values
 
-# A target with more distinct values than this, most of them on one row, is not a class.
-_MANY_LABELS = 20
 # How a column of integers is saved once one of its cells is blank.
 _WHOLE_FLOAT = re.compile(r"^(-?[0-9]+)\.0$")
 
@@ -38,22 +42,21 @@ def labelled_rows(
     drop: Sequence[str] = (),
     skip_unlabelled: bool = False,
     accept: Sequence[str] = (),
+    numeric: bool | None = False,
 ) -> Labelled:
+    """The target is read as floats if it is ``numeric``. None leaves that to its look."""
     frame = table.frame
     asked = [target, *([] if group is None else [group]), *drop]
     roles = match_names(asked, frame.columns.tolist(), table.source.name)
     target = roles[0]
     if target in roles[1:]:
         raise ValueError(f"The target {target!r} cannot also be the group or be dropped.")
-    missing = unlabelled_rows(
-        frame[target], target, table.where, skip=skip_unlabelled, accept=accept
-    )
+    if numeric is None:
+        numeric = is_measurement(frame[target])
+    missing, y = (_numbers if numeric else _classes)(table, target, skip_unlabelled, accept)
     skipped, kept = np.flatnonzero(missing), np.flatnonzero(~missing)
     if not len(kept):
         raise ValueError(f"Column {target!r} has no label on any row. Fill the labels in.")
-    codes, labels = read_values(frame[target])
-    y = np.array([_WHOLE_FLOAT.sub(r"\1", label) for label in labels], dtype=object)[codes[kept]]
-    _check_target(y, target)
     X = frame.drop(columns=roles)
     if not X.shape[1]:
         raise ValueError(f"The table has no column to learn from beside {target!r}.")
@@ -67,10 +70,30 @@ def labelled_rows(
     return Labelled(X, y, groups, skipped, dropped, target)
 
 
-def _check_target(y: NDArray[Any], target: str) -> None:
-    if (labels := len(pd.unique(y))) > max(_MANY_LABELS, len(y) / 2):
+def _numbers(table: Table, target: str, skip: bool, _: Sequence[str]) -> tuple[Any, Any]:
+    """The rows without a value, and the values of the others."""
+    cells = table.frame[target]
+    missing = blank_numbers(cells)
+    if missing.any() and not skip:
         raise ValueError(
-            f"The target {target!r} has {labels:,} different values in {len(y):,} rows, so it "
-            "looks like a measurement or an id. riskcert certifies classifiers: name a column "
-            "of classes."
+            f"{describe_missing(np.flatnonzero(missing), target, table.where)} Fill them in, or "
+            "pass --skip-unlabelled if their absence is unrelated to how hard they are."
         )
+    kept = np.flatnonzero(~missing)
+    return missing, read_numbers(cells.take(kept), target, lambda row: table.where(int(kept[row])))
+
+
+def _classes(table: Table, target: str, skip: bool, accept: Sequence[str]) -> tuple[Any, Any]:
+    """The rows without a label, and the labels of the others."""
+    cells = table.frame[target]
+    missing = unlabelled_rows(cells, target, table.where, skip=skip, accept=accept)
+    codes, labels = read_values(cells)
+    y = np.array([_WHOLE_FLOAT.sub(r"\1", label) for label in labels], dtype=object)
+    y = y[codes[~missing]]
+    if has_too_many_classes(count := len(pd.unique(y)), len(y)):
+        raise ValueError(
+            f"The target {target!r} has {count:,} different values in {len(y):,} rows, so it "
+            "looks like a measurement or an id. Name a column of classes or, if it is a number to "
+            "predict, pass --regression."
+        )
+    return missing, y

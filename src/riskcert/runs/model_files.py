@@ -17,20 +17,20 @@ from riskcert.runs.models.migration import OldArchive
 from riskcert.runs.models.tags import build, fields_of
 
 _RULE_MODELS = {"scm": "SetCoveringMachine", "rules": "RuleListClassifier"}
-_FITTED = "fitted-classifier/1"
 
 
 def model_bytes(model: Any) -> tuple[str, bytes]:
     """The file's name and content. The model holds a digest of its certificate."""
     if model.certificate_.method in _RULE_MODELS:
         return RULES_FILE, model.to_json().encode()
-    fitted, unfitted = fields_of(_FITTED, vars(model)), copy.copy(model)
+    tag = "fitted-classifier/1" if hasattr(model, "classes_") else "fitted-regressor/1"
+    fitted, unfitted = fields_of(tag, vars(model)), copy.copy(model)
     for name in (*fitted, "certificate_"):
         delattr(unfitted, name)
     entries = {
-        "certificate": _digest(model.certificate_),
+        "certificate": certificate_digest(model.certificate_),
         "estimator": unfitted,
-        "fitted": build(_FITTED, fitted),
+        "fitted": build(tag, fitted),
         "probes": None,
     }
     try:
@@ -58,7 +58,7 @@ class ModelFile:
     def __init__(self, name: str, content: bytes, trust: Trust) -> None:
         self._name, self._content = name, content
         self._archive: Any = None
-        with self._explaining():
+        with explaining(self._name):
             if name == ARCHIVE_FILE:
                 self._archive = Archive(content, trust)
             elif name == SKOPS_FILE:
@@ -70,23 +70,23 @@ class ModelFile:
 
         ``predict_only`` leaves out the scikit-learn estimator around the fitted model.
         """
-        with self._explaining():
+        with explaining(self._name):
             if self._name == RULES_FILE:
                 from riskcert.compression import rules
 
                 learner = getattr(rules, _RULE_MODELS[certificate.method])
                 model = learner.from_json(self._content.decode())
-                saved_with = _digest(model.certificate_)
+                saved_with = certificate_digest(model.certificate_)
             else:
                 model, saved_with = self._fitted(), self._archive.read("certificate")
                 if not predict_only:
                     fitted, model = model, self._archive.read("estimator")
                     vars(model).update(vars(fitted))
         model.certificate_ = certificate
-        return model, saved_with == _digest(certificate)
+        return model, saved_with == certificate_digest(certificate)
 
     def check_probes(self, model: Any) -> None:
-        with self._explaining():
+        with explaining(self._name):
             probes = self._archive.read("probes") if self.holds_estimator else None
         if probes is not None:
             from riskcert.runs.models.probes import check_probes
@@ -98,23 +98,25 @@ class ModelFile:
         # riskcert's own models take any row, so one trial shows if their arrays fit together.
         if not self.holds_estimator:
             blank = pd.DataFrame(np.nan, index=[0], columns=fitted._names)
-            fitted.predictor_.predict_proba(blank)
+            predictor = fitted.predictor_
+            getattr(predictor, "predict_proba", predictor.predict)(blank)
         return fitted
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except UntrustedError:
-            raise
-        except Exception as error:  # Damaged archives and users' classes raise all kinds.
-            raise ValueError(
-                f"{self._name} cannot be loaded: {error}. Get an undamaged copy, or install the "
-                "riskcert, and any modules of your own, that it was saved with."
-            ) from error
+
+@contextmanager
+def explaining(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UntrustedError:
+        raise
+    except Exception as error:  # Damaged archives and users' classes raise all kinds.
+        raise ValueError(
+            f"{name} cannot be loaded: {error}. Get an undamaged copy, or install the "
+            "riskcert, and any modules of your own, that it was saved with."
+        ) from error
 
 
-def _digest(certificate: Certificate) -> str:
+def certificate_digest(certificate: Certificate) -> str:
     """A hash of all but the files' hashes, which come later, and the versions, checked apart."""
     stored = certificate.to_dict()
     for key in ("files", "software"):

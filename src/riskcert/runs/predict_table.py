@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from riskcert.certificate.coverage import why_unbounded
 from riskcert.tabular.cells import as_text
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.source import reading_notes
@@ -31,17 +32,19 @@ class Predictions:
     ) -> None:
         predictor = getattr(model, "predictor_", model)
         if probabilities and not hasattr(predictor, "predict_proba"):
-            raise ValueError("This model gives labels only; leave out --probabilities.")
+            given = "labels only" if hasattr(model, "classes_") else "numbers"
+            raise ValueError(f"This model gives {given}; leave out --probabilities.")
         self._model, self._table, self._keep = model, table, list(keep)
         self._features = _features(model, table, table.find(keep))
-        self._chances = [f"probability of {label}" for label in model.classes_ if probabilities]
+        self._chances = [f"probability of {c}" for c in (model.classes_ if probabilities else ())]
+        self._ends = ["lower", "upper"] if getattr(predictor, "has_intervals", False) else []
         self._unfamiliar: Counter[str] = Counter()
         self._rows = 0
         self._given = options or ReadOptions()
         self._trained = model.certificate_.record.data
         is_named = hasattr(model, "feature_names_in_")
         self._types = getattr(predictor, "columns_", None) if is_named else None
-        check_distinct([*keep, "prediction", *self._chances], "The output")
+        check_distinct([*keep, "prediction", *self._ends, *self._chances], "The output")
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         levels = {} if self._types is None else self._types.levels
@@ -51,7 +54,11 @@ class Predictions:
                 # A level such as 1,5 was no number in training, whatever this file's decimal mark.
                 for name, known in levels.items():
                     X[name] = X[name].mask(np.isin(as_text(copies[name]), known), copies[name])
-            result = copies[self._keep].assign(prediction=self._model.predict(X))
+            result = copies[self._keep].copy()
+            if self._ends:
+                result[["prediction", *self._ends]] = self._model.predict_with_interval(X)
+            else:
+                result["prediction"] = self._model.predict(X)
             if self._chances:
                 result[self._chances] = self._model.predict_proba(X)
             if self._types is not None:
@@ -100,7 +107,7 @@ class Predictions:
             )
         if self._chances and hasattr(self._model, "threshold_"):
             notes.append("The predictions follow the certified threshold, not the likeliest class.")
-        return notes
+        return notes + why_unbounded(self._model.certificate_)
 
 
 def _code_page(encoding: str | None) -> str | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from riskcert._version import __version__
 from riskcert.auditing.batch.table import audit_table
@@ -33,7 +34,7 @@ from riskcert.tabular.values import find_value
 _SIZES = ("rows", "columns", "blank_rows", "other_sheets")
 _SHOWN_TO_READERS = (
     *("operating_point", "monitor", "positive", "sample", "trivial"),
-    *("parts", "fractional", "range", "measure", "baseline", "judge"),
+    *("parts", "fractional", "range", "measure", "baseline", "judge", "references"),
 )
 # These certificates come from a table alone, so a replay is the same work done again.
 _RERUNS: Mapping[str, Callable[..., Certificate]] = {
@@ -51,15 +52,18 @@ def replay_table(certificate: Certificate, sources: Sources) -> list[str]:
             "This certificate was made in Python and records no table, so --data cannot replay "
             "it. Repeat the call that made it, and compare the certificates."
         )
+    request = record.request
+    if isinstance(record, AuditRecord) and record.references is None:
+        request = replace(record.request, error_slices=True)
     if isinstance(record, AuditRecord) and record.parts:
         files = recorded_files(record.parts, [sources.data, *sources.further])
-        rerun = partial(audit_found, files, record.request)
+        rerun = partial(audit_found, files, request)
     else:
         # An audit may have been given the folder in which its one table lies.
         found = find_files(sources.data, False) if isinstance(record, AuditRecord) else []
         path = next((file for file in found if file.name == record.data.name), sources.data)
         options = _options_for(path, record.data)
-        rerun = partial(_RERUNS[certificate.method], path, record.request, options)
+        rerun = partial(_RERUNS[certificate.method], path, request, options)
     with _blaming_the_table(record, sources):
         again = rerun()
     assert again.record.data is not None

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from riskcert.certificate.records import Record
+from riskcert.tabular.cells import as_numbers
 from riskcert.tabular.values import find_value, read_values
 
 
@@ -15,7 +17,6 @@ def find_roles(
 
     A wrong find does no harm, as the replay then fails.
     """
-    classes = model.classes_.tolist()
     features = set(getattr(model, "feature_names_in_", ()))
     spare = [name for name in frame if name not in features]
 
@@ -26,7 +27,12 @@ def find_roles(
         values = {name: read_values(frame[name])[1] for name in spare}
         return {name: found for name, found in values.items() if len(found) == count}
 
-    if (target := target or recorded(record.request.target)) is None:
+    target = target or recorded(record.request.target)
+    if target is None and record.regression:
+        numeric = [name for name in spare if np.isfinite(as_numbers(frame[name])).all()]
+        target = _only(numeric, "target", "target")
+    elif target is None:
+        classes = model.classes_.tolist()
         fitting = [
             name
             for name, found in with_values(len(classes)).items()

@@ -12,10 +12,11 @@ from riskcert.runs.folder import CERTIFICATE_FILE, REPORT_FILE, sha256, write_fo
 def save(model: Any, folder: str | os.PathLike[str], *, force: bool = False) -> None:
     """Write the run folder that ``load`` and the command line read.
 
-    ``model`` is a fitted ``CertifiedClassifier`` or rule learner, or a ``Certificate`` alone.
+    ``model`` is a fitted classifier, regressor or rule learner, the result of
+    ``certify_scheme`` or ``certify_decision``, or a ``Certificate`` alone.
     The folder appears whole or not at all, and replaces an earlier run only with ``force``.
     """
-    certificate = getattr(model, "certificate_", model)
+    certificate = model.certificate if _is_result(model) else getattr(model, "certificate_", model)
     if not isinstance(certificate, Certificate):
         raise ValueError(
             f"Expected a fitted riskcert model or a Certificate, got {type(model).__name__} with "
@@ -29,12 +30,18 @@ def write_run(certificate: Certificate, model: Any, folder: Path, *, force: bool
     files: dict[str, bytes] = {}
     if model is not None:
         from riskcert.runs.model_files import model_bytes
+        from riskcert.runs.results import result_bytes
 
-        files.update([model_bytes(model)])
+        files.update([result_bytes(model) if _is_result(model) else model_bytes(model)])
     files[REPORT_FILE] = render(_with_hashes(certificate, files)).encode()
     certificate = _with_hashes(certificate, files)
     write_folder(folder, {CERTIFICATE_FILE: certificate.to_json().encode(), **files}, force=force)
     return certificate
+
+
+def _is_result(model: Any) -> bool:
+    """Whether it is what ``certify_decision`` or ``certify_scheme`` returned."""
+    return hasattr(model, "kept") and hasattr(model, "certificate")
 
 
 def _with_hashes(certificate: Certificate, files: dict[str, bytes]) -> Certificate:

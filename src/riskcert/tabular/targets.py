@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_numbers
+from riskcert.tabular.cells import as_numbers, factorize, is_missing_mark
 from riskcert.tabular.frames import as_series, listing
 
 MOST_CLASSES = 1_000
@@ -36,9 +36,28 @@ def read_numbers(
     return np.array(numbers)
 
 
-def counts_rows(numbers: NDArray[np.float64]) -> bool:
-    """Whether these are consecutive whole numbers, each on one row, as an id is."""
-    return bool(not (numbers % 1).any() and (np.diff(np.sort(numbers)) == 1).all())
+def blank_numbers(cells: pd.Series) -> NDArray[np.bool_]:
+    """The cells of a column of numbers that are empty, or hold a mark such as NA."""
+    blank = np.isnan(as_numbers(cells))
+    codes, texts = factorize(cells[blank])
+    blank[blank] = np.array([is_missing_mark(text) for text in texts], dtype=bool)[codes]
+    return blank
+
+
+def is_measurement(cells: pd.Series) -> bool:
+    """Whether a target holds too many different numbers to be taken for classes, and is no id.
+
+    Such a target would be refused as classes, so no classifier is ever passed over for it.
+    """
+    numbers = as_numbers(cells)
+    distinct = np.unique(numbers[np.isfinite(numbers)])
+    if (
+        len(distinct) <= MANY_LABELS
+        or np.isnan(numbers[~(blank := blank_numbers(cells))]).mean() > 0.5
+    ):
+        return False
+    counts_rows = len(distinct) == len(numbers) and (np.diff(distinct) == 1).all()
+    return has_too_many_classes(len(distinct), int((~blank).sum())) and not counts_rows
 
 
 def binned(numbers: NDArray[np.float64], bins: int) -> NDArray[np.intp]:

@@ -1,2 +1,3 @@
 from .classifier import CertifiedClassifier as CertifiedClassifier
 from .learner import DefaultLearner as DefaultLearner
+from .regressor import CertifiedRegressor as CertifiedRegressor

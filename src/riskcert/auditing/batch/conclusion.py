@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from riskcert.auditing.batch.gaps import Gaps
 from riskcert.auditing.batch.proving import Prover
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import MOST_MEASUREMENTS
@@ -29,19 +30,28 @@ def conclude(tally: Tally, question: Question) -> Certificate:
     positive = _positive(counts, question) if question.needs_positive else None
     prover = Prover(counts.tidied(question.accept), question)
     families = list(prover.families())
+    gaps = Gaps(prover)
+    singles = [*prover.singles(), *gaps.claims()]
     baseline = question.baseline_among(counts.models)
     given: Any = question.given
+    # The sign of a compared score must not turn on whether all its values happen to be 0 or 1.
+    is_mean = question.range or (given == "correct" and baseline is not None)
+    is_mean = is_mean or np.any(counts.totals.sums.get("fractional", 0))
     record = AuditRecord(
         sample=SampleRecord(rows=counts.rows, groups=prover.groups),
-        notes=[*_notes(counts, skipped, tally.marks[1], question), *_hints_on_cuts(families)],
-        fractional=given
-        if question.range or np.any(counts.totals.sums.get("fractional", 0))
-        else None,
+        notes=[
+            *_notes(counts, skipped, tally.marks[1], question),
+            *_hints_on_cuts(families),
+            *gaps.notes,
+        ],
+        fractional=given if is_mean else None,
         range=question.range,
+        measure=question.measure,
         baseline=None if baseline is None else counts.models[baseline],
+        references=gaps.references,
         positive=positive,
     )
-    return Certificate.issue("audit", question.delta, prover.singles(), families, record)
+    return Certificate.issue("audit", question.delta, singles, families, record)
 
 
 def _positive(counts: Counts, question: Question) -> str:

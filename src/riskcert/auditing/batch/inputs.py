@@ -10,12 +10,20 @@ from riskcert._util.progress import track
 from riskcert.auditing.batch import cluster
 from riskcert.auditing.batch.conclusion import conclude
 from riskcert.auditing.batch.long_table import entries, widen
-from riskcert.auditing.batch.question import Question, checked_range, cut_points
+from riskcert.auditing.batch.numbers import scored
+from riskcert.auditing.batch.question import (
+    Question,
+    about_numbers,
+    checked_range,
+    cut_points,
+    reference_levels,
+)
 from riskcert.auditing.batch.repeats import check_batch
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.tally import tally
 from riskcert.auditing.judged.correction import JudgedAudit
 from riskcert.certificate import Certificate
+from riskcert.certificate.numeric import Measure
 from riskcert.tabular.accepting import accepted_names, with_roles
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import Screening, named_index
@@ -31,6 +39,7 @@ def audit(
     slices: Any = None,
     depth: int = 1,
     cuts: Mapping[str, Sequence[float]] | None = None,
+    reference: Any = None,
     groups: Any = None,
     models: Any = None,
     items: Any = None,
@@ -40,6 +49,9 @@ def audit(
     baseline: str | None = None,
     judge: Any = None,
     range: Sequence[float] | None = None,
+    tolerance: float | None = None,
+    cap: float | None = None,
+    intervals: Any = None,
     exact: bool = False,
     skip_unlabelled: bool = False,
     accept: Sequence[str] = (),
@@ -66,14 +78,17 @@ def audit(
         most 3) columns' levels.
     cuts
         Cut points for numeric slice columns, chosen without looking at these rows.
+    reference
+        For slice columns, the level that the others' gaps are taken from, as in
+        ``{"site": "north"}``. By default it is the one with the most rows.
     groups
         The patient, user or document of each row. Groups then count once each, whatever their size.
     models, items
         For a long table, with a row per model and item: the model and the item of each row.
         ``items`` may be a frame, whose columns together name the item.
     claims, positive
-        Any of "error", "sensitivity", "specificity", "precision", "npv" and "per_class", and the
-        label that counts as positive.
+        Any of "error", "sensitivity", "specificity", "precision", "npv", "selection_rate" and
+        "per_class", and the label that counts as positive.
     compare
         Whether to compare the models in pairs, which takes a quarter of ``delta``.
     baseline
@@ -85,6 +100,11 @@ def audit(
     range
         The least and the greatest possible loss or score, if not 0 and 1. Claims are about the loss
         scaled to 0 to 1, and reports are in your units.
+    tolerance, cap, intervals
+        For numbers, one of these. It bounds the share of predictions within the tolerance, the mean
+        absolute error up to the cap, or the coverage of intervals, which replace ``predictions``:
+        two columns, or a dict of such. The claim on ``error`` is then about the share that is
+        missed, or the mean error over the cap; reports are in your units.
     exact
         Match labels by their exact spelling, so that ``1.0`` is not ``1`` nor ``yes`` ``Yes``.
     skip_unlabelled
@@ -99,6 +119,11 @@ def audit(
     >>> round(audit(["cat"] * 25, ["cat"] * 25).upper, 4)
     0.1129
     """
+    claims = (claims,) if isinstance(claims, str) else tuple(claims)
+    measure = Measure.asked(intervals is not None, tolerance, cap, claims)
+    if measure and (predictions is None) == (intervals is None):
+        raise ValueError("For numbers, give y_true with either predictions or intervals=.")
+    predictions, upper = (predictions, None) if intervals is None else _ends(intervals)
     answers = {"predictions": predictions, "losses": losses, "correct": correct}
     given = [name for name, values in answers.items() if values is not None]
     if len(given) != 1 or (y_true is None) != (predictions is None):
@@ -106,15 +131,19 @@ def audit(
     if models is not None and items is None:
         raise ValueError("A long table needs items= beside models=.")
     accept = accepted_names(accept)
+    scale: dict[str, Any] = {
+        "given": given[0],
+        "claims": claims,
+        "range": None if range is None else checked_range(range),
+    }
     question = Question(
-        given=given[0],
-        claims=(claims,) if isinstance(claims, str) else tuple(claims),
+        **scale | about_numbers(measure, range, judge),
         positive=positive,
         depth=depth,
         cuts={name: cut_points(name, points) for name, points in (cuts or {}).items()},
+        references=reference_levels(reference, _slice_names(slices)),
         compare=compare,
         baseline=baseline,
-        range=None if range is None else checked_range(range),
         exact=exact,
         skip_unlabelled=skip_unlabelled,
         accept=with_roles(accept, y_true=y_true, groups=groups, models=models, items=items),
@@ -122,7 +151,7 @@ def audit(
         attempts=attempts,
     )
     named = answers | {"y_true": y_true, "slices": slices, "groups": groups}
-    named |= {"models": models, "items": items, "judge": judge}
+    named |= {"models": models, "items": items, "judge": judge, "upper": upper}
     inputs = {name: values for name, values in named.items() if values is not None}
     is_long = items is not None
     judged = None if judge is None else JudgedAudit(question)
@@ -151,20 +180,24 @@ def audit(
 
 def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
     check_aligned(inputs)
-    unnamed = {question.given: "model", "slices": "slice", "judge": "judge"}
+    given = "predictions" if question.measure else question.given
+    unnamed = {given: "model", "upper": "model", "slices": "slice", "judge": "judge"}
     frames = {
         name: _frame(values, unnamed.get(name, "slice"))
         if name in unnamed or (name == "items" and _is_frame(values))
         else _column(values, name)
         for name, values in inputs.items()
     }
-    if not frames[question.given].shape[1]:
-        raise ValueError(f"{question.given} has no columns; give one for each model.")
-    nothing = pd.DataFrame(index=frames[question.given].index)
+    if not frames[given].shape[1]:
+        raise ValueError(f"{given} has no columns; give one for each model.")
+    if "upper" in frames:
+        ends = [frames[end][name] for name in frames[given] for end in (given, "upper")]
+        frames[given] = pd.concat(ends, axis="columns")
+    nothing = pd.DataFrame(index=frames[given].index)
     slices = frames.get("slices", nothing)
     check_present(question.cuts, list(slices.columns), "The frame of slices")
-    return Batch(
-        models=frames[question.given],
+    batch = Batch(
+        models=frames[given],
         truth=frames.get("y_true", nothing),
         slices=slices,
         group=frames.get("groups", nothing),
@@ -172,6 +205,23 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         items=frames.get("items", nothing),
         judge=frames.get("judge", nothing),
     )
+    return scored(batch, question.measure, question.skip_unlabelled)
+
+
+def _ends(intervals: Any) -> tuple[dict[Any, Any], dict[Any, Any]]:
+    """Each model's lower ends, and its upper ends."""
+    named = intervals if isinstance(intervals, Mapping) else {"model": intervals}
+    if not all(np.shape(each)[1:] == (2,) for each in named.values()):
+        raise ValueError(
+            "intervals takes two columns, the lower ends and the upper ends, or a dict with two "
+            "such columns for each model."
+        )
+    tables = {
+        name: each.iloc if hasattr(each, "iloc") else np.asarray(each)
+        for name, each in named.items()
+    }
+    lower, upper = ({name: table[:, end] for name, table in tables.items()} for end in (0, 1))
+    return lower, upper
 
 
 def _frame(values: Any, name: str) -> pd.DataFrame:
@@ -183,6 +233,14 @@ def _frame(values: Any, name: str) -> pd.DataFrame:
         return as_frame(values)
     own = getattr(values, "name", None)
     return _column(values, own if isinstance(own, str) and own else name)
+
+
+def _slice_names(slices: Any) -> list[str]:
+    if slices is None:
+        return []
+    if isinstance(slices, Mapping) or hasattr(slices, "columns"):
+        return list(map(str, getattr(slices, "columns", slices)))
+    return [str(getattr(slices, "name", None) or "slice")]
 
 
 def _is_frame(values: Any) -> bool:

@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.certificate.metrics import ERROR, Metric, asked_metrics
+from riskcert.certificate.numeric import Measure
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.tabular.cells import as_numbers
-from riskcert.tabular.frames import listing
+from riskcert.tabular.frames import check_present, listing
 from riskcert.tabular.values import find_value
 
 MOST_DEPTH = 3
+# Up to this many models times slice columns, gaps need not be asked for.
+MOST_UNASKED_GAPS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,9 @@ class Question:
     compare: bool = True
     baseline: str | None = None
     range: tuple[float, float] | None = None
+    measure: Measure | None = None
+    references: Mapping[str, Any] = field(default_factory=dict)
+    error_slices: bool = False
     exact: bool = False
     skip_unlabelled: bool = False
     accept: Sequence[str] = ()
@@ -73,6 +79,19 @@ class Question:
             )
         return models.index(found)
 
+    def gap_columns(self, columns: Sequence[str], models: int) -> list[int]:
+        """The places of the slice columns whose levels get gaps. The choice reads no row."""
+        check_present(self.references, list(columns), "The set of slice columns")
+        is_small = models * len(columns) <= MOST_UNASKED_GAPS
+        for_all = is_small and self.baseline is None and not self.error_slices
+        return [place for place, name in enumerate(columns) if for_all or name in self.references]
+
+    @property
+    def sliced(self) -> list[Metric]:
+        """The metrics that are claimed in each slice."""
+        asked = () if self.error_slices else self.metrics
+        return [metric for metric in dict.fromkeys([ERROR, *asked]) if not metric.per_class]
+
     @property
     def differences(self) -> list[Metric]:
         """The metrics on which models are compared with the baseline: always the error too."""
@@ -88,6 +107,16 @@ class Question:
         return any(metric.needs_positive for metric in self.metrics)
 
 
+def about_numbers(measure: Measure | None, *others: Any) -> dict[str, Any]:
+    """The settings that a measure of predicted numbers decides. It takes no range and no judge."""
+    if measure is None:
+        return {}
+    if any(other is not None for other in others):
+        raise ValueError("An audit of predicted numbers takes no --range and no --judge.")
+    settings = {"given": measure.given, "range": measure.range, "claims": (ERROR.name,)}
+    return settings | {"measure": measure}
+
+
 def cut_points(column: str, given: Any) -> list[float]:
     """One number or several, as a rising list."""
     values = np.atleast_1d(given).tolist()
@@ -95,6 +124,25 @@ def cut_points(column: str, given: Any) -> list[float]:
     if not len(points) or not np.isfinite(points).all():
         raise ValueError(f"The cut points of {column!r} must be numbers, got {values}.")
     return sorted(set(points.tolist()))
+
+
+def reference_levels(given: Any, columns: Sequence[str]) -> dict[str, Any]:
+    """Read a mapping, or texts COLUMN=LEVEL. With one slice column, the level alone will do."""
+    if given is None or isinstance(given, Mapping):
+        return dict(given or {})
+    found: dict[str, Any] = {}
+    for entry in given if isinstance(given, list | tuple) else [given]:
+        text = entry if isinstance(entry, str) else ""
+        named = [name for name in columns if text.casefold().startswith(f"{name}=".casefold())]
+        if not named and len(columns) != 1:
+            raise ValueError(
+                f"A reference is COLUMN=LEVEL for a column that is given as a slice; got {entry!r}."
+            )
+        name = max(named, key=len) if named else columns[0]
+        if name in found:
+            raise ValueError(f"Column {name!r} is given two reference levels.")
+        found[name] = text[len(name) + 1 :] if named else entry
+    return found
 
 
 def checked_range(given: Any) -> tuple[float, float]:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert._util.text import as_argument
+from riskcert.auditing.batch.numbers import scores
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
@@ -144,10 +145,14 @@ class RepeatCheck:
         return _numbered(rows, naming) if naming else None
 
     def _labels(self, rows: pd.DataFrame) -> pd.Series | None:
-        return next((rows[name] for name in self._labelling), None)
+        labelling = () if self._question.measure else self._labelling
+        return next((rows[name] for name in labelling), None)
 
     def _losses(self, rows: pd.DataFrame) -> NDArray[np.float64]:
         """Each row's mean loss over the first few models."""
+        if (measure := self._question.measure) and self._labelling:
+            found = scores(as_numbers(rows[self._labelling[0]]), rows[self._models], measure)
+            return self._question.losses(found.mean(axis=0))
         if (labels := self._labels(rows)) is not None:
             exact = self._question.exact
             return match(*read_labels(labels, exact), rows[self._models], exact).answers.wrong.mean(

@@ -15,7 +15,7 @@ from riskcert.auditing.batch import cluster
 from riskcert.auditing.batch.conclusion import conclude
 from riskcert.auditing.batch.long_table import entries, widen
 from riskcert.auditing.batch.numbers import scored
-from riskcert.auditing.batch.question import Question, about_numbers, cut_points
+from riskcert.auditing.batch.question import Question, about_numbers, cut_points, reference_levels
 from riskcert.auditing.batch.repeats import RepeatCheck
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
@@ -55,7 +55,7 @@ def audit_stream(
     if asked.measure:
         asked = replace(asked, claims=("error",))
     slices = _slice_columns(asked.slices, table)
-    question = _question(asked, {name: cuts for name, cuts in slices.items() if cuts})
+    question = _question(asked, {name: cuts for name, cuts in slices.items() if cuts}, [*slices])
     selection = Selection(asked.where, table)
     roles = _roles(asked, list(slices), selection.columns, table)
     check = RepeatCheck(roles, question, asked.accept)
@@ -107,9 +107,12 @@ def _check_roles(request: AuditRequest) -> None:
         raise ValueError("A long table needs --item beside --model-column.")
 
 
-def _question(request: AuditRequest, cuts: Mapping[str, Sequence[float]]) -> Question:
+def _question(
+    request: AuditRequest, cuts: Mapping[str, Sequence[float]], columns: Sequence[str]
+) -> Question:
     """Each option goes to the setting of the same name."""
     options: dict[str, Any] = asdict(request) | {"given": request.given, "cuts": cuts}
+    options["references"] = reference_levels(request.reference, columns)
     options |= about_numbers(request.measure, request.range, request.judge)
     return Question(**{f.name: options[f.name] for f in fields(Question) if f.name in options})
 
@@ -146,7 +149,9 @@ def _roles(
         matches = [] if pattern in table.columns else [n for n in free if fnmatchcase(n, pattern)]
         models += matches or table.find([pattern])
     # The two ends of an interval stand side by side.
-    ends = [table.find([end])[0] for pair in zip(asked.lower, asked.upper, strict=True) for end in pair]
+    ends = [
+        table.find([end])[0] for pair in zip(asked.lower, asked.upper, strict=True) for end in pair
+    ]
     if len(set(ends)) < len(ends):
         raise ValueError("Each end of each interval needs a column of its own.")
     if set(table.find(roles["truth"])) & {*models, *ends}:

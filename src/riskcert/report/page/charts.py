@@ -17,7 +17,7 @@ from riskcert.report.findings import (
 from riskcert.report.page.differences import difference_charts, slice_difference_charts
 from riskcert.report.page.layout import MOST_ROWS, Chart, Row
 from riskcert.report.text.headline import claims_by_class, main_claims
-from riskcert.report.text.numbers import as_given, counted, percent
+from riskcert.report.text.numbers import as_given, counted, figure, percent
 from riskcert.report.text.phrases import capital, seen, slice_name, subject, unit
 from riskcert.report.units import Units
 from riskcert.report.verdicts import baseline_of
@@ -70,6 +70,8 @@ def _yardstick(certificate: Certificate) -> tuple[str, float] | None:
     record = certificate.record
     if isinstance(record, MonitorRecord) and (limit := record.monitor.limit) is not None:
         return f"the limit, {as_given(limit)}", limit
+    if record.regression and (error := record.regression.guess.capped_error) is not None:
+        return f"always guessing the median, {figure(error)}", error
     if (trivial := record.trivial) is None:
         return None
     return f"always guessing {trivial.label!r}, {percent(trivial.error)}", trivial.error

@@ -52,6 +52,6 @@ def _row(text: ComparisonText, label: str, each: Comparison) -> Row:
 
 
 def _direction(text: ComparisonText, each: Comparison) -> str:
-    scale = "" if text.units.for_metric(each.metric).given else ", in percentage points"
+    scale = ", in percentage points" * text.units.for_metric(each.metric).is_percent
     side = "right" if each.higher_is_better else "left"
     return f"The model's value minus the baseline's{scale}. To the {side} of zero is better."

@@ -1,11 +1,13 @@
 """What a certificate rests on: the theorems with its numbers put in, and the data."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import asdict
 
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
-from riskcert.certificate.metrics import METRICS, PAIRED
+from riskcert.certificate.metrics import METRICS, NUMERIC_METRICS, PAIRED
+from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.certificate.theorems.means import GAFFKE, rounded_up
@@ -19,10 +21,18 @@ from riskcert.tabular.files.source import Source
 _MOST_STEPS = 8
 _MOST_LISTED = 12
 _MOST_VALUES = 5
+_MOST_FILES = 100
+_LOGS = {"inspect": "Inspect log", "lm-eval": "Harness log"}
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _FORMATS = {"csv": "Text", "jsonl": "JSON Lines", "workbook": "Workbook", "parquet": "Parquet"}
 _ROLES = {"training": "set apart for training", "certifying": "certifying", "kept": "kept"}
+_PILOT = _ROLES | {"training": "pilot"}
 _TABLES = {"data": "Table", "unlabelled": "Unlabelled table"}
+_NUMERIC_LOSSES = {
+    "coverage": "Here a loss is a value outside its interval.",
+    "within": "Here a loss is an error beyond the tolerance.",
+    "mae": "Here a loss is the size of the error, up to the cap, over the cap.",
+}
 _SYMBOLS = {"<=": "≤", ">=": "≥", " * ": " \N{MIDDLE DOT} "}
 
 
@@ -43,6 +53,8 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
     """Which tables were read, how, and what their rows were used for."""
     record, request = certificate.record, certificate.record.request
     facts = [fact for key, table in record.tables.items() for fact in _table_facts(key, table)]
+    if parts := parts_of(certificate):
+        facts = _part_facts(parts)
     facts += [("Label column", request.target or ""), ("Grouped by", request.group or "")]
     facts.append(("Dropped", ", ".join(request.drop)))
     if sample := record.sample:
@@ -50,15 +62,31 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
         facts.append(
             ("Columns given", ", ".join(sample.columns) + f" and {more:,} more" * (more > 0))
         )
-        used = counted(sample.rows, "row")
+        noun, titles = ("scenario", _PILOT) if certificate.method == "decision" else ("row", _ROLES)
+        used = counted(sample.rows, noun)
         used += f" in {counted(sample.groups, 'group')}" if sample.groups else ""
         roles = [
-            f"{len(rows):,} {_ROLES[role]}" for role, rows in asdict(record.rows).items() if rows
+            f"{len(rows):,} {titles[role]}" for role, rows in asdict(record.rows).items() if rows
         ]
-        facts.append(("Rows used", ": ".join(filter(None, [used, ", ".join(roles)]))))
+        facts.append((f"{noun.title()}s used", ": ".join(filter(None, [used, ", ".join(roles)]))))
+    facts.append(("Loss", (record.model and record.model.loss) or ""))
     facts.append(("Seed", "" if request.seed is None else str(request.seed)))
     facts.append(("Software", ", ".join(map(" ".join, record.software.items()))))
     return [(title, text) for title, text in facts if text]
+
+
+def parts_of(certificate: Certificate) -> Sequence[Source]:
+    """The files of an audit that read logs, or several tables."""
+    return certificate.record.parts if isinstance(certificate.record, AuditRecord) else ()
+
+
+def _part_facts(parts: Sequence[Source]) -> list[tuple[str, str]]:
+    facts = [
+        (_LOGS.get(part.format, "Table"), f"{part.name}, SHA-256 {part.sha256}")
+        for part in parts[:_MOST_FILES]
+    ]
+    more = len(parts) - len(facts)
+    return facts + [("And", f"{counted(more, 'file')} that the certificate lists")] * bool(more)
 
 
 def _about(certificate: Certificate, claim: Claim) -> str:
@@ -98,9 +126,11 @@ def _scaling(certificate: Certificate, claim: Claim) -> str:
     """How the user's values became the losses from 0 to 1 that a theorem takes."""
     units, sentences = Units.of_page(certificate).for_metric(claim.metric), []
     low, high = (f"{limit:.12g}" for limit in units.limits)
-    if units.range:
+    if measure := getattr(certificate.record, "measure", None):
+        sentences.append(_NUMERIC_LOSSES[measure.name])
+    elif units.range:
         worst, best = (low, high) if units.is_score else (high, low)
-        sentences.append(f"The values are scaled so that {best} is a loss of 0 and {worst} of 1.")
+        sentences.append(f"On the scale of losses, {best} counts as 0 and {worst} as 1.")
     elif units.is_score:
         sentences.append("A loss is one minus the score.")
     if METRICS[claim.metric].base:
@@ -120,6 +150,9 @@ def _result(certificate: Certificate, claim: Claim) -> str:
             "One minus those values gives the other side. So the model's "
             f"{subject(certificate, claim)} minus the baseline's is {units.bound(claim)}."
         )
+    if claim.metric in NUMERIC_METRICS:
+        title = METRICS[claim.metric].title
+        return f"{_NUMERIC_LOSSES[claim.metric]} So the {title} is {guarantee(claim)}."
     if units.given:
         other_side = "One minus the losses gives the other side. " * (claim.side == "both")
         return f"{other_side}So the {units.measure} is {units.bound(claim)}."
@@ -133,7 +166,7 @@ def _result(certificate: Certificate, claim: Claim) -> str:
             "Here a loss is (1 + the first model's loss - its rival's) / 2. Its mean is "
             f"{guarantee(claim)}; below 50% proves that the first model's error is lower."
         )
-    title = METRICS[claim.metric].title if METRICS[claim.metric].needs_positive else "error"
+    title = METRICS[claim.metric].title if METRICS[claim.metric].needs_positive else units.measure
     result = f"So the {title} is {guarantee(claim)}."
     if claim.side == "both":
         return f"Counting right answers in place of errors gives the other side. {result}"

@@ -74,7 +74,7 @@ class Chart:
 
     @property
     def _is_percent(self) -> bool:
-        return self.rows[0].units.for_metric(self.rows[0].claim.metric).given is None
+        return self.rows[0].units.for_claim(self.rows[0].claim).is_percent
 
     @cached_property
     def _marks(self) -> list[float]:
@@ -82,8 +82,8 @@ class Chart:
         shown, beside = [row.shown for row in self.rows], [*(self.reference or ())[1:]]
         if self.is_difference or not self._is_percent:
             ends = [end for each in shown for end in (each.lower, each.upper)]
-            return _round_marks([*ends, *beside, *[0.0] * self.is_difference])
-        if METRICS[self.rows[0].claim.metric].is_rate:
+            return round_marks([*ends, *beside, *[0.0] * self.is_difference])
+        if self.rows[0].units.higher_is_better(self.rows[0].claim.metric):
             length = _axis_length(1 - min(each.lower for each in shown))
             return np.linspace(1 - length, 1, _STEPS[length] + 1).tolist()
         reach = [c.upper if c.side != "lower" else max(c.lower, c.observed or 0) for c in shown]
@@ -100,7 +100,7 @@ def _axis_length(needed: float) -> float:
     return next((length for length in _STEPS if length >= 1.04 * needed), 1.0)
 
 
-def _round_marks(values: list[float]) -> list[float]:
+def round_marks(values: list[float]) -> list[float]:
     """A few equally spaced round numbers that enclose the values."""
     low, high = min(values), max(values)
     least = (high - low) / _MOST_STEPS or 1.0

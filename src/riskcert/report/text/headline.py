@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.coverage import why_unbounded
 from riskcert.certificate.methods import METHODS
 from riskcert.certificate.metrics import METRICS
 from riskcert.report.findings import class_claims, findings, own_claims
 from riskcert.report.text import context, monitor
 from riskcert.report.text.audit import error_alone, ranking_sentences
 from riskcert.report.text.comparison import ComparisonText
+from riskcert.report.text.decision import decision_remarks, decision_sentence
+from riskcert.report.text.gaps import GapText
 from riskcert.report.text.judged import judge_sentences
 from riskcert.report.text.model import trivial_guess
 from riskcert.report.text.numbers import counted
 from riskcert.report.text.phrases import Words, opening, slice_name, subject, unit
+from riskcert.report.text.regression import regression_remarks, regression_sentence
 from riskcert.report.text.threshold import missed_target, rule_sentences
 from riskcert.report.units import Units
 from riskcert.report.verdicts import baseline_of
@@ -47,10 +51,15 @@ def headline(certificate: Certificate) -> Headline:
     cautions, notes = context.cautions(certificate), context.notes(certificate)
     verdicts: list[str] = []
     if name == "monitor":
-        alarm = monitor.alarm_sentence(certificate)
+        alarm = " ".join(monitor.alarm_sentences(certificate)) or None
         parts = [Words(monitor.average_sentence(certificate))]
         remarks = [*monitor.recent_sentences(certificate), *monitor.left_out(certificate)]
-        remarks.append(monitor.SCOPE)
+        remarks.append(monitor.scope(certificate))
+    elif certificate.record.regression:
+        alarm = next(iter(why_unbounded(certificate)), None)
+        parts, remarks = regression_sentence(certificate), regression_remarks(certificate)
+    elif name == "decision":
+        alarm, parts, remarks = None, decision_sentence(certificate), decision_remarks(certificate)
     elif baseline_of(certificate) is not None:
         text = ComparisonText(certificate)
         parts, gate = text.headline(), text.gate()
@@ -114,11 +123,7 @@ def _sentence(certificate: Certificate) -> list[Words]:
 
 def _audit_remarks(certificate: Certificate) -> list[str]:
     found, units, remarks = findings(certificate), Units.of_page(certificate), []
-    if units.range:
-        low, high = units.range
-        kind = "score" if units.is_score else "loss"
-        remarks.append(f"Each {kind} lies between {low:,.12g} and {high:,.12g}.")
-    elif (given := Units.of(certificate).given) is not None:
+    if not units.range and (given := Units.of(certificate).given) is not None:
         meaning = "one minus the mean score" if given == "correct" else "the mean loss"
         remarks.append(f"Here the error is {meaning}, as some values lie between 0 and 1.")
     if ranking := ranking_sentences(certificate, found):
@@ -130,4 +135,5 @@ def _audit_remarks(certificate: Certificate) -> list[str]:
             f"{'lower' if units.is_score else 'higher'} than overall. Where "
             f"{slice_name(worst.slice)}, it is {units.bound(worst)}."
         )
+    remarks = GapText(certificate).remarks() + remarks
     return remarks + error_alone(certificate, found) + judge_sentences(certificate)

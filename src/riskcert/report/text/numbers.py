@@ -16,6 +16,11 @@ def percent(observed: float) -> str:
     return _percent(observed, ROUND_HALF_EVEN)
 
 
+def figure(observed: float) -> str:
+    """A measured number to three digits, or to the nearest whole one. Never use it for a bound."""
+    return f"{observed:,.0f}" if 100 <= abs(observed) < 1e12 else f"{observed:z.3g}"
+
+
 def as_given(rate: float) -> str:
     """A rate that the user chose, with all its digits: 0.1 gives "10%"."""
     return f"{rate * 100:.10g}%"

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from riskcert._util.estimator_parts import reachable
-from riskcert.training.wrapping.own_estimator import OwnEstimator
+from riskcert.training.wrapping.own_estimator import Wrapping
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 200, 20, 200_000
 # Rounding can tip a tie, and so change a few answers by any amount.
@@ -55,15 +55,16 @@ def check_probes(model: Any, probes: dict[str, Any]) -> None:
         )
 
 
-def _own_estimator(model: Any) -> OwnEstimator | None:
+def _own_estimator(model: Any) -> Wrapping | None:
     """The models of one run share their code, so one stands for all."""
     predictor = getattr(model.predictor_, "models", [model.predictor_])[-1]
-    predictor = getattr(predictor, "model", predictor)
-    return predictor if isinstance(predictor, OwnEstimator) else None
+    while hasattr(predictor, "model"):
+        predictor = predictor.model
+    return predictor if isinstance(predictor, Wrapping) else None
 
 
 def _column(
-    own: OwnEstimator, name: str, count: int, words: list[str], generator: np.random.Generator
+    own: Wrapping, name: str, count: int, words: list[str], generator: np.random.Generator
 ) -> Any:
     types, view = own.columns_, own.view_
     if name in types.dates or name in types.hidden_dates:
@@ -96,7 +97,7 @@ def _numbers(low: float, high: float, count: int, generator: np.random.Generator
     return np.where(is_whole & (np.arange(count) % 4 < 2), numbers.round(), numbers)
 
 
-def _agrees(own: OwnEstimator, probes: dict[str, Any]) -> bool:
+def _agrees(own: Wrapping, probes: dict[str, Any]) -> bool:
     saved, now = probes["answers"], _answers(own, probes)
     if saved.shape != now.shape:
         return False
@@ -106,7 +107,7 @@ def _agrees(own: OwnEstimator, probes: dict[str, Any]) -> bool:
     return bool((~same).mean() <= _TIES)
 
 
-def _answers(own: OwnEstimator, probes: dict[str, Any]) -> NDArray[np.float64]:
+def _answers(own: Wrapping, probes: dict[str, Any]) -> NDArray[np.float64]:
     """A row of numbers for each probe, or for those of the first few that the code takes."""
     rows = pd.DataFrame(probes["cells"].T, columns=probes["names"].tolist(), dtype=object)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -119,9 +120,11 @@ def _answers(own: OwnEstimator, probes: dict[str, Any]) -> NDArray[np.float64]:
     return pd.DataFrame.from_dict(answered, "index").reindex(rows.index).to_numpy(dtype=np.float64)
 
 
-def _outputs(own: OwnEstimator, rows: pd.DataFrame) -> NDArray[np.float64]:
+def _outputs(own: Wrapping, rows: pd.DataFrame) -> NDArray[np.float64]:
     shown, estimator = own.view_(rows), getattr(own.estimator_, "best_estimator_", own.estimator_)
-    outputs = [pd.Index(own.classes_).get_indexer(np.ravel(own.estimator_.predict(shown)))]
+    outputs = [np.ravel(own.estimator_.predict(shown))]
+    if hasattr(own, "classes_"):
+        outputs = [pd.Index(own.classes_).get_indexer(outputs[0])]
     for method in ("predict_proba", "decision_function"):
         if hasattr(estimator, method):
             outputs.append(getattr(estimator, method)(shown))

@@ -13,6 +13,7 @@ class Kind(NamedTuple):
     """Today's class, imported only if a file holds one, and the attributes that are stored.
 
     An estimator has the ``optional`` ones if it is stored fitted, as inside a user's pipeline.
+    Any other ``optional`` field is None where a file lacks it.
     """
 
     path: str
@@ -25,7 +26,10 @@ class Kind(NamedTuple):
 
 
 _FITTED = "predictor_ classes_ n_features_in_ _names _named _framed"
+_FITTED_REGRESSOR = "predictor_ n_features_in_ _names _named _framed"
 _BLEND_MODEL = "classes_ order_ columns_ features_ blend_"
+_REGRESSION = "riskcert.training.regression"
+_BLOCKS = "riskcert.training.learner.blocks"
 _KERNEL = "name metric sharpness ridge centres coefficients"
 _LINEAR = "setting slopes offsets"
 
@@ -34,13 +38,14 @@ TAGS = {
         "riskcert.training.classifier.CertifiedClassifier",
         "estimator method delta claims positive sensitivity specificity random_state n_jobs "
         "accept attempts",
-        optional=f"{_FITTED} certificate_",
+        optional=f"encoder _encoder {_FITTED} certificate_",
     ),
-    "fitted-classifier/1": Kind("riskcert.training.fitted.FittedClassifier", _FITTED),
+    "fitted-classifier/1": Kind("riskcert.training.fitted.FittedClassifier", _FITTED, "_encoder"),
     "columns/1": Kind(
         "riskcert.tabular.columns.column_types.ColumnTypes",
         "names levels dates suffixes infinities ids constants stray accepted_dates hidden_dates "
         "unsettled_dates derived signs distinct_texts by_first_rules",
+        optional="blocks",
     ),
     # What the methods make of a learner's models.
     "thresholded/1": Kind(
@@ -50,6 +55,47 @@ TAGS = {
     "refitted/1": Kind("riskcert.training.methods.refit.Refitted", "model surrogate"),
     "randomised/1": Kind(
         "riskcert.training.methods.progressive.Randomised", "models sizes classes_"
+    ),
+    # What the shipped compression schemes rebuild.
+    "constant/1": Kind("riskcert.compression.scheme.Constant", "label"),
+    "box/1": Kind("riskcert.compression.schemes.boxes.Box", "lower upper labels"),
+    "nearest-neighbour/1": Kind(
+        "riskcert.compression.schemes.neighbours.NearestNeighbour", "points labels"
+    ),
+    "support-machine/1": Kind(
+        "riskcert.compression.schemes.support_vectors.SupportMachine", "machine"
+    ),
+    # Models of a number.
+    "regressor/1": Kind(
+        "riskcert.training.regressor.CertifiedRegressor",
+        "estimator method coverage tolerance cap delta claims random_state n_jobs accept attempts",
+        optional=f"encoder _encoder {_FITTED_REGRESSOR} certificate_",
+    ),
+    "fitted-regressor/1": Kind(
+        "riskcert.training.fitted.FittedRegressor", _FITTED_REGRESSOR, "_encoder"
+    ),
+    "intervals/1": Kind(f"{_REGRESSION}.intervals.Intervals", "model whole floor cut"),
+    "tolerant/1": Kind(f"{_REGRESSION}.intervals.Tolerant", "model tolerance first picks"),
+    "number-model/1": Kind(
+        f"{_REGRESSION}.learner.model.NumberModel", "columns_ features_ model spread", "blocks_"
+    ),
+    "spread/1": Kind(f"{_REGRESSION}.learner.spread.Spread", "grove unit power sidedness tilt"),
+    "number-blend/1": Kind(
+        f"{_REGRESSION}.learner.blend.NumberBlend", "members scales weights offset"
+    ),
+    "target-scale/1": Kind(
+        f"{_REGRESSION}.learner.task.TargetScale", "low high centre bend mean spread"
+    ),
+    "robust-linear/1": Kind(
+        f"{_REGRESSION}.learner.linear.RobustLinear", "bent stretch shift slopes offset"
+    ),
+    "process/1": Kind(f"{_REGRESSION}.learner.process.Process", _KERNEL),
+    "number-forest/1": Kind(f"{_REGRESSION}.learner.trees.NumberForest", "grove"),
+    "robust-boosting/1": Kind(f"{_REGRESSION}.learner.trees.RobustBoosting", "rounds grove"),
+    "exact-boosting/1": Kind(f"{_REGRESSION}.learner.trees.ExactBoosting", "rounds rate groves"),
+    "own-regressor/1": Kind(
+        "riskcert.training.wrapping.own_regressor.OwnRegressor",
+        "estimator random_state framed accept columns_ failure_ view_ estimator_",
     ),
     # A user's estimator.
     "own-estimator/1": Kind(
@@ -63,13 +109,27 @@ TAGS = {
     "numeric-view/1": Kind(
         "riskcert.training.wrapping.views.NumericView", "types medians gappy indicators"
     ),
+    "sparse-view/1": Kind("riskcert.training.wrapping.views.SparseView", "width"),
+    # Free text, vectors and sparse rows.
+    "blocks/1": Kind("riskcert.tabular.columns.blocks.Blocks", "texts vectors sparse"),
+    "block-scores/1": Kind(
+        f"{_BLOCKS}.scores.BlockScores", "readers lines places factors weights offsets"
+    ),
+    "block-member/1": Kind(f"{_BLOCKS}.member.BlockMember", "name classes"),
+    "line/1": Kind(f"{_BLOCKS}.lines.Line", "slopes offsets scales"),
+    "ngrams/1": Kind(f"{_BLOCKS}.ngrams.NGrams", "column words pieces"),
+    "vectors/1": Kind(f"{_BLOCKS}.readers.Vectors", "column width encoder centre scale"),
+    "sparse-rows/1": Kind(f"{_BLOCKS}.readers.SparseRows", "column kept scale"),
+    "encoder/1": Kind(
+        "riskcert.training.encoder.frozen.Encoder", "name files revision folder width"
+    ),
     # The default learner.
     "default-learner/1": Kind(
         "riskcert.training.learner.estimator.DefaultLearner",
         "family random_state n_jobs accept",
-        optional=_BLEND_MODEL,
+        optional=f"encoder blocks_ {_BLEND_MODEL}",
     ),
-    "blend-model/1": Kind("riskcert.training.learner.model.BlendModel", _BLEND_MODEL),
+    "blend-model/1": Kind("riskcert.training.learner.model.BlendModel", _BLEND_MODEL, "blocks_"),
     "features/1": Kind(
         "riskcert.training.learner.features.Features",
         "sizes numeric scaling level_columns levels marked rated rated_classes filling rates",

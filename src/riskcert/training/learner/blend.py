@@ -50,14 +50,18 @@ class Blend:
         return softmax(total)
 
     def describe(self) -> str:
-        if len(self.members) < 2:
-            return self.members[0].name if self.members else "a constant guess"
-        shares = self.weights / self.weights.sum()
-        order = np.argsort(-shares, kind="stable")
-        parts = [f"{self.members[place].name} ({shares[place]:.0%})" for place in order]
-        if len(parts) > 3:
-            parts[3:] = [f"{len(parts) - 3} more"]
-        return f"a blend of {', '.join(parts[:-1])} and {parts[-1]}"
+        return describe_blend([member.name for member in self.members], self.weights)
+
+
+def describe_blend(names: list[str], weights: np.ndarray) -> str:
+    if len(names) < 2:
+        return names[0] if names else "a constant guess"
+    shares = weights / weights.sum()
+    order = np.argsort(-shares, kind="stable")
+    parts = [f"{names[place]} ({shares[place]:.0%})" for place in order]
+    if len(parts) > 3:
+        parts[3:] = [f"{len(parts) - 3} more"]
+    return f"a blend of {', '.join(parts[:-1])} and {parts[-1]}"
 
 
 def attempt(member: Member, fit: Callable[[Task], Any], task: Task) -> tuple[bool, Any]:

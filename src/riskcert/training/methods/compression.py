@@ -21,13 +21,7 @@ from riskcert.training.split.sample import Positions, Rows, Sample
 def train(learner: Learner, sample: Sample, goal: Goal, first: Model | None = None) -> Outcome:
     # The proof needs a condition on the row alone, as the same rows have shaped the model.
     goal.allow_only(lambda metric: not metric.rows_depend_on_model, "compression")
-    if sample.groups is not None:
-        raise ValueError(
-            'The method "compression" needs independent rows, so it takes no groups. '
-            'Use the method "holdout".'
-        )
-    count = pretraining_rows(sample.units)
-    pretraining, certifying = sample.positions(0, count), sample.positions(count)
+    pretraining, certifying = split_for_pretraining(sample)
     pretrained = pretrain(learner, sample.rows(pretraining), len(certifying), sample.seed, first)
     rows = sample.rows(certifying)
     picked, predictor = pretrained.learn(rows)
@@ -48,12 +42,26 @@ def recount(
         learner.accept = FirstRules(stored.dates)
     first = predictor.pretrained if isinstance(predictor, Anchored) else predictor
     again = train(learner, sample, goal, first if learner.frozen(first) else None)
-    for role, positions in again.rows.items():
-        if getattr(certificate.record.rows, role) != positions.tolist():
-            raise CertificateError(f"A new run on this table has other {role} rows than recorded.")
+    check_same_roles(again, certificate)
     if differ(again.predictor.predict(sample.X), predictor.predict(sample.X)).any():
         raise CertificateError("The recorded rows rebuild another model than the stored one.")
     return again.claims
+
+
+def split_for_pretraining(sample: Sample) -> tuple[Positions, Positions]:
+    if sample.groups is not None:
+        raise ValueError(
+            'The method "compression" needs independent rows, so it takes no groups. '
+            'Use the method "holdout".'
+        )
+    count = pretraining_rows(sample.units)
+    return sample.positions(0, count), sample.positions(count)
+
+
+def check_same_roles(again: Outcome, certificate: Certificate) -> None:
+    for role, positions in again.rows.items():
+        if getattr(certificate.record.rows, role) != positions.tolist():
+            raise CertificateError(f"A new run on this table has other {role} rows than recorded.")
 
 
 def _claims(

@@ -56,7 +56,7 @@ def pretrain(
     frozen = learner.frozen(first)
     kind = PretrainedOwn if frozen is None else PretrainedDefault
     error, exponent = _forecast(learner, front, seed)
-    pace = _pace(_PICKS_PER_ERROR * exponent * error * remaining, size=len(front.y) + remaining)
+    pace = pace_for(_PICKS_PER_ERROR * exponent * error * remaining, size=len(front.y) + remaining)
     return kind(frozen or learner, front, first, error, pace)
 
 
@@ -144,7 +144,7 @@ def _by_size(values: tuple[float, ...], size: int) -> float:
     return float(np.interp(np.log(size), np.log(_SIZES), values))
 
 
-def _pace(wanted: float, size: int) -> Pace:
+def pace_for(wanted: float, size: int) -> Pace:
     """Spread about ``wanted`` picks over as many rounds as a sample of this size can afford."""
     cap = round(_by_size(_ROUNDS, size))
     picks = max(1, math.ceil(wanted / cap))

@@ -19,9 +19,12 @@ from riskcert._util.estimator_parts import parts
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert._util.seeding import seeded
 from riskcert.tabular.columns import ColumnTypes
+from riskcert.tabular.columns.vectors import shape_of
 from riskcert.training.protocols import Model
 from riskcert.training.wrapping import selections
-from riskcert.training.wrapping.views import NumericView, Shape, TypedView
+from riskcert.training.wrapping.views import NumericView, Shape, SparseView, TypedView
+
+View = TypedView | NumericView | SparseView
 
 # Under these sizes an estimator's refusal is put down to too little data.
 _FEW_ROWS = 30
@@ -37,7 +40,7 @@ def _inner_has(method: str) -> Any:
 
 
 @dataclass(eq=False, repr=False)
-class OwnEstimator(ClassifierMixin, BaseEstimator):
+class Wrapping(BaseEstimator):
     """Fit a clone of ``estimator`` on the typed table or, if it cannot take that, on numbers.
 
     Seeds left at None become ``random_state``. Unless ``framed``, the estimator gets arrays.
@@ -51,44 +54,39 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
     def train(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
         return clone(self).fit(X, y, groups)
 
-    def pilot(
-        self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None
-    ) -> tuple[Self, pd.DataFrame]:
-        return self, X
-
-    def frozen(self, model: Any) -> None:
-        """Nothing is known of the estimator's choices, so each fit makes them afresh."""
-
-    def check(self, model: Model, X: pd.DataFrame) -> None:
-        check_row_by_row(model.predict, X)
-
-    def fit(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
-        view = self._typed_view(X, groups)
-        self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-        self.failure_: str | None = None
-        if len(counts) < 2:
-            return self._fit_constant(X, y)
-        folds = [getattr(one, "n_splits", 2) for one in _group_splitters(self.estimator)]
-        is_few = len(y) < _FEW_ROWS
-        if folds and groups is not None:
-            # An inner search has only some of the groups to split.
-            is_few |= len(np.unique(groups)) < sum(folds)
+    def _failure_of_fit(
+        self, view: View, X: pd.DataFrame, y: NDArray[Any], groups: Any, has_excuse: bool
+    ) -> str | None:
+        """Fit, and name a refusal that is put down to too few rows. Any other is raised."""
         try:
-            return self._fit_either_view(view, X, y, groups)
+            self._fit_either_view(view, X, y, groups)
         except (KeyError, AttributeError) as error:
             if asked := [name for name in self.columns_.hidden_dates if repr(name) in str(error)]:
                 selections.refuse_dates(asked)
             raise
         except ValueError as error:
-            common = counts[codes] >= _FEW_OF_A_CLASS
             # scikit-learn's error for a bad parameter is a TypeError too.
-            if isinstance(error, TypeError) or (not is_few and common.all()):
+            if isinstance(error, TypeError) or not (has_excuse or self._are_few(y, groups)):
                 raise
-            failure = type(error).__name__
-        if not is_few and np.count_nonzero(counts >= _FEW_OF_A_CLASS) > 1:
-            return self.fit(X[common], y[common], None if groups is None else groups[common])
-        self.failure_ = failure
-        return self._fit_constant(X, y)
+            return type(error).__name__
+        return None
+
+    def _are_few(self, y: NDArray[Any], groups: Any) -> bool:
+        # An inner search has only some of the groups to split.
+        folds = sum(getattr(one, "n_splits", 2) for one in _group_splitters(self.estimator))
+        return len(y) < _FEW_ROWS or (groups is not None and len(np.unique(groups)) < folds)
+
+    def _view(self, X: pd.DataFrame, groups: Any) -> View:
+        """Show a sparse matrix as it is, and a vector as a number for each of its entries."""
+        others = [name for name, dtype in X.dtypes.items() if dtype.kind == "O"]
+        shapes = list(filter(None, (shape_of(X[name]) for name in others)))
+        if shapes and shapes[0].is_sparse:
+            self.columns_ = ColumnTypes()
+            return SparseView(shapes[0].width)
+        if shapes and not self._picks_columns:
+            self.columns_ = ColumnTypes.infer(X, groups, self.accept, vectors=True)
+            return NumericView.infer(X, self.columns_)
+        return self._typed_view(X, groups)
 
     def _typed_view(self, X: pd.DataFrame, groups: Any) -> TypedView:
         """Judge the columns, and settle what the estimator sees of ids, dates and text."""
@@ -129,9 +127,9 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
         estimator = self.estimator
         return selections.reads_text(estimator) or bool(parts(estimator, ColumnTransformer))
 
-    def _fit_either_view(
-        self, view: TypedView, X: pd.DataFrame, y: NDArray[Any], groups: Any
-    ) -> Self:
+    def _fit_either_view(self, view: View, X: pd.DataFrame, y: NDArray[Any], groups: Any) -> Self:
+        if not isinstance(view, TypedView):
+            return self._fit_on(view, X, y, groups)
         try:
             return self._fit_on(view, X, y, groups)
         except (KeyError, AttributeError, IndexError):
@@ -144,9 +142,7 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
                 raise
             return self._fit_on(NumericView.infer(X, self.columns_), X, y, groups)
 
-    def _fit_on(
-        self, view: TypedView | NumericView, X: pd.DataFrame, y: NDArray[Any], groups: Any
-    ) -> Self:
+    def _fit_on(self, view: View, X: pd.DataFrame, y: NDArray[Any], groups: Any) -> Self:
         estimator = seeded(self.estimator, self.random_state)
         for encoder in parts(estimator, (OneHotEncoder, OrdinalEncoder)):
             if encoder.handle_unknown == "error":
@@ -159,11 +155,50 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
 
     def _fit_constant(self, X: pd.DataFrame, y: NDArray[Any]) -> Self:
         self.view_ = NumericView.infer(X, ColumnTypes())
-        self.estimator_ = DummyClassifier().fit(self.view_(X), y)
+        self.estimator_ = self._constant().fit(self.view_(X), y)
         return self
+
+    def _constant(self) -> Any:
+        raise NotImplementedError
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]:
         return np.asarray(self.estimator_.predict(self.view_(X))).reshape(len(X))
+
+    def describe(self) -> str:
+        if isinstance(self.estimator_, type(self._constant())):
+            return "a constant guess" + (
+                f", as the estimator raised {self.failure_} on so few rows" if self.failure_ else ""
+            )
+        if isinstance(self.estimator_, Pipeline):
+            return f"a Pipeline that ends in {type(self.estimator_[-1]).__name__}"
+        return f"the estimator {type(self.estimator_).__name__}"
+
+
+class OwnEstimator(ClassifierMixin, Wrapping):
+    def pilot(
+        self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None
+    ) -> tuple[Self, pd.DataFrame]:
+        return self, X
+
+    def frozen(self, model: Any) -> None:
+        """Nothing is known of the estimator's choices, so each fit makes them afresh."""
+
+    def check(self, model: Model, X: pd.DataFrame) -> None:
+        check_row_by_row(model.predict, X)
+
+    def fit(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
+        view = self._view(X, groups)
+        self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+        self.failure_: str | None = None
+        if len(counts) < 2:
+            return self._fit_constant(X, y)
+        common = counts[codes] >= _FEW_OF_A_CLASS
+        self.failure_ = self._failure_of_fit(view, X, y, groups, has_excuse=not common.all())
+        if not self.failure_:
+            return self
+        if not self._are_few(y, groups) and np.count_nonzero(counts >= _FEW_OF_A_CLASS) > 1:
+            return self.fit(X[common], y[common], None if groups is None else groups[common])
+        return self._fit_constant(X, y)
 
     @available_if(_inner_has("predict_proba"))
     def predict_proba(self, X: pd.DataFrame) -> NDArray[np.float64]:
@@ -173,14 +208,8 @@ class OwnEstimator(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: pd.DataFrame) -> NDArray[np.float64]:
         return self.estimator_.decision_function(self.view_(X))
 
-    def describe(self) -> str:
-        if isinstance(self.estimator_, DummyClassifier):
-            return "a constant guess" + (
-                f", as the estimator raised {self.failure_} on so few rows" if self.failure_ else ""
-            )
-        if isinstance(self.estimator_, Pipeline):
-            return f"a Pipeline that ends in {type(self.estimator_[-1]).__name__}"
-        return f"the estimator {type(self.estimator_).__name__}"
+    def _constant(self) -> Any:
+        return DummyClassifier()
 
 
 def _group_splitters(estimator: Any) -> list[Any]:

@@ -1,0 +1,81 @@
+"""A certificate about a predicted number in plain sentences, in the target's own units."""
+
+from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.coverage import why_unbounded
+from riskcert.certificate.metrics import COVERAGE, WITHIN
+from riskcert.certificate.numeric import in_full
+from riskcert.certificate.records import Performance
+from riskcert.report.text.context import assumption, attempts, cautions, notes
+from riskcert.report.text.numbers import as_given, figure, percent
+from riskcert.report.text.phrases import Words, guarantee, joined, opening, seen, unit
+
+_TOGETHER = "The coverage is of all new {unit}s together, and can be lower for one kind of row."
+
+
+def regression_summary(certificate: Certificate) -> list[str]:
+    claims, noun, model = certificate.singles, unit(certificate), certificate.record.model
+    lines = [f"  {_text(_claimed(certificate, c))} ({seen(c, noun)})" for c in claims]
+    together = "all of these hold for this model" if len(claims) > 1 else "for this model"
+    return [
+        *why_unbounded(certificate),
+        f"{opening(certificate)}, {together} on new {noun}s:",
+        *lines,
+        *map(str, cautions(certificate)),
+        *notes(certificate),
+        *regression_remarks(certificate),
+        *([f"The model is {model.description}."] if model else []),
+        assumption(certificate),
+        attempts(certificate),
+    ]
+
+
+def regression_sentence(certificate: Certificate) -> list[Words]:
+    parts = [Words(f"{opening(certificate)}, for this model on new {unit(certificate)}s, ")]
+    for number, claim in enumerate(claims := certificate.singles):
+        lead = "" if not number else ", and " if number == len(claims) - 1 else ", "
+        parts += [Words(lead), *_claimed(certificate, claim)]
+    return [*parts, Words(".")]
+
+
+def regression_remarks(certificate: Certificate) -> list[str]:
+    """What was observed, beside always guessing the median."""
+    if (found := certificate.record.regression) is None:
+        return []
+    remarks = []
+    if own := _observed(found.model, "intervals {} wide on average"):
+        remarks.append(f"Observed on the certifying {unit(certificate)}s, not guaranteed: {own}.")
+    if guess := _observed(found.guess, "one interval {} wide for as many values"):
+        remarks.append(f"Always guessing the median, {found.median:,.12g}, gives {guess}.")
+    if certificate.select(COVERAGE.name):
+        remarks.append(_TOGETHER.format(unit=unit(certificate)))
+    return remarks
+
+
+def _claimed(certificate: Certificate, claim: Claim) -> list[Words]:
+    request, bound = certificate.record.request, Words(guarantee(claim), is_bound=True)
+    if claim.metric == COVERAGE.name:
+        if claim.lower >= claim.evidence["level"]:
+            bound = Words(f"at least {as_given(claim.evidence['level'])}", is_bound=True)
+        values = f"values of {request.target!r}" if request.target else "true values"
+        return [bound, Words(f" of the {values} lie in their interval")]
+    if claim.metric == WITHIN.name:
+        tolerance = in_full(claim.evidence["tolerance"])
+        return [bound, Words(f" of the predictions are off by no more than {tolerance}")]
+    cap = in_full(claim.evidence["cap"])
+    return [Words(f"the mean absolute error, with each error capped at {cap}, is "), bound]
+
+
+def _observed(found: Performance, width: str) -> str:
+    parts = []
+    if found.width is not None:
+        parts.append(width.format(figure(found.width)))
+    if found.within is not None:
+        parts.append(f"{percent(found.within)} within the tolerance")
+    if found.error is not None:
+        capped = "" if found.capped_error is None else f" ({figure(found.capped_error)} if capped)"
+        parts.append(f"a mean absolute error of {figure(found.error)}{capped}")
+    return joined(parts)
+
+
+def _text(parts: list[Words]) -> str:
+    return "".join(part.text for part in parts)

@@ -1,0 +1,152 @@
+"""A forest and two kinds of boosting for a number, stored as the classifier's trees are."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from riskcert.training.learner.histogram import affordable_rounds, export
+from riskcert.training.learner.task import Task
+from riskcert.training.learner.trees import Grove, Tree
+from riskcert.training.regression.learner.task import robust_weights
+
+_TREE_ROWS = 20_000
+_DRAWN = 0.8
+_MOST_TRIES = 48
+_PATIENCE = 25
+
+
+def grow_forest(
+    task: Task, values: np.ndarray, trees: int, smallest: int, tries: int
+) -> tuple[Grove, np.ndarray]:
+    """Fit the rows of ``values``. Give the trees, and each scored row's mean without its unit."""
+    from riskcert.training.learner._growing import add_leaves, grow
+
+    columns, scored = np.ascontiguousarray(task.features.T), task.take(task.scored)
+    moments = np.column_stack([values, np.ones(task.rows)])
+    rng, state = np.random.default_rng(task.seed), np.array([task.seed], np.uint64)
+    share, grown = min(_DRAWN, _TREE_ROWS / task.rows), []
+    sums, counts = np.zeros((scored.rows, values.shape[1])), np.zeros((scored.rows, 1))
+    for _ in range(trees):
+        drawn = rng.random(task.units.max() + 1) < share
+        if len(rows := np.flatnonzero(drawn[task.units])):
+            grown.append(grow(columns, moments, rows, 48, tries, smallest, 1e-9, state))
+            outside = np.flatnonzero(~drawn[scored.units])
+            add_leaves(scored.features[outside], *grown[-1], tally := sums[outside])
+            sums[outside], counts[outside] = tally, counts[outside] + 1
+    return Grove(grown), np.where(counts, sums / np.maximum(counts, 1), values.mean(axis=0))
+
+
+class NumberForest:
+    name = "a forest"
+
+    def tune(self, task: Task) -> np.ndarray:
+        trees = int(np.clip(200_000 // task.rows, 40, min(200, 40 + task.rows)))
+        tries = int(np.clip(task.width * 2 // 3, 2, _MOST_TRIES))
+        self.grove, scores = grow_forest(task, task.targets, trees, 3 + task.rows // 10_000, tries)
+        return scores
+
+    def fit(self, task: Task) -> None:
+        self.tune(task)
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        return self.grove.mean(features)
+
+
+class RobustBoosting:
+    """Boosting of randomised trees on Huber's loss. The model is the mean of the folds' models."""
+
+    name = "robust boosted trees"
+    _RATE = 0.1
+    _WORK = 1_500_000_000
+
+    def tune(self, task: Task) -> np.ndarray:
+        folds, trees = task.folds, []
+        runs = [self._boost(task, ~held) for held in folds]
+        cost = len(folds) * min(task.rows, _TREE_ROWS) * _depth(task) * _tries(task)
+        scores, best, least = np.zeros((task.rows, 1)), np.zeros((task.rows, 1)), np.inf
+        self.rounds, scored = 1, task.scored
+        for number in range(1, min(400, 2 * task.rows, self._WORK // cost) + 1):
+            for held, run in zip(folds, runs, strict=True):
+                tree, so_far = next(run)
+                trees.append(tree)
+                scores[held] = so_far[held]
+            if (loss := np.abs(scores[:, 0] - task.labels)[scored].mean()) < least * (1 - 1e-4):
+                self.rounds, best, least = number, scores.copy(), loss
+            elif number > self.rounds + _PATIENCE:
+                break
+        self.grove = Grove(trees[: self.rounds * len(folds)])
+        return best[scored]
+
+    def fit(self, task: Task) -> None:
+        run = self._boost(task, np.ones(task.rows, bool))
+        self.grove = Grove([next(run)[0] for _ in range(self.rounds)])
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        return self.grove.mean(features) * self.rounds
+
+    def _boost(self, task: Task, allowed: np.ndarray) -> Iterator[tuple[Tree, np.ndarray]]:
+        """Yield each new tree, grown on allowed rows, with the scores of all rows so far."""
+        from riskcert.training.learner._growing import add_leaves, grow
+
+        columns, pool = np.ascontiguousarray(task.features.T), np.flatnonzero(allowed)
+        rng = np.random.default_rng([task.seed, int(allowed.argmin())])
+        state = rng.integers(2**63, size=1, dtype=np.uint64)
+        scores, moments = np.zeros((task.rows, 1)), np.zeros((task.rows, 2))
+        count, depth, tries = max(1, round(_DRAWN * len(pool))), _depth(task), _tries(task)
+        while True:
+            rows = rng.permutation(pool)[:count]
+            residuals = task.labels[rows] - scores[rows, 0]
+            moments[rows, 1] = weights = robust_weights(residuals, 0.6)
+            moments[rows, 0] = self._RATE * weights * residuals
+            tree = grow(columns, moments, rows, depth, tries, 8, 1.0, state)
+            add_leaves(task.features, *tree, scores)
+            yield tree, scores
+
+
+class ExactBoosting:
+    """scikit-learn's gradient boosting, for tables long enough to place cuts exactly."""
+
+    name = "boosted trees"
+
+    def tune(self, task: Task) -> np.ndarray:
+        self.rounds, scores = max(1, affordable_rounds(task, task.width)), np.zeros((task.rows, 1))
+        self.rate, groves = 0.1 if self.rounds >= 150 else 0.2, []
+        for held in task.folds:
+            groves.append(self._boost(task.take(~held), task.take(held)))
+            scores[held] = groves[-1].total(task.features[held])
+        self.groves, self.rounds = groves, round(np.mean([len(each.ends) - 1 for each in groves]))
+        if task.worth_refitting:
+            self.fit(task)
+        return scores[task.scored]
+
+    def fit(self, task: Task) -> None:
+        self.groves = [self._boost(task, task.take(np.arange(0)))]
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        return sum(grove.total(features) for grove in self.groves) / len(self.groves)
+
+    def _boost(self, task: Task, watched: Task) -> Grove:
+        from sklearn.ensemble import HistGradientBoostingRegressor
+
+        model = HistGradientBoostingRegressor(
+            learning_rate=self.rate,
+            max_iter=self.rounds,
+            max_leaf_nodes=int(np.clip(task.rows // 60, 4, 31)),
+            min_samples_leaf=int(np.clip(task.rows // 60, 5, 20)),
+            l2_regularization=1.0,
+            early_stopping=watched.rows > 0,
+            n_iter_no_change=_PATIENCE,
+            random_state=task.seed,
+        )
+        stopping = {"X_val": watched.features, "y_val": watched.labels} if watched.rows else {}
+        model.fit(task.features, task.labels, **stopping)
+        nodes = [[tree.nodes for tree in trees] for trees in model._predictors]
+        return export(np.zeros(1), model._baseline_prediction, nodes)[1][0]
+
+
+def _depth(task: Task) -> int:
+    return int(np.clip(np.log2(task.rows) - 4, 2, 8))
+
+
+def _tries(task: Task) -> int:
+    return int(np.clip(2 * task.width, 16, _MOST_TRIES))
