@@ -171,8 +171,9 @@ def match(
         seen[str(name)] = _counted(positions, texts)
     scored = Answers(answers != true)
     if positive is not None:
-        flagged = (answers == sought) | ((answers == blank) & (true != sought))
-        scored = scored._replace(is_positive=true == sought, flagged=flagged)
+        selected = answers == sought
+        flagged = selected | ((answers == blank) & (true != sought))
+        scored = scored._replace(is_positive=true == sought, flagged=flagged, selected=selected)
     numbers = frozenset(
         (k, value_of(text)) for text, k in keys.items() if not exact and is_number(k)
     )

@@ -68,6 +68,8 @@ def _request(certificate: "Certificate") -> Faults:
         yield f"The request has delta {asked}, but the certificate {delta}, attempts {attempts}."
     if request.attempts > attempts:
         yield f"The request has {request.attempts} attempts, but {attempts} are paid for."
+    if request.time and certificate.record.period is None:
+        yield "The request names a time column, but the certificate records no period."
     if request.group and not certificate.record.groups:
         yield "The request names a group column, but the certificate counts no groups."
 

@@ -160,7 +160,7 @@ def observed_metric(metric: str, loss: float | None) -> float | None:
         return None
     # Rounding makes 1 - 9/10 read as 0.1. No bound depends on this value.
     value = find_metric(metric).value(float(loss))
-    return value if value == loss else round(value, 15)
+    return None if value == math.inf else value if value == loss else round(value, 15)
 
 
 def _same_rate(first: float | None, second: float | None) -> bool:

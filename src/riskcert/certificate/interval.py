@@ -12,6 +12,8 @@ from riskcert.certificate.theorems.base import Evidence, Theorem
 PLATFORM_SLACK = 1e-10
 # A stored bound further than this on the safe side was not computed from its evidence.
 LOOSENESS = 1e-5
+# Up to here, a bound's own margin covers the rounding of part / (1 - part).
+_NEARLY_ALL = 1 - 1e-6
 
 
 def interval(
@@ -34,6 +36,9 @@ def interval(
 
     upper = 1.0 if side == "lower" else highest(of_loss=not is_rate)
     lower = 0.0 if side == "upper" else one_minus(highest(of_loss=is_rate))
+    if find_metric(metric).is_ratio:
+        lower = min(lower, _NEARLY_ALL)
+        return lower / (1 - lower), upper / (1 - upper) if upper < _NEARLY_ALL else np.inf
     low, high = find_metric(metric).range
     if (low, high) == (0, 1):
         return lower, upper
@@ -58,6 +63,10 @@ def agrees(
         not_too_low = given >= needed * (1 - PLATFORM_SLACK) - spacing
         return not_too_low & (given <= needed * (1 + LOOSENESS) + rounding + spacing)
 
+    if find_metric(metric).is_ratio:
+        return stored[0] <= proven[0] * (1 + PLATFORM_SLACK) and (
+            stored[0] >= proven[0] * (1 - LOOSENESS) and bool(covers(stored[1], proven[1], 0.0))
+        )
     low, high = find_metric(metric).range
     spacing = float(np.spacing(max(abs(low), abs(high))))
     lower_agrees = covers(high - stored[0], high - proven[0], spacing)

@@ -41,10 +41,13 @@ class _Proved(Struct, forbid_unknown_fields=True):
 
 
 class StoredClaim(_Proved):
-    """One claim. Its ``delta`` is the certificate's times the ``share``, rounded down."""
+    """One claim. Its ``delta`` is the certificate's times the ``share``, rounded down.
+
+    A ratio with no upper limit has null as ``upper``.
+    """
 
     lower: Number
-    upper: Number
+    upper: Number | None
     observed: Count | Number | None
     n: Count
     evidence: dict[str, Any]
@@ -142,6 +145,8 @@ def _stored_form(value: Any) -> Any:
     stored = {field.name: getattr(value, field.name) for field in fields(value)}
     if (observed := stored.pop("_stored_observed", None)) is not None:
         stored["observed"] = observed
+    if isinstance(value, Claim) and value.upper == np.inf:
+        stored["upper"] = None
     return stored
 
 
@@ -170,7 +175,8 @@ def loads(text: str | bytes) -> dict[str, Any]:
 
 def _claim(stored: StoredClaim, number: int) -> Claim:
     checked(stored.evidence, _Description, f"evidence of claim {number}")
-    return with_true_observed(Claim(**stored.arguments()))
+    upper = np.inf if stored.upper is None else stored.upper
+    return with_true_observed(Claim(**stored.arguments() | {"upper": upper}))
 
 
 def _family(stored: StoredFamily, number: int) -> Family:

@@ -5,7 +5,7 @@ the formula for a hold-out, give a bound that computes and is false.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from riskcert.certificate import plans
@@ -13,18 +13,24 @@ from riskcert.certificate.claim import Claim
 from riskcert.certificate.errors import CertificateError, FormatError
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import (
+    AUC,
+    BRIER,
+    CALIBRATION,
     CLASS_COLUMN,
     COVERAGE,
     CUT_OFF_RATES,
     ERROR,
     MAE,
     METRICS,
+    OVER_A_PERIOD,
     PAIRED,
+    POSITIVE_RATE,
     WITHIN,
     Metric,
     Side,
 )
 from riskcert.certificate.theorems import THEOREMS
+from riskcert.certificate.theorems.streams import AVERAGE, RECENT
 
 if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
@@ -51,6 +57,14 @@ def _difference(metric: Metric) -> bool:
     return metric.base is not None
 
 
+def _gap(metric: Metric) -> bool:
+    return metric.gap_in is not None and not metric.is_ratio
+
+
+def _ratio(metric: Metric) -> bool:
+    return metric.gap_in is not None and metric.is_ratio
+
+
 def _over_all_classes(metric: Metric) -> bool:
     return _askable(metric) and not metric.per_class
 
@@ -60,7 +74,7 @@ def _beside_cut_off(metric: Metric) -> bool:
 
 
 def _on_fixed_rows(metric: Metric) -> bool:
-    return _askable(metric) and not metric.rows_depend_on_model
+    return _askable(metric) and not metric.rows_depend_on_model and not metric.needs_scores
 
 
 _ERROR, _PAIRED, _CUT_OFF_RATES = _named(ERROR.name), _named(PAIRED.name), _named(*CUT_OFF_RATES)
@@ -80,6 +94,8 @@ class Use:
         Whether it is for runs with groups (None: with or without), and for runs with a cut-off.
     bound
         The bound that must have been asked for, if the user chooses among theorems.
+    period
+        Whether it is for runs that certify on a later period.
     """
 
     theorem: str
@@ -89,6 +105,7 @@ class Use:
     groups: bool | None = False
     cut_off: bool = False
     bound: str | None = None
+    period: bool = False
 
     def covers(self, claim: Claim | Family, certificate: "Certificate") -> bool:
         record, metric = certificate.record, METRICS[claim.metric]
@@ -100,6 +117,7 @@ class Use:
             and claim.side == (self.side or metric.guarded_side)
             and self.groups in (None, bool(record.groups))
             and self.cut_off == (record.operating_point is not None)
+            and self.period == (record.period is not None)
             and self.bound in (None, record.request.bound)
         )
 
@@ -124,7 +142,20 @@ _AT_CUT_OFF = (
     Use(_MEANS_AFTER_CUT_OFF, _CUT_OFF_RATES, groups=True, cut_off=True),
     Use(_BINOMIAL, _CUT_OFF_RATES, "nested/1", "both", groups=None, cut_off=True),
 )
+_ON_SCORES = (
+    Use("auc-bentkus/1", _named(AUC.name), groups=None),
+    Use("auc-two-step/1", _named(AUC.name), groups=None),
+    Use(_BINOMIAL, _named(BRIER.name)),
+    Use(_GAFFKE, _named(BRIER.name), groups=None),
+    Use("calibration-gaffke/1", _named(CALIBRATION.name), groups=None),
+    Use(_BINOMIAL, _named(POSITIVE_RATE.name), "equal-bins/1", "both", groups=None),
+)
 _HOLDOUT = (
+    Use("period-binomial/1", _named(*set(OVER_A_PERIOD) - {MAE.name}), period=True),
+    Use("period-bentkus/1", _named(*OVER_A_PERIOD), groups=True, period=True),
+    Use("period-bentkus/1", _named(MAE.name), period=True),
+    *_ON_SCORES,
+    *(replace(use, cut_off=True) for use in _ON_SCORES),
     Use(_BINOMIAL, _askable),
     Use(_GAFFKE, _askable, groups=True),
     Use(_MOMENTS, _askable, groups=True),
@@ -140,8 +171,11 @@ _HOLDOUT = (
     Use(_BINOMIAL, _CUT_OFF_RATES, groups=True, cut_off=True),
 )
 _AUDIT = (
+    *_ON_SCORES,
     Use(_BINOMIAL, _over_all_classes),
-    Use(_BINOMIAL, _ERROR, "equal-cells/1", "both"),
+    Use(_BINOMIAL, _over_all_classes, "equal-cells/1", "both"),
+    Use("gap/1", _gap, side="both", groups=None),
+    Use("ratio/1", _ratio, side="both", groups=None),
     Use(_BINOMIAL, _per_class, "equal-cells/1"),
     Use(_BINOMIAL, _PAIRED, "ordered-pairs/1"),
     Use(_GAFFKE, _over_all_classes, groups=None),
@@ -153,7 +187,7 @@ _AUDIT = (
     Use(_SCORES),
     Use(_SCORES, _ERROR, "equal-cells/1", "both"),
     Use(_MOMENTS, _over_all_classes, groups=True),
-    Use(_MOMENTS, _ERROR, "cell-size/1", "both", groups=True),
+    Use(_MOMENTS, _over_all_classes, "cell-size/1", "both", groups=True),
     Use(_MOMENTS, _per_class, "cell-size/1", groups=True),
     Use(_MOMENTS, _PAIRED, "ordered-pairs/1", groups=None),
 )
@@ -173,8 +207,9 @@ _BEST_MEMBER = (
     Use("rademacher-localised-loss/1", bound="localised"),
 )
 _MONITOR = (
-    Use(_MARTINGALE, _named("average_error", "recent_error"), side="both"),
-    Use(_MARTINGALE, _named("recent_error"), side="lower"),
+    Use(_MARTINGALE, _named(*AVERAGE, *RECENT), side="both"),
+    Use(_MARTINGALE, _named(*RECENT), side="lower"),
+    Use(_MARTINGALE, _named(*RECENT[1:]), side="upper"),
 )
 _PICKED = (Use("preferent/1", _on_fixed_rows), Use("preferent/1", _named(WITHIN.name)))
 _SCHEME = (Use("preferent/1"), Use("compression-binomial/1"), Use("compression-kl/1"))
@@ -220,11 +255,11 @@ def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
     """Only audits name models. A single claim is about all rows, a class, or an alarm's rows."""
     metric = METRICS[claim.metric]
     if isinstance(claim, Family):
-        return (claim.slicing is not None) == (
-            metric is ERROR or metric.per_class or _difference(metric)
-        )
+        return (claim.slicing is not None) == (method == "audit" and metric is not PAIRED)
+    if metric.gap_in is not None:
+        return claim.model is not None and len(claim.slice) == 1
     columns = [CLASS_COLUMN] if metric.per_class else []
-    is_alarm = method == "monitor" and claim.side == "lower"
+    is_alarm = method == "monitor" and claim.side != "both"
     is_named = claim.model is not None
     return is_named == (method == "audit") and [*claim.slice] == (["rows"] if is_alarm else columns)
 

@@ -4,6 +4,7 @@ Evidence always counts losses from 0 to 1. A metric on which higher is better is
 loss. Training, audits, gates and reports ask the `Metric`, and never test its name.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -30,12 +31,19 @@ class Answers(NamedTuple):
     wrong
         Each answer's loss: true or false, or a number from 0 to 1.
     is_positive, flagged
-        Whether the truth, and the answer, is the positive label, if one is named.
+        Whether the truth, and the answer, is the positive label, if one is named. A blank
+        answer is flagged or not, whichever is wrong.
+    selected
+        Whether the answer really is the positive label, if some may be blank.
+    probabilities
+        The chance that a model gives the positive label.
     """
 
     wrong: NDArray[Any]
     is_positive: Any = None
     flagged: Any = None
+    selected: Any = None
+    probabilities: Any = None
 
 
 class Condition(NamedTuple):
@@ -59,6 +67,14 @@ def _on_the_wrong_side(answers: Answers) -> NDArray[np.bool_]:
     return answers.is_positive != answers.flagged
 
 
+def _squared_error(answers: Answers) -> NDArray[np.float64]:
+    return (answers.probabilities - answers.is_positive) ** 2
+
+
+def _selected(answers: Answers) -> NDArray[np.bool_]:
+    return answers.flagged if answers.selected is None else answers.selected
+
+
 @dataclass(frozen=True, slots=True)
 class Metric:
     """One thing that a claim can bound.
@@ -70,6 +86,10 @@ class Metric:
     loss, rows
         Each row's loss, and the rows that count, by default all. A metric with no loss is made by
         one method in its own way, and cannot be asked for.
+    reads
+        What it needs of a model. One on scores can be asked for even if it has no loss on a row.
+    positive_is_optional
+        Whether, given a probability for every class, it also has a meaning with no positive label.
     per_class
         Whether there is a claim for each true class.
     asked_as
@@ -80,6 +100,10 @@ class Metric:
         The field of the evidence that multiplies the range, if the metric is in the user's units.
     base
         The metric, if this one is a model's value of it minus the baseline's.
+    gap_in
+        The metric, if this one sets its value at a level of a column against that at another.
+    is_ratio
+        Whether it is a / b. The evidence is then about a / (a + b), which lies from 0 to 1.
     """
 
     name: str
@@ -87,12 +111,16 @@ class Metric:
     meaning: str
     loss: Callable[[Answers], NDArray[Any]] | None = None
     rows: Condition | None = None
-    better: Literal["lower", "higher"] = "lower"
+    better: Literal["lower", "higher", "neither"] = "lower"
     per_class: bool = False
     asked_as: str | None = None
     range: tuple[float, float] = (0.0, 1.0)
     scale: str | None = None
     base: "Metric | None" = None
+    gap_in: "Metric | None" = None
+    is_ratio: bool = False
+    reads: Literal["labels", "scores", "probabilities"] = "labels"
+    positive_is_optional: bool = False
 
     @property
     def is_rate(self) -> bool:
@@ -101,12 +129,26 @@ class Metric:
     @property
     def guarded_side(self) -> Side:
         """The side that says how bad things can be."""
-        return "lower" if self.is_rate else "upper"
+        return "both" if self.better == "neither" else "lower" if self.is_rate else "upper"
+
+    @property
+    def compared(self) -> "Metric":
+        """The metric that a difference, gap or ratio is taken in; else this one."""
+        return self.base or self.gap_in or self
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether it is one value minus another."""
+        return self.compared is not self and not self.is_ratio
 
     @property
     def needs_positive(self) -> bool:
         """Whether it sets one label against the others."""
-        return self.rows is not None or self.loss not in (None, _wrong)
+        return self.needs_scores or self.rows is not None or self.loss not in (None, _wrong)
+
+    @property
+    def needs_scores(self) -> bool:
+        return self.reads != "labels"
 
     @property
     def rows_depend_on_model(self) -> bool:
@@ -115,7 +157,7 @@ class Metric:
     @property
     def difference(self) -> "Metric | None":
         """The metric of a comparison with a baseline, which needs the same rows for both models."""
-        if self.loss is None or self.rows_depend_on_model:
+        if self.loss is None or self.rows_depend_on_model or self.better == "neither":
             return None
         return replace(
             self,
@@ -128,6 +170,30 @@ class Metric:
             base=self,
         )
 
+    @property
+    def gaps(self) -> list["Metric"]:
+        """The metrics that set a level of a column against the reference level."""
+        if self.per_class or self.is_ratio:
+            return []
+        gap = Metric(
+            f"{self.name}_gap",
+            f"gap in {self.title}",
+            f"the {self.title} at a level of a column minus that at the reference level",
+            better=self.better,
+            range=(-1.0, 1.0),
+            scale=self.scale,
+            gap_in=self,
+        )
+        ratio = replace(
+            gap,
+            name=f"{self.name}_ratio",
+            title=f"ratio of {self.title}s",
+            meaning=gap.meaning.replace(" minus ", " over "),
+            range=(0.0, math.inf),
+            is_ratio=True,
+        )
+        return [gap, ratio] if self.better == "neither" else [gap]
+
     def scale_in(self, evidence: Mapping[str, Any]) -> float:
         """How many of the user's units a loss of 1 stands for."""
         scale = 1.0 if self.scale is None else evidence.get(self.scale)
@@ -138,7 +204,10 @@ class Metric:
     def value(self, loss: Any) -> Any:
         """The metric, given its mean loss."""
         low, high = self.range
-        return low + (high - low) * (1 - loss if self.is_rate else loss)
+        part = 1 - loss if self.is_rate else loss
+        if self.is_ratio:
+            return part / (1 - part) if part < 1 else math.inf
+        return low + (high - low) * part
 
     def score(self, answers: Answers) -> tuple[NDArray[np.bool_] | None, NDArray[Any]]:
         """The rows that count, or None for all, and the loss on every row."""
@@ -177,6 +246,30 @@ MAE = Metric(
     "the mean size of an error, where none counts for more than the cap",
     scale="cap",
 )
+AUC = Metric(
+    "auc",
+    "AUC",
+    "the chance that a positive row looks more positive than a negative one, a tie counting half",
+    better="higher",
+    reads="scores",
+)
+BRIER = Metric(
+    "brier",
+    "Brier score",
+    "the mean squared distance of the probability from the outcome",
+    _squared_error,
+    reads="probabilities",
+    positive_is_optional=True,
+)
+CALIBRATION = Metric(
+    "calibration",
+    "calibration error in these bins",
+    "how far a bin's share of positives is from its mean probability, averaged over the rows",
+    reads="probabilities",
+)
+POSITIVE_RATE = Metric(
+    "positive_rate", "share of positives", "the share of positives in one bin of probabilities"
+)
 # What can be claimed of predicted numbers.
 NUMERIC_METRICS = {metric.name: metric for metric in (COVERAGE, WITHIN, MAE)}
 
@@ -193,7 +286,18 @@ METRICS = {
             CLEARED,
             title="negative predictive value",
         ),
+        Metric(
+            "selection_rate",
+            "selection rate",
+            "the share of rows that are called positive",
+            _selected,
+            better="neither",
+        ),
         CLASS_ERROR,
+        AUC,
+        BRIER,
+        CALIBRATION,
+        POSITIVE_RATE,
         PAIRED,
         *NUMERIC_METRICS.values(),
         Metric("average_error", "average error", "the mean risk over all rows seen so far"),
@@ -203,9 +307,27 @@ METRICS = {
 METRICS |= {each.name: each for metric in METRICS.values() if (each := metric.difference)}
 
 
+# What has a proof as an average over a later period, whose rows may differ in law.
+OVER_A_PERIOD = ("error", "sensitivity", "specificity", "class_error", "within", "mae")
+# What a monitor can watch. It bounds the average and the recent value of each.
+WATCHABLE = ("error", "sensitivity", "specificity", "precision", "npv", "selection_rate")
+METRICS |= {
+    f"{span}_{rate.name}": Metric(
+        f"{span}_{rate.name}", f"{span} {rate.title}", f"{rate.meaning}, {when}", better=rate.better
+    )
+    for span, when in (("average", "so far"), ("recent", "of late"))
+    for rate in METRICS.values()
+    if rate.name in WATCHABLE[1:]
+}
+
+
 def askable() -> dict[str, Metric]:
     """The metrics that users can ask for, by their names in ``claims=`` and ``--claim``."""
-    return {m.asked_as or m.name: m for m in METRICS.values() if m.loss is not None}
+    own = (m for m in METRICS.values() if m.base is None)
+    return {m.asked_as or m.name: m for m in own if m.loss is not None or m.needs_scores}
+
+
+METRICS |= {each.name: each for metric in askable().values() for each in metric.gaps}
 
 
 def asked_metrics(claims: str | Iterable[str] | None) -> list[Metric]:

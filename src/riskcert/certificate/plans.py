@@ -6,13 +6,22 @@ are held to these plans: a method may come to spend less than its plan, but neve
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.family import Family
-from riskcert.certificate.metrics import CUT_OFF_RATES, ERROR, METRICS, PAIRED
+from riskcert.certificate.metrics import (
+    CALIBRATION,
+    CUT_OFF_RATES,
+    ERROR,
+    METRICS,
+    PAIRED,
+    POSITIVE_RATE,
+)
+from riskcert.certificate.monitoring import watched
 from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.requests import AuditRequest
 from riskcert.certificate.shares import WHOLE
@@ -29,6 +38,8 @@ _BESIDE_CUT_OFF = Fraction(1, 25)
 _MOST_FOR_TARGET, _TARGET_STEP = Fraction(97, 100), Fraction(1, 1000)
 _FOR_TARGET_IN_GROUPS = Fraction(9, 10)
 _ROWS_BETWEEN_RESTARTS = 32
+# The part of a claim on calibration that goes to the intervals of its bins.
+FOR_BINS = _QUARTER
 
 
 def single_claim(certificate: "Certificate") -> Plan:
@@ -50,6 +61,8 @@ def one_model(certificate: "Certificate") -> Plan:
     )
 
     def largest(claim: Claim | Family) -> Fraction:
+        if claim.metric in (CALIBRATION.name, POSITIVE_RATE.name):
+            return for_metrics / max(len(metrics), 1) * _part_of_calibration(claim)
         if isinstance(claim, Family):
             return band / 2
         if claim.metric not in metrics:
@@ -58,6 +71,10 @@ def one_model(certificate: "Certificate") -> Plan:
         return for_metrics / len(metrics) / parts
 
     return largest
+
+
+def _part_of_calibration(claim: Claim | Family) -> Fraction:
+    return FOR_BINS if claim.metric == POSITIVE_RATE.name else 1 - FOR_BINS
 
 
 def _for_rate(certificate: "Certificate", claim: Claim, for_both: Fraction) -> Fraction:
@@ -87,10 +104,16 @@ class AuditShares(NamedTuple):
     pairs: Fraction = _NOTHING
     differences: Fraction = _NOTHING
     sliced_differences: Fraction = _NOTHING
+    gaps: Fraction = _NOTHING
 
 
-def audit_shares(*, slices: bool, pairs: bool = False, baseline: bool = False) -> AuditShares:
+def audit_shares(
+    *, slices: bool, pairs: bool = False, baseline: bool = False, gaps: bool = False
+) -> AuditShares:
     """Who compares with a baseline wants the differences, so those take nearly all of delta."""
+    if gaps:
+        whole = audit_shares(slices=slices, pairs=pairs, baseline=baseline)
+        return whole._replace(slices=whole.slices / 2, gaps=whole.slices / 2)
     if baseline and slices:
         return AuditShares(_TENTH / 2, _TENTH / 2, _NOTHING, 1 - _TENTH - _QUARTER, _QUARTER)
     if baseline:
@@ -109,20 +132,37 @@ def audit(certificate: "Certificate") -> Plan:
         slices=ERROR.name in in_families or bool(request.slices),
         pairs=PAIRED.name in in_families or (request.compare and models > 1),
         baseline=record.baseline is not None,
+        gaps=bool(record.references),
     )
     names = record.asked_metrics | {claim.metric for claim in certificate.claims_and_families}
     own = [METRICS[name] for name in names if name in METRICS and METRICS[name].loss]
     compared = [metric for metric in own if metric.difference]
 
+    sliced = [ERROR] if record.references is None else [m for m in own if not m.per_class]
+    gap_metrics = sum(len(metric.gaps) for metric in sliced)
+    gaps = Counter(
+        (claim.metric, claim.model, *claim.slice)
+        for claim in certificate.singles
+        if METRICS[claim.metric].gap_in
+    )
+
     def largest(claim: Claim | Family) -> Fraction:
         metric = METRICS[claim.metric]
+        if metric.gap_in and isinstance(claim, Claim):
+            levels = gaps[(claim.metric, claim.model, *claim.slice)]
+            part = part_of_level(levels, claim.n, record.groups, claim.evidence.get("most_levels"))
+            return shares.gaps * part / max(gap_metrics * models * len(record.references or ()), 1)
         is_sliced = isinstance(claim, Family) and not metric.per_class
         if metric is PAIRED:
             # Losses that are given could have been whole or fractions, and each has its own test.
             given = request.losses or request.correct or record.fractional
             share = shares.pairs / (2 if given and not record.groups else 1)
         elif metric.base is None:
-            share = shares.slices if is_sliced else shares.overall / max(len(own), 1)
+            share = (
+                shares.slices / max(len(sliced), 1)
+                if is_sliced
+                else shares.overall / max(len(own), 1)
+            )
         elif is_sliced:
             share = shares.sliced_differences / max(sum(not m.per_class for m in compared), 1)
         else:
@@ -149,9 +189,25 @@ def _for_cap(family: Family) -> Fraction:
     """With groups, the cap 4^j on the slices that one may meet has the part 1 / ((j+1)(j+2))."""
     if family.rule != "cell-size/1":
         return WHOLE
-    power = (family.settings.get("cap", 1) - 1).bit_length() // 2
-    is_planned = family.settings.get("cap") == 4**power
-    return Fraction(is_planned, (power + 1) * (power + 2))
+    return _part_of_cap(family.settings.get("cap"))
+
+
+def _part_of_cap(cap: object) -> Fraction:
+    if not isinstance(cap, int):
+        return _NOTHING
+    power = (cap - 1).bit_length() // 2
+    return Fraction(cap == 4**power, (power + 1) * (power + 2))
+
+
+def part_of_level(levels: int, n: int, groups: int | None, cap: int | None) -> Fraction:
+    """The part of a column's share for a single claim on one of ``levels``, with ``n`` units.
+
+    Equal parts are proved only if each group lies at one level. Else they go by size.
+    """
+    if not groups:
+        return Fraction(1, levels)
+    part = _part_of_cap(cap)
+    return part / levels if cap == 1 or not part else part * n / (groups * (cap or 1))
 
 
 def _has_even_weights(family: Family, depth_asked: int) -> bool:
@@ -166,12 +222,14 @@ def _has_even_weights(family: Family, depth_asked: int) -> bool:
 
 
 def monitor(certificate: "Certificate") -> Plan:
-    """Restart j has the share 1 / ((j+1)(j+2)), half of it for each side."""
+    """Restart j has the share 1 / ((j+1)(j+2)) of its metric's part, and half for each side."""
+    metrics = len(watched(certificate))
 
     def largest(claim: Claim | Family) -> Fraction:
         restart, offset = divmod(int(claim.evidence["start"]), _ROWS_BETWEEN_RESTARTS)
         if offset or restart < 0:
             return _NOTHING
-        return Fraction(1, (restart + 1) * (restart + 2) * (1 if claim.side == "both" else 2))
+        parts = metrics * (1 if claim.side == "both" else 2)
+        return Fraction(1, (restart + 1) * (restart + 2) * parts)
 
     return largest

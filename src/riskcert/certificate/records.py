@@ -50,6 +50,19 @@ class RowRoles(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kept: Sequence[Count] | None = None
 
 
+class Period(Struct, frozen=True, kw_only=True):
+    """The first and last time of the certifying rows, and of the earlier, training ones.
+
+    The ``left_out`` rows are those of training groups that did not come before ``first``.
+    """
+
+    first: str
+    last: str
+    trained_from: str
+    trained_to: str
+    left_out: Count
+
+
 class ModelRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The model in words, and what a replay knows it by. ``loss`` names a user's own loss."""
 
@@ -197,6 +210,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     notes: Sequence[str] = ()
     operating_point: CutOff | None = None
     rows: RowRoles = RowRoles()
+    period: Period | None = None
     warnings: Sequence[str] = ()
     accepted: Sequence[Acceptance] = ()
     data: Source | None = None

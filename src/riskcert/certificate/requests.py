@@ -23,6 +23,7 @@ class Request:
 
     target: str | None = None
     group: str | None = None
+    time: str | None = None
     item: str | Sequence[str] | None = None
     drop: Sequence[str] = ()
     accept: Sequence[str] = ()
@@ -53,6 +54,7 @@ class TrainingRequest(Struct, Request, frozen=True, kw_only=True):
     seed: int | None = None
     target: str | None = None
     group: str | None = None
+    time: str | None = None
     drop: Sequence[str] = ()
     accept: Sequence[str] = ()
     skip_unlabelled: bool = False

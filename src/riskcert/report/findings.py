@@ -97,8 +97,14 @@ def findings(certificate: Certificate, most_slices: int = 10) -> Findings:
 
 
 def own_claims(certificate: Certificate, model: str | None) -> list[Claim]:
-    """A model's single claims, but for its differences from a baseline."""
-    return [c for c in certificate.singles if c.model == model and not METRICS[c.metric].base]
+    """A model's single claims, but for its differences from a baseline and those on slices."""
+    return [
+        claim
+        for claim in certificate.singles
+        if claim.model == model
+        and not METRICS[claim.metric].base
+        and not (claim.slice and certificate.method == "audit")
+    ]
 
 
 def class_claims(certificate: Certificate, model: str | None) -> list[Claim]:

@@ -66,6 +66,8 @@ def _subject(claims: Claim | Family) -> list[Any]:
 def _same(old: Any, new: Any, is_summed: bool = False) -> bool:
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(_same, old, new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(_same(old[k], new[k], k in _SUMMED) for k in old)
     old, new = np.asarray(old), np.asarray(new)
     if old.shape == new.shape and old.dtype.kind == new.dtype.kind == "f":
         return bool(np.allclose(old, new, *((1e-6, 1e-8) if is_summed else (1e-9, 0))))

@@ -23,7 +23,7 @@ from riskcert.runs.comparison import compare
 from riskcert.runs.folder import Run
 from riskcert.runs.labelled_table import Labelled, labelled_rows
 from riskcert.runs.recorded_files import recorded_files
-from riskcert.runs.roles import find_roles
+from riskcert.runs.roles import find_roles, find_time
 from riskcert.runs.sources import Sources
 from riskcert.tabular.checks import AssumptionError
 from riskcert.tabular.files.options import ReadOptions
@@ -92,7 +92,7 @@ def replay_model(run: Run, model: Any, sources: Sources) -> Labelled:
         rows = labelled_rows(
             table, target, group, request.drop, bool(record.skipped), accept, request.regression
         )
-    extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
+    extras = rows.extras
     if sources.unlabelled is not None:
         extras["unlabelled"] = _read_again(sources.unlabelled, record.unlabelled, record).frame
     y = rows.y if request.regression else _as_known(rows.y, model)

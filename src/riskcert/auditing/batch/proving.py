@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +26,28 @@ from riskcert.certificate.evidence import (
 )
 from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, METRICS, PAIRED, Metric, Side
 from riskcert.certificate.plans import AuditShares, audit_shares
+from riskcert.tabular.values import short_names
 
 # The caps on how many slices of a partition one group may meet are the powers of this.
 _CAP_BASE = 4
+
+
+Proof = tuple[str, dict[str, Any]]
+
+
+class Levels(NamedTuple):
+    """A column's levels in reading order: each one's name, and its number of rows or groups.
+
+    With groups, ``cap`` is a power of 4 such that no group is at more levels than that.
+    """
+
+    names: dict[str, str]
+    sizes: dict[str, int]
+    cap: int | None
+
+
+def _at(column: Coded, level: Any) -> NDArray[np.intp]:
+    return np.flatnonzero((column.levels == level)[column.codes])
 
 
 @dataclass(frozen=True)
@@ -62,13 +81,53 @@ class Prover:
         for metric, share in self._shares_of_metrics.items():
             if metric.per_class:
                 yield from self._per_class(metric, share)
-        if self._shares.slices:
-            yield from self._slices(ERROR, self._shares.slices)
+        if self.shares.slices:
+            for metric in self.question.sliced:
+                yield from self._slices(metric, self.shares.slices / len(self.question.sliced))
             sliced = [metric for metric in self.question.differences if not metric.per_class]
             for metric in sliced:
-                yield from self._slices(metric, self._shares.sliced_differences / len(sliced))
-        if self._shares.pairs:
+                yield from self._slices(metric, self.shares.sliced_differences / len(sliced))
+        if self.shares.pairs:
             yield self._pairs()
+
+    def levels(self, column: int) -> Levels:
+        """The levels of one slice column that occur."""
+        if self._is_grouped:
+            units = self._units(self._losses, column)
+            found, cap = units.by(column), _CAP_BASE ** self._cap_power(units)
+            key = found.keys[column]
+        else:
+            found, cap = self._buckets(column), None
+            key = found.keys[0]
+        sizes = dict(zip(key.levels[key.codes], found.sums["n"][0].tolist(), strict=True))
+        name = self.counts.partitions.columns[column]
+        values = self.counts.partitions.ordered(name, list(sizes), self.question.accept)
+        names = dict(zip(values, short_names(values), strict=True))
+        return Levels(names, sizes, cap)
+
+    def proofs(self, metric: Metric, column: int, level: str) -> list[Proof]:
+        """For each model, the theorem and evidence on a metric at one level of a column."""
+        models = len(self.counts.models)
+        if self._is_grouped:
+            totals = self.counts.totals
+            own = totals.take(_at(totals.keys[column], level)).of(metric.name)
+            units = self._units(own)
+            affords = affords_histograms(models, self.groups or 0)
+            histograms = histograms_of(units.sums) if affords else None
+        else:
+            buckets = self._buckets(column)
+            units = buckets.take(_at(buckets.keys[0], level)).of(metric.name)
+            histograms = self.counts.histograms.get((metric.name, column, level))
+        return list(single_evidence(units.by().sums, histograms))
+
+    def _buckets(self, column: int) -> Totals:
+        """Without groups: the sums at each level of one slice column."""
+        assert self.counts.sliced is not None
+        return self.counts.sliced.take(_at(self.counts.sliced.keys["partition"], column))
+
+    @property
+    def gap_columns(self) -> list[int]:
+        return self.question.gap_columns(self.counts.partitions.columns, len(self.counts.models))
 
     @cached_property
     def groups(self) -> int | None:
@@ -79,21 +138,22 @@ class Prover:
         return "group" in self.counts.totals.keys
 
     @property
-    def _shares(self) -> AuditShares:
+    def shares(self) -> AuditShares:
         return audit_shares(
             slices=bool(self.counts.partitions.columns),
             pairs=self.question.compare and len(self.counts.models) > 1,
             baseline=self.question.baseline is not None,
+            gaps=bool(self.gap_columns),
         )
 
     @property
     def _shares_of_metrics(self) -> dict[Metric, Fraction]:
         """Slices are judged against the error and models ranked by it, so both imply it."""
-        implied = [ERROR] if self._shares.slices or len(self.counts.models) > 1 else []
+        implied = [ERROR] if self.shares.slices or len(self.counts.models) > 1 else []
         own = [each for each in METRICS.values() if each in {*implied, *self.question.metrics}]
         compared = self.question.differences
-        shares = dict.fromkeys(own, self._shares.overall / len(own))
-        return shares | {metric: self._shares.differences / len(compared) for metric in compared}
+        shares = dict.fromkeys(own, self.shares.overall / len(own))
+        return shares | {metric: self.shares.differences / len(compared) for metric in compared}
 
     def _lines(self, metric: Metric) -> list[int]:
         """The models that have a claim on this metric."""
@@ -224,7 +284,7 @@ class Prover:
             theorem,
             columns | {"rival": np.array(self.counts.models)[rival]},
             delta=self.question.delta,
-            share=self._shares.pairs / tests,
+            share=self.shares.pairs / tests,
             rule="ordered-pairs/1",
             models=self.counts.models,
             model=model,

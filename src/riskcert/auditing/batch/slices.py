@@ -21,6 +21,7 @@ MISSING_LEVEL = "(missing)"
 MOST_LEVELS = 10_000
 # A column with more distinct non-integers than this is a measurement, which needs cut points.
 MOST_MEASUREMENTS = 100
+MOST_GAP_LEVELS = 60
 MOST_PARTITIONS = 50_000
 MOST_CLAIMS = 5_000_000
 _ROWS_A_BUCKET = 4
@@ -103,7 +104,7 @@ class Partitions:
         partition = numbers.levels.astype(np.int64)[numbers.codes]
         first = table.keys[0]
         levels = [
-            self._ordered(name, first.levels[first.codes[partition == position]].tolist(), accept)
+            self.ordered(name, first.levels[first.codes[partition == position]].tolist(), accept)
             for position, name in enumerate(self.columns)
         ]
         position_of = [{name: index for index, name in enumerate(names)} for names in levels]
@@ -150,7 +151,7 @@ class Partitions:
         _check_levels(name, values)
         return Coded.of(codes, [value or MISSING_LEVEL for value in values])
 
-    def _ordered(self, name: str, levels: list[str], accept: Collection[str]) -> tuple[str, ...]:
+    def ordered(self, name: str, levels: list[str], accept: Collection[str]) -> tuple[str, ...]:
         if name in self.cuts:
             if levels == [MISSING_LEVEL]:
                 raise ValueError(f"Column {name!r} has cut points but no numbers; drop the cuts.")

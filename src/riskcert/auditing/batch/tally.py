@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from riskcert.auditing.batch.names import read_names, tidy_names
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
-from riskcert.auditing.batch.slices import Partitions, check_claims
+from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, Partitions, check_claims
 from riskcert.auditing.matching import MOST_LABELS, Spellings, match, read_labels
 from riskcert.auditing.totals import Coded, Totals, of_metric
 from riskcert.certificate.evidence import (
@@ -47,6 +47,7 @@ class Counts:
         Without groups: the buckets of all partitions, and the `products` of the models' losses.
     histograms
         Without groups: of each metric whose losses may be fractions, unless they cost too much.
+        For gaps there is also one for each (metric, column, level).
     """
 
     models: tuple[str, ...]
@@ -56,7 +57,7 @@ class Counts:
     totals: Totals
     sliced: Totals | None
     crossed: NDArray[np.int64] | None
-    histograms: Mapping[str, Histograms]
+    histograms: Mapping[Any, Histograms]
     spellings: Spellings
 
     @property
@@ -93,8 +94,8 @@ class Counts:
             sliced=sliced,
             crossed=np.sum(crossed, axis=0) if crossed else None,
             histograms={
-                metric: Histograms.merged([part.histograms[metric] for part in parts])
-                for metric in first.histograms
+                key: Histograms.merged([p.histograms[key] for p in parts if key in p.histograms])
+                for key in {key for part in parts for key in part.histograms}
                 if affords_histograms(len(first.models), sum(part.rows for part in parts))
             },
             spellings=Spellings.merged([part.spellings for part in parts]),
@@ -268,14 +269,14 @@ def _add_up(
     by_metric = _row_sums(answers, models, question)
     sums = {k: v for name, own in by_metric.items() for k, v in of_metric(name, own).items()}
     keys: dict[Any, Coded] = dict(classes)
-    sliced, crossed, histograms = None, None, {}
+    sliced, crossed = None, None
+    histograms: dict[Any, Histograms] = {}
     if batch.group.shape[1]:
         keys["group"] = read_names(batch, batch.group, 0)
         keys.update(levels)
     else:
         losses = by_metric[ERROR.name]
-        in_slices = losses if question.baseline is None else sums
-        sliced = partitions.count(Totals(levels, in_slices)) if levels else None
+        sliced = partitions.count(Totals(levels, sums)) if levels else None
         crossed = products(losses) if compared else None
         if affords_histograms(len(models), len(batch)):
             is_scored = question.given != "predictions"
@@ -284,6 +285,8 @@ def _add_up(
                 for name, own in by_metric.items()
                 if is_scored or METRICS[name].base
             }
+            for column in question.gap_columns(partitions.columns, len(models)):
+                histograms |= _by_level(histograms, by_metric, column, levels[column])
     totals = Totals(keys, sums).by(*keys)
     _check_classes(totals)
     return Counts(
@@ -297,6 +300,21 @@ def _add_up(
         histograms=histograms,
         spellings=seen,
     )
+
+
+def _by_level(
+    overall: Mapping[Any, Histograms], rows: Mapping[str, Sums], column: int, levels: Coded
+) -> dict[Any, Histograms]:
+    names = [name for name in rows if name in overall and not METRICS[name].base]
+    occurring = np.flatnonzero(np.bincount(levels.codes)) if names else ()
+    return {
+        (name, column, levels.levels[code]): histograms_of(
+            {key: sums[:, levels.codes == code] for key, sums in rows[name].items()}
+        )
+        for code in occurring
+        for name in names
+        if len(occurring) <= MOST_GAP_LEVELS
+    }
 
 
 def _check_classes(totals: Totals) -> None:

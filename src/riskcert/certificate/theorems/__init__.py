@@ -4,8 +4,31 @@ from types import MappingProxyType
 
 from riskcert.certificate.errors import FormatError
 from riskcert.certificate.theorems import (
+    auc,
+    calibration,
     coverage,
     decisions,
+    gaps,
+    held_out,
+    judged,
+    means,
+    periods,
+    rules,
+    schemes,
+    scores,
+    streams,
+    surrogate,
+    uniform,
+)
+from riskcert.certificate.theorems.base import Theorem
+
+_AREAS = (
+    periods,
+    gaps,
+    auc,
+    calibration,
+    decisions,
+    coverage,
     held_out,
     judged,
     means,
@@ -16,9 +39,6 @@ from riskcert.certificate.theorems import (
     surrogate,
     uniform,
 )
-from riskcert.certificate.theorems.base import Theorem
-
-_AREAS = (decisions, coverage, held_out, judged, means, rules, schemes, scores, streams, surrogate, uniform)
 
 THEOREMS = MappingProxyType({theorem.name: theorem for area in _AREAS for theorem in area.THEOREMS})
 

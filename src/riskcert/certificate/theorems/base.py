@@ -76,6 +76,8 @@ class Theorem:
     """The fields that change for the loss ``1 - x``, if the theorem gives lower bounds too."""
     upper_columns: Callable[..., Any] | None = None
     """``upper`` on arrays, if the theorem can serve a family of claims."""
+    upper_at_each: Callable[..., Any] | None = None
+    """``upper`` for an array of deltas, if there is a quicker way than one call for each."""
     metrics: tuple[str, ...] | None = None
     """The only metrics that it proves, if not all."""
     needs_fixed_rows: bool = False

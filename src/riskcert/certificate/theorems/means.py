@@ -34,12 +34,12 @@ def rounded_up(
     return points / grid, np.bincount(place, counts).astype(np.int64)
 
 
-def _gaffke(n: int, total: float, variance: float, delta: float, **histogram: Any) -> float:
+def _gaffke(n: int, total: float, variance: float, delta: Any, **histogram: Any) -> Any:
     values, counts = rounded_up(**histogram)
     highest, slack = float(values @ counts), n * 2 * SNAP
     if counts.sum() != n or not highest - n / histogram["grid"] - slack <= total <= highest + slack:
         raise ValueError("The histogram does not fit n and the total.")
-    return min(1.0, bounds.gaffke(values, counts, delta) + SNAP)
+    return np.minimum(1.0, bounds.gaffke_array(values, counts, -np.log(delta)) + SNAP)
 
 
 def _mirror(
@@ -68,7 +68,8 @@ GAFFKE = Theorem(
         "steps": list_of(COUNT),
         "counts": list_of(COUNT),
     },
-    upper=_gaffke,
+    upper=lambda delta, **fields: float(_gaffke(**fields, delta=[delta])[0]),
+    upper_at_each=_gaffke,
     mirror=_mirror,
 )
 

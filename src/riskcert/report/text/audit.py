@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.assumptions import within_range
 from riskcert.certificate.metrics import ERROR, METRICS, PAIRED
 from riskcert.report.findings import Findings, SliceFindings, class_claims, findings, own_claims
 from riskcert.report.text import context, phrases
 from riskcert.report.text.comparison import ComparisonText
+from riskcert.report.text.gaps import GapText
 from riskcert.report.text.judged import judge_sentences
 from riskcert.report.text.numbers import counted, percent
 from riskcert.report.text.phrases import MOST_NAMED, slice_name
@@ -30,14 +32,20 @@ def audit_summary(certificate: Certificate) -> list[str]:
         text = ComparisonText(certificate)
         verdicts = [text.sentence, *text.lines(), *text.uncompared()]
         leading = [*verdicts, *beside, *text.slice_lines(), *bounds]
+    gaps = GapText(certificate)
+    first, later = ([], gaps.proved()) if baseline_of(certificate) else (gaps.proved(), [])
     return [
+        *first,
         *leading,
         *other_models(certificate, found),
         *_paired_tests(found, words),
+        *later,
+        *gaps.others(),
         *(_slices(found.slices, model, words) if found.slices else []),
         *error_alone(certificate, found),
         *_where_the_rest_is(found, classes),
         context.assumption(certificate),
+        *within_range(certificate),
         f"No model may have been trained or tuned on these {words.unit}s. All the statements hold "
         "together, so you may choose among them.",
         context.attempts(certificate),
@@ -85,17 +93,20 @@ def error_alone(certificate: Certificate, found: Findings) -> list[str]:
     """Say which claims the verdicts on models and slices leave out."""
     verdicts = ["The order of the models"] * (len(found.ranking) > 1)
     verdicts += ["the paired tests"] * bool(found.worse_models or found.undecided)
-    verdicts += ["the slices"] * bool(found.slices)
-    metrics = dict.fromkeys(METRICS[proved.metric] for proved in certificate.claims_and_families)
-    others = [metric.title for metric in metrics if metric not in (ERROR, PAIRED)]
-    if not verdicts or not others or baseline_of(certificate) is not None:
-        return []
-    subject = phrases.joined(verdicts)
-    verb = "is" if len(verdicts) == 1 and not found.slices else "are"
-    return [
-        f"{phrases.capital(subject)} {verb} about the error alone, and not about "
-        f"the {' or the '.join(others)}."
-    ]
+    claims = certificate.claims_and_families
+    metrics = dict.fromkeys(METRICS[proved.metric].compared for proved in claims)
+    others = [metric for metric in metrics if metric not in (ERROR, PAIRED)]
+    sentences = []
+    if verdicts and others and baseline_of(certificate) is None:
+        sentences.append(
+            f"{phrases.capital(phrases.joined(verdicts))} {'are' if verdicts[1:] else 'is'} about "
+            f"the error alone, and not about the {' or the '.join(m.title for m in others)}."
+        )
+    sliced = {c.metric for c in claims if (c.slice if isinstance(c, Claim) else c.slicing)}
+    unsliced = [metric.title for metric in others if metric.per_class or metric.name not in sliced]
+    if found.slices and unsliced:
+        sentences.append(f"The slices say nothing about the {' or the '.join(unsliced)}.")
+    return sentences
 
 
 class _Words:

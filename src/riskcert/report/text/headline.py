@@ -15,6 +15,7 @@ from riskcert.report.text.gaps import GapText
 from riskcert.report.text.judged import judge_sentences
 from riskcert.report.text.model import trivial_guess
 from riskcert.report.text.numbers import counted
+from riskcert.report.text.phrases import population
 from riskcert.report.text.phrases import Words, opening, slice_name, subject, unit
 from riskcert.report.text.regression import regression_remarks, regression_sentence
 from riskcert.report.text.threshold import missed_target, rule_sentences
@@ -112,7 +113,7 @@ def _sentence(certificate: Certificate) -> list[Words]:
         first = f"this {'cut-off' if certificate.method == 'threshold' else 'model'}'s {first}"
     else:
         first = f"the {first} of {model!r}"
-    leads = [f"{opening(certificate)}, {first} on new {unit(certificate)}s is "]
+    leads = [f"{opening(certificate)}, {first} {population(certificate)} is "]
     leads += [f", its {name} is " for name, _ in others[:-1]]
     leads += [f" and its {name} is " for name, _ in others[-1:]]
     parts = []

@@ -3,15 +3,31 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
-from riskcert.certificate.theorems import judged, rules, schemes, uniform
+from riskcert.certificate import THEOREMS, Certificate, Claim
+from riskcert.certificate.metrics import (
+    CLASS_COLUMN,
+    CLEARED,
+    FLAGGED,
+    METRICS,
+    NEGATIVES,
+    POSITIVES,
+    Condition,
+)
+from riskcert.certificate.monitoring import watched_by
+from riskcert.certificate.records import Period
+from riskcert.certificate.theorems import decisions, judged, rules, schemes, uniform
 from riskcert.report.text.numbers import confidence, counted
 from riskcert.report.units import PLAIN, Units
 
 # Labels that say nothing without the name of their column.
 _BARE_LABELS = ("yes", "no", "y", "n", "true", "false", "1", "0", "-1", "positive")
 _ON_TRAINING_ROWS = {theorem.name for theorem in (*rules.THEOREMS, *uniform.THEOREMS)}
+_KINDS_OF_ROW: dict[Condition | None, str] = {
+    POSITIVES: "positive row",
+    NEGATIVES: "negative row",
+    FLAGGED: "flagged row",
+    CLEARED: "unflagged row",
+}
 MOST_NAMED = 10
 
 
@@ -37,25 +53,52 @@ def span(claim: Claim) -> str:
 
 
 def unit(certificate: Certificate) -> str:
-    """What the certificate counts: "row", "group", or in a long table "item"."""
+    """What the certificate counts: "row", "group", "scenario", or in a long table "item"."""
+    if certificate.method == "decision":
+        return "scenario"
     if certificate.record.groups:
         return "group"
     return "item" if certificate.record.request.item else "row"
 
 
+def population(certificate: Certificate) -> str:
+    """The rows that a model's claims are about: "on new rows", or those of a later period."""
+    if (period := certificate.record.period) is None:
+        return f"on new {unit(certificate)}s"
+    return f"averaged over the {unit(certificate)}s of {period_name(period)}"
+
+
+def period_name(period: Period) -> str:
+    return f"the period {' to '.join(dict.fromkeys([period.first, period.last]))}"
+
+
 def subject(certificate: Certificate, claim: Claim) -> str:
     """What a claim is about, such as "sensitivity for 'malignant'"."""
-    kind, units = METRICS[claim.metric].base or METRICS[claim.metric], Units.of_page(certificate)
+    kind, units = METRICS[claim.metric].compared, Units.of_page(certificate)
     positive = certificate.record.positive_label
     if kind.per_class:
         return f"{units.measure} on class {claim.slice.get(CLASS_COLUMN)!r}"
     if certificate.method == "monitor" and claim.slice:
-        return f"error at the alarm, over rows {claim.slice.get('rows')}"
+        name = watched_by(claim)
+        return (
+            f"{METRICS[name].title} at the alarm, over {rows_of(name)}s {claim.slice.get('rows')}"
+        )
     if not kind.needs_positive or positive is None:
         return units.title(kind.name)
     target = certificate.record.request.target
     needs_column = target and str(positive).casefold() in _BARE_LABELS
     return f"{kind.title} for {f'{target} = ' if needs_column else ''}{positive!r}"
+
+
+def watched_name(certificate: Certificate, metric: str) -> str:
+    """A monitor's metric, such as "sensitivity for 'fraud'"."""
+    kind, positive = METRICS[metric], certificate.record.positive_label
+    return f"{kind.title} for {positive!r}" if kind.needs_positive else kind.title
+
+
+def rows_of(metric: str) -> str:
+    """One of the rows that a metric is about, such as "positive row"."""
+    return _KINDS_OF_ROW.get(METRICS[metric].rows, "row")
 
 
 def statement(certificate: Certificate, claim: Claim) -> str:
@@ -81,7 +124,9 @@ def observed_on(claim: Claim, unit: str) -> str:
         return (
             f"{counted(claim.n, f'labelled {unit}')} and {claim.evidence['judged']:,} judged ones"
         )
-    if claim.theorem == schemes.COMPRESSION.name:
+    if THEOREMS[claim.theorem] in decisions.THEOREMS and (kept := claim.evidence["kept"]):
+        return f"{counted(claim.n, unit)}, counting the {kept:,} that were kept as broken"
+    if claim.theorem in (schemes.COMPRESSION.name, schemes.COMPRESSION_KL.name):
         return counted(claim.n - claim.evidence["kept"], f"training {unit}")
     return counted(claim.n, f"training {unit}" if claim.theorem in _ON_TRAINING_ROWS else unit)
 

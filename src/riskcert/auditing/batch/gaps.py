@@ -1,0 +1,121 @@
+"""Each level of a slice column against that column's reference level."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from riskcert.auditing.batch.proving import Levels, Prover
+from riskcert.auditing.batch.question import MOST_UNASKED_GAPS
+from riskcert.auditing.batch.ranges import range_names
+from riskcert.auditing.batch.slices import MISSING_LEVEL, MOST_GAP_LEVELS
+from riskcert.certificate import Claim
+from riskcert.certificate.metrics import Metric
+from riskcert.certificate.plans import part_of_level
+from riskcert.certificate.theorems.gaps import GAP, RATIO
+from riskcert.tabular.cells import as_numbers
+from riskcert.tabular.frames import listing
+from riskcert.tabular.values import find_value
+
+_MOST_GAPS = 5_000
+
+
+@dataclass
+class Gaps:
+    """The claims on gaps, and ``notes`` on the columns that have none."""
+
+    prover: Prover
+    notes: list[str] = field(default_factory=list)
+
+    def claims(self) -> Iterator[Claim]:
+        metrics = [metric for metric in self.prover.question.sliced if metric.gaps]
+        kinds = sum(len(metric.gaps) for metric in metrics) * len(self.prover.counts.models)
+        if kinds * sum(len(levels.names) for levels, _ in self._columns.values()) > _MOST_GAPS:
+            raise ValueError(
+                f"The levels, models and claims make more than {_MOST_GAPS:,} gaps, which is the "
+                "limit. Audit fewer models at a time, or name fewer references."
+            )
+        for column in self._columns:
+            for metric in metrics:
+                yield from self._claims(metric, column, kinds * len(self.prover.gap_columns))
+
+    @property
+    def references(self) -> dict[str, str] | None:
+        """The name of each column's reference level."""
+        names = self.prover.counts.partitions.columns
+        if not names or self.prover.question.error_slices:
+            return None
+        return {names[at]: levels.names[level] for at, (levels, level) in self._columns.items()}
+
+    @cached_property
+    def _columns(self) -> dict[int, tuple[Levels, str]]:
+        """For each column that gets gaps, its levels and the reference among them."""
+        prover, found = self.prover, {}
+        names, question = prover.counts.partitions.columns, prover.question
+        if names and not (prover.gap_columns or question.error_slices or question.baseline):
+            self.notes.append(
+                f"With over {MOST_UNASKED_GAPS} models times slice columns, gaps between levels "
+                "are bounded only for a column named by --reference COLUMN=LEVEL."
+            )
+        for column in prover.gap_columns:
+            levels = prover.levels(column)
+            if (reference := self._reference(names[column], levels)) is not None:
+                found[column] = levels, reference
+        return found
+
+    def _reference(self, name: str, levels: Levels) -> str | None:
+        question = self.prover.question
+        if len(levels.names) > MOST_GAP_LEVELS:
+            fault = f"Column {name!r} has over {MOST_GAP_LEVELS} levels, too many for gaps."
+            if name in question.references:
+                raise ValueError(f"{fault} Merge some, or give cut points.")
+            self.notes.append(fault)
+        elif name in question.references:
+            return self._named(name, levels)
+        elif (levels.cap or 1) > 1:
+            self.notes.append(
+                f"A group can have rows at several levels of {name!r}, so gaps between them need "
+                f"a reference that was chosen beforehand: --reference {name}=LEVEL."
+            )
+        elif len(levels.names) > 1:
+            return max(levels.names, key=lambda each: (each != MISSING_LEVEL, levels.sizes[each]))
+        return None
+
+    def _named(self, name: str, levels: Levels) -> str:
+        """The level that the user means. With cut points, any number in a range names it."""
+        question = self.prover.question
+        given = question.references[name]
+        if name in question.cuts and np.isfinite(number := as_numbers([given])[0]):
+            given = range_names(question.cuts[name])[bisect_right(question.cuts[name], number)]
+        if (level := find_value(given, list(levels.names))) is None:
+            raise ValueError(
+                f"The reference {given!r} is no level of {name!r}. "
+                f"Its levels are {listing(list(levels.names.values()), 20)}."
+            )
+        return str(level)
+
+    def _claims(self, metric: Metric, column: int, parts: int) -> Iterator[Claim]:
+        prover, (levels, reference) = self.prover, self._columns[column]
+        others = prover.proofs(metric, column, reference)
+        described = {"apart": (levels.cap or 1) == 1, "reference": levels.names[reference]}
+        described |= {} if levels.cap is None else {"most_levels": levels.cap}
+        for level in (level for level in levels.names if level != reference):
+            owns = prover.proofs(metric, column, level)
+            for model, (by, own), (_, other) in zip(
+                prover.counts.models, owns, others, strict=True
+            ):
+                part = part_of_level(len(levels.names) - 1, own["n"], prover.groups, levels.cap)
+                scale = {metric.scale: own[metric.scale]} if metric.scale else {}
+                for gap in metric.gaps:
+                    yield Claim.prove(
+                        gap.name,
+                        (RATIO if gap.is_ratio else GAP).name,
+                        {"by": by, "own": own, "other": other, "n": own["n"], **described, **scale},
+                        delta=prover.question.delta,
+                        share=prover.shares.gaps * part / parts,
+                        side="both",
+                        model=model,
+                        slice={prover.counts.partitions.columns[column]: levels.names[level]},
+                    )
