@@ -1,6 +1,6 @@
 """The logs in fixtures/logs were written by Inspect 0.3.299 and lm-evaluation-harness 0.4.13.
 
-Expected means are the ones that those programs printed.
+odd/deflate.eval is from Inspect 0.3.70. Expected means are the ones that those programs printed.
 """
 
 import hashlib
@@ -64,6 +64,7 @@ def test_the_same_doc_id_in_two_tasks_is_two_items():
     ("log", "options", "reported"),
     [
         ("inspect/odd/plain.json", {}, 1),
+        ("inspect/odd/deflate.eval", {"correct": "match/pass_at_2"}, 17 / 18),
         ("inspect/odd/reducers.eval", {"correct": "match/mean"}, 13 / 18),
         ("inspect/odd/reducers.eval", {"correct": "match/min"}, 1 / 3),
         ("inspect/odd/reducers.eval", {"correct": "match/pass_at_2"}, 17 / 18),
@@ -134,6 +135,26 @@ def test_a_log_that_could_flatter_its_model_stops(tmp_path, change, message):
     inspect_log(tmp_path, "second", change, model="other")
     with pytest.raises(ValueError, match=message):
         audit_files(tmp_path)
+
+
+def test_a_sample_that_was_scored_after_an_error_is_named(tmp_path):
+    log = inspect_log(tmp_path, change=lambda log: log["samples"][2].update(error={"message": "x"}))
+    assert audit_files(log).record.warnings[0].endswith("'3'.")
+
+
+def test_an_id_in_the_metadata_is_checked_for_repeated_subjects(tmp_path):
+    def patients(log):
+        log["results"]["scores"] = []
+        log["samples"] = [
+            {"id": i, "epoch": 1, "input": str(i), "metadata": {"patient_id": i // 5}}
+            | {"scores": {"match": {"value": "CI"[i // 5 % 2]}}}
+            for i in range(300)
+        ]
+
+    log = inspect_log(tmp_path, change=patients)
+    with pytest.raises(ValueError, match=r"--group metadata\.patient_id"):
+        audit_files(log)
+    assert audit_files(log, group="metadata.patient_id").overall.n == 60
 
 
 def test_runs_of_one_model_are_compared_or_averaged_on_request(tmp_path):

@@ -17,7 +17,17 @@ from riskcert.certificate.requests import AuditRequest
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.source import reading_notes
 
-_LISTS = ("predictions", "losses", "correct", "slices", "where", "accept", "claims", "lower", "upper")
+_LISTS = (
+    "predictions",
+    "losses",
+    "correct",
+    "slices",
+    "where",
+    "accept",
+    "claims",
+    "lower",
+    "upper",
+)
 
 
 def audit_files(paths: Paths, *, reading: ReadOptions | None = None, **options: Any) -> Certificate:
@@ -50,10 +60,10 @@ def audit_found(
     results = set(map(harness.results_beside, samples))
     tables = [file for file in files if file not in results and not harness.is_results(file)]
     # A samples file is also a table in JSON Lines, whose columns the user may give other roles.
-    has_roles = request.truth or request.predictions or request.judge
-    has_roles = has_roles or request.items not in ([], ITEM_COLUMNS)
+    has_items = request.items not in ([], ITEM_COLUMNS)
+    has_roles = any([request.truth, request.predictions, request.judge, has_items])
     if logs and not (has_roles and samples == logs):
-        _check_logs([file for file in tables if file not in logs], bool(has_roles))
+        _check_logs([file for file in tables if file not in logs], has_roles)
         return _audit_logs(list(files), request, scheduler)
     if request.failed_as_wrong:
         raise ValueError("--failed-as-wrong is for logs. In a table, score such rows as wrong.")

@@ -63,10 +63,12 @@ def names_of(files: Sequence[Path]) -> dict[Path, str]:
     return dict(sorted(names.items(), key=lambda entry: entry[1]))
 
 
-def joint_hash(parts: Sequence[Source]) -> str:
-    """The hash of what sha256sum prints for the files, in order of name."""
-    lines = "".join(f"{part.sha256}  {part.name}\n" for part in parts)
-    return hashlib.sha256(os.fsencode(lines)).hexdigest()
+def joint_facts(parts: Sequence[Source]) -> dict[str, str]:
+    """One name and one hash for the files. The hash is of what sha256sum prints for them."""
+    if len(parts) == 1:
+        return {"name": parts[0].name, "sha256": parts[0].sha256}
+    lines = os.fsencode("".join(f"{part.sha256}  {part.name}\n" for part in parts))
+    return {"name": f"{len(parts):,} files", "sha256": hashlib.sha256(lines).hexdigest()}
 
 
 def _results_of(files: Sequence[Path]) -> list[Path]:

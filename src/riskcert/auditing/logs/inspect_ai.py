@@ -9,6 +9,7 @@ from typing import Any
 
 from riskcert.auditing.logs.inspect_files import DAMAGE, entries
 from riskcert.auditing.logs.log import Item, Log, Score, fields_of, limited, unlike_reported
+from riskcert.tabular.frames import listing
 
 # As Inspect's value_to_float: correct, incorrect, partly correct, no answer; then any letter case.
 _GRADES = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0}
@@ -40,6 +41,7 @@ class _Run:
         self._header: dict[str, Any] = {}
         self._items: dict[str, Item] = {}
         self._epochs: dict[str, dict[int, dict[Key, float]]] = defaultdict(dict)
+        self._scored_after_error: set[str] = set()
         self._reduced: dict[Key, dict[str, dict[str, float]]] = {}
 
     def add(self, key: str, value: Any, wanted: Collection[str]) -> None:
@@ -48,6 +50,8 @@ class _Run:
             if value["epoch"] == 1 or name not in self._items:
                 fields = fields_of(value, wanted, "metadata")
                 self._items[name] = Item(name, _content(value["input"]), fields)
+            if value.get("error") and value.get("scores"):
+                self._scored_after_error.add(name)
             self._epochs[name][value["epoch"]] = {
                 key: number
                 for scorer, score in (value.get("scores") or {}).items()
@@ -73,6 +77,12 @@ class _Run:
             if (column := metric.get("params", {}).get("cluster"))
         }
         names = sorted(self._items)
+        warnings = limited(model, task, len(names), spec["dataset"].get("samples"))
+        if self._scored_after_error:
+            warnings.append(
+                f"Samples of {model!r} on task {task!r} ended in an error, and count with the "
+                f"scores that the log gives them: {listing(sorted(self._scored_after_error))}."
+            )
         return Log(
             file=file,
             model=model,
@@ -80,7 +90,7 @@ class _Run:
             items=[self._items[name] for name in names],
             scores=dict(self._scores(names, reported)),
             fault=self._fault(),
-            warnings=limited(model, task, len(names), spec["dataset"].get("samples")),
+            warnings=warnings,
             clusters=sorted(clusters),
         )
 
@@ -138,7 +148,7 @@ def _figures(scores: list[Any], reducer: str) -> list[float]:
         for score in scores
         if (score.get("reducer") or "mean") == reducer
         for metric in score["metrics"].values()
-        if metric["value"] is not None
+        if not math.isnan(_number(metric["value"]))
     ]
     means = [value for name, value in metrics if name in _MEANS]
     return means or [value for name, value in metrics if "stderr" not in name]

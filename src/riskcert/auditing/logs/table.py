@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from riskcert._util.progress import track
 from riskcert.auditing.batch.selection import Selection
 from riskcert.auditing.logs import choosing, harness
-from riskcert.auditing.logs.finding import is_log, joint_hash, located, names_of
+from riskcert.auditing.logs.finding import is_log, joint_facts, located, names_of
 from riskcert.auditing.logs.inspect_ai import read_inspect
 from riskcert.auditing.logs.inspect_files import is_inspect
 from riskcert.auditing.logs.log import Log
@@ -32,11 +32,12 @@ class LogTable(TableStream):
 
     def __init__(self, files: Sequence[Path], request: AuditRequest) -> None:
         self._names = names_of(files)
-        self.name = f"{len(files):,} files" if files[1:] else files[0].name
-        self._logs = list(self._read_logs(_fields_named(request)))
+        self.name = "The table made of the logs"
+        wanted = _fields_named(request)
+        self._logs = list(self._read_logs(wanted))
         self._starts = [0, *accumulate(len(log.items) for log in self._logs)]
         self.parts = [self._part(file) for file in self._names]
-        fields = sorted({name for log in self._logs for item in log.items for name in item.fields})
+        fields = sorted({name for log in self._logs for name in _fields_shown(log, wanted)})
         own = [*_OF_A_LOG, "item", "content", SCORE_COLUMN]
         self._header_hint = "A sample's own fields are named as in doc.topic or metadata.topic."
         super().__init__(list(dict.fromkeys([*own, *fields])), own)
@@ -85,8 +86,7 @@ class LogTable(TableStream):
             yield pa.table([pa.array(text, pa.large_string()) for text in texts], names=columns)
 
     def _facts(self) -> dict[str, Any]:
-        whole = joint_hash(self.parts) if self.parts[1:] else self.parts[0].sha256
-        return {"format": "logs", "sha256": whole}
+        return joint_facts(self.parts) | {"format": "logs"}
 
     def _read_logs(self, wanted: list[str]) -> Iterator[Log]:
         for file in track(list(filter(is_log, self._names)), "Reading"):
@@ -127,6 +127,14 @@ class LogTable(TableStream):
                     f"Failed or unscored samples of {log.model!r} on task {log.task!r}, each given "
                     f"the worst score: {failed:,}."
                 )
+
+
+def _fields_shown(log: Log, wanted: list[str]) -> Iterator[str]:
+    """An id that never repeats within its task marks no subjects, though other tasks reuse it."""
+    for name in {name for item in log.items for name in item.fields}:
+        values = [item.fields[name] for item in log.items if name in item.fields]
+        if name in wanted or len(set(values)) < len(values):
+            yield name
 
 
 def _fields_named(request: AuditRequest) -> list[str]:

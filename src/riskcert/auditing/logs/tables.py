@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from riskcert.auditing.logs.finding import joint_hash, names_of
+from riskcert.auditing.logs.finding import joint_facts, names_of
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.source import Source
 from riskcert.tabular.files.stream import TableStream
@@ -24,7 +24,7 @@ class JoinedTables(TableStream):
 
     def __init__(self, files: Mapping[Path, ReadOptions | None]) -> None:
         self._names, self._options = names_of(list(files)), files
-        self.name = f"{len(files):,} files"
+        self.name = f"The table made of {len(files):,} files"
         self.parts: list[Source] = []
         self._tables: list[TableStream] = []
         self._starts: list[int] = []
@@ -39,7 +39,8 @@ class JoinedTables(TableStream):
 
     def where(self, position: int) -> str:
         part = bisect_right(self._starts, position) - 1
-        return self._tables[part].where(position - self._starts[part])
+        table, name = self._tables[part], self._names[list(self._names)[part]]
+        return table.where(position - self._starts[part]).replace(f"of {table.name}", f"of {name}")
 
     def _read(self, columns: list[str]) -> Iterator[pa.Table]:
         raise NotImplementedError("Each file's own stream reads it, in batches_and_copies.")
@@ -62,7 +63,7 @@ class JoinedTables(TableStream):
                 self.parts.append(replace(table.source, name=name))
 
     def _facts(self) -> dict[str, Any]:
-        return {"format": "tables", "sha256": joint_hash(self.parts)}
+        return joint_facts(self.parts) | {"format": "tables"}
 
     def _models(self) -> list[str]:
         names = list(self._names.values())

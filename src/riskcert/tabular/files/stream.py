@@ -65,8 +65,8 @@ class TableStream(ExitStack, ABC):
     @property
     def source(self) -> Source:
         """The record of this reading, complete once the last batch is read."""
-        width = self._counts.total()
-        return Source(name=self.name, rows=self._rows_read, columns=width, **self._facts())
+        facts = {"name": self.name} | self._facts()
+        return Source(rows=self._rows_read, columns=self._counts.total(), **facts)
 
     def find(self, names: Sequence[str]) -> list[str]:
         """Give the table's own spelling of each name, or say which are absent or repeated."""
