@@ -22,6 +22,7 @@ def certify(
     claims: options.Claims = None,
     positive: options.Positive = None,
     group: str | None = None,
+    time: str | None = None,
     drop: list[str] | None = None,
     unlabelled: str | None = None,
     sensitivity: float | None = None,
@@ -58,6 +59,9 @@ def certify(
         auto blends several kinds; rules and scm give rules that a person can read.
     group
         A column, such as the patient, whose rows belong together and count once.
+    time
+        A column of dates or numbers. Train on earlier rows, and bound the average over the later
+        ones. That allows for drift, and says nothing of the future.
     drop
         A column to leave out. Repeat it for several.
     unlabelled

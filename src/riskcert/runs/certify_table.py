@@ -42,7 +42,14 @@ def certify_table(
     table = read_table(path, options, unused=request.drop)
     accept = match_names(request.accept, table.frame.columns.tolist(), table.source.name)
     rows = labelled_rows(
-        table, request.target, request.group, request.drop, request.skip_unlabelled, accept, numeric
+        table,
+        request.target,
+        request.group,
+        request.drop,
+        request.skip_unlabelled,
+        accept,
+        numeric,
+        request.time,
     )
     if rows.y.dtype.kind == "f":
         model = _regressor(request, unlabelled is not None, jobs)
@@ -52,7 +59,7 @@ def certify_table(
             "If it is one, add --regression."
         )
     recorded: dict[str, Any] = {"data": table.source}
-    extras: dict[str, Any] = {} if rows.groups is None else {"groups": rows.groups}
+    extras = rows.extras
     if unlabelled is not None:
         further = read_table(unlabelled, options)
         match_names(rows.X.columns, further.frame.columns.tolist(), str(unlabelled))
@@ -126,13 +133,18 @@ def _regressor(request: TrainingRequest, has_unlabelled: bool, jobs: int | None)
             )
     assert request.delta is not None
     is_given = request.coverage is not None
+    # A later period has no proof for intervals, so its default claim is on the mean error.
+    usual = None if request.time else DEFAULT_COVERAGE
+    claims = (*request.claims, *[COVERAGE.name] * is_given)
+    if request.time and not claims and request.tolerance is None:
+        claims = (MAE.name,)
     return CertifiedRegressor(
         method=request.method or "holdout",
-        coverage=request.coverage if is_given else DEFAULT_COVERAGE,
+        coverage=request.coverage if is_given else usual,
         tolerance=request.tolerance,
         cap=request.cap,
         delta=request.delta,
-        claims=(*request.claims, *[COVERAGE.name] * is_given),
+        claims=claims,
         random_state=request.seed,
         n_jobs=jobs,
         attempts=request.attempts,
@@ -166,6 +178,7 @@ def _rule_learner(request: TrainingRequest, has_unlabelled: bool) -> type:
         f"--method {request.method}": request.method not in (None, "compression"),
         "--claim": not set(request.claims) <= {"error"},
         "--group": request.group is not None,
+        "--time": request.time is not None,
         "--sensitivity": request.sensitivity is not None,
         "--specificity": request.specificity is not None,
         "--unlabelled": has_unlabelled,

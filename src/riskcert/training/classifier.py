@@ -53,7 +53,8 @@ class CertifiedClassifier(ClassifierMixin, CertifiedModel, FittedClassifier):
     delta : float
         The chance that any of the claims fails.
     claims : sequence of str
-        Among "error", "sensitivity", "specificity", "precision", "npv" and "per_class".
+        Among "error", "sensitivity", "specificity", "precision", "npv" and "per_class", and for
+        the scores "auc", "brier" and "calibration".
     positive : label, optional
         Required by the claims that depend on it, and by a threshold.
     sensitivity, specificity : float, optional
@@ -66,6 +67,8 @@ class CertifiedClassifier(ClassifierMixin, CertifiedModel, FittedClassifier):
         Columns to go on with, although ``fit`` stops at them. The certificate records your word.
     attempts : int
         How many runs you will make in all, if you mean to keep the best.
+    encoder : str or path, optional
+        A frozen sentence encoder for free text: a name on the Hugging Face Hub, or a folder.
 
     Attributes
     ----------
@@ -98,16 +101,23 @@ class CertifiedClassifier(ClassifierMixin, CertifiedModel, FittedClassifier):
     n_jobs: int | None = None
     accept: Sequence[str] = ()
     attempts: int = 1
+    encoder: Any = None
 
     def fit(
-        self, X: Any, y: Any, groups: Any = None, unlabelled: Any = None, unused: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        unlabelled: Any = None,
+        unused: Any = None,
+        time: Any = None,
     ) -> Self:
         """Train and certify. A table that shows related rows, or a leak, raises ValueError.
 
         Parameters
         ----------
-        X : array, or pandas or polars frame
-            Text columns and missing values are welcome.
+        X : array, sparse matrix, or pandas or polars frame
+            Categories, free text, vectors and missing values are welcome.
         y : array of labels
         groups : array, optional
             Rows with one value here (one patient, say) stay together and count once.
@@ -115,8 +125,11 @@ class CertifiedClassifier(ClassifierMixin, CertifiedModel, FittedClassifier):
             Further rows from the same source, for ``method="refit"``.
         unused : frame, optional
             Columns that are no features, but may show that rows are related.
+        time : array of dates or numbers, optional
+            Train on earlier rows, and bound averages over the later ones, not over the future.
+            A column of X with the same name is left out.
         """
-        sample, screening = self._certify(X, y, groups, unlabelled, unused)
+        sample, screening = self._certify(X, y, groups, unlabelled, unused, time)
         self.classes_ = np.unique(sample.y)
         screening.warn()
         warn_if_missed(self.certificate_)

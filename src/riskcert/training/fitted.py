@@ -7,7 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.certificate import Certificate
+from riskcert.tabular.columns.vectors import SPARSE, as_sparse_rows, width_of
 from riskcert.tabular.frames import as_frame, select_columns
+from riskcert.training.encoder.frozen import Encoder
 
 
 def has_names(X: Any) -> bool:
@@ -20,6 +22,7 @@ class FittedModel:
     certificate_: Certificate
     predictor_: Any
     n_features_in_: int
+    _encoder: Encoder | None = None
     # The columns' names, whether the user gave those names, and whether X was a frame.
     _names: list[str]
     _named: bool
@@ -37,12 +40,14 @@ class FittedModel:
         return frame
 
     def _as_trained(self, X: Any) -> pd.DataFrame:
-        frame = as_frame(X)
+        was_sparse = self._names == [SPARSE] and not self._named
+        frame = as_sparse_rows(X) if was_sparse else as_frame(X)
         if has_names(X) and self._named:
             return select_columns(frame, self._names)
-        if frame.shape[1] != self.n_features_in_:
+        # A sparse matrix without rows shows no width.
+        if width_of(frame) != self.n_features_in_ and (len(frame) or not was_sparse):
             raise ValueError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"X has {width_of(frame)} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
         return frame.set_axis(self._names, axis="columns")

@@ -14,7 +14,8 @@ from riskcert.certificate.metrics import CUT_OFF_RATES, asked_metrics
 from riskcert.certificate.shares import check_delta
 from riskcert.tabular.accepting import with_roles
 from riskcert.tabular.alignment import check_aligned
-from riskcert.tabular.frames import as_frame, select_columns
+from riskcert.tabular.columns.vectors import as_features, width_of
+from riskcert.tabular.frames import select_columns
 from riskcert.tabular.groups import number_groups
 from riskcert.tabular.labels import check_classes, describe_missing, find_positive
 from riskcert.tabular.targets import MOST_CLASSES, read_numbers
@@ -34,8 +35,8 @@ def checked_sample(
         unlabelled = checked_frame(unlabelled)
         if by_name:
             unlabelled = select_columns(unlabelled, frame.columns)
-        elif unlabelled.shape[1] != frame.shape[1]:
-            raise ValueError(f"The unlabelled rows need {frame.shape[1]} columns, as X has.")
+        elif (width_of(unlabelled), unlabelled.shape[1]) != (width_of(frame), frame.shape[1]):
+            raise ValueError(f"The unlabelled rows need {width_of(frame)} columns, as X has.")
         unlabelled = unlabelled.set_axis(frame.columns, axis="columns")
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
@@ -47,10 +48,10 @@ def checked_sample(
 
 
 def checked_frame(X: Any) -> pd.DataFrame:
-    frame = as_frame(X)
+    frame = as_features(X)
     if not len(frame):
         raise ValueError("The table has no rows.")
-    if not frame.shape[1]:
+    if not width_of(frame):
         raise ValueError(
             f"The table has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
         )
@@ -108,7 +109,8 @@ def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
                 f"The {rate} to guarantee must be between 0 and 1, as in 0.9; got {value!r}."
             )
     positive = settings["positive"]
-    if targets or positive is not None or any(each.needs_positive for each in metrics):
+    is_needed = any(each.needs_positive and not each.positive_is_optional for each in metrics)
+    if targets or positive is not None or is_needed:
         positive = find_positive(classes.tolist(), positive)
     return Goal(
         delta=check_delta(settings["delta"]),

@@ -16,11 +16,15 @@ from riskcert.certificate.records import (
 from riskcert.certificate.requests import TrainingRequest
 from riskcert.tabular.cells import as_text
 from riskcert.tabular.checks import Screening
+from riskcert.tabular.columns.vectors import width_of
 from riskcert.tabular.values import value_of
+from riskcert.training.encoder.frozen import Encoder
+from riskcert.training.encoder.notes import text_notes
 from riskcert.training.goal import Goal
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.protocols import Predictor
 from riskcert.training.split.sample import Sample
+from riskcert.training.split.timed import TimedSample
 
 _FINGERPRINTED_ROWS = 2_000
 _NUMBERED_ROWS = 200
@@ -28,15 +32,24 @@ _COLUMNS_NAMED = 60
 
 
 def training_record(
-    sample: Sample, goal: Goal, outcome: Outcome, screening: Screening, names: dict[str, Any]
+    sample: Sample,
+    goal: Goal,
+    outcome: Outcome,
+    screening: Screening,
+    names: dict[str, Any],
+    encoder: Encoder | None,
 ) -> TrainingRecord:
     """``names`` are the request's fields that name columns."""
+    columns = outcome.predictor.columns_
+    labels, period = sample.y, None
+    if isinstance(sample, TimedSample):
+        labels, period = sample.y[outcome.certifying], sample.period(outcome.certifying)
     return TrainingRecord(
         request=TrainingRequest(seed=sample.seed, **goal.request, **names),
         sample=SampleRecord(
             rows=len(sample.y),
             columns=sample.X.columns[:_COLUMNS_NAMED].tolist(),
-            width=sample.X.shape[1],
+            width=width_of(sample.X),
             groups=None if sample.groups is None else sample.units,
         ),
         model=ModelRecord(
@@ -45,11 +58,14 @@ def training_record(
             blocks=outcome.blocks,
             predictions_sha256=fingerprint(outcome.predictor, sample),
         ),
-        trivial=None if outcome.regression else _commonest(sample.y),
+        trivial=None if outcome.regression else _commonest(labels),
         regression=outcome.regression,
-        notes=outcome.predictor.columns_.notes(),
+        scores=outcome.scores,
+        encoder=encoder.record if encoder else None,
+        notes=[*columns.notes(), *text_notes(columns, encoder)],
         operating_point=outcome.operating_point,
         rows=RowRoles(**outcome.rows),
+        period=period,
         **screening.provenance(),
     )
 

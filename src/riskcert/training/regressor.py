@@ -87,7 +87,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedModel, FittedRegressor):
     attempts: int = 1
     encoder: Any = None
 
-    def fit(self, X: Any, y: Any, groups: Any = None, unused: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, unused: Any = None, time: Any = None) -> Self:
         """Train and certify. A table that shows related rows, or a leak, raises ValueError.
 
         Parameters
@@ -99,8 +99,11 @@ class CertifiedRegressor(RegressorMixin, CertifiedModel, FittedRegressor):
             Rows with one value here (one patient, say) stay together and count once.
         unused : frame, optional
             Columns that are no features, but may show that rows are related.
+        time : array of dates or numbers, optional
+            Train on earlier rows, and bound averages over the later ones, not over the future.
+            A column of X with the same name is left out. It needs ``coverage=None``.
         """
-        self._certify(X, y, groups, None, unused)[1].warn()
+        self._certify(X, y, groups, None, unused, time)[1].warn()
         for sentence in why_unbounded(self.certificate_):
             warnings.warn(sentence, TargetMissedWarning, stacklevel=2)
         return self

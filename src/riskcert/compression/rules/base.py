@@ -31,7 +31,7 @@ from riskcert.compression.rules.layout import index_table
 from riskcert.compression.rules.model import DecisionList
 from riskcert.compression.rules.pilot import plan_routes
 from riskcert.compression.rules.rowsets import RowSet
-from riskcert.compression.rules.screening import column_notes, find_ids
+from riskcert.compression.rules.screening import check_some_usable, column_notes, find_ids
 from riskcert.compression.rules.table import Table
 from riskcert.compression.rules.table_check import check_rule_table, check_same_meaning
 from riskcert.tabular.accepting import accepted_names, recorded_names, with_roles
@@ -98,6 +98,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         seed = int(seed if _is_whole(seed) else check_random_state(seed).randint(2**31 - 1))
         samples = [Sample(table, labels, one) for one in plan_routes(table, self.pilot_rows, seed)]
         ids = find_ids(table, accept)
+        check_some_usable(table, ids)
         jobs = min(effective_n_jobs(self.n_jobs), 1 + table.n * table.p // _CELLS_PER_THREAD)
         with ThreadPoolExecutor(jobs) as threads:
             mapper = threads.map if jobs > 1 else map

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskcert.compression.rules.table import Table
+from riskcert.tabular.cells import factorize
 from riskcert.tabular.columns import ColumnTypes, has_number_dtype
 from riskcert.tabular.dates import may_be_dates
 from riskcert.tabular.frames import listing
@@ -32,6 +33,17 @@ def find_ids(table: Table, accept: Collection[str] = ()) -> list[int]:
     types = ColumnTypes.infer(table.frame([*suspects, *others.tolist()]), accept=accept)
     left_out = {*types.ids, *types.hidden_dates}
     return [column for column in suspects if table.name(column) in left_out]
+
+
+def check_some_usable(table: Table, left_out: list[int]) -> None:
+    """Refuse a table in which only ids and calendar dates vary."""
+    kept = (column for column in range(table.p) if column not in left_out)
+    if left_out and not any(len(factorize(table.frame([j]).iloc[:, 0])[1]) > 1 for j in kept):
+        raise ValueError(
+            f"No column can be learned from (ids, dates or free text: "
+            f"{listing(map(table.name, left_out))}), so the model would be a constant guess. Add a "
+            "column of numbers or categories. Rules read no free text, but the default model does."
+        )
 
 
 def _by_name(table: Table, accept: Collection[str]) -> list[int]:

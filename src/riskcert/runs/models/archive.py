@@ -9,6 +9,7 @@ import json
 import math
 from collections.abc import Mapping
 from fractions import Fraction
+from pathlib import PurePath
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -47,8 +48,12 @@ class _Encoder:
                 return {"float": str(value)}
             case None | str() | int() | float():
                 return value
+            case PurePath():
+                return str(value)
             case Fraction():
                 return {"fraction": str(value)}
+            case range(start=0, step=1):
+                return {"range": len(value)}
             case list():
                 return [self.encode(item) for item in value]
             case tuple():
@@ -114,6 +119,8 @@ class Archive:
                 return float(text)
             case {"fraction": str(text)}:
                 return Fraction(*map(int, text.split("/")))
+            case {"range": int(count)}:
+                return range(count)
             case {"tuple": list(items)}:
                 return tuple(self._decode(items))
             case {"dict": dict(values)}:

@@ -30,6 +30,7 @@ _FITTED_REGRESSOR = "predictor_ n_features_in_ _names _named _framed"
 _BLEND_MODEL = "classes_ order_ columns_ features_ blend_"
 _REGRESSION = "riskcert.training.regression"
 _BLOCKS = "riskcert.training.learner.blocks"
+_CLASSES = "riskcert.classes.hypotheses"
 _KERNEL = "name metric sharpness ridge centres coefficients"
 _LINEAR = "setting slopes offsets"
 
@@ -65,6 +66,15 @@ TAGS = {
     "support-machine/1": Kind(
         "riskcert.compression.schemes.support_vectors.SupportMachine", "machine"
     ),
+    "ordered-soa/1": Kind(
+        "riskcert.compression.from_online.OrderedPredictor", "hypotheses examples labels"
+    ),
+    "finite-sets/1": Kind(f"{_CLASSES}.finite_sets.FiniteSets", "size"),
+    "affine-subspaces/1": Kind(f"{_CLASSES}.affine.AffineSubspaces", "features dimension"),
+    "finite-class/1": Kind(f"{_CLASSES}.finite.FiniteClass", "table points hypotheses index"),
+    "point-index/1": Kind(f"{_CLASSES}.points.PointIndex", "names by"),
+    "bit-table/1": Kind(f"{_CLASSES}.storage.BitTable", "shape _packed"),
+    "sparse-table/1": Kind(f"{_CLASSES}.storage.SparseTable", "shape _starts _points"),
     # Models of a number.
     "regressor/1": Kind(
         "riskcert.training.regressor.CertifiedRegressor",
@@ -113,7 +123,7 @@ TAGS = {
     # Free text, vectors and sparse rows.
     "blocks/1": Kind("riskcert.tabular.columns.blocks.Blocks", "texts vectors sparse"),
     "block-scores/1": Kind(
-        f"{_BLOCKS}.scores.BlockScores", "readers lines places factors weights offsets"
+        f"{_BLOCKS}.scores.BlockScores", "readers lines places ridges factors weights offsets"
     ),
     "block-member/1": Kind(f"{_BLOCKS}.member.BlockMember", "name classes"),
     "line/1": Kind(f"{_BLOCKS}.lines.Line", "slopes offsets scales"),

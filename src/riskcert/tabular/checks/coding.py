@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.tabular.cells import MISSING_MARKS, as_measures, as_numbers, spellings
+from riskcert.tabular.columns.free_text import is_free_text
+from riskcert.tabular.columns.vectors import DIGEST
 from riskcert.tabular.dates import as_days
 
 Kind = Literal["whole", "fraction", "date", "code", "word"]
@@ -22,11 +24,13 @@ class Coding:
     """``codes`` numbers the values from 0, by size where they have one. A missing value is -1.
 
     A "code" is text with digits in it, such as P-017, and a "word" is any other text.
+    ``is_content`` marks free text, and the digests of vectors.
     """
 
     codes: NDArray[np.intp]
     count: int
     kind: Kind
+    is_content: bool = False
 
     @classmethod
     def of(cls, column: pd.Series) -> Self:
@@ -47,7 +51,12 @@ class Coding:
         sizes, kind = _sizes(values.to_numpy(dtype=object))
         if sizes is not None:
             merged = np.append(np.argsort(np.argsort(sizes, kind="stable")), -1)[merged]
-        return cls(merged[codes], len(values), kind)
+        codes, distinct = merged[codes], values.tolist()
+        is_content = sizes is None and (
+            any(text.startswith(DIGEST) for text in distinct[:1])
+            or is_free_text(str(column.name), distinct, np.bincount(codes[codes >= 0]))
+        )
+        return cls(codes, len(values), kind, is_content)
 
     @classmethod
     def _by_size(cls, column: pd.Series | NDArray[np.float64], kind: Kind) -> Self:

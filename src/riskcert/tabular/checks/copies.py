@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskcert.tabular.checks.agreement import Codes
-from riskcert.tabular.checks.subjects import MOST_COMPARED, Rows
+from riskcert.tabular.checks.subjects import MOST_COMPARED, Rows, Suspect
 
 # Of the different rows of some class, this share must have a copy.
 _COPIED, _FEWEST_ROWS = 0.3, 20
@@ -28,6 +28,11 @@ def copied_column(rows: Rows) -> str | None:
             whole = _numbered(whole, coding.codes)
             if len(whole) - whole.max() < _COPIED * _FEWEST_ROWS:
                 return None
+    for name, codes in columns.items():
+        # One column of texts is rich enough alone, if many of them are on one row only.
+        is_rich = rows.coding(name).is_content and np.mean(np.bincount(codes + 1) == 1) > _COPIED
+        if is_rich and not Suspect(name, rows).repeats_by_nature and _many_are_copied(rows, whole):
+            return name
     if len(columns) < _FEWEST_COLUMNS or not _many_are_copied(rows, whole):
         return None
     different = np.unique(whole, return_index=True)[1]

@@ -19,6 +19,7 @@ from riskcert.tabular.checks.findings import (
     remedy_of_accepting,
 )
 from riskcert.tabular.checks.watch import Watch
+from riskcert.tabular.columns.vectors import with_digests
 from riskcert.tabular.frames import as_frame, as_series, listing
 from riskcert.tabular.targets import binned
 
@@ -46,7 +47,7 @@ def screen(
     ``columns`` is all that is known of the rows, whether or not a model reads it. A ``numeric``
     target shows related rows through the bin that it falls in.
     """
-    numbers = as_numbers(labels) if numeric else None
+    columns, numbers = with_digests(columns), as_numbers(labels) if numeric else None
     labels = labels if numbers is None else binned(numbers, _BINS)
     found = check_subjects(_excerpts(columns, labels, groups), accept)
     if len(features):

@@ -38,6 +38,9 @@ _FALSE_SIGN_NAMED, _FALSE_SIGN = 1e-3, 1e-4
 _HARM_OF_IDS, _HARM_OF_MEASUREMENTS = 0.25, 0.5
 _LARGEST_SUBJECT = 30
 MOST_COMPARED = 60
+# Messages that are drawn one by one repeat too, but under this share of the different ones do.
+# More may if some are far commoner than others, which copying at random does not bring about.
+_REPEATED_MESSAGES, _REPEATED_IF_UNEVEN = 0.4, 0.65
 _PERCENTILES = 101
 _TOPIC = re.compile(r"(?i)class|label|target|categor|topic|task|intent|pred|answer")
 _PERSON = re.compile(
@@ -102,6 +105,8 @@ class Suspect:
     @property
     def looks_like_id(self) -> bool:
         """Whether it deserves a warning, if there is no sign."""
+        if self.repeats_by_nature:
+            return False
         if not self.repeats or is_subject_name(self.name):
             return self.repeats
         is_code = self._coding.kind == "code"
@@ -111,6 +116,8 @@ class Suspect:
     def signs(self) -> list[str]:
         """Why the column names subjects, in words; nothing if it does not seem to."""
         if len(self.sharing.sizes) < FEWEST_SUBJECTS or not self._is_plausible:
+            return []
+        if self.repeats_by_nature:
             return []
         sharp = self._agreeing(beyond_neighbours if self._coding.is_ordered else beyond_chance)
         if self._is_measurement:
@@ -147,6 +154,28 @@ class Suspect:
         """Whether the rows that share another column's value mostly share this one's."""
         found = matches(other.sharing, self._coding.codes)
         return found.same >= 0.5 * found.pairs > 0
+
+    @cached_property
+    def repeats_by_nature(self) -> bool:
+        """Whether these are messages of which a few are common, as "ok, thanks" is.
+
+        Equal messages agree in their label and are still independent. Oversampling, a join or
+        several rows for each passage repeat most of the texts, in all rows or in one class.
+        """
+        if not self._coding.is_content:
+            return False
+        filled = self.codes >= 0
+        parts = [filled]
+        if "labels" in self.rows.outcomes:
+            parts += [filled & (marks > 0) for marks in self.rows.outcomes["labels"].T]
+        counts = [np.unique(self.codes[part], return_counts=True)[1] for part in parts]
+        judged = [counts[0], *(each for each in counts[1:] if len(each) >= _MANY_CODES)]
+        are_few = all(
+            np.mean(each > 1)
+            < (_REPEATED_IF_UNEVEN if each.var() > 2 * each.mean() else _REPEATED_MESSAGES)
+            for each in judged
+        )
+        return are_few and not (self.repeats and any(map(self._is_condition, self.splitters)))
 
     @cached_property
     def _is_named(self) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from riskcert.tabular.cells import as_measures, as_numbers, factorize
 from riskcert.tabular.columns import date_features, meaning
+from riskcert.tabular.columns.blocks import Blocks
 from riskcert.tabular.columns.judging import LARGEST, Judge, as_quantities, count_words
 from riskcert.tabular.dates import as_days, as_moments
 from riskcert.tabular.frames import as_frame, listing, select_columns
@@ -55,6 +56,8 @@ class ColumnTypes:
         The ids that are only text that is nearly all different. They may be free text.
     stray : dict
         How many cells of a numeric or date column held other text, and were read as missing.
+    blocks : Blocks or None
+        The columns of free text, vectors and sparse rows. Of these, ``names`` has only entries.
     """
 
     names: list[str] = field(default_factory=list)
@@ -72,16 +75,32 @@ class ColumnTypes:
     signs: dict[str, str] = field(default_factory=dict)
     distinct_texts: list[str] = field(default_factory=list)
     by_first_rules: bool = False
+    blocks: Blocks | None = None
 
     @staticmethod
-    def infer(frame: Any, groups: Any = None, accept: Collection[str] = ()) -> "ColumnTypes":
+    def infer(
+        frame: Any,
+        groups: Any = None,
+        accept: Collection[str] = (),
+        *,
+        texts: bool = False,
+        vectors: bool = False,
+    ) -> "ColumnTypes":
         """Judge each column from the given rows, which must be training rows.
 
         ``groups`` has a code for each row. A calendar date is a feature only if it is in
-        ``accept``, and a subject's id never is.
+        ``accept``, and a subject's id never is. ``texts`` and ``vectors`` say whether the
+        learner can read such columns.
         """
         types = ColumnTypes(by_first_rules=isinstance(accept, FirstRules))
-        return Judge(types, groups, accept).judge(as_frame(frame))
+        if types.by_first_rules:
+            texts = vectors = False
+        return Judge(types, groups, accept, texts, vectors).judge(as_frame(frame))
+
+    @property
+    def are_usable(self) -> bool:
+        """Whether there is anything to learn from."""
+        return bool(self.names or self.blocks)
 
     @property
     def categorical(self) -> NDArray[np.bool_]:
@@ -90,7 +109,7 @@ class ColumnTypes:
 
     def encode(self, frame: Any) -> NDArray[np.float64]:
         """Give finite numbers and level codes, with NaN for missing cells and unseen levels."""
-        given, plain = as_frame(frame), self._plain_names()
+        given, plain = self._with_entries(frame), self._plain_names()
         frame = select_columns(given, plain)
         matrix = np.empty((len(frame), len(self.names)), dtype=np.float64)
         ready = has_number_dtype(frame) & ~self.categorical[: len(plain)]
@@ -147,6 +166,8 @@ class ColumnTypes:
 
         Never call it on certifying rows: they are scored however they are written.
         """
+        if self.blocks:
+            self.blocks.check_same_meaning(as_frame(frame))
         frame = select_columns(as_frame(frame), self._read_names())
         for name, dtype in frame.dtypes.items():
             is_plain = dtype.kind in "biuf" and name not in self.dates and name not in self.signs
@@ -188,7 +209,15 @@ class ColumnTypes:
         return self.names[: len(self.names) - len(self.derived)]
 
     def _read_names(self) -> list[str]:
-        return list(dict.fromkeys([*self._plain_names(), *self.dates]))
+        """The table's own columns that are read cell by cell."""
+        own = [name for name in self._plain_names() if not (self.blocks and "\0" in name)]
+        return list(dict.fromkeys([*own, *self.dates]))
+
+    def _with_entries(self, frame: Any) -> pd.DataFrame:
+        frame = as_frame(frame)
+        if self.blocks is None:
+            return frame
+        return pd.concat([frame, self.blocks.entries(frame)], axis="columns")
 
     def _read(self, name: str, column: pd.Series) -> NDArray[np.float64]:
         if name in self.dates:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from riskcert.tabular.cells import as_measures, as_numbers, factorize, is_missing_mark, spellings
 from riskcert.tabular.columns import date_features, meaning
+from riskcert.tabular.columns.blocks import Blocks
+from riskcert.tabular.columns.free_text import is_free_text
 from riskcert.tabular.columns.identifiers import Subjects, is_counter, mostly_distinct
 from riskcert.tabular.dates import (
     UNSETTLED,
@@ -34,8 +36,11 @@ _QUANTITY = re.compile(r"[-+]?[0-9.]+ ?([^\W\d][^\d\s]{0,9}[23]?|°[CF]?)")
 class Judge:
     """Fills in the types, a column at a time."""
 
-    def __init__(self, types: "ColumnTypes", groups: Any, accept: Collection[str]) -> None:
-        self._types = types
+    def __init__(
+        self, types: "ColumnTypes", groups: Any, accept: Collection[str], texts: bool, vectors: bool
+    ) -> None:
+        self._types, self._blocks = types, Blocks()
+        self._reads_texts, self._reads_vectors = texts, vectors
         self._accept, self._subjects = accept, Subjects(groups, accept)
         self._moments: dict[str, Moments] = {}
         self._counters: list[str] = []
@@ -43,11 +48,16 @@ class Judge:
     def judge(self, frame: pd.DataFrame) -> "ColumnTypes":
         types = self._types
         for name, column in frame.items():
-            self._add(name, column)
+            if not (self._reads_vectors and self._blocks.add_numbers(name, column)):
+                self._add(name, column)
+        if self._blocks.names:
+            types.blocks = self._blocks
+            for name, entries in self._blocks.entries(frame).items():
+                self._add_measure(name, entries.to_numpy())
         if not types.by_first_rules:
             self._add_derived(frame.columns)
         # With nothing else to learn from, evenly spaced integers are a grid, not a row number.
-        if len(self._counters) < len(types.names):
+        if len(self._counters) < len(types.names) or types.blocks:
             for name in self._counters:
                 types.names.remove(name)
                 types.ids.append(name)
@@ -190,6 +200,8 @@ class Judge:
         is_distinct = mostly_distinct(len(levels), codes[filled])
         if len(texts) < 2:
             types.constants.append(name)
+        elif self._reads_texts and is_free_text(name, *_filled(codes, texts)):
+            self._blocks.texts.append(name)
         elif self._add_subject(name, np.where(filled, codes, np.nan)):
             return
         elif is_distinct and (len(levels) >= 10 or ID_NAME.search(name)):
@@ -198,6 +210,12 @@ class Judge:
         else:
             types.names.append(name)
             types.levels[name] = levels
+
+
+def _filled(codes: NDArray[np.intp], texts: list[str]) -> tuple[list[str], NDArray[np.intp]]:
+    """The texts that are not blank, and the count of each."""
+    counts = np.bincount(codes, minlength=len(texts))
+    return list(filter(None, texts)), counts[[bool(text) for text in texts]]
 
 
 def as_quantities(column: pd.Series, suffix: str) -> NDArray[np.float64]:

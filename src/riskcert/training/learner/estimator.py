@@ -13,13 +13,18 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.columns import ColumnTypes
-from riskcert.tabular.frames import as_frame, listing
+from riskcert.tabular.columns.vectors import as_features
+from riskcert.tabular.frames import listing, select_columns
+from riskcert.training.encoder.files import EncoderName
+from riskcert.training.encoder.frozen import Encoder
 from riskcert.training.learner._numeric import one_thread
 from riskcert.training.learner.blend import Blend
+from riskcert.training.learner.blocks.member import BlockMember, comparable
+from riskcert.training.learner.blocks.scores import BlockScores
 from riskcert.training.learner.features import Features
 from riskcert.training.learner.model import BlendModel
 from riskcert.training.learner.roster import KINDS, pilot_roster, roster
-from riskcert.training.learner.task import Task, some_rows
+from riskcert.training.learner.task import Member, Task, some_rows
 from riskcert.training.learner.weighing import tune, weigh
 
 # These bound the memory of a fit: a larger table is learned from a random subset of its rows.
@@ -43,6 +48,8 @@ class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
         Workers that try members at once. The result does not depend on it.
     accept : sequence of str
         Columns that the user has answered for. A calendar date is a feature only if it is here.
+    encoder : str or path, optional
+        A sentence encoder for the columns of free text.
 
     Attributes
     ----------
@@ -50,13 +57,17 @@ class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
     columns_ : ColumnTypes
     """
 
+    encoder: EncoderName | Encoder | None = None
+
     def __init__(
         self,
         family: str = "auto",
         random_state: int = 0,
         n_jobs: int | None = None,
         accept: Sequence[str] = (),
+        encoder: EncoderName | Encoder | None = None,
     ) -> None:
+        self.encoder = encoder
         self.accept = accept
         self.family = family
         self.random_state = random_state
@@ -73,19 +84,27 @@ class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
             raise ValueError(f"family must be one of {listing(KINDS)}, got {self.family!r}.")
         frame, y, units = _training_rows(X, y, groups, self.random_state)
         classes, labels = np.unique(y, return_inverse=True)
-        columns = ColumnTypes.infer(frame, None if groups is None else units, self.accept)
+        grouping = None if groups is None else units
+        columns = ColumnTypes.infer(frame, grouping, self.accept, texts=True, vectors=True)
         constant = Blend.constant(labels, len(classes))
         model = BlendModel(classes, np.arange(len(classes)), columns, None, constant)
-        if len(classes) < 2 or len(y) < _FEWEST_ROWS or not columns.names:
+        if len(classes) < 2 or len(y) < _FEWEST_ROWS or not columns.are_usable:
             return model
         matrix = columns.encode(frame)
         sizes = np.array([len(columns.levels.get(name, ())) for name in columns.names])
         widest = int(np.clip(_MOST_CELLS // len(y), _NARROWEST, _WIDEST))
         with one_thread():
-            model.features_ = Features(matrix, sizes, labels, widest, self.random_state)
-            task = _task(model, matrix, labels, units, self.random_state)
+            if columns.names:
+                model.features_ = Features(matrix, sizes, labels, widest, self.random_state)
+            scores = np.empty((len(y), 0))
+            if columns.blocks:
+                model.blocks_ = BlockScores.of(columns.blocks, Encoder.named(self.encoder))
+                scores = model.blocks_.fit(frame, np.eye(len(classes))[labels], units)
+            task = _task(model, matrix, scores, labels, units, self.random_state)
             del matrix
-            model.blend_ = self._blend(task)
+            members = self._roster(task) if columns.names else []
+            members += [BlockMember(model.blocks_.describe())] if model.blocks_ else []
+            model.blend_ = weigh(tune(members, task, self.n_jobs), task)
         return model
 
     def frozen(self, model: BlendModel) -> "FrozenLearner":
@@ -99,15 +118,18 @@ class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
         """
         pilot = _Pilot(**self.get_params())
         model = pilot.train(X, y, groups)
-        numbers = pd.DataFrame(model.columns_.encode(X), columns=model.columns_.names)
-        model.columns_ = ColumnTypes(names=model.columns_.names)
+        columns, frame = model.columns_, as_features(X)
+        numbers = pd.DataFrame(columns.encode(frame), columns=columns.names)
+        model.columns_ = ColumnTypes(names=columns.names)
+        if columns.blocks:
+            numbers = numbers.join(select_columns(frame, columns.blocks.names))
         return pilot.frozen(model), numbers
 
     def check(self, model: Any, X: pd.DataFrame) -> None:
         """Every member scores a row from that row alone, so there is nothing to refuse."""
 
-    def _blend(self, task: Task) -> Blend:
-        return weigh(tune(roster(self.family, task), task, self.n_jobs), task)
+    def _roster(self, task: Task) -> list[Member]:
+        return roster(self.family, task)
 
     def _new_rows(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
@@ -116,12 +138,13 @@ class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.input_tags.sparse = True
         return tags
 
 
 class _Pilot(DefaultLearner):
-    def _blend(self, task: Task) -> Blend:
-        return weigh(tune(pilot_roster(self.family, task), task, self.n_jobs), task)
+    def _roster(self, task: Task) -> list[Member]:
+        return pilot_roster(self.family, task)
 
 
 @dataclass(frozen=True)
@@ -130,7 +153,8 @@ class FrozenLearner:
 
     A fit is a deterministic function of the template and the rows given, and is many times
     cheaper than the template's. Labels that the template never met become new classes. A template
-    that is a constant guess has no choices to keep, and is fitted afresh.
+    that is a constant guess has no choices to keep, and is fitted afresh. So is one with scores of
+    text or vectors that meets a new class, which would change the number of its features.
     """
 
     learner: DefaultLearner
@@ -139,7 +163,8 @@ class FrozenLearner:
     def train(self, X: Any, y: Any, groups: Any = None) -> BlendModel:
         """Learn from the given rows, which usually include the template's."""
         template, seed = self.template, self.learner.random_state
-        if template.features_ is None:
+        has_new_scores = template.blocks_ and len(np.setdiff1d(y, template.classes_))
+        if has_new_scores or not (template.features_ or template.blocks_):
             return self.learner.train(X, y, groups)
         frame, y, units = _training_rows(X, y, groups, seed)
         met = np.concatenate([template.classes_, np.setdiff1d(y, template.classes_)])
@@ -148,7 +173,12 @@ class FrozenLearner:
         features = copy.copy(template.features_)
         model = BlendModel(classes, order, template.columns_, features, template.blend_)
         with one_thread():
-            task = _task(model, model.columns_.encode(frame), labels, units, seed)
+            scores = np.empty((len(y), 0))
+            if template.blocks_:
+                model.blocks_, targets = copy.copy(template.blocks_), np.eye(len(classes))[labels]
+                # Only other members learn from the scores of the training rows.
+                scores = model.blocks_.fit(frame, targets, units, scoring=features is not None)
+            task = _task(model, model.columns_.encode(frame), scores, labels, units, seed)
             model.blend_ = template.blend_.refit(task)
         return model
 
@@ -158,7 +188,7 @@ def _training_rows(
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """Give the rows to learn from, their labels, and their units numbered in random order."""
     check_aligned({"X": X, "y": y, "groups": groups})
-    frame, y = as_frame(X), column_or_1d(y)
+    frame, y = as_features(X), column_or_1d(y)
     if not len(y):
         raise ValueError("There are no rows to learn from.")
     names = np.arange(len(y)) if groups is None else np.asarray(groups)
@@ -171,13 +201,21 @@ def _training_rows(
 
 
 def _task(
-    model: BlendModel, matrix: np.ndarray, labels: np.ndarray, units: np.ndarray, seed: int
+    model: BlendModel,
+    matrix: np.ndarray,
+    scores: np.ndarray,
+    labels: np.ndarray,
+    units: np.ndarray,
+    seed: int,
 ) -> Task:
-    assert model.features_ is not None
-    sources, classes = model.features_.sources, len(model.classes_)
+    sources = model.features_.sources if model.features_ else np.empty(0, dtype=np.intp)
+    classes = len(model.classes_)
     limit = max(2000, _MOST_CELLS // (len(sources) + 3 * classes))
     if len(labels) > limit:
         rows = some_rows(len(labels), limit, seed)
-        matrix, labels, units = matrix[rows], labels[rows], units[rows]
-    features = model.features_.prepare(matrix, labels, units)
+        matrix, scores, labels, units = matrix[rows], scores[rows], labels[rows], units[rows]
+    features = model.features_.prepare(matrix, labels, units) if model.features_ else matrix
+    if model.blocks_:
+        features = np.hstack([features, comparable(scores)])
+        sources = np.append(sources, np.full(classes, sources.max(initial=-1) + 1))
     return Task(features, sources, labels, classes, units, seed)

@@ -38,11 +38,11 @@ def weigh(tuned: list[Tuned], task: Task) -> Blend:
     if not tuned:
         return Blend.constant(task.labels, task.classes)
     members, factors, votes = zip(*tuned, strict=True)
-    labels, stack = task.labels[task.scored], np.array(votes)
-    weights, offsets = _stack(stack, labels)
+    labels, stacked = task.labels[task.scored], np.array(votes)
+    weights, offsets = stack(stacked, labels)
     # Members with next to no say would only slow prediction down.
     kept = np.flatnonzero(weights >= _LEAST_SHARE * weights.sum())
-    weights, offsets = _stack(stack[kept], labels)
+    weights, offsets = stack(stacked[kept], labels)
     return Blend([members[place] for place in kept], np.array(factors)[kept], weights, offsets)
 
 
@@ -55,7 +55,7 @@ def _tune(member: Member, task: Task) -> Tuned | None:
     return Tuned(member, factor, vote(scores, factor))
 
 
-def _stack(votes: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def stack(votes: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Find positive weights and class offsets of least penalised log loss."""
     count, rows, classes = votes.shape
     truth = (np.arange(rows), labels)

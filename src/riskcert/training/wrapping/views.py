@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from riskcert.tabular.cells import as_measures, as_text, spellings
 from riskcert.tabular.columns import ColumnTypes
+from riskcert.tabular.columns.vectors import SPARSE, as_sparse
 from riskcert.tabular.dates import as_moments
 from riskcert.tabular.frames import select_columns
 
@@ -188,6 +189,16 @@ class NumericView:
         gaps = np.isnan(numbers)
         levels = matrix[:, self.indicators[:, 0]] == self.indicators[:, 1]
         return np.hstack([np.where(gaps, self.medians, numbers), gaps[:, self.gappy], levels])
+
+
+@dataclass
+class SparseView:
+    """The sparse matrix as it was given."""
+
+    width: int
+
+    def __call__(self, X: pd.DataFrame) -> Any:
+        return as_sparse(X[SPARSE], self.width)
 
 
 def _commonest(codes: NDArray[np.float64]) -> NDArray[np.intp]:

@@ -14,7 +14,7 @@ from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.targets import binned
 from riskcert.training.encoder.frozen import Encoder
 from riskcert.training.learner._numeric import one_thread
-from riskcert.training.learner.blocks.scores import learn_blocks
+from riskcert.training.learner.blocks.scores import BlockScores
 from riskcert.training.learner.estimator import _training_rows
 from riskcert.training.learner.features import Features
 from riskcert.training.learner.scaling import Scaling
@@ -93,8 +93,8 @@ class NumberLearner:
         matrix = columns.encode(X)
         sizes = np.array([len(columns.levels.get(name, ())) for name in columns.names], np.intp)
         if columns.blocks:
-            bent = Scaling(y[:, None])(y[:, None])
-            model.blocks_, scores = learn_blocks(columns.blocks, self.encoder, X, bent, units)
+            model.blocks_ = copy.copy(model.blocks_) or BlockScores.of(columns.blocks, self.encoder)
+            scores = model.blocks_.fit(X, Scaling(y[:, None])(y[:, None]), units)
             matrix, sizes = np.hstack([matrix, scores]), np.append(sizes, 0)
         if model.features_ is None:
             model.features_ = Features(matrix, sizes, bins, _WIDEST, self.random_state)

@@ -1,0 +1,43 @@
+"""Opening ONNX models, for which the extra ``onnx`` must be installed."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from tempfile import TemporaryDirectory
+from types import ModuleType
+from typing import Any
+
+
+def import_extra(module: str) -> ModuleType:
+    """Import a module of the extra, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ValueError(
+            f"This needs {module}, which cannot be imported ({error}). "
+            'Run pip install "riskcert[onnx]".'
+        ) from None
+
+
+def open_session(content: bytes, name: str, weights: Mapping[str, bytes] | None = None) -> Any:
+    """Open a model from the very bytes that were hashed. ``name`` is for messages.
+
+    ``weights`` has the files in which a large model keeps its tensors; no other file is read.
+    The session runs on one thread of the processor, since sums depend on the number of threads.
+    """
+    runtime = import_extra("onnxruntime")
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    if weights:
+        files = list(weights.values())
+        sizes = [len(file) for file in files]
+        options.add_external_initializers_from_files_in_memory(list(weights), files, sizes)
+    with TemporaryDirectory() as empty:
+        folder_option = "session.model_external_initializers_file_folder_path"
+        options.add_session_config_entry(folder_option, empty)
+        try:
+            return runtime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors have no base class of their own.
+            raise ValueError(
+                f"{name} cannot be opened as an ONNX model: {error} Export or download it again."
+            ) from None

@@ -1,0 +1,1 @@
+"""A frozen sentence encoder in ONNX form, known by the hashes of its files."""
