@@ -27,6 +27,7 @@ def commands(data: str) -> list[list[str]]:
         ["rule_bounds.py", "--data", data],
         ["rule_search.py", "--data", data],
         ["dimensions.py", "--times", "21"],
+        ["decisions.py"],
         ["rademacher.py"],
         ["uniform_bounds.py"],
         ["margins.py"],

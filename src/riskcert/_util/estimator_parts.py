@@ -20,6 +20,11 @@ def reachable(estimator: Any) -> list[Any]:
     return list(_walk(estimator, _references, {}))
 
 
+def refers_to(function: Any, value: Any) -> bool:
+    """Whether a function reads this very object from outside its arguments."""
+    return isinstance(function, FunctionType) and any(one is value for one in _used_by(function))
+
+
 def _walk(part: Any, inside: Callable[[Any], Iterable[Any]], seen: dict[int, Any]) -> Iterator[Any]:
     if isinstance(part, str | int | float | type) or id(part) in seen:
         return

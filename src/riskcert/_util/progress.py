@@ -1,6 +1,8 @@
 """Progress of long work. The library is silent; the command line installs a display."""
 
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -14,3 +16,15 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
     """Pass the items through, showing how many are done if a display is installed."""
     show = display.get()
     return items if show is None else show(items, description, total)
+
+
+@contextmanager
+def status_line(title: str, shown: bool | None) -> Iterator[Callable[[str], None]]:
+    """Report on work of unknown length that has no command. By default only a terminal sees it."""
+    from rich.console import Console
+
+    if shown is not False and sys.stderr.isatty():
+        with Console(stderr=True).status(title) as status:
+            yield lambda text: status.update(f"{title}: {text}")
+    else:
+        yield lambda text: print(f"{title}: {text}", file=sys.stderr) if shown else None

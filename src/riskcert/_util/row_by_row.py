@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 _PROBED_ROWS = 16
+# Single precision rounds a real-valued prediction differently in different batches.
+_ROUNDING = 1e-5
 
 
 def check_row_by_row(predict: Callable[[Any], Any], X: Any) -> None:
@@ -18,8 +20,13 @@ def check_row_by_row(predict: Callable[[Any], Any], X: Any) -> None:
     if not count:
         return
     together = np.asarray(predict(rows[:count]))[-_PROBED_ROWS:]
-    alone = [predict(rows[row : row + 1]) for row in range(count)[-_PROBED_ROWS:]]
-    if np.count_nonzero(np.concatenate(alone) != together) > 1:
+    alone = np.concatenate([predict(rows[row : row + 1]) for row in range(count)[-_PROBED_ROWS:]])
+    if alone.dtype.kind == together.dtype.kind == "f":
+        scale = np.abs(together[np.isfinite(together)]).max(initial=0.0)
+        differs = ~np.isclose(alone, together, rtol=0, atol=_ROUNDING * scale, equal_nan=True)
+    else:
+        differs = alone != together
+    if np.count_nonzero(differs) > 1:
         raise ValueError(
             "The model's prediction for a row changes with the other rows passed along, so no "
             "bound applies. Compute statistics in fit, never in transform or predict."

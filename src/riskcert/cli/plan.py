@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from riskcert import bounds
+from riskcert.cli._plan_scores import plan_scores
 from riskcert.cli.options import Delta, Json
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import say_sentences
@@ -33,6 +34,11 @@ def plan(
     range: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     comparisons: int = 1,
     slices: bool = False,
+    variables: int | None = None,
+    auc: float | None = None,
+    brier: float | None = None,
+    calibration: float | None = None,
+    expected: float | None = None,
     power: float = 0.8,
     delta: Delta = 0.05,
     json: Json = False,
@@ -65,9 +71,30 @@ def plan(
         With --margin: the number of candidates times the number of claims.
     slices
         With --margin: the audit will have slices, which take a part of delta.
+    variables
+        With --bound: plan the scenarios for a convex program in this many variables.
+    auc
+        The AUC to prove. It goes with --expected and --prevalence.
+    brier
+        The Brier score to prove. It goes with --expected.
+    calibration
+        The calibration error to prove, in ten bins. It goes with --expected.
+    expected
+        The true AUC, Brier score or calibration error, as you guess it.
     power
         The wanted chance that the study reaches its goal.
     """
+    on_scores = {"auc": auc, "brier": brier, "calibration": calibration}
+    goals = {name: goal for name, goal in on_scores.items() if goal is not None}
+    if goals or expected is not None:
+        if any(other is not None for other in (bound, sensitivity, margin, variables)):
+            raise ValueError("Plan one goal at a time. --expected is for a claim on scores.")
+        return plan_scores(goals, expected, prevalence, {"power": power, "delta": delta}, json)
+    if variables is not None:
+        others = sensitivity, prevalence, margin, disagreement, sd, range
+        if bound is None or expected_error or any(other is not None for other in others):
+            raise ValueError("--variables goes with --bound alone, as in --bound 0.01.")
+        return _plan_decision({"bound": bound, "variables": variables, "delta": delta}, json)
     if margin is not None:
         if (bound, sensitivity, prevalence, expected_error) != (None, None, None, 0):
             raise ValueError(
@@ -108,6 +135,26 @@ def plan(
             f"place of {counted(result.rows, 'test row')}, give it a table of about {table_rows:,}."
         )
         say_sentences([*sentences, guide])
+    return 0
+
+
+def _plan_decision(asked: dict[str, Any], as_json: bool) -> int:
+    from riskcert.compression import plan_decision
+
+    result = plan_decision(**asked)
+    if as_json:
+        print_json({**asdict(result), "request": asked})
+        return 0
+    say_sentences(
+        [
+            f"With {counted(result.scenarios, 'scenario')}, the optimum of a convex program in "
+            f"{counted(asked['variables'], 'variable')} breaks a new scenario with a chance of at "
+            f"most {as_given(asked['bound'])}, with {confidence(asked['delta'])} confidence.",
+            "That assumes a feasible program whose optimum is unique and found exactly.",
+            f"For a certificate of that bound, give certify_decision about {result.any_solver:,}, "
+            f"or {result.assume_exact:,} with assume_exact=True. Fewer do if few constraints bind.",
+        ]
+    )
     return 0
 
 

@@ -1,5 +1,8 @@
 from .certify import CertifiedScheme as CertifiedScheme
 from .certify import certify_scheme as certify_scheme
+from .decisions.certify import CertifiedDecision as CertifiedDecision
+from .decisions.certify import certify_decision as certify_decision
+from .decisions.planning import plan_decision as plan_decision
 from .from_online import Cycling as Cycling
 from .from_online import OnlineCompression as OnlineCompression
 from .perceptron_tables import certify_perceptron as certify_perceptron

@@ -1,10 +1,11 @@
 """One route from any compression scheme to a certificate."""
 
-import math
+import warnings
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,20 @@ from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.records import ModelRecord, RowRoles, SampleRecord, TrainingRecord
 from riskcert.certificate.shares import delta_per_attempt
-from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample, keep, message_weight
+from riskcert.compression.estimators import predictions_of
+from riskcert.compression.rebuilding import Trial, same
+from riskcert.compression.scheme import Kept, Predictor, Scheme, as_sample
+from riskcert.compression.stored import as_certified
 from riskcert.tabular.accepting import accepted_names
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import Screening, named_index, screen
-from riskcert.tabular.frames import as_frame, select_columns
+from riskcert.tabular.frames import as_frame
 from riskcert.tabular.labels import check_classes
+from riskcert.tabular.losses import Loss, check_not_regression, is_quantity
 
 # Without a stream of its own, the shuffle could undo one that the user made with the same seed.
 _SHUFFLE_STREAM = 0x5C4E3E
+_PROBES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +38,8 @@ class CertifiedScheme:
 
     ``kept.positions`` refer to the rows as they were given, listed in the shuffled order in which
     the scheme saw them. If the sample was a frame, ``columns`` has its names, and later frames are
-    matched to them.
+    matched to them. ``pretraining`` lists the rows that the scheme read beforehand, and
+    ``probes`` holds a few inputs, on which a stored model must give the same answers again.
     """
 
     scheme: Scheme
@@ -40,17 +47,23 @@ class CertifiedScheme:
     model: Predictor
     certificate: Certificate
     columns: list[str] | None = None
+    pretraining: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    loss: Loss | None = None
+    probes: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False)
 
     def predict(self, xs: ArrayLike) -> np.ndarray:
-        return _predictions(self.model, self._as_certified(xs))
+        return predictions_of(self.model, as_certified(xs, self.columns))
 
     def classical(self) -> dict[str, float]:
         """What the textbook theorems give for the same counts, for comparison only.
 
         They take the number of kept rows as fixed and know of no message, so they are not
-        certificates. Those for the noise-free case are listed only if no other row errs.
+        certificates. Those for the noise-free case are listed only if no other row errs, and
+        none for a fractional loss.
         """
         claim = self.certificate.claim()
+        if "errors" not in claim.evidence:
+            return {}
         n, k, errors = (claim.evidence[name] for name in ("n", "kept", "errors"))
         delta = self.certificate.delta
         values = {
@@ -69,12 +82,13 @@ class CertifiedScheme:
         Raises CertificateError if the model or the counts differ from the certified ones.
         """
         check_aligned({"xs": xs, "ys": ys})
-        xs, ys = as_sample(self._as_certified(xs), ys)
+        xs, ys = as_sample(as_certified(xs, self.columns), ys)
         stated = self.certificate.claim()
-        if len(ys) != stated.n:
-            raise CertificateError(f"The certificate is for {stated.n} rows, not {len(ys)}.")
-        rebuilt = _rebuild(self.scheme, xs, ys, self.kept.positions, self.kept.message)
-        if not np.array_equal(rebuilt.predictions, self.predict(xs)):
+        if len(ys) != (rows := stated.n + len(self.pretraining)):
+            raise CertificateError(f"The certificate is for {rows} rows, not {len(ys)}.")
+        trial = Trial(self.scheme, xs, ys, self.pretraining, self.loss)
+        rebuilt = trial.rebuild(self.kept.positions, self.kept.message)
+        if not same(rebuilt.predictions, self.predict(xs)):
             raise CertificateError("The recorded rows rebuild another model than the certified.")
         claim = rebuilt.prove(self.certificate.delta, stated.share)
         if claim != stated:
@@ -84,17 +98,13 @@ class CertifiedScheme:
             )
         return claim
 
-    def _as_certified(self, xs: ArrayLike) -> np.ndarray:
-        if self.columns is not None and hasattr(xs, "columns"):
-            xs = select_columns(as_frame(xs), self.columns)
-        return np.asarray(xs)
-
 
 def certify_scheme(
     scheme: Scheme | Sequence[Scheme],
     xs: ArrayLike,
     ys: ArrayLike,
     *,
+    loss: Any = None,
     delta: float = 0.05,
     random_state: int = 0,
     accept: Sequence[str] = (),
@@ -111,6 +121,10 @@ def certify_scheme(
     ----------
     scheme : Scheme or sequence of Scheme
         Several schemes share ``delta`` equally, and the one with the best bound is returned.
+    loss : function or matrix, optional
+        Bound the mean of this in place of the error: ``loss(y_true, y_pred)`` gives a number from
+        0 to 1 for each row, and a matrix has a row for each true label and a column for each
+        predicted one. Regression needs one. Booleans get the tighter bounds for errors.
     random_state : int
         Seeds the one shuffle of the rows, which keeps a sorted table from biasing the scheme.
     accept, attempts
@@ -124,102 +138,61 @@ def certify_scheme(
     rows, labels = as_sample(xs, ys)
     check_aligned({"xs": xs, "ys": ys})
     check_classes(ys, accept)
+    if loss is None:
+        check_not_regression(labels)
+    own_loss = None if loss is None else Loss(loss, labels)
     screening = Screening()
     if columns is not None:
         known = named_index({"xs": xs, "ys": ys}, xs)
-        screening = screen(known, labels, features=columns, accept=accept)
+        numeric = loss is not None and is_quantity(labels)
+        screening = screen(known, labels, features=columns, accept=accept, numeric=numeric)
     order = np.random.RandomState([_SHUFFLE_STREAM, random_state]).permutation(len(labels))
     share = Fraction(1, len(schemes))
-    candidates = [_certify(each, rows, labels, order, own_delta, share) for each in schemes]
+    candidates = [
+        _certify(each, rows, labels, order, own_loss, own_delta, share) for each in schemes
+    ]
     best = min(candidates, key=lambda candidate: candidate.certificate.upper)
     certificate = best.certificate.as_one_of(attempts, delta).with_record(**screening.provenance())
     screening.warn()
+    if own_loss and certificate.upper == 1:
+        warnings.warn(
+            f"The bound is 1, which says nothing: {len(best.kept):,} of {len(labels):,} rows were "
+            "kept. Use a scheme that keeps fewer, or a loss that forgives more.",
+            stacklevel=2,
+        )
     return replace(best, columns=columns, certificate=certificate)
 
 
-@dataclass(frozen=True)
-class _Rebuilt:
-    scheme: Scheme
-    kept: Kept
-    model: Predictor
-    predictions: np.ndarray
-    errors: int
-
-    def prove(self, delta: float, share: Fraction) -> Claim:
-        evidence: dict[str, Any] = {
-            "n": len(self.predictions),
-            "kept": len(self.kept),
-            "errors": self.errors,
-        }
-        if self.scheme.stable:
-            return Claim.prove("error", "preferent/1", evidence, delta=delta, share=share)
-        weight, cap = message_weight(self.scheme, self.kept), self.scheme.max_size
-        evidence["sizes"] = 0 if cap is None else cap + 1
-        evidence["message_cost"] = math.log(weight.denominator) - math.log(weight.numerator)
-        return Claim.prove("error", "compression-binomial/1", evidence, delta=delta, share=share)
-
-
 def _certify(
-    scheme: Scheme, xs: np.ndarray, ys: np.ndarray, order: np.ndarray, delta: float, share: Fraction
+    scheme: Scheme,
+    xs: np.ndarray,
+    ys: np.ndarray,
+    order: np.ndarray,
+    loss: Loss | None,
+    delta: float,
+    share: Fraction,
 ) -> CertifiedScheme:
-    rebuilt = _learn(scheme, xs, ys, order)
-    check_row_by_row(rebuilt.model.predict, xs[order])
-    if scheme.stable:
-        _check_stability(rebuilt, xs, ys, order)
+    if not 0 <= scheme.pretraining < 1:
+        raise ValueError(
+            f"pretraining is a share of the rows, from 0 to below 1; got {scheme.pretraining!r}."
+        )
+    front, certifying = np.split(order, [int(scheme.pretraining * len(order))])
+    trial = Trial(scheme, xs, ys, front, loss)
+    rebuilt = trial.learn(certifying)
+    if loss is None:
+        check_not_regression(ys, rebuilt.predictions)
+    check_row_by_row(partial(predictions_of, rebuilt.model), xs[order])
+    if rebuilt.uses_stability:
+        trial.check_stability(rebuilt, certifying)
     record = TrainingRecord(
-        model=ModelRecord(description=type(scheme).__name__),
+        model=ModelRecord(description=type(scheme).__name__, loss=loss.name if loss else None),
         sample=SampleRecord(rows=len(ys), groups=None),
-        rows=RowRoles(kept=sorted(rebuilt.kept.positions)),
+        notes=[scheme.note] if scheme.note else (),
+        rows=RowRoles(training=sorted(front.tolist()) or None, kept=sorted(rebuilt.kept.positions)),
     )
     certificate = Certificate.issue("scheme", delta, [rebuilt.prove(delta, share)], (), record)
-    return CertifiedScheme(deepcopy(scheme), rebuilt.kept, rebuilt.model, certificate)
-
-
-def _learn(scheme: Scheme, xs: np.ndarray, ys: np.ndarray, rows: np.ndarray) -> _Rebuilt:
-    """Compress these rows of the sample, and score the rebuilt model on all of the sample."""
-    # Each step gets its own copy of the scheme, so that what compress stores on the instance
-    # cannot reach reconstruct.
-    sent = deepcopy(scheme).compress(xs[rows], ys[rows])
-    name = type(scheme).__name__
-    if not isinstance(sent, Kept) or len(sent.positions) != len(sent):
-        raise ValueError(f"{name}.compress must return keep(xs, ys, positions, message).")
-    if scheme.max_size is not None and len(sent) > scheme.max_size:
-        raise ValueError(f"{name} kept {len(sent)} rows, but its max_size is {scheme.max_size}.")
-    positions = keep(rows, rows, sent.positions).xs.tolist()
-    return _rebuild(scheme, xs, ys, positions, sent.message)
-
-
-def _rebuild(
-    scheme: Scheme, xs: np.ndarray, ys: np.ndarray, positions: Sequence[int], message: Any
-) -> _Rebuilt:
-    rows = np.array(positions, dtype=np.intp)
-    pairs = keep(xs[rows], ys[rows], range(len(rows)))
-    model = deepcopy(scheme).reconstruct(Kept(pairs, message))
-    predictions = _predictions(model, xs)
-    errors = np.count_nonzero(np.delete(predictions != ys, rows))
-    return _Rebuilt(scheme, Kept(pairs, message, positions), model, predictions, int(errors))
-
-
-def _check_stability(rebuilt: _Rebuilt, xs: np.ndarray, ys: np.ndarray, order: np.ndarray) -> None:
-    """Refuse a scheme that is seen to be unstable. Passing is no proof that it is stable."""
-    is_kept = np.isin(order, rebuilt.kept.positions)
-    for rows in (order[is_kept], order[is_kept | (np.arange(len(order)) % 2 == 0)]):
-        if not rows.size:
-            continue
-        if not np.array_equal(
-            _learn(rebuilt.scheme, xs, ys, rows).predictions, rebuilt.predictions
-        ):
-            raise ValueError(
-                f"{type(rebuilt.scheme).__name__} declares itself stable, but gives another model "
-                "when rows that it did not keep are dropped. Set stable = False."
-            )
-
-
-def _predictions(model: Predictor, xs: np.ndarray) -> np.ndarray:
-    predictions = np.asarray(model.predict(xs))
-    if predictions.shape != (len(xs),):
-        raise ValueError(
-            f"predict must return one label per row: got shape {predictions.shape} "
-            f"for {len(xs)} rows."
-        )
-    return predictions
+    # The kept rows come first, as the model's answers on them are the soonest to change.
+    probes = xs[[*rebuilt.kept.positions[: _PROBES // 2], *order[: _PROBES // 2]]]
+    return CertifiedScheme(
+        deepcopy(scheme), rebuilt.kept, rebuilt.model, certificate, None, front, loss, probes
+    )

@@ -1,19 +1,47 @@
-"""What Pick-to-Learn needs from a classifier: a score for its errors, and repeatable fits."""
+"""What Pick-to-Learn needs from a model: a score for its errors, and repeatable fits."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from riskcert.compression.pick_to_learn import faults_of
+from riskcert.compression.pick_to_learn import CORRECT, faults_of
+from riskcert.tabular.losses import Loss
 
 _ROUNDING = 1e-6
+_SCORERS = ("decision_function", "predict_proba")
+
+
+def predictions_of(model: Any, xs: np.ndarray) -> np.ndarray:
+    predictions = np.asarray(model.predict(xs.copy()))
+    if predictions.shape not in {(len(xs),), (len(xs), 1)}:
+        raise ValueError(
+            f"predict must return one label per row: got shape {predictions.shape} "
+            f"for {len(xs)} rows."
+        )
+    return predictions.reshape(len(xs))
+
+
+def losses_of(loss: Loss | None, ys: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    return predictions != ys if loss is None else loss(ys, predictions)
 
 
 def faults(model: Any, X: Any, y: np.ndarray) -> np.ndarray:
     """How badly the model gets each row wrong. ``predict`` alone decides whether it does."""
-    wrong = np.asarray(model.predict(X), dtype=object) != np.asarray(y, dtype=object)
+    wrong = np.asarray(model.predict(X), dtype=object).ravel() != np.asarray(y, dtype=object)
+    if not hasattr(model, "classes_"):
+        return np.where(wrong, _confidence(model, X), CORRECT)
     return faults_of(wrong, class_scores(model, X), class_columns(model.classes_, y))
+
+
+def _confidence(model: Any, X: Any) -> np.ndarray:
+    """How sure a model is of its answers, if its scores' columns have no names."""
+    for method in _SCORERS:
+        if hasattr(model, method):
+            scores = np.asarray(getattr(model, method)(X), dtype=float).reshape(len(X), -1)
+            sure = np.ptp(scores, axis=1) if scores.shape[1] > 1 else np.abs(scores[:, 0])
+            return np.nan_to_num(sure, nan=np.inf)
+    return np.zeros(len(X))
 
 
 def class_columns(classes: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -23,8 +51,10 @@ def class_columns(classes: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def class_scores(model: Any, X: Any) -> np.ndarray:
     """A column for each class, larger where it is likelier; zeros if the model has no scores."""
+    if not hasattr(model, "classes_"):
+        return _confidence(model, X)[:, None]
     shape = (len(X), len(model.classes_))
-    for method in ("decision_function", "predict_proba"):
+    for method in _SCORERS:
         if hasattr(model, method):
             scores = np.asarray(getattr(model, method)(X), dtype=float)
             if scores.ndim == 1:

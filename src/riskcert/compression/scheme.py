@@ -4,10 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from riskcert.tabular.losses import Loss
 
 Pair = tuple[Any, Any]
 Prior = Mapping[Any, Fraction | float] | int
@@ -75,9 +77,26 @@ def keep(xs: ArrayLike, ys: ArrayLike, positions: Iterable[int], message: Hashab
     return Kept(pairs, message, chosen.tolist())
 
 
+def as_points(xs: ArrayLike) -> np.ndarray:
+    """The inputs as an array: of objects, if one type for all would change any, as in [1, "a"]."""
+    try:
+        array = np.asarray(xs)
+    except ValueError:  # Tuples of several lengths are points too.
+        return np.fromiter(xs, object)  # type: ignore[arg-type]
+    # A frame's whole numbers beside floats change only past 2**53.
+    if (
+        isinstance(xs, np.ndarray)
+        or array.dtype.kind not in "fUS"
+        or (array.dtype.kind == "f" and not (np.abs(array) >= 2**53).any())
+    ):
+        return array
+    exact = np.asarray(xs.astype(object) if hasattr(xs, "astype") else xs, dtype=object)
+    return array if ((exact == array.astype(object)) | (array != array)).all() else exact
+
+
 def as_sample(xs: ArrayLike, ys: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Return the inputs and labels as arrays with one entry per row."""
-    xs, ys = np.asarray(xs), np.asarray(ys)
+    xs, ys = as_points(xs), np.asarray(ys)
     if xs.ndim == 0 or ys.ndim != 1 or len(xs) != len(ys):
         raise ValueError(
             f"Give one label per row: the inputs have shape {xs.shape} and the labels {ys.shape}."
@@ -99,10 +118,20 @@ class Scheme(ABC):
         were kept, nor for the message.
     max_size : int or None
         A cap on the number of kept rows, if there is one. It makes their number cheaper to state.
+    pretraining : float
+        The share of the rows that `prepare` gets. They are free, and do not certify.
+    note : str or None
+        A sentence for the certificate, on anything that the scheme takes on trust.
     """
 
     stable: bool = False
     max_size: int | None = None
+    pretraining: float = 0.0
+    note: str | None = None
+
+    def prepare(self, xs: np.ndarray, ys: np.ndarray, loss: Loss | None) -> Self:
+        """Settle anything from the pretraining rows and the loss, and return the scheme to run."""
+        return self
 
     @abstractmethod
     def compress(self, xs: Any, ys: Any) -> Kept:

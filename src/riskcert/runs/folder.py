@@ -21,6 +21,8 @@ SKOPS_FILE = "model.skops"
 RULES_FILE = "model.json"
 MODEL_FILES = (ARCHIVE_FILE, SKOPS_FILE, RULES_FILE)
 RUN_FILES = (CERTIFICATE_FILE, REPORT_FILE, *MODEL_FILES)
+# The methods that run a user's own code, and the arguments of their results' ``replay``.
+RESULT_METHODS = {"decision": "solve, violation, scenarios", "scheme": "xs, ys"}
 
 LARGEST_CERTIFICATE = 2 * 1024**3
 

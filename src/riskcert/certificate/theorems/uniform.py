@@ -252,7 +252,9 @@ OCCAM_KL = _of_class(
 def _for_any_loss(theorem: Theorem) -> Theorem:
     """A Rademacher theorem, with the sum of losses from 0 to 1 in place of the count of errors."""
     others = {name: kind for name, kind in theorem.fields.items() if name != "errors"}
-    statement = theorem.statement.replace("{errors}", "{total}").replace("an error rate", "a mean loss")
+    statement = theorem.statement.replace("{errors}", "{total}").replace(
+        "an error rate", "a mean loss"
+    )
     return replace(
         theorem,
         name=theorem.name.replace("/", "-loss/"),

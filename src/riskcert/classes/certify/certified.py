@@ -37,13 +37,18 @@ class CertifiedMember:
 
 
 def with_certificate(
-    member: Member, labels: NDArray | None, claim: Claim, method: str, request: MemberRequest
+    member: Member,
+    labels: NDArray | None,
+    claim: Claim,
+    method: str,
+    request: MemberRequest,
+    loss: str | None = None,
 ) -> CertifiedMember:
     """Issue the certificate of a claim that spends the whole of its delta."""
     record = MemberRecord(
         request=request,
         sample=SampleRecord(rows=claim.n, groups=None),
-        model=ModelRecord(description=str(member)),
+        model=ModelRecord(description=str(member), loss=loss),
     )
     certificate = Certificate.issue(method, claim.delta, [claim], record=record)
     return CertifiedMember(member, labels, certificate)

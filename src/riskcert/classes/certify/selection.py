@@ -1,6 +1,7 @@
 """Pick the best member of a class on a sample, and bound its error with no held-out rows."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from riskcert.certificate import Claim
 from riskcert.certificate.requests import MemberRequest
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems import uniform
+from riskcert.classes.certify.any_loss import LossMatrix, given_losses, scored_losses
 from riskcert.classes.certify.certified import CertifiedMember, with_certificate
 from riskcert.classes.certify.local_search import good_box, good_half_space
 from riskcert.classes.complexity.dispatch import (
@@ -22,11 +24,13 @@ from riskcert.classes.complexity.dispatch import (
 from riskcert.classes.complexity.losses import SearchableLosses
 from riskcert.classes.complexity.optimisers import ExactOptimiser
 from riskcert.classes.complexity.signs import Draws, Signs, Supremum
+from riskcert.classes.complexity.tables import searchable_table
 from riskcert.classes.dimensions.vc import vc_dimension
 from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.classes.hypotheses.infinite import Boxes, HalfSpaces, InfiniteClass, Stumps
 from riskcert.classes.hypotheses.members import Features, Member, UserPredictor
 from riskcert.classes.hypotheses.samples import column_names, label_column, two_labels
+from riskcert.tabular.losses import check_not_regression
 
 _BY_SIGNS = {
     "rademacher": uniform.MONTE_CARLO,
@@ -40,11 +44,12 @@ BOUNDS = (*_BY_SIGNS, *_BY_SIZE)
 
 def best_member(
     hypotheses: Any,
-    X: Any,
-    y: Any,
+    X: Any = None,
+    y: Any = None,
     bound: str = "rademacher",
     delta: float = 0.05,
     *,
+    loss: Any = None,
     draws: Draws = 128,
     random_state: int = 0,
     n_jobs: int | None = None,
@@ -60,14 +65,19 @@ def best_member(
         A ``FiniteClass`` or its matrix; a list or mapping of fixed predictors;
         ``RealThresholds``, ``RealIntervals`` or ``Stumps``; or an ``ExactOptimiser``. ``Boxes``
         and ``HalfSpaces`` take the VC bounds only, and give a good member rather than the best.
+        Without ``y``: a matrix of losses from 0 to 1, with a row for each member and a column for
+        each row of the sample, or a mapping from each member's name to its losses.
     X
-        The rows; for a finite class, column positions.
+        The rows; for a finite class, its points.
     y
         Two labels, of which 1, True or the later in sorted order is positive. A list of
         predictors may have any number.
     bound
         ``"rademacher"`` (the Monte-Carlo form), ``"one_step"``, ``"classical"``, ``"localised"``,
         ``"vc"``, ``"vc_classical"`` or ``"occam"``.
+    loss
+        Minimise and bound the mean of this in place of the error, as in ``certify_scheme``. It
+        takes a finite class or a list of predictors, and no VC bound.
 
     Examples
     --------
@@ -78,10 +88,18 @@ def best_member(
     """
     if bound not in BOUNDS:
         raise ValueError(f"bound must be one of {', '.join(BOUNDS)}; got {bound!r}.")
+    check_delta(delta)
+    if y is None and loss is None and _is_matrix_of_losses(hypotheses, X):
+        return _least_loss(given_losses(hypotheses, X), bound, delta, draws, random_state, n_jobs)
     if X is None or y is None:
         raise ValueError("best_member needs a labelled sample: pass both X and y.")
-    check_delta(delta)
     classifiers = _classifiers(hypotheses)
+    if loss is not None:
+        scored = scored_losses(classifiers, X, y, loss)
+        found = _least_loss(scored, bound, delta, draws, random_state, n_jobs)
+        if isinstance(found.member, UserPredictor):
+            check_row_by_row(found.member.predict, X)
+        return found
     request = MemberRequest(bound=bound)
     if bound in _BY_SIZE:
         theorem, evidence = _size_of(classifiers, bound)
@@ -102,13 +120,49 @@ def best_member(
         if isinstance(classifiers, Predictors)
         else two_labels(X, y, n)
     )
+    if isinstance(classifiers, Predictors):
+        check_not_regression(truth, answers)
     errors = int(np.count_nonzero(answers != truth))
-    if bound == "localised":
-        evidence |= _localised_steps(losses, errors, signs, delta, n_jobs)
-    elif bound in _BY_SIGNS:
-        evidence["mcera"] = _mcera(losses.suprema, signs, n_jobs)
+    if bound in _BY_SIGNS:
+        evidence |= _complexity(bound, losses, errors, signs, delta, n_jobs)
     claim = Claim.prove("error", theorem, {"errors": errors, "n": n, **evidence}, delta=delta)
     return with_certificate(member, labels, claim, "best_member", request)
+
+
+def _is_matrix_of_losses(hypotheses: Any, X: Any) -> bool:
+    """A matrix of 0 and 1 beside ``X`` is more likely a class whose labels were forgotten."""
+    if isinstance(hypotheses, Mapping):
+        return not any(callable(h) or hasattr(h, "predict") for h in hypotheses.values())
+    if not (isinstance(hypotheses, Sequence | np.ndarray) or hasattr(hypotheses, "columns")):
+        return False
+    if isinstance(hypotheses, Sequence) and not any(map(np.ndim, hypotheses)):
+        return False
+    return X is None or isinstance(as_class(hypotheses), np.ndarray)
+
+
+def _least_loss(
+    matrix: LossMatrix, bound: str, delta: float, draws: Draws, seed: int, n_jobs: int | None
+) -> CertifiedMember:
+    """The member with the least summed loss, by the Occam bound or a Rademacher one."""
+    if bound not in (*_BY_SIGNS, "occam"):
+        raise ValueError(f'The bound {bound!r} counts errors. For other losses, use "occam".')
+    values, theorem = matrix.values, (_BY_SIGNS | _BY_SIZE)[bound]
+    members, n = values.shape
+    best = int(values.sum(axis=1).argmin())
+    total = math.fsum(values[best])
+    evidence: dict[str, Any] = {"errors": int(total), "n": n}
+    if values.dtype != bool:
+        theorem, evidence = uniform.FOR_ANY_LOSS[theorem.name], {"total": total, "n": n}
+    request = MemberRequest(bound=bound)
+    if bound == "occam":
+        evidence["members"] = members
+    else:
+        signs, losses = Signs.plan(n, draws, seed), searchable_table(values, matrix.member)
+        evidence |= {"draws": signs.count} | _complexity(bound, losses, total, signs, delta, n_jobs)
+        request = MemberRequest(bound=bound, seed=signs.seed)
+    claim = Claim.prove("error", theorem.name, evidence, delta=delta)
+    member = matrix.member(best)
+    return with_certificate(member, matrix.labels, claim, "best_member", request, matrix.loss)
 
 
 def _classifiers(hypotheses: Any) -> Classifiers:
@@ -122,7 +176,7 @@ def _classifiers(hypotheses: Any) -> Classifiers:
     if not isinstance(recognised, Classifiers):
         raise ValueError(
             "best_member needs a class of classifiers, but this one has real values. Use "
-            "certify_margin for functions of bounded norm, or audit for a table of losses."
+            "certify_margin for functions of bounded norm. For a matrix of losses, leave out y."
         )
     return recognised
 
@@ -166,10 +220,18 @@ def _mcera(supremum: Supremum, signs: Signs, n_jobs: int | None) -> float:
     return math.fsum(signs.evaluate(supremum, n_jobs)) / max(1, signs.n * signs.count)
 
 
-def _localised_steps(
-    losses: SearchableLosses, errors: int, signs: Signs, delta: float, n_jobs: int | None
+def _complexity(
+    bound: str,
+    losses: SearchableLosses,
+    errors: float,
+    signs: Signs,
+    delta: float,
+    n_jobs: int | None,
 ) -> dict[str, Any]:
+    """The evidence of a Rademacher bound: the complexity of the class, or of each step's part."""
     steps = {losses.n: _mcera(losses.suprema, signs, n_jobs)}
+    if bound != "localised":
+        return {"mcera": steps[losses.n]}
 
     def mcera_within(limit: int) -> float:
         if limit not in steps:

@@ -16,6 +16,7 @@ from riskcert.classes.complexity.dispatch import as_class, is_learner, losses_on
 from riskcert.classes.complexity.losses import Losses
 from riskcert.classes.complexity.optimisers import FittedLosses
 from riskcert.classes.complexity.signs import Draws, Signs, in_parallel
+from riskcert.classes.hypotheses.points import PointIndex
 
 Sampler = Callable[[int, np.random.Generator], Any]
 
@@ -95,7 +96,7 @@ def rademacher(
         mapping of fixed predictors; ``RealThresholds``, ``RealIntervals`` or ``Stumps``; a
         ``NormBall``; an ``ExactOptimiser``; or a scikit-learn learner.
     X
-        The sample's rows. For a finite class or a matrix, column positions; by default all.
+        The sample's rows. For a finite class or a matrix, its points; by default all.
     y
         Labels. With two classes they do not change the complexity, only which draws are seen.
     draws
@@ -166,6 +167,9 @@ def _losses_of(hypotheses: Any, seed: int) -> Callable[[Any, Any], Losses]:
     if is_learner(hypotheses):
         return lambda X, _: FittedLosses(hypotheses, X, seed)
     recognised = as_class(hypotheses)
+    if isinstance(recognised, np.ndarray) and hasattr(hypotheses, "columns"):
+        index = PointIndex(tuple(hypotheses.columns))
+        return lambda X, y: losses_on(recognised, None if X is None else index.positions(X), y)
     return lambda X, y: losses_on(recognised, X, y)
 
 

@@ -11,7 +11,8 @@ from riskcert.classes.complexity.cuts import IntervalLosses, StumpLosses, Thresh
 from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for
 from riskcert.classes.complexity.optimisers import ExactOptimiser, OptimisedLosses
 from riskcert.classes.complexity.tables import RealTable, bit_table, finite_losses, table_of_losses
-from riskcert.classes.hypotheses.finite import FiniteClass, pack_rows
+from riskcert.classes.hypotheses.bits import pack_rows
+from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.classes.hypotheses.infinite import (
     InfiniteClass,
     RealIntervals,
@@ -19,6 +20,7 @@ from riskcert.classes.hypotheses.infinite import (
     Stumps,
 )
 from riskcert.classes.hypotheses.members import Features, UserPredictor
+from riskcert.classes.hypotheses.online_classes import LittlestoneClass
 from riskcert.classes.hypotheses.samples import (
     column_names,
     label_column,
@@ -72,7 +74,7 @@ def errors_on(hypotheses: Classifiers, X: Any, y: Any) -> SearchableLosses:
         return None if y is None else two_labels(X, y, n)[0]
 
     if isinstance(hypotheses, FiniteClass):
-        positions = None if X is None else point_positions(X, hypotheses.shape[1])
+        positions = None if X is None else hypotheses.positions(X)
         n = hypotheses.shape[1] if positions is None else len(positions)
         return finite_losses(hypotheses, positions, positive(n))
     if X is None:
@@ -81,6 +83,11 @@ def errors_on(hypotheses: Classifiers, X: Any, y: Any) -> SearchableLosses:
         return _predictor_losses(hypotheses, X, y)
     if isinstance(hypotheses, ExactOptimiser):
         return OptimisedLosses(hypotheses, X, positive(len(X)))
+    if isinstance(hypotheses, LittlestoneClass):
+        raise ValueError(
+            f"No search for the best member of {hypotheses!r} is built in. To learn it with a "
+            "certificate, use certify_scheme with OnlineCompression or Cycling."
+        )
     features = Features(hypotheses.features, column_names(X))
     rows = features.read(X)
     if isinstance(hypotheses, RealThresholds):

@@ -13,9 +13,11 @@ from scipy import sparse
 from riskcert.classes.complexity import _kernels
 from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for, summable
 from riskcert.classes.complexity.signs import Supremum, in_lanes
-from riskcert.classes.hypotheses.finite import FiniteClass, pack_rows
-from riskcert.classes.hypotheses.members import Member, TableRow
+from riskcert.classes.hypotheses.bits import pack_rows
+from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses.members import Member
 from riskcert.classes.hypotheses.samples import Labels, unmasked
+from riskcert.classes.hypotheses.storage import SparseTable
 
 _VALUES_AT_ONCE = 2**22
 # With more repeats of each point than this, a product over the distinct points beats the bits.
@@ -41,7 +43,7 @@ class MemberTable(SearchableLosses):
         return self.member(int(self.errors.argmin()))
 
     def within(self, errors: int) -> Supremum:
-        kept = self.errors <= errors
+        kept = np.floor(self.errors) <= errors
         return lambda signs: self.sums(signs)[kept].max(axis=0)
 
 
@@ -63,6 +65,13 @@ def _pooled_sums(labels: Labels, pool: sparse.csc_array, signs: NDArray[np.int8]
     return np.concatenate([part @ weights for part in parts]) - weights.sum(axis=0) / 2
 
 
+def _sparse_sums(
+    ones: sparse.csr_array, pool: sparse.csc_array, signs: NDArray[np.int8]
+) -> NDArray:
+    weights = pool @ signs
+    return ones @ weights - weights.sum(axis=0) / 2
+
+
 class RealTable(Losses):
     """Rows of losses between 0 and 1."""
 
@@ -74,6 +83,14 @@ class RealTable(Losses):
         return (self.centred @ signs).max(axis=0)
 
 
+def searchable_table(losses: NDArray[Any], member: Callable[[int], Member]) -> MemberTable:
+    """Rows of losses: booleans, or numbers between 0 and 1."""
+    n = losses.shape[1]
+    if losses.dtype == bool:
+        return bit_table(pack_rows(losses), flips_for(None, n), member)
+    return MemberTable(n, partial(np.matmul, RealTable(losses).centred), member)
+
+
 def finite_losses(
     hypotheses: FiniteClass, positions: NDArray[np.intp] | None, positive: Labels | None
 ) -> SearchableLosses:
@@ -81,22 +98,27 @@ def finite_losses(
     if not hypotheses.shape[0]:
         raise ValueError("The class is empty; give it at least one hypothesis.")
 
-    def member(row: int) -> Member:
-        return TableRow(row, hypotheses.hypotheses[row], hypotheses.matrix[row].copy())
-
+    table, member = hypotheses.table, hypotheses.member
+    if isinstance(table, SparseTable):
+        points = np.arange(table.shape[1]) if positions is None else positions
+        flips, shape = flips_for(positive, len(points)), (table.shape[1], len(points))
+        pool = sparse.csc_array((flips.astype(np.int32), (points, np.arange(len(points)))), shape)
+        return MemberTable(len(points), partial(_sparse_sums, table.rows, pool), member)
     if positions is None:
         return bit_table(hypotheses.packed, flips_for(positive, hypotheses.shape[1]), member)
     flips = flips_for(positive, len(positions))
     seen, columns = np.unique(positions, return_inverse=True)
     if len(positions) > _REPEATS_WORTH_POOLING * len(seen):
         pool = sparse.csc_array((flips.astype(np.int32), (columns, np.arange(len(flips)))))
-        sums = partial(_pooled_sums, hypotheses.matrix.take(seen, axis=1), pool)
+        sums = partial(_pooled_sums, table.columns(seen), pool)
         return MemberTable(len(flips), sums, member)
-    return bit_table(pack_rows(hypotheses.matrix.take(positions, axis=1)), flips, member)
+    return bit_table(pack_rows(table.columns(positions)), flips, member)
 
 
 def table_of_losses(matrix: Any) -> FiniteClass | NDArray[np.float64]:
     """Read a matrix as a finite class, unless it holds fractions."""
+    if sparse.issparse(matrix):
+        return FiniteClass(matrix)
     try:
         values = np.asarray(unmasked(matrix))
     except ValueError:

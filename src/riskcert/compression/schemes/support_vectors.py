@@ -1,15 +1,22 @@
 """A support vector machine, refitted on its own support vectors."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 from riskcert.classes.hypotheses.samples import real_rows
 from riskcert.compression.scheme import Constant, Kept, Predictor, Scheme, as_sample, keep
+
+
+@dataclass(frozen=True, eq=False)
+class SupportMachine:
+    machine: SVC
+
+    def predict(self, xs: ArrayLike) -> np.ndarray:
+        return self.machine.predict(real_rows(xs))
 
 
 class SupportVectors(Scheme):
@@ -42,7 +49,7 @@ class SupportVectors(Scheme):
         xs, ys = as_sample(xs, ys)
         if len(np.unique(ys)) < 2:
             return keep(xs, ys, range(min(1, len(ys))))
-        return keep(xs, ys, self._fit(xs, ys)[-1].support_)
+        return keep(xs, ys, self._fit(xs, ys).machine.support_)
 
     def reconstruct(self, kept: Kept) -> Predictor:
         kept = Kept.of(kept)
@@ -50,7 +57,7 @@ class SupportVectors(Scheme):
             return Constant(kept[0][1] if kept else None)
         return self._fit(kept.xs, kept.ys)
 
-    def _fit(self, xs: Any, ys: np.ndarray) -> Pipeline:
+    def _fit(self, xs: Any, ys: np.ndarray) -> SupportMachine:
         gamma = "auto" if self.gamma is None else self.gamma
         machine = SVC(kernel=self.kernel, C=self.C, gamma=gamma, random_state=0)
-        return make_pipeline(FunctionTransformer(real_rows), machine).fit(xs, ys)
+        return SupportMachine(machine.fit(real_rows(xs), ys))

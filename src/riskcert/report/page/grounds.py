@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
 from riskcert.certificate.metrics import METRICS, NUMERIC_METRICS, PAIRED
+from riskcert.certificate.monitoring import watched_by
 from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.certificate.theorems.held_out import BINOMIAL
@@ -56,6 +57,7 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
     if parts := parts_of(certificate):
         facts = _part_facts(parts)
     facts += [("Label column", request.target or ""), ("Grouped by", request.group or "")]
+    facts.append(("Ordered in time by", request.time or ""))
     facts.append(("Dropped", ", ".join(request.drop)))
     if sample := record.sample:
         more = sample.width - len(sample.columns)
@@ -167,6 +169,8 @@ def _result(certificate: Certificate, claim: Claim) -> str:
             f"{guarantee(claim)}; below 50% proves that the first model's error is lower."
         )
     title = METRICS[claim.metric].title if METRICS[claim.metric].needs_positive else units.measure
+    if certificate.method == "monitor":
+        title = METRICS[watched_by(claim)].title
     result = f"So the {title} is {guarantee(claim)}."
     if claim.side == "both":
         return f"Counting right answers in place of errors gives the other side. {result}"
