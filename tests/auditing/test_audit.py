@@ -135,9 +135,9 @@ def test_groups_that_meet_many_cells_get_smaller_shares():
     group = np.repeat(np.arange(50), 6)
     slices = {"of_group": group % 2, "of_row": np.arange(300) % 6}
     found = slices_of(audit(losses=np.zeros(300), slices=slices, groups=group), "model")
-    # Slices, then the column, then the cap's own part, then m / (n cap).
-    assert float(found[("of_group", "0"),].share) == pytest.approx(1 / 2 / 2 / 2 * 25 / 50)
-    assert float(found[("of_row", "0"),].share) == pytest.approx(1 / 2 / 2 / 12 / 16)
+    # Slices without their gaps, the column, the cap's own part, then m / (n cap).
+    assert float(found[("of_group", "0"),].share) == pytest.approx(1 / 4 / 2 / 2 * 25 / 50)
+    assert float(found[("of_row", "0"),].share) == pytest.approx(1 / 4 / 2 / 12 / 16)
 
 
 def test_sensitivity_is_not_accuracy():

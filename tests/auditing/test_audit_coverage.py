@@ -47,7 +47,7 @@ def test_each_side_of_each_slice_spends_exactly_its_share():
     row, errors = np.indices((12, 13)).reshape(2, -1)  # a slice for each count of errors
     (family,) = audit(losses=row < errors, slices={"errors": errors}, delta=DELTA).families
     for uppers in (family.upper, 1 - family.lower):
-        assert_spends_exactly(sorted(uppers), DELTA / 2 / 13 / 2)
+        assert_spends_exactly(sorted(uppers), DELTA / 4 / 13 / 2)
 
 
 def test_each_ordered_pair_spends_exactly_its_share():
@@ -93,7 +93,11 @@ def test_groups():
             audit(losses=wrong, slices=slices, groups=groups, delta=DELTA)
             for groups in (group, None)
         )
-        return [any(not c.lower <= 0.3 <= c.upper for c in each.claims) for each in certificates]
+        true = {"error": 0.3, "error_gap": 0}
+        return [
+            any(not c.lower <= true[c.metric] <= c.upper for c in each.claims)
+            for each in certificates
+        ]
 
     assert_only_the_audit_covers(run)
 

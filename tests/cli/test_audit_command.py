@@ -81,7 +81,7 @@ def test_levels_stay_text(cli):
 def test_a_pattern_leaves_out_the_columns_that_have_another_job(cli):
     path = table("y,a,b,site\n1,1,0,n\n0,0,0,s\n")
     found = cli("audit", path, "--truth", "y", "--prediction", "*", "--slice", "site", "--json")
-    assert [claim["model"] for claim in found.json["claims"]] == ["a", "b"]
+    assert {claim["model"] for claim in found.json["claims"]} == {"a", "b"}
 
 
 @pytest.mark.parametrize(

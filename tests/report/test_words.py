@@ -87,7 +87,7 @@ def test_a_verdict_on_slices_names_its_metric():
     said = views(certificate)
     assert "none has a provably higher error than overall" in said[0]
     for text in said:
-        assert "The slices are about the error alone, and not about the specificity." in text
+        assert "specificity for 'True' is lower where slice = 'True' than where" in text
         assert "provably worse" not in text.lower()
 
 
