@@ -197,6 +197,13 @@ def test_the_bounds_on_a_matrix_of_losses_follow_their_formulas():
         best_member(pd.DataFrame(losses.T))
 
 
+def test_points_of_a_matrix_of_losses_are_never_taken_for_positions():
+    losses = pd.DataFrame({"a": [0.1, 0.9, 0.5], "b": [0.9, 0.1, 0.5]}, index=[1, 2, 3])
+    assert best_member(losses.to_numpy().T, [1, 1], bound="occam").member.position == 1
+    with pytest.raises(ValueError, match="position"):
+        best_member(dict(losses), [1, 1], bound="occam")
+
+
 def test_a_loss_changes_which_member_is_best():
     constants, points, ys = FiniteClass([[0, 0], [1, 1]]), LABELS, XS[:, 1] < 0.3
     assert best_member(constants, points, ys, "occam").member.position == 0

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from riskcert.classes.complexity.dispatch import Predictors
 from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.classes.hypotheses.members import Member
-from riskcert.classes.hypotheses.samples import label_column, point_positions, two_labels
+from riskcert.classes.hypotheses.points import PointIndex
+from riskcert.classes.hypotheses.samples import label_column, two_labels
 from riskcert.tabular.losses import Loss, checked_losses
 
 
@@ -62,7 +63,9 @@ def given_losses(matrix: Any, X: Any) -> LossMatrix:
     if np.asarray(lines).dtype.kind in "biu":
         values = values.astype(bool)
     if X is not None:
-        values = values[:, point_positions(X, values.shape[1])]
+        # A series names its points by its index.
+        points = tuple(lines[0].index) if hasattr(lines[0], "iloc") else range(values.shape[1])
+        values = values[:, PointIndex(points).positions(X)]
     return LossMatrix(values, partial(_listed, names), "given as a matrix")
 
 
