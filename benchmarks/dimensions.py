@@ -1,15 +1,23 @@
 """Exact dimensions, against the best short solver in pure Python.
 
     python benchmarks/dimensions.py [--cap SECONDS] [--times N] [INSTANCE ...]
+    python benchmarks/dimensions.py --large [EDGE_LIST | CLASS ...]
 
 Both sides start from the boolean matrix and produce a witness, which is checked afterwards.
 Times are processor seconds, with the kernels compiled. The baseline is stopped after --cap
 seconds, or --times as long as riskcert took if that is given; its ratio is then a lower bound.
+
+With --large, the whole command `riskcert analyze` runs on each, and its peak memory is given too.
 """
 
 import argparse
+import json
+import os
+import subprocess
+import sys
 import time
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -34,6 +42,7 @@ INSTANCES = {
         *("random:1000:64:0.5", "rectangles:16"),
     ],
 }
+LARGE = ("intervals:700", "intervals:1413", "singletons:1000000")
 
 
 class Baseline:
@@ -146,12 +155,32 @@ def row(kind, name, options):
     return f"| {kind} | {name} | {shape} | {result} | {seconds:.2f} s | {comparison} |"
 
 
+def large_row(name):
+    command = [sys.executable, "-m", "riskcert", "analyze", name, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        found = json.load(process.stdout)
+        usage = os.wait4(process.pid, 0)[2]
+    vc, littlestone = (
+        " to ".join(map(str, sorted({found[kind]["lower"], found[kind]["upper"]})))
+        for kind in ("vc", "littlestone")
+    )
+    size = f"{found['hypotheses']:,} x {found['points']:,}"
+    cost = f"{usage.ru_utime + usage.ru_stime:.1f} s | {usage.ru_maxrss / 1024:,.0f} MB"
+    return f"| {Path(name).name} | {size} | {vc} | {littlestone} | {cost} |"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("instances", nargs="*", help="run only these")
     parser.add_argument("--cap", type=float, default=12)
     parser.add_argument("--times", type=float)
+    parser.add_argument("--large", action="store_true")
     options = parser.parse_args()
+    if options.large:
+        print("| Class | Size | VC | Littlestone | Time | Peak memory |\n|---|---|---|---|---|---|")
+        for name in options.instances or LARGE:
+            print(large_row(name), flush=True)
+        return
     for search, *_ in SIDES.values():
         search(family("rectangles:4"))
     print("| Dimension | Class | Size | Value | riskcert | Baseline | Ratio |")

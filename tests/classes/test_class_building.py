@@ -84,9 +84,9 @@ def test_half_planes_are_exactly_the_separable_labellings():
         *[
             (text, "too large")
             for text in (
-                *("intervals:100000", "thresholds:" + "9" * 99, "rectangles:100", "half-planes:99"),
+                *("intervals:1448", "thresholds:" + "9" * 99, "rectangles:100", "half-planes:99"),
                 *("parities:40", "parities:1000000", "all-functions:64", "subsets:1000000:500000"),
-                *("coordinates:30", "affine-parities:14", "singletons:1000000"),
+                *("coordinates:30", "affine-parities:16", "singletons:2000000"),
             )
         ],
     ],

@@ -19,10 +19,15 @@ from riskcert.classes import (
     shatters_tree,
     vc_dimension,
 )
-from riskcert.classes.dimensions import _vc_kernel, littlestone, vc
+from riskcert.classes.dimensions import _vc_kernel, tree_search, vc
 from riskcert.classes.dimensions._memo import Memo
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference/dimensions.json").read_text())
+
+
+def unaided(hypotheses):
+    """The same labels, without the VC bound that a named class brings."""
+    return FiniteClass(hypotheses.table)
 
 
 def checked_dimensions(hypotheses):
@@ -70,7 +75,8 @@ def known_classes():
 def test_named_classes_have_their_known_dimensions(name, size, shattered, deepest):
     hypotheses = families.family(name)
     assert len(hypotheses) == hypotheses.shape[0] == size
-    assert checked_dimensions(hypotheses) == (shattered, deepest)
+    assert checked_dimensions(unaided(hypotheses)) == (shattered, deepest)
+    assert vc_dimension(hypotheses).value == shattered
 
 
 @given(matrices())
@@ -85,7 +91,7 @@ def test_random_classes_agree_with_the_definitions(matrix):
 def test_classes_of_many_words_agree_with_the_definitions(rows, density, monkeypatch):
     # Tiny slices and a tiny graph make the searches pause and forget all the time.
     monkeypatch.setattr(vc, "STEP_WORK", 50)
-    monkeypatch.setattr(littlestone, "STEP_WORK", 500)
+    monkeypatch.setattr(tree_search, "STEP_WORK", 500)
     monkeypatch.setattr(_vc_kernel, "_GRAPH_BITS", 60)
     wide, narrow = random_class(rows, 13, density), random_class(rows, 8, density)
     assert checked_dimensions(wide)[0] == plain_vc(wide.matrix)
@@ -140,7 +146,7 @@ def test_checkers_reject_false_witnesses():
 
 
 def cut_short_result_is_proven(search, truth):
-    hypotheses = families.rectangles(7)
+    hypotheses = unaided(families.rectangles(7))
     result = search(hypotheses)
     assert result.lower <= truth <= result.upper
     if isinstance(result.witness, list):
@@ -157,7 +163,7 @@ def cut_short_result_is_proven(search, truth):
 def test_a_search_cut_short_at_any_moment_gives_proven_bounds(search, way, monkeypatch):
     truth = search(families.rectangles(7)).value
     monkeypatch.setattr(vc, "STEP_WORK", 300)
-    monkeypatch.setattr(littlestone, "STEP_WORK", 3000)
+    monkeypatch.setattr(tree_search, "STEP_WORK", 3000)
     monkeypatch.setattr("time.monotonic", count().__next__)
 
     def interrupted(hypotheses, steps):

@@ -17,10 +17,14 @@ from .dimensions.witnesses import ShatteredTree as ShatteredTree
 from .dimensions.witnesses import shatters as shatters
 from .dimensions.witnesses import shatters_tree as shatters_tree
 from .families import family as family
+from .hypotheses.affine import AffineSubspaces as AffineSubspaces
 from .hypotheses.finite import FiniteClass as FiniteClass
+from .hypotheses.finite_sets import FiniteSets as FiniteSets
 from .hypotheses.infinite import Boxes as Boxes
 from .hypotheses.infinite import HalfSpaces as HalfSpaces
 from .hypotheses.infinite import InfiniteClass as InfiniteClass
 from .hypotheses.infinite import RealIntervals as RealIntervals
 from .hypotheses.infinite import RealThresholds as RealThresholds
 from .hypotheses.infinite import Stumps as Stumps
+from .hypotheses.online_classes import LittlestoneClass as LittlestoneClass
+from .hypotheses.online_classes import Part as Part

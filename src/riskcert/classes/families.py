@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, combinations, product
 
@@ -11,55 +11,62 @@ from numpy.typing import NDArray
 
 from riskcert._util.arguments import whole_number
 from riskcert.classes.hypotheses import infinite
+from riskcert.classes.hypotheses.affine import AffineSubspaces
 from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses.finite_sets import FiniteSets
+from riskcert.classes.hypotheses.storage import BITS_FOR_A_ONE, BitTable, ones_at, table_of_ones
 
 MAX_SIDE = 2**20
-MAX_LABELS = 2**28
+MAX_LABELS = 2**31
 
 
 def thresholds(n: int) -> FiniteClass:
     """``x >= t`` on the points 0 to n - 1, with both constants."""
     n = _side(n, "n")
     _check_size(n + 1, n)
-    cuts = np.arange(n + 1)
-    return FiniteClass(np.arange(n) >= cuts[:, None], hypotheses=(f"x >= {t}" for t in cuts))
+    points = np.arange(n)
+    table = BitTable.of_blocks((points >= cut for cut in range(n + 1)), n + 1, n)
+    names = (f"x >= {cut}" for cut in range(n + 1))
+    return _part_of(infinite.RealThresholds(), FiniteClass(table, hypotheses=names))
 
 
 def intervals(n: int) -> FiniteClass:
     """The intervals on the points 0 to n - 1, with the empty one."""
     n = _side(n, "n")
-    _check_size(math.comb(n + 1, 2) + 1, n)
-    spans, names = _spans(n)
-    return FiniteClass(np.vstack([np.zeros(n, bool), spans]), hypotheses=["empty", *names])
+    count = math.comb(n + 1, 2) + 1
+    _check_size(count, n)
+    table = BitTable.of_blocks(chain([np.zeros(n, bool)], _spans(n)), count, n)
+    names = chain(["empty"], _span_names(n))
+    return _part_of(infinite.RealIntervals(), FiniteClass(table, hypotheses=names))
 
 
 def rectangles(height: int, width: int | None = None) -> FiniteClass:
     """The axis-aligned rectangles on a grid, square by default, with the empty one."""
     height = _side(height, "height")
     width = height if width is None else _side(width, "width")
-    _check_size(math.comb(height + 1, 2) * math.comb(width + 1, 2) + 1, height * width)
-    (down, down_names), (across, across_names) = _spans(height), _spans(width)
-    boxes = (down[:, None, :, None] & across[None, :, None, :]).reshape(-1, height * width)
-    return FiniteClass(
-        np.vstack([np.zeros(height * width, bool), boxes]),
-        points=product(range(height), range(width)),
-        hypotheses=["empty", *map(" x ".join, product(down_names, across_names))],
+    count, area = math.comb(height + 1, 2) * math.comb(width + 1, 2) + 1, height * width
+    _check_size(count, area)
+    boxes = (
+        (down[:, None] & across[:, None, :]).reshape(-1, area)
+        for down in chain.from_iterable(_spans(height))
+        for across in _spans(width)
     )
+    grid = FiniteClass(
+        BitTable.of_blocks(chain([np.zeros(area, bool)], boxes), count, area),
+        points=product(range(height), range(width)),
+        hypotheses=["empty", *map(" x ".join, product(_span_names(height), _span_names(width)))],
+    )
+    return _part_of(infinite.Boxes(2), grid)
 
 
 def half_planes(side: int) -> FiniteClass:
     """The labellings of a square grid by a half-plane."""
     side = _side(side, "side")
     _check_size(side**4, side**2)
-    grid = np.indices((side, side)).reshape(2, -1).T
-    rows = [np.zeros(len(grid), bool), np.ones(len(grid), bool)]
-    # Turn a separating line until it rests on a point of each label: that names each
-    # labelling once, by two points with no grid point between them.
-    for offsets in (grid - pivot for pivot in grid):
-        steps = offsets[np.gcd(offsets[:, 0], offsets[:, 1]) == 1]
-        across, along = (steps[:, ::-1] * [-1, 1]) @ offsets.T, steps @ offsets.T
-        rows.append((across > 0) | ((across == 0) & (along > 0)))
-    return FiniteClass(np.vstack(rows), points=product(range(side), repeat=2))
+    table = BitTable.of_blocks(_half_planes(side), side**4 + 1, side**2)
+    return _part_of(
+        infinite.HalfSpaces(2), FiniteClass(table, points=product(range(side), repeat=2))
+    )
 
 
 def singletons(n: int) -> FiniteClass:
@@ -72,13 +79,13 @@ def subsets(n: int, size: int) -> FiniteClass:
     n, size = _side(n, "n"), whole_number(size, "size", 0)
     if size > n:
         raise ValueError(f"{n} points have no subset of size {size}; give a size of at most {n}.")
-    return _indicators(_sets(n, [size], points=n), n)
+    return _indicators(_sets(n, [size]), n)
 
 
 def small_sets(n: int, size: int) -> FiniteClass:
     """The sets of at most ``size`` of n points."""
     n, size = _side(n, "n"), whole_number(size, "size", 0)
-    return _indicators(_sets(n, range(min(size, n) + 1), points=n), n)
+    return _indicators(_sets(n, range(min(size, n) + 1)), n)
 
 
 def all_functions(n: int) -> FiniteClass:
@@ -107,15 +114,16 @@ def affine_parities(variables: int) -> FiniteClass:
     _check_size(2 * corners, corners)
     plain = parities(variables)
     names = [*plain.hypotheses, *(f"not ({name})" for name in plain.hypotheses)]
-    labels = np.vstack([plain.matrix, ~plain.matrix])
-    return FiniteClass(labels, points=plain.points, hypotheses=names)
+    labels = chain(plain.matrix, (~row for row in plain.matrix))
+    table = BitTable.of_blocks(labels, 2 * corners, corners)
+    return FiniteClass(table, points=plain.points, hypotheses=names).by_position()
 
 
 def coordinates(variables: int) -> FiniteClass:
     """The functions that return one variable, on the cube."""
     literals = disjunctions(variables, 1)
     names = literals.hypotheses[1:]
-    return FiniteClass(literals.matrix[1:], points=literals.points, hypotheses=names)
+    return FiniteClass(literals.matrix[1:], points=literals.points, hypotheses=names).by_position()
 
 
 _NAMED_CLASSES: dict[str, Callable[..., FiniteClass | infinite.InfiniteClass]] = {
@@ -137,6 +145,8 @@ _NAMED_CLASSES: dict[str, Callable[..., FiniteClass | infinite.InfiniteClass]] =
     "boxes": infinite.Boxes,
     "half-spaces": infinite.HalfSpaces,
     "stumps": infinite.Stumps,
+    "finite-sets": FiniteSets,
+    "affine-subspaces": AffineSubspaces,
 }
 
 
@@ -196,26 +206,46 @@ def _side(value: int, name: str) -> int:
     return side
 
 
-def _spans(n: int) -> tuple[NDArray[np.bool_], list[str]]:
-    first, last = np.triu_indices(n)
-    inside = (first[:, None] <= np.arange(n)) & (np.arange(n) <= last[:, None])
-    return inside, [f"{a}..{b}" for a, b in zip(first.tolist(), last.tolist(), strict=True)]
+def _part_of(whole: infinite.InfiniteClass, part: FiniteClass) -> FiniteClass:
+    part.within = whole
+    return part
 
 
-def _sets(n: int, sizes: range | list[int], points: int) -> list[tuple[int, ...]]:
+def _spans(n: int) -> Iterator[NDArray[np.bool_]]:
+    """For each first point, the intervals that begin there."""
+    ends = np.tri(n, dtype=bool)
+    return (ends[first:] & (np.arange(n) >= first) for first in range(n))
+
+
+def _span_names(n: int) -> Iterator[str]:
+    return (f"{first}..{last}" for first in range(n) for last in range(first, n))
+
+
+def _half_planes(side: int) -> Iterator[NDArray[np.bool_]]:
+    grid = np.indices((side, side)).reshape(2, -1).T
+    yield np.array([[False], [True]]).repeat(len(grid), axis=1)
+    # Turn a separating line until it rests on a point of each label: that names each
+    # labelling once, by two points with no grid point between them.
+    for offsets in (grid - pivot for pivot in grid):
+        steps = offsets[np.gcd(offsets[:, 0], offsets[:, 1]) == 1]
+        across, along = (steps[:, ::-1] * [-1, 1]) @ offsets.T, steps @ offsets.T
+        yield (across > 0) | ((across == 0) & (along > 0))
+
+
+def _sets(n: int, sizes: range | list[int], points: int | None = None) -> list[tuple[int, ...]]:
+    """Subsets of n things, to be kept sparse unless each becomes a row of ``points`` labels."""
     count = 0
     for size in sizes:
         # Past 21 from either end the count is over the limit, and slow to compute.
         count += math.comb(n, min(size, n - size, 21))
-        _check_size(count, points)
+        _check_size(count, points or min(MAX_SIDE, BITS_FOR_A_ONE * size))
     return list(chain.from_iterable(map(partial(combinations, range(n)), sizes)))
 
 
 def _indicators(sets: list[tuple[int, ...]], n: int) -> FiniteClass:
-    labels = np.zeros((len(sets), n), bool)
     rows = np.repeat(np.arange(len(sets)), [len(members) for members in sets])
-    labels[rows, np.fromiter(chain.from_iterable(sets), np.intp)] = True
-    return FiniteClass(labels, hypotheses=sets)
+    points = np.fromiter(chain.from_iterable(sets), np.intp)
+    return FiniteClass(table_of_ones(ones_at(rows, points, (len(sets), n))), hypotheses=sets)
 
 
 def _formulas(
@@ -226,7 +256,9 @@ def _formulas(
     terms = _sets(variables, range(length + 1), points=2**variables)
     cube = np.indices((2,) * variables, np.uint8).reshape(variables, -1).view(bool)
     return FiniteClass(
-        np.array([join.reduce(cube[list(term)]) for term in terms]),
+        BitTable.of_blocks(
+            (join.reduce(cube[list(term)]) for term in terms), len(terms), 2**variables
+        ),
         points=(f"{corner:0{variables}b}" for corner in range(2**variables)),
         hypotheses=(word.join(f"x{j}" for j in term) or empty for term in terms),
-    )
+    ).by_position()

@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from riskcert import bounds
-from riskcert.classes import Dimension, FiniteClass, ShatteredTree, Stumps
+from riskcert.classes import (
+    Dimension,
+    FiniteClass,
+    FiniteSets,
+    InfiniteClass,
+    ShatteredTree,
+    Stumps,
+)
 from riskcert.classes.analysis import Analysis
 from riskcert.report.text.numbers import confidence, counted, percent_up
 
@@ -38,7 +45,7 @@ def document(name: str, analysis: Analysis, rounds: int | None, delta: float) ->
         "delta": delta,
         "verdicts": {
             "learnable_from_samples": True,
-            "learnable_online": finite is not None,
+            "learnable_online": analysis.littlestone.upper < math.inf,
             "compressible_to": analysis.kept_points,
         },
     }
@@ -50,12 +57,7 @@ def sentences(name: str, analysis: Analysis, rounds: int | None, delta: float) -
     if isinstance(found, FiniteClass):
         opening = _finite_opening(name, found, analysis)
     else:
-        opening = [
-            f"{name}: infinitely many hypotheses on {counted(found.features, 'real feature')}.",
-            "",
-            f"VC dimension: {analysis.vc}.",
-            "Littlestone dimension: infinite, since a threshold can be bisected for ever.",
-        ]
+        opening = _infinite_opening(name, found, analysis)
     return [
         *opening,
         "",
@@ -68,7 +70,8 @@ def sentences(name: str, analysis: Analysis, rounds: int | None, delta: float) -
 
 def size_of(found: FiniteClass) -> str:
     """How many hypotheses and points a class has, in words."""
-    return f"{hypotheses_counted(len(found))} on {counted(found.shape[1], 'point')}"
+    size = f"{hypotheses_counted(len(found))} on {counted(found.shape[1], 'point')}"
+    return f"{size}, {found.origin}" if found.origin else size
 
 
 def hypotheses_counted(count: int) -> str:
@@ -83,6 +86,19 @@ def _ends(dimension: Dimension[Any]) -> dict[str, Any]:
 def _mistakes(analysis: Analysis, rounds: int | None) -> Dimension[Any]:
     most, depth = math.inf if rounds is None else rounds, analysis.littlestone
     return Dimension(min(depth.lower, most), min(depth.upper, most), None)
+
+
+def _infinite_opening(name: str, found: InfiniteClass, analysis: Analysis) -> list[str]:
+    domain = counted(found.features, "real feature")
+    endless = analysis.littlestone.upper == math.inf
+    reason = ", since a threshold can be bisected for ever" if endless else ""
+    return [
+        f"{name}: infinitely many hypotheses on "
+        f"{'any infinite domain' if isinstance(found, FiniteSets) else domain}.",
+        "",
+        f"VC dimension: {analysis.vc}.",
+        f"Littlestone dimension: {analysis.littlestone}{reason}.",
+    ]
 
 
 def _finite_opening(name: str, found: FiniteClass, analysis: Analysis) -> list[str]:
@@ -105,10 +121,10 @@ def _finite_opening(name: str, found: FiniteClass, analysis: Analysis) -> list[s
 
 
 def _repeats(found: FiniteClass) -> list[str]:
-    rows = np.setdiff1d(np.arange(found.shape[0]), found.distinct)
-    if not len(rows):
+    rows = np.delete(np.arange(found.shape[0]), found.distinct).tolist()
+    if not rows:
         return []
-    firsts = ((found.packed == found.packed[row]).all(axis=1).argmax() for row in rows[:3])
+    firsts = map(found.table.first_like, rows[:3])
     pairs = [
         f"{found.name_of(row)} is the same as {found.name_of(first)}"
         for row, first in zip(rows, firsts, strict=False)
@@ -145,16 +161,18 @@ def _rounded_up(value: float) -> Any:
 
 def _complexity(analysis: Analysis, delta: float) -> list[str]:
     average, found = analysis.rademacher, analysis.hypotheses
-    if average is None or not isinstance(found, FiniteClass):
+    if not isinstance(found, FiniteClass):
         return []
-    if average.exhaustive:
+    if average is None:
+        value = "not estimated within --time-limit"
+    elif average.exhaustive:
         value = f"{average.estimate:.3g}, over all sign vectors"
     else:
         value = (
             f"about {average.estimate:.3g}, and at most {_rounded_up(average.upper(delta))} "
             f"with {confidence(delta)} confidence"
         )
-    massart = _rounded_up(bounds.massart(average.n, len(found)))
+    massart = _rounded_up(bounds.massart(found.shape[1], len(found)))
     return ["", f"Rademacher complexity of the 0/1 losses: {value}. Massart's bound: {massart}."]
 
 
@@ -171,7 +189,7 @@ def _verdicts(analysis: Analysis, rounds: int | None, delta: float) -> list[str]
 
 
 def _online_verdict(analysis: Analysis, rounds: int | None) -> str:
-    if isinstance(analysis.hypotheses, FiniteClass):
+    if analysis.littlestone.upper < math.inf:
         verdict = f"yes. SOA makes at most {counted(int(analysis.littlestone.upper), 'mistake')}."
     else:
         verdict = "no."

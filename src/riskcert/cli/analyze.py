@@ -1,9 +1,10 @@
 """``riskcert analyze``: the dimensions of a class, and what follows from them."""
 
+import time
 from pathlib import Path
 
 from riskcert._util.atomic import write_file
-from riskcert.cli._classes import Class, open_class
+from riskcert.cli._classes import Class, Edges, open_class
 from riskcert.cli.destinations import check_new_file
 from riskcert.cli.options import AS_FOUND, Delta, Force, Jobs, Json, Reading, Seed
 from riskcert.cli.output import print_json
@@ -14,6 +15,7 @@ def analyze(
     hypotheses: Class,
     /,
     *,
+    edges: Edges = False,
     time_limit: float = 60,
     memory: int = 1024,
     rounds: int | None = None,
@@ -33,7 +35,7 @@ def analyze(
     Parameters
     ----------
     time_limit
-        Seconds after which to settle for proven bounds, as Ctrl-C does; inf for no limit.
+        Seconds in all, after which to settle for proven bounds as on Ctrl-C; inf for no limit.
     memory
         The cap on the search's memo, in megabytes.
     rounds
@@ -47,21 +49,25 @@ def analyze(
     from riskcert.certificate.shares import check_delta
     from riskcert.classes import FiniteClass, analysis
     from riskcert.classes.dimensions.drawing import tree_svg
+    from riskcert.classes.dimensions.search import deadline_after
     from riskcert.cli._analysis_text import document, sentences
 
     check_delta(delta)
+    deadline = deadline_after(time_limit)
     whole_number(memory, "--memory", 0)
     whole_number(svg_depth, "--svg-depth", 1)
     whole_number(seed, "--seed", 0)
     whole_number(rounds or 0, "--rounds", 0)
-    found = open_class(hypotheses, reading)
+    found = open_class(hypotheses, reading, edges)
     if svg is not None:
         check_new_file(svg, force, [hypotheses])
         if not svg.parent.is_dir():
             raise ValueError(f"There is no folder {svg.parent} for --svg; create it first.")
         if not isinstance(found, FiniteClass):
-            raise ValueError(f"{hypotheses} has trees of every depth; --svg needs a finite class.")
-    result = analysis.analyze(found, time_limit, memory_mb=memory, random_state=seed, n_jobs=jobs)
+            raise ValueError(f"{hypotheses} is infinite; --svg needs a finite class.")
+    # Reading counts, but must not leave a small class no time at all.
+    left = max(min(time_limit, 0.5), deadline - time.monotonic())
+    result = analysis.analyze(found, left, memory_mb=memory, random_state=seed, n_jobs=jobs)
     if svg is not None and isinstance(found, FiniteClass) and result.littlestone.witness:
         picture = tree_svg(found, result.littlestone.witness, Path(hypotheses).name, svg_depth)
         write_file(svg, picture.encode())

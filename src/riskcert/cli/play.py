@@ -4,7 +4,7 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal
 
-from riskcert.cli._classes import Class, open_class
+from riskcert.cli._classes import Class, Edges, open_class
 from riskcert.cli.options import AS_FOUND, Json, Reading
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say
@@ -26,6 +26,7 @@ def play(
     sequence: str | None = None,
     rounds: int | None = None,
     conservative: bool = False,
+    edges: Edges = False,
     json: Json = False,
     reading: Reading = AS_FOUND,
 ) -> int:
@@ -53,7 +54,7 @@ def play(
         raise ValueError("Give --sequence or --adversary, not both.")
     if [hypotheses, sequence].count("-") + ("human" in (learner, adversary)) > 1:
         raise ValueError("Standard input can serve only one purpose; put the table in a file.")
-    found: Any = open_class(hypotheses, reading)
+    found: Any = open_class(hypotheses, reading, edges)
     state, opponent = _set_up(found, learner, adversary, sequence, rounds, reading)
     machine = {"soa": online.SOA, "halving": online.Halving}.get(learner)
     player = machine(found, conservative) if machine else None
@@ -104,9 +105,10 @@ def _set_up(
     from riskcert import classes, online
     from riskcert._util.arguments import whole_number
     from riskcert.cli._players import GameState, HumanAdversary, read_sequence
+    from riskcert.online.version_space import whole_space
 
     whole_number(rounds or 0, "--rounds", 0)
-    if isinstance(found, classes.InfiniteClass):
+    if not isinstance(found, classes.FiniteClass | classes.LittlestoneClass):
         bisected = isinstance(found, classes.RealThresholds) and learner == "human"
         if not bisected or sequence is not None or adversary == "human":
             raise ValueError(
@@ -116,20 +118,22 @@ def _set_up(
         return GameState(None), online.ThresholdAdversary(
             _REAL_ROUNDS if rounds is None else rounds
         )
-    state = GameState(online.VersionSpace.of(found))
+    state = GameState(whole_space(found))
     if sequence is not None:
         return state, read_sequence(sequence, found, reading.options())
-    return state, HumanAdversary(state) if adversary == "human" else online.Adversary(found)
+    return state, HumanAdversary(state) if adversary == "human" else online.Adversary(found, rounds)
 
 
 def _opening(name: str, state: "GameState") -> str:
+    from riskcert.classes import FiniteClass
     from riskcert.cli._analysis_text import size_of
 
     if state.space is None:
         return (
             f"{name}: the label is 1 where x >= t, for a hidden t. Littlestone dimension infinite."
         )
-    size = size_of(state.space.hypotheses)
+    found = state.space.hypotheses
+    size = size_of(found) if isinstance(found, FiniteClass) else "infinitely many hypotheses"
     return f"{name}: {size}, Littlestone dimension {state.space.dimension}."
 
 
@@ -140,14 +144,20 @@ def _round_lines(entry: dict[str, Any]) -> list[str]:
     if "parts" not in entry:
         return [asked + outcome]
     parts = (
-        f"{part['hypotheses']:,} for {label} (dimension {part['littlestone']})"
+        f"{_size(part)} for {label} (dimension {part['littlestone']})"
         for label, part in enumerate(entry["parts"])
     )
-    left = f"{entry['hypotheses']:,} left, dimension {entry['littlestone']}"
+    left = f"{_size(entry)} left, dimension {entry['littlestone']}"
     return [asked + ", ".join(parts), f"{'':10}{outcome}; {left}"]
 
 
+def _size(part: dict[str, Any]) -> str:
+    return "infinitely many" if part["hypotheses"] is None else f"{part['hypotheses']:,}"
+
+
 def _closing(result: dict[str, Any], state: "GameState") -> list[str]:
+    from riskcert.online.version_space import InfiniteSpace, VersionSpace
+
     score = f"{counted(result['mistakes'], 'mistake')} in {counted(len(state.rounds), 'round')}."
     if state.space is None:
         return [f"{score} A threshold still explains every label, and always will."]
@@ -155,7 +165,9 @@ def _closing(result: dict[str, Any], state: "GameState") -> list[str]:
         lines = [f"{score} SOA never makes more than {result['littlestone']}."]
     else:
         lines = [f"{score} This learner never makes more than {result['bound']}."]
-    if len(state.space) <= _NAMED_SURVIVORS:
+    if isinstance(state.space, InfiniteSpace) and state.space.settled:
+        lines.append(f"The only hypothesis left is {state.space.part}.")
+    if isinstance(state.space, VersionSpace) and len(state.space) <= _NAMED_SURVIVORS:
         *others, last = state.space.names()
         left = (
             f"hypotheses left are {'; '.join(others)}; and" if others else "only hypothesis left is"

@@ -1,18 +1,23 @@
 """Compression schemes from online learners: keep the rows on which the learner went wrong."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import copy, deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from riskcert._util.arguments import whole_number
-from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class
-from riskcert.compression.scheme import Kept, Pair, Scheme, as_sample, keep
-from riskcert.online import SOA, Hedge, Learner, NotRealizableError, VersionSpace
+from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses.online_classes import LittlestoneClass
+from riskcert.classes.hypotheses.points import Position
+from riskcert.compression.scheme import Kept, Pair, Scheme, as_points, as_sample, keep
+from riskcert.online import SOA, Hedge, Learner, NotRealizableError
+from riskcert.online.version_space import whole_space
 from riskcert.tabular.frames import listing
 
 
@@ -20,7 +25,7 @@ class OnlineCompression(Scheme):
     """Keeps at most Ldim(F) points of a sample that F explains, and rebuilds every label of it.
 
     The rows are sorted by point, and conservative SOA runs over them once; its mistakes are
-    kept. ``xs`` are column positions, and ``labels`` names the class's 0 and 1. The rebuilt
+    kept. ``xs`` are points of the class, and ``labels`` names the class's 0 and 1. The rebuilt
     predictor need not belong to F. For a certificate, F and its points must be fixed before
     the sample is seen.
     """
@@ -28,37 +33,45 @@ class OnlineCompression(Scheme):
     # Rows that SOA got right changed nothing, so leaving them out repeats the same run.
     stable = True
 
-    def __init__(self, hypotheses: FiniteClass, labels: Sequence[Any] = (0, 1)) -> None:
-        self.hypotheses, self.labels = as_finite_class(hypotheses), _distinct(labels)
+    def __init__(
+        self, hypotheses: FiniteClass | LittlestoneClass, labels: Sequence[Any] = (0, 1)
+    ) -> None:
+        self._whole, self.labels = whole_space(hypotheses), _distinct(labels)
+        self.hypotheses = self._whole.hypotheses
         if len(self.labels) != 2:
-            raise ValueError(f"A finite class has two labels, got {listing(self.labels)}.")
+            raise ValueError(f"A class has two labels, got {listing(self.labels)}.")
 
     def compress(self, xs: ArrayLike, ys: ArrayLike) -> Kept:
         """Raises NotRealizableError, with the row, if no hypothesis explains the sample."""
         xs, ys = as_sample(xs, ys)
-        first_rows: dict[tuple[int, int], int] = {}
-        for row, example in enumerate(self._examples(zip(xs.tolist(), ys.tolist(), strict=True))):
+        first_rows: dict[tuple[Any, int], int] = {}
+        for row, example in enumerate(self._examples(zip(_rows(xs), ys.tolist(), strict=True))):
             first_rows.setdefault(example, row)
-        space = VersionSpace.of(self.hypotheses)
+        space = self._whole
         for (x, y), row in first_rows.items():
             space = space.given(x, y, row + 1)
         learner, mistakes = SOA(self.hypotheses, conservative=True), []
-        for (x, y), row in sorted(first_rows.items()):
+        for x, y in self._in_order(first_rows):
             if learner.predict_one(x) != y:
                 learner.learn_one(x, y)
-                mistakes.append(row)
+                mistakes.append(first_rows[x, y])
         return keep(xs, ys, mistakes)
 
     def reconstruct(self, kept: Sequence[Pair]) -> "OrderedPredictor":
-        examples = sorted(set(self._examples(kept)))
-        stages = [SOA(self.hypotheses, conservative=True)]
-        for x, y in examples:
-            stages.append(deepcopy(stages[-1]))
-            stages[-1].learn_one(x, y)
-        return OrderedPredictor(dict(examples), stages, self.labels)
+        examples = self._in_order(set(self._examples(kept)))
+        return OrderedPredictor(self.hypotheses, examples, self.labels)
 
-    def _examples(self, pairs: Any) -> list[tuple[int, int]]:
-        return [(self.hypotheses.position(x), _code(y, self.labels)) for x, y in pairs]
+    def _examples(self, pairs: Iterable[Pair]) -> list[tuple[Any, int]]:
+        return [(self._whole.read(x), _code(y, self.labels)) for x, y in pairs]
+
+    def _in_order(self, examples: Iterable[tuple[Any, int]]) -> list[tuple[Any, int]]:
+        try:
+            return sorted(examples, key=lambda example: self._whole.order(example[0]))
+        except TypeError as error:
+            raise ValueError(
+                f"Online compression sorts the points, but {error}. Give them an order, or use "
+                "Cycling(SOA(F)), which needs none."
+            ) from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,19 +81,32 @@ class OrderedPredictor:
     The final SOA would not do: a later mistake can change its mind about an earlier point.
     """
 
-    kept: dict[int, int]
-    stages: list[SOA]
+    hypotheses: FiniteClass | LittlestoneClass
+    examples: list[tuple[Any, int]]
     labels: tuple[Any, ...]
 
     def predict(self, xs: ArrayLike) -> np.ndarray:
-        position = self.stages[0].version_space.hypotheses.position
-        codes = [self._predict_one(position(x)) for x in np.atleast_1d(xs).tolist()]
+        whole, kept = self._stages[0].version_space, dict(self._marked)
+        keys = [whole.order(x) for x in kept]
+        codes = [
+            kept[x] if x in kept else self._stages[bisect_left(keys, whole.order(x))].predict_one(x)
+            for x in map(whole.read, _rows(np.atleast_1d(as_points(xs))))
+        ]
         return np.array(self.labels)[np.array(codes, np.intp)]
 
-    def _predict_one(self, x: int) -> int:
-        if x in self.kept:
-            return self.kept[x]
-        return self.stages[sum(point < x for point in self.kept)].predict_one(x)
+    @property
+    def _marked(self) -> list[tuple[Any, int]]:
+        """The examples, with the mark of a position restored, which a model file does not keep."""
+        finite = isinstance(self.hypotheses, FiniteClass)
+        return [(Position(x) if finite else x, y) for x, y in self.examples]
+
+    @cached_property
+    def _stages(self) -> list[SOA]:
+        stages = [SOA(self.hypotheses, conservative=True)]
+        for x, y in self._marked:
+            stages.append(copy(stages[-1]))
+            stages[-1].learn_one(x, y)
+        return stages
 
 
 class Cycling(Scheme):
@@ -140,7 +166,7 @@ class FrozenLearner:
     labels: tuple[Any, ...]
 
     def predict(self, xs: ArrayLike) -> np.ndarray:
-        codes = [_predicted(self.learner, x) for x in _rows(np.asarray(xs))]
+        codes = [_predicted(self.learner, x) for x in _rows(as_points(xs))]
         return np.array(self.labels)[np.array(codes, np.intp)]
 
 
@@ -150,7 +176,8 @@ def _predicted(learner: Learner, x: Any) -> int:
 
 
 def _rows(xs: np.ndarray) -> Any:
-    return xs.tolist() if xs.ndim == 1 else xs
+    # As Python values, dates would turn into numbers.
+    return xs.tolist() if xs.ndim == 1 and xs.dtype.kind not in "mM" else xs
 
 
 def _distinct(labels: Sequence[Any]) -> tuple[Any, ...]:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import islice
+from itertools import count, islice
+from typing import Any
 
 from riskcert._util.arguments import whole_number
 from riskcert._util.streams import own_generator
-from riskcert.classes import FiniteClass
+from riskcert.classes import FiniteClass, LittlestoneClass
 from riskcert.online.game import Question
-from riskcert.online.version_space import VersionSpace
+from riskcert.online.version_space import whole_space
 
 _COIN_STREAM = 0xC0171
+_SPARE_ROUNDS = 1000
 
 
 class Adversary:
@@ -18,18 +20,23 @@ class Adversary:
 
     It asks where either label leaves all but one of the Littlestone dimension, and answers
     against the prediction, until one hypothesis is left. SOA escapes after exactly Ldim
-    rounds; a worse learner may be caught for longer. It can play any number of games.
+    rounds; a worse learner may be caught for longer. On an infinite class that could be for
+    ever, so there ``rounds`` is by default Ldim + 1000. It can play any number of games.
     """
 
-    def __init__(self, hypotheses: FiniteClass, rounds: int | None = None) -> None:
-        self._whole = VersionSpace.of(hypotheses)
+    def __init__(
+        self, hypotheses: FiniteClass | LittlestoneClass, rounds: int | None = None
+    ) -> None:
+        self._whole = whole_space(hypotheses)
+        if rounds is None and isinstance(hypotheses, LittlestoneClass):
+            rounds = self._whole.dimension + _SPARE_ROUNDS
         self.rounds = None if rounds is None else whole_number(rounds, "rounds", 0)
 
     def questions(self) -> Iterator[Question]:
         """Begin a new game."""
         return islice(self._until_one_is_left(), self.rounds)
 
-    def random_sequence(self, random_state: int | None = 0) -> list[tuple[int, int]]:
+    def random_sequence(self, random_state: int | None = 0) -> list[tuple[Any, int]]:
         """Answer by tossing a coin, without a look at the predictions.
 
         Any learner, even a randomised one, then expects at least min(Ldim, rounds) / 2 mistakes.
@@ -39,10 +46,12 @@ class Adversary:
 
     def _until_one_is_left(self) -> Iterator[Question]:
         space = self._whole
-        while len(space) > 1:
+        for number in count(1):
+            if space.settled:
+                return
             x, answer = space.hardest_point(), _Contradiction()
             yield x, answer
-            space = space.split(x)[answer.label]
+            space = space.given(x, answer.label, number)
 
 
 class ThresholdAdversary:

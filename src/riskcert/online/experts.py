@@ -34,7 +34,7 @@ class WeightedMajority(ExpertLearner):
     Parameters
     ----------
     experts
-        A number, and ``x`` lists their predictions; or a class, and ``x`` is a column position.
+        A number, and ``x`` lists their predictions; or a class, and ``x`` is one of its points.
     """
 
     def __init__(self, experts: int | FiniteClass, beta: float = 0.5) -> None:
@@ -53,10 +53,10 @@ class WeightedMajority(ExpertLearner):
         weights = self.beta ** (self.losses - self.losses.min())
         return int(math.fsum(np.where(self._advice(x), weights, -weights).tolist()) >= 0)
 
-    def _learn(self, x: Any, y: int) -> None:
+    def update(self, x: Any, y: int) -> None:
         self.losses += self._advice(x) != y
 
-    def _guarantee(self, examples: Examples) -> Guarantee:
+    def bound_for(self, examples: Examples) -> Guarantee:
         reason = f"the best of {self.experts:,} experts made {int(self.losses.min()):,} mistakes"
         return Guarantee("mistakes", self.mistake_bound, reason)
 
@@ -69,7 +69,7 @@ class Hedge(ExpertLearner):
     Parameters
     ----------
     experts
-        A number, and ``x`` lists their predictions; or a class, and ``x`` is a column position.
+        A number, and ``x`` lists their predictions; or a class, and ``x`` is one of its points.
     rounds, eta
         Give the planned number of rounds, which sets the best ``eta``, or ``eta`` itself.
     """
@@ -120,13 +120,13 @@ class Hedge(ExpertLearner):
         self._add_losses(values)
         self.rounds += 1
 
-    def _learn(self, x: Any, y: int) -> None:
+    def update(self, x: Any, y: int) -> None:
         self._add_losses(self._advice(x) != y)
 
     def _add_losses(self, losses: NDArray[Any]) -> None:
         self.expected_loss += float(self.probabilities @ losses)
         self.losses += losses
 
-    def _guarantee(self, examples: Examples) -> Guarantee:
+    def bound_for(self, examples: Examples) -> Guarantee:
         reason = f"{self.experts:,} experts, {self.rounds:,} rounds and eta = {self.eta:.4g}"
         return Guarantee("regret", self.regret_bound, reason)

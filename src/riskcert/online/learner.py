@@ -34,7 +34,10 @@ class Guarantee:
 
 
 class OnlineLearner(ABC):
-    """A learner with a proven bound. ``rounds`` counts the examples that it has been shown."""
+    """A learner that checks its labels, counts its ``rounds``, and may state a bound.
+
+    A subclass gives `predict_one` and `update`, and `bound_for` if it has a bound.
+    """
 
     rounds = 0
 
@@ -44,7 +47,7 @@ class OnlineLearner(ABC):
 
     def learn_one(self, x: Any, y: int) -> None:
         """Learn the true label of ``x``: 0/1, -1/+1 or a boolean."""
-        self._learn(x, as_label(y))
+        self.update(x, as_label(y))
         self.rounds += 1
 
     def guarantee(self, examples: Examples) -> Guarantee | None:
@@ -54,13 +57,15 @@ class OnlineLearner(ABC):
                 f"The bound is for the whole sequence: give all {self.rounds} examples that "
                 f"this learner has been shown, not {len(examples)}."
             )
-        return self._guarantee([(x, as_label(y)) for x, y in examples])
+        return self.bound_for([(x, as_label(y)) for x, y in examples])
 
-    @abstractmethod
-    def _learn(self, x: Any, y: int) -> None: ...
+    def update(self, x: Any, y: int) -> None:
+        """Change the state after an example. `learn_one` calls this with a label of 0 or 1."""
+        raise NotImplementedError(f"{type(self).__name__} must define update(x, y).")
 
-    @abstractmethod
-    def _guarantee(self, examples: Examples) -> Guarantee | None: ...
+    def bound_for(self, examples: Examples) -> Guarantee | None:
+        """The bound on a whole game. `guarantee` calls this with every example, in order."""
+        return None
 
 
 def as_label(y: Any, name: str = "A label") -> int:

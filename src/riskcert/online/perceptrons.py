@@ -43,14 +43,14 @@ class MarginLearner(OnlineLearner):
     def predict_one(self, x: Any) -> int:
         return int(self.score_one(x) >= 0)
 
-    def _learn(self, x: Any, y: int) -> None:
+    def update(self, x: Any, y: int) -> None:
         x, sign = as_vector(x, self._features), 2 * y - 1
         if sign * self.score_one(x) <= 0:
             self._add(x, sign)
             self._features = len(x)
             self.updates += 1
 
-    def _guarantee(self, examples: Examples) -> Guarantee | None:
+    def bound_for(self, examples: Examples) -> Guarantee | None:
         # The theorem holds for every direction, so it holds for the one that was learned.
         norm = math.sqrt(max(0.0, self._squared_norm())) if self.updates else 0.0
         return self._compared_with(examples, self.score_one, norm)

@@ -1,26 +1,32 @@
-"""Learners for sequences that some member of a finite class labels correctly."""
+"""Learners for sequences that some member of a class labels correctly."""
 
 from abc import abstractmethod
 from typing import Any
 
-from riskcert.classes import FiniteClass
+from riskcert.classes import FiniteClass, LittlestoneClass
 from riskcert.online.learner import Examples, Guarantee, OnlineLearner
-from riskcert.online.version_space import VersionSpace
+from riskcert.online.version_space import VersionSpace, whole_space
+
+_REMEMBERED_POINTS = 2**20
 
 
 class VersionSpaceLearner(OnlineLearner):
     """Predicts with one part of the version space, and keeps the part that was right.
 
-    ``x`` is a column position. ``learn_one`` raises NotRealizableError, and changes nothing, as
+    ``x`` is a point of the class. ``learn_one`` raises NotRealizableError, and changes nothing, as
     soon as no hypothesis explains the examples.
     """
 
     reason: str
 
-    def __init__(self, hypotheses: FiniteClass, conservative: bool = False) -> None:
+    def __init__(
+        self, hypotheses: FiniteClass | LittlestoneClass, conservative: bool = False
+    ) -> None:
         self.conservative = conservative
-        self.version_space = self._consistent = self._whole = VersionSpace.of(hypotheses)
-        self._predictions: dict[int, int] = {}
+        self.version_space: Any = whole_space(hypotheses)
+        self._whole: Any = self.version_space
+        self._consistent = self._whole
+        self._predictions: dict[Any, int] = {}
 
     @property
     @abstractmethod
@@ -28,23 +34,29 @@ class VersionSpaceLearner(OnlineLearner):
         """The most mistakes on any sequence that the class explains."""
 
     @abstractmethod
-    def _prefers_ones(self, zeros: VersionSpace, ones: VersionSpace) -> bool: ...
+    def _vote(self, x: Any) -> int: ...
 
     def predict_one(self, x: Any) -> int:
-        x = self.version_space.hypotheses.position(x)
+        x = self.version_space.read(x)
         if x not in self._predictions:
-            self._predictions[x] = int(self._prefers_ones(*self.version_space.split(x)))
+            if len(self._predictions) >= _REMEMBERED_POINTS:
+                self._predictions = {}
+            self._predictions[x] = self._vote(x)
         return self._predictions[x]
 
-    def _learn(self, x: Any, y: int) -> None:
-        consistent = self._consistent.given(x, y, self.rounds + 1)
+    def update(self, x: Any, y: int) -> None:
+        space, consistent = self.version_space, self._consistent.given(x, y, self.rounds + 1)
         if not self.conservative or self.predict_one(x) != y:
-            kept = self.version_space.split(x)[y]
-            if len(kept) < len(self.version_space):
+            kept: Any = space.having(x, y) if self.conservative else consistent
+            if not isinstance(space, VersionSpace) or len(kept) < len(space):
                 self.version_space, self._predictions = kept, {}
         self._consistent = consistent
 
-    def _guarantee(self, examples: Examples) -> Guarantee:
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy can work its predictions out again, and a model file has no room for their keys.
+        return vars(self) | {"_predictions": {}}
+
+    def bound_for(self, examples: Examples) -> Guarantee:
         return Guarantee("mistakes", self.mistake_bound, self.reason)
 
 
@@ -59,12 +71,18 @@ class Halving(VersionSpaceLearner):
 
     reason = "each mistake at least halves the version space"
 
+    def __init__(self, hypotheses: FiniteClass, conservative: bool = False) -> None:
+        if isinstance(hypotheses, LittlestoneClass):
+            raise ValueError(f"Halving counts hypotheses, and {hypotheses!r} is infinite; use SOA.")
+        super().__init__(hypotheses, conservative)
+
     @property
     def mistake_bound(self) -> int:
         return len(self._whole).bit_length() - 1
 
-    def _prefers_ones(self, zeros: VersionSpace, ones: VersionSpace) -> bool:
-        return len(ones) >= len(zeros)
+    def _vote(self, x: Any) -> int:
+        zeros, ones = self.version_space.split(x)
+        return int(len(ones) >= len(zeros))
 
 
 class SOA(VersionSpaceLearner):
@@ -84,8 +102,5 @@ class SOA(VersionSpaceLearner):
     def mistake_bound(self) -> int:
         return self._whole.dimension
 
-    def _prefers_ones(self, zeros: VersionSpace, ones: VersionSpace) -> bool:
-        # Only the smaller part needs its exact dimension.
-        if len(ones) < len(zeros):
-            return not zeros.reaches(ones.dimension + 1)
-        return ones.reaches(zeros.dimension)
+    def _vote(self, x: Any) -> int:
+        return self.version_space.richer_label(x)

@@ -32,10 +32,10 @@ class Winnow(OnlineLearner):
     def predict_one(self, x: Any) -> int:
         return int(np.exp2(self._exponents[as_bits(x, self.variables)]).sum() >= self.variables)
 
-    def _learn(self, x: Any, y: int) -> None:
+    def update(self, x: Any, y: int) -> None:
         self._exponents[as_bits(x, self.variables)] += y - self.predict_one(x)
 
-    def _guarantee(self, examples: Examples) -> Guarantee | None:
+    def bound_for(self, examples: Examples) -> Guarantee | None:
         """Find a short disjunction that explains the examples, by greedy covering."""
         rows = np.array([as_bits(x, self.variables) for x, _ in examples], bool)
         rows, positive = rows.reshape(-1, self.variables), np.array([y for _, y in examples], bool)

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.classes.dimensions._bits import NO, PAUSED, U, inlined, kernel
-from riskcert.classes.hypotheses.finite import FiniteClass, unpack_rows
+from riskcert.classes.hypotheses.storage import LabelTable, SparseTable
 
 Integers = NDArray[np.int64]
 
 _GREEDY_LABELS = 2**23
+# A random point of a sparse class splits off almost nothing, so only so many are tried.
+_COMMONEST = 64
 
 
 class Stack(NamedTuple):
@@ -37,22 +39,19 @@ def new_stack(rows: int, size: int, to_beat: int) -> Stack:
     )
 
 
-def informative_labels(hypotheses: FiniteClass) -> NDArray[np.uint8]:
-    """The labels as (informative point, distinct function)."""
-    columns = hypotheses.packed_columns[hypotheses.informative]
-    return unpack_rows(columns, len(hypotheses)).view(np.uint8)
-
-
-def greedy_sets(hypotheses: FiniteClass) -> Iterator[tuple[list[int], int]]:
+def greedy_sets(table: LabelTable) -> Iterator[tuple[list[int], int]]:
     """Add one good point after another, giving the points and their number of labellings."""
-    labels, rows = informative_labels(hypotheses), len(hypotheses)
+    points, rows = table.informative, len(table.distinct)
     chosen: list[int] = []
     stack, generator = new_stack(rows, 1, 0), np.random.default_rng(0)
-    while stack.counts[0] < rows and len(chosen) < len(labels):
+    count = 1 + _GREEDY_LABELS // rows
+    if isinstance(table, SparseTable):
+        points = points[np.argsort(-table.ones[points], kind="stable")[: max(count, _COMMONEST)]]
+    while stack.counts[0] < rows and len(chosen) < len(points):
         # In a large class each step tries a sample of the points.
-        tried = generator.permutation(len(labels))[: 1 + _GREEDY_LABELS // rows]
-        best = _extend_greedily(stack, labels, np.sort(tried))
-        chosen.append(int(hypotheses.informative[best]))
+        tried = points[np.sort(generator.permutation(len(points))[:count])]
+        best = _extend_greedily(stack, table.distinct_columns(tried).view(np.uint8))
+        chosen.append(int(tried[best]))
         yield sorted(set(chosen)), int(stack.counts[0])
 
 
@@ -82,10 +81,10 @@ def _choose(s: Stack, level: int, labels: NDArray[np.uint8], into: int) -> None:
 
 
 @kernel
-def _extend_greedily(s: Stack, labels: NDArray[np.uint8], tried: Integers) -> int:
+def _extend_greedily(s: Stack, labels: NDArray[np.uint8]) -> int:
     """Refine level 0 by the point that adds most labellings, or else leaves them most even."""
     best, most, least_spread = 0, 0, 0
-    for point in tried:
+    for point in range(len(labels)):
         count, spread = _count_halves(s, 0, labels[point], 1), 0
         for half in range(2 * s.counts[0]):
             spread += s.halves[half] ** 2

@@ -36,8 +36,11 @@ Words = NDArray[np.uint64]
 Counts = NDArray[np.int32]
 
 # Fields of a level's state: its size, the point on trial, the label being tried there,
-# whether the other label has passed, and the node's place in the witness.
-_ROWS, _COLUMNS, _POINT, _LABEL, _SECOND, _NODE = range(6)
+# whether the other label has passed, the node's place in the witness, and the numbers of
+# ones that have proved too few and too many for a point.
+_ROWS, _COLUMNS, _POINT, _LABEL, _SECOND, _NODE, _TOO_FEW, _TOO_MANY = range(8)
+# With fewer rows a wrong choice of point is cheap, and the most even one rules out more.
+_BISECTED_ROWS = 2**15
 # Shallower questions are quicker to answer again than to look up.
 _MEMO_DEPTH = 3
 
@@ -45,6 +48,7 @@ _MEMO_DEPTH = 3
 class Stack(NamedTuple):
     """Level 0 is the whole class, and level 1 the version space asked about."""
 
+    whole: Words  # level 0's labels, which all searches share
     labels: Words  # level, then word * columns + column, so that loops over columns vectorise
     members: Counts  # level, row: its position in the whole class
     points: Counts  # level, column: its position in the whole class
@@ -63,6 +67,7 @@ def new_stack(labels: Words, rows: int, mask: Words, depth: int) -> Stack:
     """Prepare to search the rows in ``mask``, given the labels as (word, column)."""
     (words, columns), levels = labels.shape, depth + 2
     stack = Stack(
+        whole=labels.ravel(),
         labels=np.empty((levels, (words + 1) * columns), np.uint64),
         members=np.empty((levels, rows), np.int32),
         points=np.empty((levels, columns), np.int32),
@@ -71,12 +76,11 @@ def new_stack(labels: Words, rows: int, mask: Words, depth: int) -> Stack:
         hashes=np.empty((levels, columns), np.uint64),
         masks=np.empty((levels, words), np.uint64),
         keys=np.empty((levels, 4), np.uint64),
-        state=np.zeros((levels, 6), np.int64),
+        state=np.zeros((levels, 8), np.int64),
         top=np.zeros(1, np.int64),
         scratch=np.empty((2, columns), np.uint64),
         seen=np.empty(4 * columns, np.int32),
     )
-    stack.labels[0, : labels.size] = labels.ravel()
     stack.members[0], stack.points[0] = np.arange(rows), np.arange(columns)
     stack.masks[0] = mask
     stack.state[0, _ROWS], stack.state[0, _COLUMNS] = rows, columns
@@ -90,7 +94,8 @@ def _words(s: Stack, level: int) -> int:
 
 @njit(inline="always")
 def _word(s: Stack, level: int, word: int, columns: int) -> Words:
-    return s.labels[level, word * columns : (word + 1) * columns]
+    labels = s.labels[level] if level else s.whole
+    return labels[word * columns : (word + 1) * columns]
 
 
 @inlined
@@ -251,6 +256,29 @@ def _choose_point(s: Stack, level: int, depth: int, larger_first: bool) -> bool:
 
 
 @inlined
+def _choose_between(s: Stack, level: int, depth: int) -> bool:
+    """After a part has failed, take a point that gives its label many more rows.
+
+    The next most even split is much like the last, and tends to fail like it. Bisecting on the
+    number of ones reaches a good point in a few tries. It changes only the order of the search.
+    """
+    state, need = s.state[level], 1 << (depth - 1)
+    ones, smaller = s.ones[level], s.smaller[level]
+    if state[_LABEL]:
+        state[_TOO_FEW] = max(state[_TOO_FEW], ones[state[_POINT]])
+    else:
+        state[_TOO_MANY] = min(state[_TOO_MANY], ones[state[_POINT]])
+    point, nearest = -1, state[_TOO_MANY] - state[_TOO_FEW]
+    for column in range(state[_COLUMNS]):
+        distance = abs(2 * ones[column] - state[_TOO_FEW] - state[_TOO_MANY])
+        if distance < nearest and smaller[column] >= need:
+            point, nearest = column, distance
+    if point >= 0:
+        state[_POINT], state[_SECOND], state[_LABEL] = point, 0, 2 * ones[point] <= state[_ROWS]
+    return point >= 0
+
+
+@inlined
 def _mask_part(s: Stack, level: int) -> None:
     rows, columns = s.state[level, _ROWS], s.state[level, _COLUMNS]
     flip = ZERO if s.state[level, _LABEL] else FULL
@@ -288,6 +316,8 @@ def search(s: Stack, goal: int, memo: Table, row_keys: Words, tree: Counts, work
             node = 2 * s.state[level, _NODE] + 1 + s.state[level, _LABEL] if level else 0
             level += 1
             s.state[level, _NODE] = node
+            s.state[level, _TOO_FEW] = (1 << (goal - level)) - 1
+            s.state[level, _TOO_MANY] = s.state[level, _ROWS] - s.state[level, _TOO_FEW]
             _choose_point(s, level, goal - level + 1, False)
         while answer != PAUSED:
             if level == 0:
@@ -298,6 +328,8 @@ def search(s: Stack, goal: int, memo: Table, row_keys: Words, tree: Counts, work
                 break
             if answer == NO:
                 _rule_out_dominated(s, level)
+                if s.state[level, _ROWS] >= _BISECTED_ROWS and _choose_between(s, level, depth):
+                    break
                 larger = 2 * s.state[level + 1, _ROWS] > s.state[level, _ROWS]
                 if _choose_point(s, level, depth, larger):
                     break

@@ -63,8 +63,13 @@ class Stack(NamedTuple):
     top: NDArray[np.int64]
 
 
-def new_stack(labels: Words, ones: NDArray[np.int64], rows: int, goal: int) -> Stack:
-    """Prepare a search for ``goal >= 2`` points, given the labels as (point, word)."""
+def new_stack(
+    labels: Words, ones: NDArray[np.int64], rows: int, goal: int, last_from: int
+) -> Stack:
+    """Prepare a search for ``goal >= 2`` points, given the labels as (point, word).
+
+    Sets that lie wholly before the point ``last_from`` are passed over.
+    """
     (count, words), levels = labels.shape, goal - 1
     # Only a part of over two words is copied, and its sibling: that bounds both kinds of room.
     stack = Stack(
@@ -90,6 +95,9 @@ def new_stack(labels: Words, ones: NDArray[np.int64], rows: int, goal: int) -> S
     stack.parts[1] = 0, words, rows, 0, 0
     stack.ones[1], stack.points[0] = ones, np.arange(count)
     stack.state[0, _COUNT], stack.state[0, _UNOPENED] = count, 2
+    # The points passed over count as all joined, each with a colour of its own.
+    stack.state[0, _NEXT], stack.edges[0, :last_from] = last_from, 2**64 - 1
+    stack.colours[0, :last_from] = np.minimum(np.arange(last_from), 63)
     return stack
 
 

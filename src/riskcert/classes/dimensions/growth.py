@@ -11,7 +11,6 @@ from riskcert._util.arguments import whole_number
 from riskcert.classes.dimensions._bits import PAUSED
 from riskcert.classes.dimensions._growth_kernel import (
     greedy_sets,
-    informative_labels,
     new_stack,
     search,
 )
@@ -19,6 +18,10 @@ from riskcert.classes.dimensions.search import STEP_WORK, Dimension, deadline_af
 from riskcert.classes.dimensions.vc import vc_dimension
 from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class
 from riskcert.classes.hypotheses.infinite import sauer
+from riskcert.classes.hypotheses.points import Position
+
+# The exact search takes a byte for each label, and could never finish on more.
+_SEARCHED_LABELS = 2**28
 
 
 @dataclass(frozen=True)
@@ -97,20 +100,22 @@ def _tighten_by_neighbours(table: list[Growth]) -> None:
 
 def _raise_lower(table: list[Growth], n: int, count: int, points: Sequence[int] | NDArray) -> None:
     if count > table[n].lower:
-        table[n] = replace(table[n], lower=int(count), witness=tuple(sorted(map(int, points))))
+        table[n] = replace(table[n], lower=int(count), witness=tuple(sorted(map(Position, points))))
 
 
 def _improve(table: list[Growth], hypotheses: FiniteClass, effort: float) -> Iterator[None]:
     """Tighten the table in place, yielding between steps of work."""
     yield
-    points, rows = hypotheses.informative, len(hypotheses)
+    points, rows = hypotheses.table.informative, len(hypotheses)
     for n in range(len(points), len(table)):
         _raise_lower(table, n, rows, points)
     sizes = range(1, min(len(table), len(points)))
-    for n, (chosen, count) in zip(sizes, greedy_sets(hypotheses), strict=False):
+    for n, (chosen, count) in zip(sizes, greedy_sets(hypotheses.table), strict=False):
         _raise_lower(table, n, count, chosen)
         yield
-    labels = informative_labels(hypotheses)
+    if len(points) * rows > _SEARCHED_LABELS:
+        return
+    labels = hypotheses.table.distinct_columns(points).view(np.uint8)
     _tighten_by_neighbours(table)
     for n in sizes:
         if table[n].exact:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Generic, TypeVar
@@ -29,8 +29,8 @@ class Dimension(Generic[Witness]):
     Attributes
     ----------
     witness
-        Proves the lower end. It is None for the empty class, whose dimensions are -1, and for a
-        class on the reals, whose dimensions are known by proof.
+        Proves the lower end. It is None for the empty class, whose dimensions are -1, and for an
+        infinite class, whose dimensions are known by proof.
     """
 
     lower: float
@@ -66,25 +66,50 @@ def deadline_after(time_limit: float | None) -> float:
     return time.monotonic() + time_limit
 
 
-def last_step(steps: Iterator[Step], before: Step, deadline: float, name: str) -> Step:
-    """Take steps until they run out, the deadline passes or Ctrl-C is pressed.
+@contextmanager
+def time_left(deadline: float) -> Iterator[Callable[[], float]]:
+    """A function that gives the seconds until the deadline, or 0 once it has passed.
 
     Compiling a kernel on its first use does not count, or a first run would get no time at all.
     """
-    latest, compiling = before, TimingListener()
-    with suppress(KeyboardInterrupt), install_listener("numba:compiler_lock", compiling):
+    compiling = TimingListener()
+    with install_listener("numba:compiler_lock", compiling):
+        yield lambda: max(
+            0.0, deadline + (compiling.duration if compiling.done else 0) - time.monotonic()
+        )
+
+
+def last_step(steps: Iterator[Step], before: Step, deadline: float, name: str) -> Step:
+    """Take steps until they run out, or time or memory does, or Ctrl-C is pressed."""
+    latest = before
+    with suppress(KeyboardInterrupt, MemoryError), time_left(deadline) as seconds:
         for step in track(steps, f"{name} (Ctrl-C gives bounds)"):
             latest = step
-            if time.monotonic() >= deadline + (compiling.duration if compiling.done else 0):
+            if not seconds():
                 break
     return latest
 
 
 def improvements(
-    known: Dimension[Witness], attempt: Callable[[int], Attempt[Witness]]
+    known: Dimension[Witness], attempt: Callable[[int], Attempt[Witness]], patience: int = 0
 ) -> Iterator[Dimension[Witness]]:
-    """The bounds before the first step of work, and after each one."""
+    """The bounds before the first step of work, and after each one.
+
+    In a large class even an easy size takes many steps, so the sizes are first bisected, for as
+    long as each is settled within ``patience`` steps.
+    """
     yield known
+    while patience and known.upper - known.lower > 1:
+        size = int(known.lower + known.upper + 1) // 2
+        before, run = known, attempt(size)
+        for _ in range(patience):
+            known = _advance(known, size, run)
+            yield known
+            if known is not before:
+                break
+        else:
+            patience = 0
+        del run
     # Most sizes are easy, one way or the other: give each one step, from the top down.
     size = int(known.upper)
     while size > known.lower:

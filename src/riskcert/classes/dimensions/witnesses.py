@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from riskcert.classes.hypotheses.finite import FiniteClass
+from riskcert.classes.hypotheses.points import Position
+from riskcert.classes.hypotheses.samples import point_positions
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,15 @@ class ShatteredTree:
         node = 0
         for label in labels:
             node = 2 * node + 1 + (label > 0)
-        return self.points[node]
+        return Position(self.points[node])
 
 
 def shatters(hypotheses: FiniteClass, points: Sequence[int]) -> bool:
     """Whether the class gives these points every possible labelling."""
-    columns = [hypotheses.position(point) for point in points]
-    return len({row.tobytes() for row in hypotheses.matrix[:, columns]}) == 2 ** len(columns)
+    labels = hypotheses.table.columns(np.array([hypotheses.position(x) for x in points], np.intp))
+    if 2 ** len(points) > len(labels):
+        return False
+    return len(np.unique(labels @ 2 ** np.arange(len(points)))) == 2 ** len(points)
 
 
 def shatters_tree(hypotheses: FiniteClass, tree: ShatteredTree) -> bool:
@@ -46,9 +50,9 @@ def shatters_tree(hypotheses: FiniteClass, tree: ShatteredTree) -> bool:
 
 def leaves_reached(hypotheses: FiniteClass, tree: ShatteredTree) -> np.ndarray:
     """Send each hypothesis down the tree by its own labels; leaves count from the left."""
-    points = np.array([hypotheses.position(point) for point in tree.points], np.intp)
+    points = point_positions(tree.points, hypotheses.shape[1])
     rows = np.arange(hypotheses.shape[0])
     nodes = np.zeros_like(rows)
     for _ in range(tree.depth):
-        nodes = 2 * nodes + 1 + hypotheses.matrix[rows, points[nodes]]
+        nodes = 2 * nodes + 1 + hypotheses.table.cells(rows, points[nodes])
     return nodes - len(points)

@@ -1,16 +1,20 @@
 """A finite hypothesis class: a table of labels, one row a hypothesis and one column a point."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
-from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
+from riskcert.classes.hypotheses import set_systems
+from riskcert.classes.hypotheses.bits import Positions, Words, unpack_rows
 from riskcert.classes.hypotheses.infinite import InfiniteClass
-from riskcert.classes.hypotheses.samples import unmasked
+from riskcert.classes.hypotheses.members import TableRow
+from riskcert.classes.hypotheses.points import PointIndex, Position
+from riskcert.classes.hypotheses.storage import table_of
 
 if TYPE_CHECKING:
     from riskcert.tabular.files.options import ReadOptions
@@ -23,17 +27,19 @@ class FiniteClass:
     ----------
     matrix
         One row for each hypothesis and one column for each point, holding 0/1, booleans
-        or -1/+1. A pandas frame also gives the names. Rows may repeat.
+        or -1/+1. A pandas frame also gives the names. Rows may repeat. A SciPy sparse matrix
+        stays sparse, and so does a list of sets, which is read as by `from_sets`.
     points, hypotheses
-        Names for the columns and the rows; by default their positions. Learners and
-        witnesses always refer to a point by its position.
+        Names for the columns and the rows; by default their positions. A sample gives a point
+        by its position or its name. Where a whole number could be either, it is refused until
+        `by_name` or `by_position` says which. Witnesses always hold positions.
 
     Attributes
     ----------
-    shape
-        Rows and columns as given. ``len()`` counts the distinct functions instead.
-    packed
-        The rows as 64-bit words: point ``j`` is bit ``j % 64`` of word ``j // 64``.
+    within
+        An infinite class of which this one is known to be a part, or None.
+    origin
+        Words for how the rows were made, if they were not given as labels.
 
     Examples
     --------
@@ -41,23 +47,28 @@ class FiniteClass:
     2
     """
 
+    within: InfiniteClass | None = None
+    origin = ""
+
     def __init__(
         self,
-        matrix: ArrayLike,
+        matrix: Any,
         *,
         points: Iterable[Any] | None = None,
         hypotheses: Iterable[Any] | None = None,
     ) -> None:
-        labels = _as_booleans(matrix)
-        self.shape: tuple[int, int] = (labels.shape[0], labels.shape[1])
-        self.packed = pack_rows(labels)
-        self.packed.flags.writeable = False
-        if points is None:
-            points = getattr(matrix, "columns", None)
-        if hypotheses is None and hasattr(matrix, "iloc"):
-            hypotheses = getattr(matrix, "index", None)
+        as_sets = set_systems.holds_sets(matrix)
+        if as_sets:
+            if isinstance(matrix, Mapping):
+                matrix, hypotheses = matrix.values(), matrix if hypotheses is None else hypotheses
+            matrix, points = set_systems.table_of_sets(matrix, points)
+        self.table = table_of(matrix)
+        if hasattr(matrix, "columns") and matrix is not self.table:
+            points = matrix.columns if points is None else points
+            hypotheses = getattr(matrix, "index", None) if hypotheses is None else hypotheses
         self.points = _names(points, self.shape[1], "points")
         self.hypotheses = _names(hypotheses, self.shape[0], "hypotheses")
+        self.index = PointIndex(self.points, "name" if as_sets else None)
 
     @classmethod
     def from_functions(
@@ -70,6 +81,53 @@ class FiniteClass:
         named = functions if isinstance(functions, Mapping) else dict(enumerate(functions))
         rows = [[function(point) for point in points] for function in named.values()]
         return cls(rows or np.empty((0, len(points))), points=points, hypotheses=named)
+
+    @classmethod
+    def from_sets(
+        cls,
+        sets: Mapping[Any, Iterable[Any]] | Iterable[Iterable[Any]],
+        points: Iterable[Any] | None = None,
+    ) -> "FiniteClass":
+        """Each hypothesis lists the points that it labels 1. Samples give points by name.
+
+        The points are by default all that occur, in sorted order. The keys of a mapping name the
+        hypotheses.
+        """
+        names, listed = (sets, sets.values()) if isinstance(sets, Mapping) else (None, sets)
+        table, points = set_systems.table_of_sets(listed, points)
+        return cls(table, points=points, hypotheses=names).by_name()
+
+    @classmethod
+    def from_graph(
+        cls,
+        edges: Any,
+        vertices: Iterable[Any] | None = None,
+        *,
+        options: "ReadOptions | None" = None,
+    ) -> "FiniteClass":
+        """The closed neighbourhoods of a graph: each vertex, together with its neighbours.
+
+        Parameters
+        ----------
+        edges
+            Pairs of vertices, a sparse adjacency matrix, a NetworkX graph, or the path of an edge
+            list. Directions, loops and repeats are ignored.
+        vertices
+            By default all that occur, in sorted order. Samples give them by name.
+
+        Examples
+        --------
+        >>> FiniteClass.from_graph([("a", "b"), ("b", "c")]).matrix.astype(int).tolist()
+        [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
+        """
+        if isinstance(edges, str | PathLike):
+            from riskcert.classes.hypotheses.edge_lists import read_edges  # pandas is slow to load
+
+            edges = read_edges(edges, options)
+        table, names = set_systems.table_of_neighbourhoods(edges, vertices)
+        graph = cls(table, points=names, hypotheses=(f"N[{name}]" for name in names)).by_name()
+        graph.origin = "the closed neighbourhoods of a graph"
+        return graph
 
     @staticmethod
     def from_file(path: str | PathLike[str], options: "ReadOptions | None" = None) -> "FiniteClass":
@@ -84,39 +142,52 @@ class FiniteClass:
         labels, points, hypotheses = read_labels(path, options)
         return FiniteClass(labels, points=points, hypotheses=hypotheses)
 
+    def by_name(self) -> "FiniteClass":
+        """The same class, for samples that give each point by its name."""
+        return self._reading("name")
+
+    def by_position(self) -> "FiniteClass":
+        """The same class, for samples that give each point by its column position."""
+        return self._reading("position")
+
+    def _reading(self, by: Literal["name", "position"]) -> "FiniteClass":
+        same = copy(self)
+        same.index = PointIndex(self.points, by)
+        return same
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns as given. ``len()`` counts the distinct functions instead."""
+        return self.table.shape
+
     @cached_property
     def matrix(self) -> NDArray[np.bool_]:
-        """The labels as read-only booleans, with the rows as given."""
+        """The labels as read-only booleans, with the rows as given. It takes a byte a label."""
         labels = unpack_rows(self.packed, self.shape[1])
         labels.flags.writeable = False
         return labels
 
-    @cached_property
-    def distinct(self) -> NDArray[np.intp]:
+    @property
+    def packed(self) -> Words:
+        """The rows as 64-bit words: point ``j`` is bit ``j % 64`` of word ``j // 64``."""
+        return self.table.packed
+
+    @property
+    def distinct(self) -> Positions:
         """The position of the first row of each distinct function, in order."""
-        return _first_occurrences(self.packed)
+        return self.table.distinct
 
-    @cached_property
-    def packed_columns(self) -> NDArray[np.uint64]:
-        """For each point, the labels that the distinct functions give it, packed like a row."""
-        return pack_columns(self.matrix, self.distinct)
+    def position(self, x: Any) -> Position:
+        """The column of a point."""
+        return self.index.position(x)
 
-    @cached_property
-    def informative(self) -> NDArray[np.intp]:
-        """The points that are not constant, nor equal or opposite to an earlier point."""
-        columns, all_ones = self.packed_columns, pack_rows(np.ones((1, len(self)), bool))
-        plain = columns ^ (all_ones * (columns[:, :1] & np.uint64(1)))
-        points = _first_occurrences(plain)
-        return points[plain[points].any(axis=1)]
+    def positions(self, X: Any) -> Positions:
+        """The columns of a sample of points."""
+        return self.index.positions(X)
 
-    def position(self, x: Any) -> int:
-        """Check that ``x`` is the position of a point, and return it as an ``int``."""
-        if not isinstance(x, Integral) or not 0 <= int(x) < self.shape[1]:
-            raise ValueError(
-                f"A point is a column position from 0 to {self.shape[1] - 1}, got {x!r}; "
-                "points.index(name) gives the position of a named point."
-            )
-        return int(x)
+    def member(self, row: int) -> TableRow:
+        """The hypothesis in this row, as a predictor."""
+        return TableRow(row, self.hypotheses[row], self.table.row(row), self.index)
 
     def name_of(self, row: int) -> str:
         """What to call a hypothesis in a sentence or a picture."""
@@ -141,61 +212,6 @@ def as_finite_class(hypotheses: Any) -> FiniteClass:
             "tabulate it on a grid that is fixed beforehand."
         )
     return hypotheses if isinstance(hypotheses, FiniteClass) else FiniteClass(hypotheses)
-
-
-def pack_rows(labels: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    """Pack each row into at least one 64-bit word, low bit first, padded with zeros."""
-    rows, columns = labels.shape
-    octets = np.zeros((rows, 8 * max(1, -(-columns // 64))), np.uint8)
-    octets[:, : -(-columns // 8)] = np.packbits(labels, axis=1, bitorder="little")
-    return octets.view(np.uint64)
-
-
-def unpack_rows(packed: NDArray[np.uint64], count: int) -> NDArray[np.bool_]:
-    """The first ``count`` labels of each packed row."""
-    return np.unpackbits(packed.view(np.uint8), axis=-1, count=count, bitorder="little").view(bool)
-
-
-def pack_columns(labels: NDArray[np.bool_], rows: NDArray[np.intp]) -> NDArray[np.uint64]:
-    """The same as ``pack_rows(labels[rows].T)``, with an eighth as much to transpose."""
-    octets = np.zeros((8 * max(1, -(-len(rows) // 64)), labels.shape[1]), np.uint8)
-    for bit in range(8):
-        every_eighth = labels[rows[bit::8]]
-        octets[: len(every_eighth)] |= every_eighth * np.uint8(1 << bit)
-    return np.ascontiguousarray(octets.T).view(np.uint64)
-
-
-def _first_occurrences(packed: NDArray[np.uint64]) -> NDArray[np.intp]:
-    """The positions of the rows that repeat no earlier row."""
-    whole_rows = np.ascontiguousarray(packed).view(f"V{8 * packed.shape[1]}").ravel()
-    return np.sort(np.unique(whole_rows, return_index=True)[1])
-
-
-def _as_booleans(matrix: ArrayLike) -> NDArray[np.bool_]:
-    layout = "A class is a table with one row for each hypothesis and one column for each point"
-    try:
-        values = np.asarray(unmasked(matrix))
-    except ValueError:
-        raise ValueError(f"{layout}, but these rows differ in length.") from None
-    if values.ndim != 2:
-        raise ValueError(f"{layout}, got an array of shape {values.shape}.")
-    if values.dtype == bool:
-        return values
-    if values.dtype == object:
-        # pandas' missing value cannot be compared, so anything but a number becomes NaN.
-        is_number = np.frompyfunc(lambda cell: isinstance(cell, int | float | np.generic), 1, 1)
-        comparable = np.where(is_number(values).astype(bool), values, np.nan)
-    else:
-        comparable = values
-    positive, minus = comparable == 1, comparable == -1
-    valid = positive | (minus if minus.any() else comparable == 0)
-    if not valid.all():
-        row, column = np.unravel_index(valid.argmin(), valid.shape)
-        raise ValueError(
-            f"Row {row}, column {column} of the class holds {values.item(row, column)!r}; "
-            "write every label as 0/1, or as a boolean, or as -1/+1."
-        )
-    return positive
 
 
 def _names(names: Iterable[Any] | None, count: int, kind: str) -> Sequence[Any]:

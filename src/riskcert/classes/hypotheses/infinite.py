@@ -1,9 +1,8 @@
-"""Classes on the reals, whose dimensions and growth functions are known by proof."""
+"""Infinite classes, whose dimensions and growth functions are known by proof."""
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
 
 from riskcert._util.arguments import whole_number
 
@@ -16,21 +15,21 @@ def sauer(n: int, d: int) -> int:
     return total
 
 
-@dataclass(frozen=True)
 class InfiniteClass(ABC):
-    """Binary functions of ``features`` real numbers.
+    """Binary functions whose dimensions are known by proof, since no search could find them.
 
-    Every class here contains the thresholds on a line, which can be bisected for ever,
-    so its Littlestone dimension is infinite.
+    A subclass must state ``vc`` and ``littlestone``, as attributes or properties.
+
+    Parameters
+    ----------
+    features
+        How many values make a point.
     """
 
-    features: int
+    features = 1
 
-    littlestone: ClassVar[float] = math.inf
-
-    def __post_init__(self) -> None:
-        # A NumPy integer would overflow in the growth function.
-        object.__setattr__(self, "features", whole_number(self.features, "features", 1))
+    def __init__(self, features: int = 1) -> None:
+        self.features = features
 
     @property
     @abstractmethod
@@ -38,13 +37,28 @@ class InfiniteClass(ABC):
         """The VC dimension."""
 
     @property
-    def kept_points(self) -> int:
-        """How many points of a sample determine a member that fits it: its outermost ones."""
-        return self.vc
-
     @abstractmethod
+    def littlestone(self) -> float:
+        """The Littlestone dimension, which may be ``math.inf``."""
+
+    def dimensions(self) -> tuple[int, float]:
+        """The two stated dimensions, after a check that a class can have them."""
+        name, deepest = type(self).__name__, self.littlestone
+        vc = whole_number(self.vc, f"{name}.vc", 0)
+        return vc, deepest if deepest == math.inf else whole_number(
+            deepest, f"{name}.littlestone", vc
+        )
+
+    @property
+    def kept_points(self) -> int:
+        """How many points of a sample rebuild all its labels: the mistakes of SOA do."""
+        if self.littlestone == math.inf:
+            raise ValueError(f"No compression scheme is known for {self!r}; state kept_points.")
+        return int(self.littlestone)
+
     def _labellings(self, n: int) -> int:
         """A bound on the labellings of ``n >= 1`` points, from the shape of the members."""
+        return sauer(n, self.vc)
 
     def growth(self, n: int) -> int:
         """A proven bound on the number of labellings of **any** ``n`` points."""
@@ -57,7 +71,25 @@ class InfiniteClass(ABC):
 
 
 @dataclass(frozen=True)
-class _OnTheLine(InfiniteClass):
+class _OnTheReals(InfiniteClass):
+    """Each of these contains the thresholds on a line, which can be bisected for ever."""
+
+    features: int = field()  # No default is inherited.
+
+    littlestone = math.inf
+
+    def __post_init__(self) -> None:
+        # A NumPy integer would overflow in the growth function.
+        object.__setattr__(self, "features", whole_number(self.features, "features", 1))
+
+    @property
+    def kept_points(self) -> int:
+        """The outermost points of a sample determine a member that fits it."""
+        return self.vc
+
+
+@dataclass(frozen=True)
+class _OnTheLine(_OnTheReals):
     features: int = 1
 
     def __post_init__(self) -> None:
@@ -86,7 +118,7 @@ class RealIntervals(_OnTheLine):
         return math.comb(n + 1, 2) + 1
 
 
-class Boxes(InfiniteClass):
+class Boxes(_OnTheReals):
     """Products of one interval for each feature, and the empty box."""
 
     @property
@@ -97,7 +129,7 @@ class Boxes(InfiniteClass):
         return math.comb(n + 1, 2) ** self.features + 1
 
 
-class HalfSpaces(InfiniteClass):
+class HalfSpaces(_OnTheReals):
     """``<w, x> + b >= 0``. The growth bound is exact (Cover's counting theorem)."""
 
     @property
@@ -108,7 +140,7 @@ class HalfSpaces(InfiniteClass):
         return 2 * sauer(n - 1, self.features)
 
 
-class Stumps(InfiniteClass):
+class Stumps(_OnTheReals):
     """``x[j] >= t`` and its negation for any one feature ``j``, and both constants."""
 
     @property

@@ -7,7 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.classes.hypotheses.samples import Labels, point_positions, real_rows
+from riskcert.classes.hypotheses.points import PointIndex
+from riskcert.classes.hypotheses.samples import Labels, real_rows
 
 
 class Member(Protocol):
@@ -81,14 +82,15 @@ class HalfSpace:
 
 @dataclass(frozen=True, eq=False)
 class TableRow:
-    """The hypothesis in row ``position`` of a finite class. It reads column positions."""
+    """The hypothesis in row ``position`` of a finite class. It reads points as that class does."""
 
     position: int
     name: Any
     labels: Labels
+    index: PointIndex
 
     def predict(self, X: Any) -> Labels:
-        return self.labels[point_positions(X, len(self.labels))]
+        return self.labels[self.index.positions(X)]
 
     def __str__(self) -> str:
         return f"hypothesis {self.name}"

@@ -17,6 +17,12 @@ def unmasked(values: Any) -> Any:
     return values.astype(object).filled(np.nan) if hidden else values
 
 
+def is_missing(value: Any) -> bool:
+    """Whether this is None, NaN or the like, which names no point."""
+    same = value == value
+    return value is None or not (isinstance(same, bool | np.bool_) and same)
+
+
 def column_names(X: Any) -> tuple[str, ...] | None:
     """The names of a frame's columns, by which later rows are matched."""
     names = tuple(getattr(X, "columns", ()))

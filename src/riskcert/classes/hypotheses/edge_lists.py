@@ -1,0 +1,116 @@
+"""The edges of a graph from a file with a pair of vertices on each line."""
+
+import csv
+import re
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from itertools import islice
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from riskcert.classes.hypotheses.files import label_of
+from riskcert.tabular.cells import as_text
+from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.files.text import TextInput
+from riskcert.tabular.reading import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, read_table
+
+_SUFFIXES = (".edges", ".edgelist", ".el")
+_COMMENT = ("#", "%")
+_INTEGER = re.compile(r"-?(0|[1-9]\d{0,17})")
+_COLUMN_NAME = re.compile(
+    r"(source|src|from|start|target|dst|dest|destination|to|end)[ _]?(node|vertex)?[ _]?(id)?"
+    r"|(node|vertex|id)[ _]?[12ab]",
+    re.IGNORECASE,
+)
+_LINES_LOOKED_AT = 1000
+
+# A line's number, and its cells.
+Line = tuple[int, list[str]]
+
+
+def looks_like_edges(path: str, options: ReadOptions) -> bool:
+    """Whether a text file is plainly an edge list, rather than a table of labels with a slip."""
+    if _suffix(path) in _SUFFIXES:
+        return True
+    if not Path(path).is_file() or _suffix(path) in (*PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES):
+        return False
+    with closing(_text_lines(path, options)) as lines:
+        rows = [cells for _, cells in islice(lines, _LINES_LOOKED_AT)]
+    pairs = [cells for cells in rows if len(cells) > 1]
+    if not pairs or not (_named_as_ends(pairs[0]) or all(len(cells) == 2 for cells in pairs)):
+        return False
+    others = [cells[1] for cells in pairs[1:] if label_of(cells[1]) is None]
+    return len(set(others)) > 2 or (len(others) > 1 and 2 * len(others) >= len(pairs))
+
+
+def read_edges(path: str | PathLike[str], options: ReadOptions | None) -> list[tuple[Any, Any]]:
+    """The first two cells of each line, as integers if all are. A vertex alone is a loop."""
+    options = options or ReadOptions()
+    name = "standard input" if fspath(path) == "-" else Path(path).name
+    if _suffix(path) in (*PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES):
+        columns = (as_text(cells) for _, cells in read_table(path, options).frame.items())
+        lines = [(row, list(cells)) for row, cells in enumerate(zip(*columns, strict=True), 1)]
+    else:
+        lines = list(_text_lines(path, options))
+        if options.header_line is None and _has_header(lines):
+            del lines[0]
+        lines = [line for line in lines if line[0] > (options.header_line or 0)]
+    width = next((len(cells) for _, cells in lines if len(cells) > 1), None)
+    if width is None:
+        raise ValueError(f"{name} holds no edges. Write two vertices on each line.")
+    for number, cells in lines:
+        if len(cells) not in (1, width) or not all(cells[:2]):
+            raise ValueError(
+                f"Line {number} of {name} is not an edge like those before it: each needs two "
+                f"vertices first, and {width} cells in all. Begin a remark with #."
+            )
+    edges = [(cells[0], cells[:2][-1]) for _, cells in lines]
+    if all(_INTEGER.fullmatch(end) and end != "-0" for edge in edges for end in edge):
+        return [(int(start), int(end)) for start, end in edges]
+    return edges
+
+
+def _suffix(path: str | PathLike[str]) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def _text_lines(path: str | PathLike[str], options: ReadOptions) -> Generator[Line, None, None]:
+    with ExitStack() as opened:
+        file = None if fspath(path) == "-" else Path(path)
+        text = TextInput(file, options.encoding, False, False, opened)
+        lines = (line for piece in iter(text.read, "") for line in piece.split("\n")[:-1])
+        sep = options.sep
+        for number, whole in enumerate(lines, 1):
+            # NetworkX writes an edge's attributes after it, in braces.
+            line = whole.partition(" {")[0].partition("\t{")[0].partition(" # ")[0].strip()
+            if not line.strip(",;") or line.startswith(_COMMENT):
+                continue
+            sep = sep or next((mark for mark in "\t;, " if mark in line), None)
+            yield number, _cells(line, sep or " ", options)
+
+
+def _cells(line: str, sep: str, options: ReadOptions) -> list[str]:
+    if '"' in line and options.quote != "none":
+        cells = next(csv.reader([line], delimiter=sep, skipinitialspace=True))
+    elif sep == " " or (sep == "\t" and sep not in line):
+        return line.split()
+    else:
+        cells = line.split(sep)
+    return [cell.strip() for cell in cells]
+
+
+def _named_as_ends(cells: list[str]) -> bool:
+    return all(_COLUMN_NAME.fullmatch(cell) for cell in cells[:2])
+
+
+def _has_header(lines: list[Line]) -> bool:
+    """Words above a list of numbers are a header, and so are the usual names that never recur."""
+    if len(lines) < 2:
+        return False
+    top, below = lines[0][1][:2], {cell for _, cells in lines[1:] for cell in cells[:2]}
+    if not below.isdisjoint(top):
+        return False
+    if all(map(_INTEGER.fullmatch, below)):
+        return not any(map(_INTEGER.fullmatch, top))
+    return _named_as_ends(top)
