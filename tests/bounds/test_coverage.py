@@ -110,6 +110,8 @@ def test_tails_invert_deviations_with_a_width_for_each_step():
     pairs = [(bounds.azuma, bounds.azuma_tail), (bounds.mcdiarmid, bounds.mcdiarmid_tail)]
     for deviation, tail in pairs:
         assert tail(widths, 3, deviation(widths, 3, 0.05)) == pytest.approx(0.05)
+    both = bounds.mcdiarmid_two_sided(widths, 3, 0.05)
+    assert 2 * bounds.mcdiarmid_tail(widths, 3, both) == pytest.approx(0.05)
     assert bounds.hoeffding_tail(50, bounds.hoeffding(0, 50, 0.05)) == pytest.approx(0.05)
     assert bounds.hoeffding_tail(3, 1, widths) == pytest.approx(math.exp(-18 / 5.25))
     assert bounds.hoeffding_tail(100, 0.1) >= binom.sf(59, 100, 0.5)

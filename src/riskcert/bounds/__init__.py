@@ -30,6 +30,7 @@ from riskcert.bounds.concentration import (
     hoeffding_tail,
     mcdiarmid,
     mcdiarmid_tail,
+    mcdiarmid_two_sided,
 )
 from riskcert.bounds.kl import chernoff_kl, kl_inverse
 from riskcert.bounds.lower import (
@@ -133,6 +134,7 @@ __all__ = [
     "massart",
     "mcdiarmid",
     "mcdiarmid_tail",
+    "mcdiarmid_two_sided",
     "occam",
     "occam_hoeffding",
     "occam_kl",

@@ -29,6 +29,14 @@ def mcdiarmid(c: Widths, n: int, delta: float) -> float:
     return round_up(_length(c, n) * math.sqrt(log_inverse(delta) / 2))
 
 
+def mcdiarmid_two_sided(c: Widths, n: int, delta: float) -> float:
+    """Bound |f - Ef| when replacing argument i of n moves f by at most c_i (McDiarmid, 1989).
+
+    As `mcdiarmid`, with half of delta for each side.
+    """
+    return round_up(_length(c, n) * math.sqrt((log_inverse(delta) + math.log(2)) / 2))
+
+
 def hoeffding(emp: float, n: int, delta: float) -> float:
     """Bound the mean of n independent losses in [0, 1] (Hoeffding, 1963)."""
     return as_risk(between("emp", emp) + deviation(log_inverse(delta), whole("n", n)))

@@ -42,6 +42,7 @@ PURPOSES = {
     "martingale_mixture_lower": "Lower bound to go with martingale_mixture",
     "massart": "Rademacher complexity of a finite class",
     "mcdiarmid": "Deviation of a function with bounded differences",
+    "mcdiarmid_two_sided": "Its deviation on both sides at once",
     "mcdiarmid_tail": "Chance that such a function deviates by t",
     "occam": "Error of any member of a countable class",
     "occam_hoeffding": "occam_kl in its looser textbook form",
