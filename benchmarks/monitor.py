@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from riskcert import Monitor, bounds
 from riskcert.auditing.monitor.table import monitor_table
@@ -26,6 +27,29 @@ def alarm_delays(rng):
             ]
             median, late = np.percentile(delays, [50, 90])
             print(f"| {calm:,} | {rate:.0%} | {median:,.0f} rows | {late:,.0f} rows |")
+
+
+def rate_delays(rng, calm=4_000):
+    """Positives are 5% of the rows. A model with sensitivity 90% stops flagging anyone."""
+    print("\n| Limit | Median delay | 90th percentile | Alarms |\n|---|---|---|---|")
+    limits = {"error": 0.12, "sensitivity": 0.8, "selection_rate": (0.05, None)}
+    delays = {name: [] for name in limits}
+    for start in calm + 7 * np.arange(200):
+        truth, flagged = labels(rng, start + 5_000)
+        flagged[start:] = False
+        monitor = Monitor(DELTA, limits, positive=True).update_labels(truth, flagged)
+        for name, row in monitor.alarms.items():
+            delays[name].append(row - start)
+    for name, found in delays.items():
+        cells = (
+            [f"{rows:,.0f} rows" for rows in np.percentile(found, [50, 90])] if found else ["", ""]
+        )
+        print(f"| {name} | {' | '.join(cells)} | {len(found)} of 200 |")
+
+
+def labels(rng, rows):
+    truth = rng.random(rows) < 0.05
+    return truth, rng.random(rows) < np.where(truth, 0.9, 0.08)
 
 
 def false_alarms(rng, streams=1000, rows=20_000):
@@ -61,6 +85,15 @@ def speed(rng):
     singly = map(Monitor(DELTA, LIMIT).update, (rng.random(20_000) < 0.05).tolist())
     report("One loss a call", 20_000, list, singly)
 
+    limits = {"error": 0.12, "sensitivity": 0.8, "specificity": 0.85, "precision": 0.3, "npv": 0.98}
+    every = Monitor(DELTA, limits | {"selection_rate": (0.05, 0.2)}, positive=True)
+    report(
+        "Labels, limits on the error and five rates",
+        10**7,
+        every.update_labels,
+        *labels(rng, 10**7),
+    )
+
     request = MonitorRequest(truth="y", prediction="p", limit=LIMIT)
     with tempfile.TemporaryDirectory() as folder:
         for rows in (300_000, 3_000_000):
@@ -72,8 +105,14 @@ def speed(rng):
                 lambda log: monitor_table(log, request, state=log.with_suffix(".json")),
                 log,
             )
+        rates = replace(request, positive="1", limits=dict.fromkeys(list(limits)[1:], (0.9, None)))
+        report(
+            "CSV file with `--state` and four rates",
+            rows,
+            lambda: monitor_table(log, rates, state=Path(folder, "rates.json")),
+        )
 
 
 if __name__ == "__main__":
-    for table in (alarm_delays, false_alarms, speed):
+    for table in (alarm_delays, rate_delays, false_alarms, speed):
         table(np.random.default_rng(0))

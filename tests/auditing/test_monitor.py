@@ -176,4 +176,4 @@ def test_other_files_are_no_state(text):
 
 def test_a_newer_format_is_refused():
     with pytest.raises(ValueError, match="Upgrade"):
-        Monitor.from_json(STORED.read_text().replace('"format": 1', '"format": 3'))
+        Monitor.from_json(STORED.read_text().replace('"format": 1', '"format": 4'))

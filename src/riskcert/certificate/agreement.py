@@ -102,7 +102,9 @@ def _listed_claims(certificate: "Certificate") -> Faults:
     is_paired = certificate.record.request.compare and not getattr(
         certificate.record, "baseline", None
     )
-    if len(models := certificate.models) > 1:
+    # Scores alone give no labels, and so no error.
+    has_error = certificate.record.scores is None or ERROR.name in metrics
+    if len(models := certificate.models) > 1 and has_error:
         metrics |= {ERROR.name, PAIRED.name} if is_paired else {ERROR.name}
     for metric in sorted(metrics):
         if any((metric, model) not in made for model in models or [None]):
@@ -205,13 +207,13 @@ def _slices(certificate: "Certificate") -> Faults:
         for f in certificate.families
         if f.slicing is not None and METRICS[f.metric].base is None
     ]
-    has_slices = any(family.metric == ERROR.name for family, _ in families)
+    has_slices = any(not METRICS[family.metric].per_class for family, _ in families)
     if certificate.record_as(AuditRecord).request.slices and not has_slices:
         yield "Slices were asked for, but the certificate has none."
     sums: dict[tuple[str, int], np.ndarray] = {}
     for family, slicing in families:
         whole = ERROR.name if METRICS[family.metric].per_class else family.metric
-        if not (overall := _overall_counts(certificate, whole)):
+        if METRICS[whole].is_joint or not (overall := _overall_counts(certificate, whole)):
             continue
         shape = len(family.models), len(slicing.partitions)
         pool = family.model * shape[1] + slicing.partition
@@ -262,7 +264,7 @@ def _differences(certificate: "Certificate") -> Faults:
     if not others or baseline not in certificate.models:
         yield f"The baseline {baseline!r} is not one of several models."
     in_families = {claim.metric for claim in stated if isinstance(claim, Family)}
-    is_sliced = any(family.metric == ERROR.name for family in certificate.families)
+    is_sliced = any(f.slicing and not METRICS[f.metric].per_class for f in certificate.families)
     for own in certificate.claims_and_families:
         if (metric := METRICS[own.metric].difference) is None:
             continue
@@ -286,11 +288,12 @@ def _gaps(certificate: "Certificate") -> Faults:
         yield "A reference level was named, but the certificate records none for it."
     sliced = {family.metric for family in certificate.families if family.slicing}
     if sliced and record.references is not None:
+        has_slices = any(not METRICS[name].per_class for name in sliced)
         means = (METRICS[claim.metric] for claim in certificate.singles)
         yield from (
             f"The claims on {metric.title} in each slice are missing."
             for metric in means
-            if metric.loss and ERROR.name in sliced and metric.name not in sliced
+            if (metric.loss or metric.is_joint) and has_slices and metric.name not in sliced
         )
     stated = {
         (claim.metric, claim.model, *claim.slice.items()): claim
@@ -302,7 +305,7 @@ def _gaps(certificate: "Certificate") -> Faults:
             yield f"The claim on {claim.name} is not from the recorded reference level."
         if claim.evidence["apart"] != (not record.groups or claim.evidence.get("most_levels") == 1):
             yield f"The claim on {claim.name} must say whether a group may be at two levels."
-    for metric in (METRICS[name] for name in sliced if METRICS[name].loss):
+    for metric in (METRICS[name] for name in sliced if not METRICS[name].base):
         for column, reference in references.items():
             found = certificate.select(metric.name, slice={column: ...})
             levels = {(claim.model, claim.slice[column]): claim for claim in found}

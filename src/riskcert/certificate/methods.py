@@ -172,6 +172,10 @@ _HOLDOUT = (
 )
 _AUDIT = (
     *_ON_SCORES,
+    Use("auc-bentkus/1", _named(AUC.name), "equal-cells/1", "both", groups=None),
+    Use("calibration-bentkus/1", _named(CALIBRATION.name), "equal-cells/1", "both", groups=None),
+    Use(_SCORES, _named(BRIER.name)),
+    Use(_SCORES, _named(BRIER.name), "equal-cells/1", "both"),
     Use(_BINOMIAL, _over_all_classes),
     Use(_BINOMIAL, _over_all_classes, "equal-cells/1", "both"),
     Use("gap/1", _gap, side="both", groups=None),
@@ -255,7 +259,9 @@ def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
     """Only audits name models. A single claim is about all rows, a class, or an alarm's rows."""
     metric = METRICS[claim.metric]
     if isinstance(claim, Family):
-        return (claim.slicing is not None) == (method == "audit" and metric is not PAIRED)
+        return (claim.slicing is not None) == (
+            method == "audit" and metric not in (PAIRED, POSITIVE_RATE)
+        )
     if metric.gap_in is not None:
         return claim.model is not None and len(claim.slice) == 1
     columns = [CLASS_COLUMN] if metric.per_class else []

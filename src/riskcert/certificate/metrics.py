@@ -151,6 +151,11 @@ class Metric:
         return self.reads != "labels"
 
     @property
+    def is_joint(self) -> bool:
+        """Whether it is made of many rows' scores together, and is no mean of a loss on each."""
+        return self.needs_scores and self.loss is None and self.base is None
+
+    @property
     def rows_depend_on_model(self) -> bool:
         return self.rows is not None and self.rows.reads_model
 
@@ -242,7 +247,7 @@ WITHIN = Metric(
 )
 MAE = Metric(
     "mae",
-    "mean absolute error",
+    "capped mean absolute error",
     "the mean size of an error, where none counts for more than the cap",
     scale="cap",
 )

@@ -20,6 +20,7 @@ from riskcert.certificate.metrics import (
     METRICS,
     PAIRED,
     POSITIVE_RATE,
+    askable,
 )
 from riskcert.certificate.monitoring import watched
 from riskcert.certificate.records import AuditRecord
@@ -129,13 +130,13 @@ def audit(certificate: "Certificate") -> Plan:
     models = max(len(certificate.models), _columns_named(request))
     in_families = {family.metric for family in certificate.families}
     shares = audit_shares(
-        slices=ERROR.name in in_families or bool(request.slices),
+        slices=any(map(_is_on_slices, certificate.families)) or bool(request.slices),
         pairs=PAIRED.name in in_families or (request.compare and models > 1),
         baseline=record.baseline is not None,
         gaps=bool(record.references),
     )
     names = record.asked_metrics | {claim.metric for claim in certificate.claims_and_families}
-    own = [METRICS[name] for name in names if name in METRICS and METRICS[name].loss]
+    own = [metric for metric in askable().values() if metric.name in names]
     compared = [metric for metric in own if metric.difference]
 
     sliced = [ERROR] if record.references is None else [m for m in own if not m.per_class]
@@ -152,7 +153,10 @@ def audit(certificate: "Certificate") -> Plan:
             levels = gaps[(claim.metric, claim.model, *claim.slice)]
             part = part_of_level(levels, claim.n, record.groups, claim.evidence.get("most_levels"))
             return shares.gaps * part / max(gap_metrics * models * len(record.references or ()), 1)
-        is_sliced = isinstance(claim, Family) and not metric.per_class
+        is_sliced = isinstance(claim, Family) and _is_on_slices(claim)
+        if metric in (CALIBRATION, POSITIVE_RATE) and not is_sliced:
+            whole = shares.overall / max(len(own), 1) * _part_of_calibration(claim)
+            return whole * (len(claim.models) if isinstance(claim, Family) else 1) / models
         if metric is PAIRED:
             # Losses that are given could have been whole or fractions, and each has its own test.
             given = request.losses or request.correct or record.fractional
@@ -179,9 +183,13 @@ def audit(certificate: "Certificate") -> Plan:
     return largest
 
 
+def _is_on_slices(family: Family) -> bool:
+    return family.slicing is not None and not METRICS[family.metric].per_class
+
+
 def _columns_named(request: AuditRequest) -> int:
     """The least number of models in the request. A pattern may stand for any number."""
-    names = [*request.predictions, *request.losses, *request.correct]
+    names = [*(request.predictions or request.scores), *request.losses, *request.correct]
     return len({name.strip().casefold() for name in names if not set(name) & set("*?[")})
 
 

@@ -2,16 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import TextIO
+from typing import Annotated, TextIO
+
+from cyclopts import Parameter
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.records import MonitorRecord
 from riskcert.certificate.requests import MonitorRequest
 from riskcert.cli.destinations import check_destination, check_new_file
-from riskcert.cli.options import AS_FOUND, Force, Json, Out, Reading, Table, request_from
+from riskcert.cli.options import AS_FOUND, Force, Json, Out, Positive, Reading, Table, request_from
 from riskcert.cli.output import deliver
 from riskcert.cli.terminal import say
-from riskcert.report.text.monitor import alarm_sentence, status_line, stopped_sentence
+from riskcert.report.text.monitor import alarm_sentences, status_line, stopped_sentence
 
 
 def monitor(
@@ -22,7 +24,9 @@ def monitor(
     prediction: str | None = None,
     loss: str | None = None,
     correct: str | None = None,
-    limit: float | None = None,
+    claims: Annotated[list[str] | None, Parameter(name="--claim")] = None,
+    positive: Positive = None,
+    limit: list[str] | None = None,
     delta: float | None = None,
     state: Path | None = None,
     new_rows: bool = False,
@@ -36,7 +40,7 @@ def monitor(
     json: Json = False,
     reading: Reading = AS_FOUND,
 ) -> int:
-    """Bound a deployed model's average and recent error, however often you look.
+    """Bound a deployed model's error and rates, however often you look.
 
     The rows are taken in the order given. The status is 1 if the alarm was raised.
 
@@ -52,8 +56,12 @@ def monitor(
         A column of losses from 0 (right) to 1 (wrong), in place of the two above.
     correct
         A column of scores from 0 (wrong) to 1 (right), in place of the two above.
+    claims
+        A rate to watch beside the error: sensitivity, specificity, precision, npv or
+        selection_rate. Repeat it for several.
     limit
-        Raise the alarm once the average or the recent error is provably above this.
+        Raise the alarm once this is provably broken, on average or of late: 0.1 for the error (or
+        for the only --claim), sensitivity=0.8, or selection_rate=0.05,0.3. Repeat it for several.
     delta
         The chance that any interval may ever fail: 0.05, or what the state was started with.
     state
@@ -71,10 +79,12 @@ def monitor(
     accept
         The truth column, if its values mean what they spell: NA is a label, and 7 is not 7.0.
     """
+    from riskcert.auditing.monitor.limits import as_request, parse_limits
     from riskcert.auditing.monitor.table import monitor_table
 
     if (new_rows or all_new) and state is None:
         raise ValueError("--new-rows and --all-new continue a monitor; name it with --state.")
+    limits = parse_limits(claims or [], limit or [])
     check_destination(out, force, [table, state])
     if state is not None:
         check_new_file(state, True, [table])
@@ -82,7 +92,7 @@ def monitor(
     stream = sys.stderr if json else sys.stdout
     certificate = monitor_table(
         table,
-        request_from(MonitorRequest, locals()),
+        request_from(MonitorRequest, locals() | as_request(limits)),
         reading.options(),
         state=state,
         new_rows=new_rows,
@@ -102,17 +112,21 @@ def monitor(
 
 
 class _RunningLog:
-    """Prints a line whenever rows arrive, and a stop or the alarm once. Says whether to read on."""
+    """Prints a line whenever rows arrive, and a stop or an alarm once. Says whether to read on."""
 
     def __init__(self, stream: TextIO, stop_on_alarm: bool) -> None:
         self._stream, self._stop_on_alarm = stream, stop_on_alarm
-        self._unsaid = [stopped_sentence, alarm_sentence]
+        self._said: set[str] = set()
+        self._has_stopped = False
 
     def __call__(self, certificate: Certificate) -> bool:
         say(status_line(certificate), file=self._stream)
-        for news in list(self._unsaid):
-            if sentence := news(certificate):
+        if not self._has_stopped and (stopped := stopped_sentence(certificate)):
+            say(stopped, file=self._stream)
+            self._has_stopped = True
+        for sentence in alarm_sentences(certificate):
+            if sentence not in self._said:
                 say(sentence, file=self._stream)
-                self._unsaid.remove(news)
+                self._said.add(sentence)
         self._stream.flush()
         return not (self._stop_on_alarm and certificate.record_as(MonitorRecord).monitor.alarm)

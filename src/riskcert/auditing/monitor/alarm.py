@@ -1,4 +1,4 @@
-"""Find the first row at which some window's mean risk is provably above a limit.
+"""Find the rows at which some window's mean risk may be provably above a limit.
 
 Solving every window's bound after every row would take thousands of operations a row. Two cheap
 tests that can only err towards "maybe" leave a few candidates, and the bound itself decides.
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import rel_entr
 
 from riskcert import bounds
-from riskcert.auditing.monitor.windows import SPACING, STEPS_PER_LOSS, Window, expiry
+from riskcert.auditing.monitor.windows import SPACING, STEPS_PER_LOSS, expiry
 
 _ETAS = np.array(bounds.DEFAULT_ETAS)
 # In nats; far more than the screens' rounding error.
@@ -42,14 +42,17 @@ class Stretch:
         """The stream's sum at a new row or an earlier restart."""
         return self.marks[row] if row < self.n else self.steps + int(self.sums[row - self.n])
 
+    def mirrored(self) -> "Stretch":
+        """The same rows, with one minus each loss."""
+        marks = {row: row * STEPS_PER_LOSS - steps for row, steps in self.marks.items()}
+        sums = np.arange(len(self.sums)) * STEPS_PER_LOSS - self.sums
+        return Stretch(self.n, self.n * STEPS_PER_LOSS - self.steps, sums, marks)
 
-def first_alarm(stretch: Stretch, limit: float, delta: float) -> Window | None:
-    """The window that first proves the limit broken; the longest, if several do at one row."""
-    for end, start in _Screen(stretch, limit, delta).candidates():
-        window = Window(start, end, stretch.steps_at(end) - stretch.steps_at(start))
-        if window.claim(delta, "lower").lower > limit:
-            return window
-    return None
+
+def suspects(stretch: Stretch, limit: float, delta: float) -> Iterator[tuple[int, int]]:
+    """The (end, start) of every window that may prove the limit broken, in order."""
+    # One minus a tiny limit is rounded to 1.
+    return _Screen(stretch, min(limit, math.nextafter(1, 0)), delta).candidates()
 
 
 class _Screen:
@@ -66,7 +69,6 @@ class _Screen:
         self.goals = np.log(2 * (restart + 1) * (restart + 2)) - math.log(delta) - _SLACK
 
     def candidates(self) -> Iterator[tuple[int, int]]:
-        """Yield (end, start) of every window that may prove the limit broken, in order."""
         restarts, blocks = self._doubtful_blocks()
         groups = blocks // _BLOCKS_AT_ONCE
         for group in np.unique(groups):

@@ -11,12 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert._util.atomic import write_file
+from riskcert.auditing.matching import key_reader
 from riskcert.auditing.monitor import hashes
 from riskcert.auditing.monitor.ends import Ends, irregularity, side_columns
+from riskcert.auditing.monitor.limits import as_option, requested_limits
 from riskcert.auditing.monitor.overlap import Overlap
 from riskcert.auditing.monitor.queue import Queue
 from riskcert.auditing.monitor.state import Position, dump_state, load_state
 from riskcert.auditing.monitor.stream import Monitor
+from riskcert.certificate.monitoring import NO_LIMITS
 from riskcert.certificate.requests import MonitorRequest
 from riskcert.tabular.files.stream import TableStream
 
@@ -70,18 +73,17 @@ class StateFile:
         self._overlap: Overlap | None = None
         self._labels: list[str] = []
 
-    def restore(self, monitor: Monitor, queue: Queue, request: MonitorRequest) -> None:
-        """Give a monitor the stored state, if any. A setting that is None stays as stored."""
+    def restore(self, queue: Queue, request: MonitorRequest) -> Monitor | None:
+        """The stored monitor, if any. A setting that is left out stays as stored."""
         if not self._path.exists():
-            return
+            return None
+        monitor = Monitor()
         try:
             monitor.state, source = load_state(self._path.read_bytes())
         except ValueError as error:
             raise ValueError(f"{self._path}: {error}") from error
         stored = source or Position()
-        for name in ("delta", "limit"):
-            if getattr(request, name) not in (None, setting := getattr(monitor, name)):
-                self._refuse_change(f"no --{name}" if setting is None else f"--{name} {setting}")
+        self._check_settings(monitor, request)
         if monitor.n and stored.scoring and stored.scoring != self._log.scoring:
             options = (f"--{key} {v}".removesuffix(" True") for key, v in stored.scoring.items())
             self._refuse_change(" ".join(options))
@@ -98,6 +100,7 @@ class StateFile:
             self._stored, queue.skipped = stored, list(stored.skipped)
         if self._earlier and not self._stored.rows and not self._log.all_new:
             self._overlap = Overlap(self._earlier)
+        return monitor
 
     def batches(
         self, table: TableStream, scored: Sequence[str]
@@ -237,6 +240,18 @@ class StateFile:
         self._left = stored
         if stored.ends and stored.rows:
             self._earlier = [*stored.earlier, stored.ends][-_LOGS_REMEMBERED:]
+
+    def _check_settings(self, monitor: Monitor, request: MonitorRequest) -> None:
+        if request.delta not in (None, monitor.delta):
+            self._refuse_change(f"--delta {monitor.delta}")
+        for name, limits in requested_limits(request).items():
+            if name not in monitor.limits:
+                self._refuse_change(f"no --claim {name}")
+            if limits not in (NO_LIMITS, monitor.limits[name]):
+                self._refuse_change(as_option(name, monitor.limits[name]))
+        key, positive = key_reader(request.exact), monitor.positive
+        if request.positive is not None and key(request.positive) != key(positive):
+            self._refuse_change("no --positive" if positive is None else f"--positive {positive}")
 
     def _refuse_change(self, stored: str) -> None:
         raise ValueError(

@@ -1,17 +1,20 @@
 """The rows of a log as losses."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.auditing.matching import Spellings, key_reader, match, read_labels
+from riskcert.auditing.monitor.labels import refuse_unmet_positive
+from riskcert.certificate.metrics import Answers
 from riskcert.certificate.requests import MonitorRequest
 from riskcert.tabular.cells import as_numbers, is_missing_mark, spellings
 from riskcert.tabular.frames import listing
 from riskcert.tabular.labels import describe_doubt, missing_marks
-from riskcert.tabular.values import accept_option, is_accepted
+from riskcert.tabular.values import accept_option, is_accepted, value_of
 
 ROLES = ("truth", "prediction", "loss", "correct")
 _MOST_STRAYS_NAMED = 3
@@ -38,34 +41,50 @@ class LossReader:
     """
 
     def __init__(
-        self, columns: Mapping[str, str], request: MonitorRequest, where: Callable[[int], str]
+        self,
+        columns: Mapping[str, str],
+        request: MonitorRequest,
+        positive: Any,
+        where: Callable[[int], str],
     ) -> None:
+        if positive is not None and "truth" not in columns:
+            raise ValueError("Rates need labels: give --truth and --prediction.")
+        self._positive = positive
         self._columns, self._exact, self._where = columns, request.exact, where
         self._skip, self._accept = request.skip_unlabelled, request.accept
         self._seen = Spellings({}, {columns["prediction"]: {}} if "truth" in columns else {})
         self._marked_at: dict[str, str] = {}
         self._missing: set[str] = set()
 
-    def losses(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+    def answers(self, frame: pd.DataFrame) -> Answers:
         if "loss" in self._columns:
-            return self._scores(frame[self._columns["loss"]])
+            return Answers(self._scores(frame[self._columns["loss"]]))
         if "correct" in self._columns:
-            return 1 - self._scores(frame[self._columns["correct"]])
+            return Answers(1 - self._scores(frame[self._columns["correct"]]))
         truth, predictions = frame[self._columns["truth"]], frame[[self._columns["prediction"]]]
         codes, spelled = read_labels(truth, self._exact)
         self._judge_marks(truth, codes, spelled)
         labelled = np.array([bool(t.strip()) and t not in self._missing for t in spelled])[codes]
-        losses = np.full(len(frame), np.nan)
+        sides = () if self._positive is None else np.zeros((3, len(frame)), dtype=bool)
+        answers = Answers(np.full(len(frame), np.nan), *sides)
         if not labelled.any():
-            return losses
+            return answers
         if not labelled.all():
             codes, used = pd.factorize(codes[labelled])
             spelled, predictions = [spelled[code] for code in used], predictions[labelled]
-        matched = match(codes, spelled, predictions, self._exact)
+        matched = match(codes, spelled, predictions, self._exact, self._positive)
         self._seen = Spellings.merged([self._seen, matched.spellings])
         self._seen.check(self._columns["truth"], self._exact)
-        losses[labelled] = matched.answers.wrong[0]
-        return losses
+        for whole, part in zip(answers, matched.answers, strict=True):
+            if whole is not None:
+                whole[labelled] = part.ravel()
+        return answers
+
+    def refuse_unmet_positive(self) -> None:
+        """For a stream in which the positive label has not occurred."""
+        if not is_accepted(column := self._columns["truth"], self._accept):
+            labels = set(map(value_of, self._seen.true))
+            refuse_unmet_positive(self._positive, labels, f"pass {accept_option(column)}")
 
     def check_vocabulary(self) -> None:
         """Refuse predictions that use other labels than the truth."""

@@ -1,17 +1,20 @@
-"""Bounds on a deployed model's error that hold however often one looks, and under drift."""
+"""Bounds on a deployed model's error and rates that hold however often one looks."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.monitor.alarm import Stretch, first_alarm
+from riskcert.auditing.monitor.limits import as_request, checked_limits
 from riskcert.auditing.monitor.state import State, dump_state, load_state
-from riskcert.auditing.monitor.windows import SPACING, STEPS_PER_LOSS, Window, live_starts
+from riskcert.auditing.monitor.track import Track
+from riskcert.auditing.monitor.windows import STEPS_PER_LOSS
 from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.metrics import ERROR, METRICS, Answers
 from riskcert.certificate.records import MonitorRecord, MonitorStatus
+from riskcert.certificate.requests import Limits, MonitorRequest
 from riskcert.certificate.shares import check_delta
 
 RECENT_ROWS = 1000
@@ -31,7 +34,15 @@ class Monitor:
     ----------
     limit
         Raise the alarm once the mean risk of all rows, or of some recent stretch, is provably
-        above this. Every row is checked, however the rows are batched.
+        above this. Every row is checked, however the rows are batched. For rates, give a mapping
+        such as ``{"error": 0.1, "sensitivity": 0.8, "selection_rate": (0.05, 0.3)}``: a rate must
+        not fall below its limit, and the selection rate has one on each side, or None. A plain
+        number is for the error, unless ``claims`` names just one rate.
+    claims
+        Rates to watch beside the error, each with an equal part of ``delta``: "sensitivity",
+        "specificity", "precision", "npv" and "selection_rate". One with a limit is watched anyway.
+    positive
+        The label that the rates are about.
 
     Examples
     --------
@@ -40,81 +51,151 @@ class Monitor:
     (True, False)
     >>> monitor.update([1] * 20).alarm
     True
+    >>> monitor = Monitor(limit={"sensitivity": 0.8}, positive="ill")
+    >>> monitor.update_labels(["ill", "well", "well"] * 20, ["well"] * 60).alarms
+    {'sensitivity': 13}
     """
 
-    def __init__(self, delta: float = 0.05, limit: float | None = None) -> None:
-        if limit is not None and not (isinstance(limit, Real) and 0 < float(limit) < 1):
-            raise ValueError(f"limit must be above 0 and below 1, got {limit!r}; 10% is 0.1.")
-        self.state = State(delta=check_delta(delta), limit=None if limit is None else float(limit))
+    def __init__(
+        self,
+        delta: float = 0.05,
+        limit: float | Mapping[str, Any] | None = None,
+        *,
+        claims: str | Iterable[str] = (),
+        positive: Any = None,
+    ) -> None:
+        limits, delta = checked_limits(claims, limit), check_delta(delta)
+        if (len(limits) > 1) != (positive is not None):
+            raise ValueError(
+                "A rate and the positive label go together: --claim sensitivity --positive LABEL, "
+                "or claims= and positive= in Python."
+            )
+        tracks = tuple(Track(name, delta, len(limits), each) for name, each in limits.items())
+        self.state = State(tracks, _as_label(positive))
 
     def update(self, losses: Any) -> Self:
         """Add one loss or an array of them, in order. If any is refused, none is added."""
+        if self.positive is not None:
+            raise ValueError("Rates need labels: call update_labels(y_true, predictions).")
         checked = _as_losses(losses, self.n)
         for first in range(0, len(checked), _CHUNK):
-            self._absorb(checked[first : first + _CHUNK].astype(np.float64, copy=False))
+            error, chunk = self.state.tracks[0], checked[first : first + _CHUNK]
+            self.state = State((error.extended(chunk.astype(np.float64, copy=False), error.n),))
+        return self
+
+    def update_labels(self, y_true: Any, predictions: Any) -> Self:
+        """Add one row or arrays of them, by true and predicted label. A blank answer is wrong."""
+        # Matching needs pandas, which a monitor of losses can do without.
+        from riskcert.auditing.monitor.labels import answers_of, refuse_unmet_positive
+
+        answers, labels = answers_of(y_true, predictions, self.positive)
+        if self.positive is not None and not self._meets_positive(answers):
+            remedy = "give each column as `column == label`, with positive=True"
+            refuse_unmet_positive(self.positive, labels, remedy)
+        return self.absorb(answers)
+
+    def absorb(self, answers: Answers) -> Self:
+        """Add rows that are already scored."""
+        if self.positive is None:
+            return self.update(answers.wrong)
+        scored = [METRICS[track.metric].score(answers) for track in self.state.tracks]
+        tracks = list(self.state.tracks)
+        for first in range(0, len(answers.wrong), _CHUNK):
+            rows, before = slice(first, first + _CHUNK), tracks[0].n
+            for place, (counted, losses) in enumerate(scored):
+                chunk = losses[rows].astype(np.float64), before
+                tracks[place] = tracks[place].extended(
+                    *chunk, None if counted is None else counted[rows]
+                )
+        # One assignment, so that an interrupt cannot leave the counts half updated.
+        self.state = State(tuple(tracks), self.positive, self._meets_positive(answers))
         return self
 
     @property
     def delta(self) -> float:
-        return self.state.delta
+        return self.state.tracks[0].delta
 
     @property
     def limit(self) -> float | None:
-        return self.state.limit
+        """The limit of the error."""
+        return self.state.tracks[0].limits[1]
+
+    @property
+    def limits(self) -> dict[str, Limits]:
+        """Each watched metric, with the least and the greatest value that it is allowed."""
+        return {track.metric: track.limits for track in self.state.tracks}
+
+    @property
+    def positive(self) -> Any:
+        return self.state.positive
 
     @property
     def n(self) -> int:
-        """The number of losses so far."""
-        return self.state.n
+        """The number of rows so far."""
+        return self.state.tracks[0].n
 
     @property
     def observed(self) -> float | None:
-        """Their mean, or None if there are none."""
-        return self.state.steps / (STEPS_PER_LOSS * self.n) if self.n else None
+        """Their mean loss, or None if there are none."""
+        return self.state.tracks[0].steps / (STEPS_PER_LOSS * self.n) if self.n else None
 
     @property
     def lower(self) -> float:
-        return self._window(0).claim(self.delta, "lower").lower
+        return self.state.tracks[0].average("lower").lower
 
     @property
     def upper(self) -> float:
-        return self._window(0).claim(self.delta, "upper").upper
+        return self.state.tracks[0].average("upper").upper
 
     @property
     def recent(self) -> Claim:
         """The interval for about the latest 1,000 rows, or the later half of a short stream."""
-        return self.over_last(min(RECENT_ROWS, self.n // 2))
+        return _recent(self.state.tracks[0])
 
-    def over_last(self, rows: int) -> Claim:
+    def average(self, metric: str = ERROR.name) -> Claim:
+        """The interval for a watched metric, over all the rows so far that it is about."""
+        return self._track(metric).average()
+
+    def over_last(self, rows: int, metric: str = ERROR.name) -> Claim:
         """The interval for the shortest stretch on record that covers the latest ``rows``.
 
         Its length is the claim's ``n``. Any number of stretches may be asked for, at any time.
+        A rate counts only the rows that it is about, such as the positive ones.
         """
-        covering = (start for start in self.state.marks if self.n - start >= max(rows, 1))
-        return self._window(max(covering, default=0)).claim(self.delta)
+        return self._track(metric).over_last(rows)
 
     @property
     def alarm(self) -> bool:
-        """Whether the limit has ever been provably broken. Once raised, it stays."""
-        return self.state.alarm is not None
+        """Whether some limit has ever been provably broken. Once raised, it stays."""
+        return bool(self.alarms)
+
+    @property
+    def alarms(self) -> dict[str, int]:
+        """Each metric whose limit was broken, and the number of rows at which that was proved."""
+        return {track.metric: track.alarm_row for track in self.state.tracks if track.alarm_row}
 
     @property
     def alarm_row(self) -> int | None:
-        """The number of losses at which the alarm was raised."""
-        return None if self.state.alarm is None else self.state.alarm.end
+        """The number of rows at which the first alarm was raised."""
+        return min(self.alarms.values(), default=None)
 
     @property
     def certificate(self) -> Certificate:
-        """The present intervals, and the claim that raised the alarm."""
-        claims = [self._window(0).claim(self.delta, metric="average_error")]
-        if (recent := self.recent).n < self.n:
-            claims.append(recent)
-        if (alarm := self.state.alarm) is not None:
-            rows = {"rows": f"{alarm.start + 1} to {alarm.end}"}
-            claims.append(replace(alarm.claim(self.delta, "lower"), slice=rows))
+        """The present intervals, and the claims that raised an alarm."""
+        claims = [claim for track in self.state.tracks for claim in _claims(track)]
         status = MonitorStatus(n=self.n, limit=self.limit, alarm=self.alarm)
-        return Certificate.issue(
+        certificate = Certificate.issue(
             "monitor", self.delta, claims, record=MonitorRecord(monitor=status)
+        )
+        if self.positive is None:
+            return certificate
+        unmet = (
+            f"The positive label {self.positive!r} has not occurred yet, as a true label or as a "
+            "prediction. Check its spelling."
+        )
+        return certificate.with_record(
+            request=MonitorRequest(positive=self.positive, **as_request(self.limits)),
+            warnings=[] if self.state.positive_met else [unmet],
         )
 
     def to_json(self) -> str:
@@ -131,23 +212,38 @@ class Monitor:
     def __repr__(self) -> str:
         return f"Monitor(n={self.n}, lower={self.lower}, upper={self.upper}, alarm={self.alarm})"
 
-    def _window(self, start: int) -> Window:
-        return Window(start, self.n, self.state.steps - self.state.marks[start])
+    def _track(self, metric: str) -> Track:
+        for track in self.state.tracks:
+            if track.metric == metric:
+                return track
+        raise ValueError(f"This monitor watches {', '.join(self.limits)}; got {metric!r}.")
 
-    def _absorb(self, losses: NDArray[np.float64]) -> None:
-        state = self.state
-        sums = np.zeros(len(losses) + 1, dtype=np.int64)
-        np.ceil(losses * STEPS_PER_LOSS).astype(np.int64).cumsum(out=sums[1:])
-        stretch = Stretch(state.n, state.steps, sums, state.marks)
-        alarm, marks = state.alarm, state.marks
-        # Only a loss above the limit adds to the evidence against it.
-        if alarm is None and state.limit is not None and losses.max() > state.limit:
-            alarm = first_alarm(stretch, state.limit, state.delta)
-        if stretch.end // SPACING > state.n // SPACING:
-            marks = {start: stretch.steps_at(start) for start in live_starts(stretch.end)}
-        # One assignment, so that an interrupt cannot leave the counts half updated.
-        steps = stretch.steps_at(stretch.end)
-        self.state = replace(state, n=stretch.end, steps=steps, marks=marks, alarm=alarm)
+    def _meets_positive(self, answers: Answers) -> bool:
+        return self.state.positive_met or bool((answers.is_positive | answers.flagged).any())
+
+
+def _recent(track: Track) -> Claim:
+    return track.over_last(min(RECENT_ROWS, track.n // 2))
+
+
+def _claims(track: Track) -> list[Claim]:
+    claims = [track.average()]
+    if (recent := _recent(track)).n < track.n:
+        claims.append(recent)
+    if (alarm := track.alarm) is not None:
+        claim = track.against_limits(alarm)
+        place = {"row": track.alarm_row} if METRICS[track.metric].rows else {}
+        rows = {"rows": f"{alarm.start + 1} to {alarm.end}"}
+        claims.append(replace(claim, slice=rows, evidence={**claim.evidence, **place}))
+    return claims
+
+
+def _as_label(positive: Any) -> Any:
+    label = positive.item() if isinstance(positive, np.generic) else positive
+    is_label = isinstance(label, str | int | float) and label == label and str(label).strip()
+    if label is not None and not is_label:
+        raise ValueError(f"The positive label must be a word or a number, got {positive!r}.")
+    return label
 
 
 def _as_losses(values: Any, seen: int) -> NDArray[Any]:

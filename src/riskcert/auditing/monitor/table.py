@@ -13,6 +13,8 @@ from msgspec.structs import replace
 from riskcert._util.atomic import is_stream
 from riskcert._util.progress import track
 from riskcert._util.reserving import reservations, reserve
+from riskcert.auditing.monitor.labels import ROWS_TO_JUDGE_LABELS, select
+from riskcert.auditing.monitor.limits import as_argument, as_request, requested_limits
 from riskcert.auditing.monitor.queue import Queue
 from riskcert.auditing.monitor.resume import Log, ReplacedLogError, StateFile
 from riskcert.auditing.monitor.rows import LossReader, columns_by_role
@@ -23,9 +25,6 @@ from riskcert.certificate.requests import MonitorRequest
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.source import reading_notes
 from riskcert.tabular.reading import open_table
-
-# The first few rows of a pipe may all be wrong by chance, and so share no label with the truth.
-_ROWS_TO_JUDGE_LABELS = 50
 
 
 def monitor_table(
@@ -90,18 +89,21 @@ def _count(
     saved: StateFile | None,
     on_rows: Callable[[Certificate], bool] | None,
 ) -> Certificate:
-    monitor = Monitor(0.05 if request.delta is None else request.delta, request.limit)
     columns, live = columns_by_role(request), on_rows is not None
     queue = Queue(
         in_order=bool(saved or request.in_order),
         skip=request.skip_unlabelled,
         skipped=list(request.skipped),
     )
-    if saved:
-        saved.restore(monitor, queue, request)
+    monitor = (saved.restore(queue, request) if saved else None) or Monitor(
+        0.05 if request.delta is None else request.delta,
+        as_argument(requested_limits(request)),
+        positive=request.positive,
+    )
     with open_table(path, options, growing=queue.in_order, may_be_empty=live) as table:
         names = table.find(list(columns.values()))
-        reader = LossReader(dict(zip(columns, names, strict=True)), request, table.where)
+        roles = dict(zip(columns, names, strict=True))
+        reader = LossReader(roles, request, monitor.positive, table.where)
         feed = _Feed(reader, monitor, queue, saved, table.where, live=live)
         batches = saved.batches(table, names) if saved else table.batches_and_copies(names, [])
         ended = True
@@ -111,12 +113,15 @@ def _count(
                 break
         data = table.source
         reader.check_vocabulary()
+        if feed.lacks_positive:
+            reader.refuse_unmet_positive()
         if saved:
             saved.finish(monitor, queue, unfinished_line=ended and bool(data.unfinished_line))
     settled = replace(
         request,
         delta=monitor.delta,
-        limit=monitor.limit,
+        positive=monitor.positive,
+        **as_request(monitor.limits),
         in_order=queue.in_order,
         skipped=queue.skipped,
         earlier_rows=saved.earlier_rows(monitor) if saved else 0,
@@ -137,24 +142,38 @@ class _Feed:
     live: bool
     # What the monitor would be if it had also counted the waiting rows.
     _ahead: Monitor | None = None
+    _positive_read: bool = False
+
+    @property
+    def lacks_positive(self) -> bool:
+        state = self.monitor.state
+        return state.positive is not None and not (state.positive_met or self._positive_read)
 
     def add(self, frame: pd.DataFrame, side: pd.DataFrame) -> bool:
         """Count a batch, and tell whether the result is now fit to be shown."""
-        losses = self.reader.losses(frame)
+        answers = self.reader.answers(frame)
+        losses = answers.wrong
         counted = self.queue.admit(~np.isnan(losses))
-        if not self.live or frame.index.stop >= _ROWS_TO_JUDGE_LABELS:
+        if not self.live or frame.index.stop >= ROWS_TO_JUDGE_LABELS:
             self.reader.check_vocabulary()
         old = self.saved.pass_over(frame, side, losses, counted) if self.saved else 0
-        self.monitor.update(new := losses[counted][old:])
-        if self.queue.waiting and self.monitor.limit is not None:
+        new = select(select(answers, counted), slice(old, None))
+        self.monitor.absorb(new)
+        if self.lacks_positive:
+            # A row that waits behind a blank label shows as well that the spelling is right.
+            self._positive_read = bool((answers.is_positive | answers.flagged).any())
+        if self.lacks_positive and self.live and frame.index.stop >= ROWS_TO_JUDGE_LABELS:
+            self.reader.refuse_unmet_positive()
+        if self.queue.waiting and any(map(any, self.monitor.limits.values())):
             self._ahead = self._ahead or copy(self.monitor)
             behind = frame.index >= self.queue.settled
-            self._ahead.update(losses[behind & ~np.isnan(losses)])
+            self._ahead.absorb(select(answers, behind & ~np.isnan(losses)))
         if self.saved is None:
             return True
         if self.queue.waiting:
             self.saved.require_caught_up()
-        if len(new) or self.queue.waiting:
+        # A file may yet be refused for its positive label, which a state would then hold for good.
+        if (len(new.wrong) or self.queue.waiting) and (self.live or not self.lacks_positive):
             self.saved.save_progress(self.monitor, self.queue)
         return self.saved.caught_up
 

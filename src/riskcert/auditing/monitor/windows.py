@@ -29,13 +29,17 @@ class Window(Struct, frozen=True, rename={"steps": "units"}):
     end: int
     steps: int
 
-    def claim(self, delta: float, side: Side = "both", metric: str = "recent_error") -> Claim:
-        """Bound the mean risk of these rows. Each side has half of the restart's share."""
+    @property
+    def rows(self) -> int:
+        return self.end - self.start
+
+    def claim(self, metric: str, delta: float, part: Fraction, side: Side) -> Claim:
+        """Bound the mean risk of these rows. Each side has half the restart's share of ``part``."""
         restart = self.start // SPACING
-        share = Fraction(1, (restart + 1) * (restart + 2) * (1 if side == "both" else 2))
+        share = part / ((restart + 1) * (restart + 2) * (1 if side == "both" else 2))
         evidence = {
             "total": self.steps / STEPS_PER_LOSS,
-            "n": self.end - self.start,
+            "n": self.rows,
             "etas": bounds.DEFAULT_ETAS,
             "start": self.start,
         }

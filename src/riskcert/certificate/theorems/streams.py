@@ -1,7 +1,10 @@
 """Theorems for losses whose mean may change from one row to the next."""
 
 from riskcert import bounds
+from riskcert.certificate.metrics import WATCHABLE
 from riskcert.certificate.theorems.base import COUNT, NUMBER, Theorem, list_of
+
+AVERAGE, RECENT = ([f"{span}_{name}" for name in WATCHABLE] for span in ("average", "recent"))
 
 MARTINGALE = Theorem(
     name="martingale-mixture/1",
@@ -15,7 +18,7 @@ MARTINGALE = Theorem(
     fields={"total": NUMBER, "n": COUNT, "etas": list_of(NUMBER)},
     upper=lambda total, n, etas, delta: bounds.martingale_mixture(total, n, etas, delta),
     mirror=lambda total, n, **_: {"total": n - total},
-    metrics=("error", "average_error", "recent_error"),
+    metrics=("error", *AVERAGE, *RECENT),
 )
 
 THEOREMS = (MARTINGALE,)

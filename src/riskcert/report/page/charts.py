@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, METRICS
-from riskcert.certificate.records import MonitorRecord
 from riskcert.report.findings import (
     Findings,
     SliceFindings,
@@ -16,8 +15,9 @@ from riskcert.report.findings import (
 )
 from riskcert.report.page.differences import difference_charts, slice_difference_charts
 from riskcert.report.page.layout import MOST_ROWS, Chart, Row
+from riskcert.report.page.monitor import monitor_charts
 from riskcert.report.text.headline import claims_by_class, main_claims
-from riskcert.report.text.numbers import as_given, counted, figure, percent
+from riskcert.report.text.numbers import counted, figure, percent
 from riskcert.report.text.phrases import capital, seen, slice_name, subject, unit
 from riskcert.report.units import Units
 from riskcert.report.verdicts import baseline_of
@@ -25,6 +25,8 @@ from riskcert.report.verdicts import baseline_of
 
 def main_charts(certificate: Certificate) -> list[Chart]:
     """The overall bounds, beside what was observed and what a trivial guess achieves."""
+    if certificate.method == "monitor":
+        return _filled(*monitor_charts(certificate))
     if baseline_of(certificate) is not None:
         return difference_charts(certificate)
     claims, units = main_claims(certificate), Units.of_page(certificate)
@@ -68,8 +70,6 @@ def _meanings(claims: Iterable[Claim]) -> str:
 
 def _yardstick(certificate: Certificate) -> tuple[str, float] | None:
     record = certificate.record
-    if isinstance(record, MonitorRecord) and (limit := record.monitor.limit) is not None:
-        return f"the limit, {as_given(limit)}", limit
     if record.regression and (error := record.regression.guess.capped_error) is not None:
         return f"always guessing the median, {figure(error)}", error
     if (trivial := record.trivial) is None:

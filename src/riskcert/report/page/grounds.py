@@ -72,6 +72,9 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
         ]
         facts.append((f"{noun.title()}s used", ": ".join(filter(None, [used, ", ".join(roles)]))))
     facts.append(("Loss", (record.model and record.model.loss) or ""))
+    if encoder := record.encoder:
+        facts.append(("Encoder", " at ".join(filter(None, [encoder.name, encoder.revision]))))
+        facts += [(f"SHA-256 of its {name}", digest) for name, digest in encoder.files.items()]
     facts.append(("Seed", "" if request.seed is None else str(request.seed)))
     facts.append(("Software", ", ".join(map(" ".join, record.software.items()))))
     return [(title, text) for title, text in facts if text]

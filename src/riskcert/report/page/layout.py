@@ -84,7 +84,7 @@ class Chart:
             ends = [end for each in shown for end in (each.lower, each.upper)]
             return round_marks([*ends, *beside, *[0.0] * self.is_difference])
         if self.rows[0].units.higher_is_better(self.rows[0].claim.metric):
-            length = _axis_length(1 - min(each.lower for each in shown))
+            length = _axis_length(1 - min([*(each.lower for each in shown), *beside]))
             return np.linspace(1 - length, 1, _STEPS[length] + 1).tolist()
         reach = [c.upper if c.side != "lower" else max(c.lower, c.observed or 0) for c in shown]
         length = _axis_length(max(reach + beside))

@@ -15,8 +15,7 @@ from riskcert.report.text.gaps import GapText
 from riskcert.report.text.judged import judge_sentences
 from riskcert.report.text.model import trivial_guess
 from riskcert.report.text.numbers import counted
-from riskcert.report.text.phrases import population
-from riskcert.report.text.phrases import Words, opening, slice_name, subject, unit
+from riskcert.report.text.phrases import Words, opening, population, slice_name, subject
 from riskcert.report.text.regression import regression_remarks, regression_sentence
 from riskcert.report.text.threshold import missed_target, rule_sentences
 from riskcert.report.units import Units

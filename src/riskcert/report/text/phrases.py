@@ -12,6 +12,7 @@ from riskcert.certificate.metrics import (
     NEGATIVES,
     POSITIVES,
     Condition,
+    Metric,
 )
 from riskcert.certificate.monitoring import watched_by
 from riskcert.certificate.records import Period
@@ -65,7 +66,7 @@ def population(certificate: Certificate) -> str:
     """The rows that a model's claims are about: "on new rows", or those of a later period."""
     if (period := certificate.record.period) is None:
         return f"on new {unit(certificate)}s"
-    return f"averaged over the {unit(certificate)}s of {period_name(period)}"
+    return f"on average over the {unit(certificate)}s of {period_name(period)}"
 
 
 def period_name(period: Period) -> str:
@@ -99,6 +100,12 @@ def watched_name(certificate: Certificate, metric: str) -> str:
 def rows_of(metric: str) -> str:
     """One of the rows that a metric is about, such as "positive row"."""
     return _KINDS_OF_ROW.get(METRICS[metric].rows, "row")
+
+
+def why_no_difference(metric: Metric) -> str:
+    if metric.rows_depend_on_model:
+        return "each model has its own rows for it, so no difference is bounded"
+    return "each model has its own bound, but no difference is bounded"
 
 
 def statement(certificate: Certificate, claim: Claim) -> str:
