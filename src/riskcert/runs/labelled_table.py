@@ -19,6 +19,7 @@ from riskcert.tabular.targets import (
     is_measurement,
     read_numbers,
 )
+from riskcert.tabular.times import read_times
 from riskcert.tabular.values import read_values
 
 # How a column of integers is saved once one of its cells is blank.
@@ -33,6 +34,13 @@ class Labelled:
     skipped: NDArray[np.intp]
     dropped: pd.DataFrame
     target: str
+    time: pd.Series | None
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """The groups and the times, as ``fit`` and ``replay`` take them."""
+        given = {"groups": self.groups, "time": self.time}
+        return {name: values for name, values in given.items() if values is not None}
 
 
 def labelled_rows(
@@ -43,6 +51,7 @@ def labelled_rows(
     skip_unlabelled: bool = False,
     accept: Sequence[str] = (),
     numeric: bool | None = False,
+    time: str | None = None,
 ) -> Labelled:
     """The target is read as floats if it is ``numeric``. None leaves that to its look."""
     frame = table.frame
@@ -57,7 +66,13 @@ def labelled_rows(
     skipped, kept = np.flatnonzero(missing), np.flatnonzero(~missing)
     if not len(kept):
         raise ValueError(f"Column {target!r} has no label on any row. Fill the labels in.")
-    X = frame.drop(columns=roles)
+    X, times = frame.drop(columns=roles), None
+    if time is not None:
+        (time,) = match_names([time], frame.columns.tolist(), table.source.name)
+        if time == target:
+            raise ValueError(f"The target {target!r} cannot also be the time.")
+        cells, X = frame[time].take(kept), X.drop(columns=time, errors="ignore")
+        times = read_times(cells, time, lambda row: table.where(int(kept[row])))
     if not X.shape[1]:
         raise ValueError(f"The table has no column to learn from beside {target!r}.")
     groups = None
@@ -67,7 +82,8 @@ def labelled_rows(
     dropped = frame[list(dict.fromkeys(roles[len(roles) - len(drop) :]))]
     if len(skipped):
         X, dropped = X.take(kept), dropped.take(kept)
-    return Labelled(X, y, groups, skipped, dropped, target)
+    timed = None if times is None else pd.Series(times, X.index, name=time)
+    return Labelled(X, y, groups, skipped, dropped, target, timed)
 
 
 def _numbers(table: Table, target: str, skip: bool, _: Sequence[str]) -> tuple[Any, Any]:

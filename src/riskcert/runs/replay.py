@@ -34,7 +34,7 @@ from riskcert.tabular.values import find_value
 _SIZES = ("rows", "columns", "blank_rows", "other_sheets")
 _SHOWN_TO_READERS = (
     *("operating_point", "monitor", "positive", "sample", "trivial"),
-    *("parts", "fractional", "range", "measure", "baseline", "judge", "references"),
+    *("parts", "fractional", "range", "measure", "baseline", "scores", "judge", "references"),
 )
 # These certificates come from a table alone, so a replay is the same work done again.
 _RERUNS: Mapping[str, Callable[..., Certificate]] = {
@@ -88,9 +88,10 @@ def replay_model(run: Run, model: Any, sources: Sources) -> Labelled:
     target, group = find_roles(table.frame, model, record, sources.target, sources.group)
     roles = {"y": target, "groups": group}
     accept = [roles.get(name) or name for name in request.accept]
+    skip, time = bool(record.skipped), find_time(table.frame, record)
     with _blaming_the_table(record, sources):
         rows = labelled_rows(
-            table, target, group, request.drop, bool(record.skipped), accept, request.regression
+            table, target, group, request.drop, skip, accept, request.regression, time
         )
     extras = rows.extras
     if sources.unlabelled is not None:

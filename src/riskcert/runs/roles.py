@@ -1,5 +1,6 @@
 """Which columns of a file hold a run's labels and groups."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from riskcert.certificate.records import Record
 from riskcert.tabular.cells import as_numbers
+from riskcert.tabular.times import read_times, spell_times
 from riskcert.tabular.values import find_value, read_values
 
 
@@ -43,6 +45,23 @@ def find_roles(
         spare = [name for name in frame if name != target]
         group = _only(list(with_values(record.groups)), "group", "group")
     return target, group
+
+
+def find_time(frame: pd.DataFrame, record: Record) -> str | None:
+    """The column of times, if the run has a period. One from Python may not have named it."""
+    if (period := record.period) is None:
+        return None
+    if record.data or record.request.time in frame:
+        return record.request.time
+    for name in frame:
+        with suppress(ValueError):
+            times = read_times(frame[name], name)
+            if period.trained_from.startswith(spell_times(times.min(keepdims=True))[0]):
+                return name
+    raise ValueError(
+        "This run was made in Python, and no column of the table holds its times, which start "
+        f"at {period.trained_from}. Add that column."
+    )
 
 
 def _only(names: list[str], option: str, noun: str) -> str:

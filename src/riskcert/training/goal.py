@@ -20,6 +20,8 @@ class Goal:
     claims: tuple[str, ...] = ("error",)
     positive: Any = None
     target: tuple[str, float] | None = None
+    # Whether the certifying rows are a later period.
+    later: bool = False
 
     @property
     def shares(self) -> dict[Metric, Fraction]:
@@ -52,7 +54,11 @@ class Goal:
                 f'The method "{method}" cannot guarantee a {self.target[0]} by a threshold. '
                 'Use the method "holdout".'
             )
-        if unproved := [name for name in self.claims if not is_proved(askable()[name])]:
+        if unproved := [
+            name
+            for name in self.claims
+            if not is_proved(metric := askable()[name]) or metric.needs_scores
+        ]:
             raise ValueError(
                 f'The method "{method}" has no proof for the claim {unproved[0]}. '
                 'Use the method "holdout".'

@@ -19,7 +19,7 @@ from riskcert.tabular.checks import Screening
 from riskcert.tabular.columns.vectors import width_of
 from riskcert.tabular.values import value_of
 from riskcert.training.encoder.frozen import Encoder
-from riskcert.training.encoder.notes import text_notes
+from riskcert.training.encoder.notes import block_notes
 from riskcert.training.goal import Goal
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.protocols import Predictor
@@ -62,7 +62,7 @@ def training_record(
         regression=outcome.regression,
         scores=outcome.scores,
         encoder=encoder.record if encoder else None,
-        notes=[*columns.notes(), *text_notes(columns, encoder)],
+        notes=[*columns.notes(), *block_notes(columns.blocks, encoder)],
         operating_point=outcome.operating_point,
         rows=RowRoles(**outcome.rows),
         period=period,

@@ -11,6 +11,7 @@ from riskcert.certificate import Claim
 from riskcert.certificate.evidence import evidence
 from riskcert.certificate.metrics import CLASS_COLUMN, Answers, Metric
 from riskcert.certificate.shares import WHOLE
+from riskcert.certificate.theorems.periods import period_evidence
 from riskcert.tabular.values import short_names, value_of
 from riskcert.training.goal import Goal
 from riskcert.training.split.sample import Rows
@@ -58,6 +59,15 @@ def group_means(losses: NDArray[Any], groups: NDArray[np.intp]) -> NDArray[np.fl
     return np.bincount(groups, weights=losses)[sizes > 0] / sizes[sizes > 0]
 
 
+def evidence_for(
+    goal: Goal, losses: NDArray[Any], groups: NDArray[np.intp] | None, candidates: int | None = None
+) -> tuple[str, dict[str, Any]]:
+    """The theorem and its fields. A later period has its own, which allow for drift."""
+    if not goal.later:
+        return evidence(losses, groups, candidates)
+    return period_evidence(losses if groups is None else group_means(losses, groups))
+
+
 def held_out_claims(
     rows: Rows,
     predicted: NDArray[Any],
@@ -71,11 +81,13 @@ def held_out_claims(
     out of ``rows``, and each claim pays for it.
     """
     for metric, share in goal.shares.items():
+        if metric.needs_scores:
+            continue
         for scored in scored_claims(metric, rows.y, predicted, goal.positive, classes):
             groups = None if rows.groups is None else rows.groups[scored.about]
             yield Claim.prove(
                 metric.name,
-                *evidence(scored.losses[scored.about], groups, threshold_candidates),
+                *evidence_for(goal, scored.losses[scored.about], groups, threshold_candidates),
                 delta=goal.delta,
                 share=share * scored.part,
                 slice=scored.slice,

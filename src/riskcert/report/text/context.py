@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import acceptances, counts_one_row_of_each_group, warnings
+from riskcert.report.text.period import period_sentences
 from riskcert.report.text.phrases import unit
+from riskcert.report.text.scores import score_sentences
 from riskcert.tabular.files.source import reading_notes
 
 
@@ -33,7 +35,8 @@ def notes(certificate: Certificate) -> list[str]:
     """What the method wants a reader to see, and anything unusual in reading the table."""
     record = certificate.record
     on_reading = reading_notes(record.data.to_dict()) if record.data else []
-    return list(dict.fromkeys([*record.notes, *on_reading]))
+    on_scope = [*period_sentences(certificate), *score_sentences(certificate)]
+    return list(dict.fromkeys([*on_scope, *record.notes, *on_reading]))
 
 
 def assumption(certificate: Certificate) -> str:
@@ -42,6 +45,8 @@ def assumption(certificate: Certificate) -> str:
         f"This assumes that the {unit(certificate)}s are independent draws from the same source as "
         "future ones."
     )
+    if certificate.record.period:
+        sentence = f"This assumes that the {unit(certificate)}s are independent, given their times."
     if unit(certificate) == "group" and not counts_one_row_of_each_group(certificate):
         return f"{sentence} Each group counts once, whatever its size."
     return sentence

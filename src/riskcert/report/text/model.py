@@ -4,8 +4,16 @@ from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import ERROR
 from riskcert.report.text.context import assumption, attempts, cautions, notes
 from riskcert.report.text.numbers import percent
-from riskcert.report.text.phrases import guarantee, observed_on, opening, statement, unit
+from riskcert.report.text.phrases import (
+    guarantee,
+    observed_on,
+    opening,
+    population,
+    statement,
+    unit,
+)
 from riskcert.report.text.threshold import missed_target, rule_sentences
+from riskcert.report.units import Units
 
 _MOST_CLASSES_NAMED = 12
 
@@ -28,7 +36,10 @@ def trivial_guess(certificate: Certificate) -> list[str]:
     """How always guessing the commonest class fares, and whether the bound beats it."""
     if (trivial := certificate.record.trivial) is None:
         return []
-    sentence = f"Always guessing {trivial.label!r} is wrong on {percent(trivial.error)} of the rows"
+    rows = "period's rows" if certificate.record.period else "rows"
+    sentence = (
+        f"Always guessing {trivial.label!r} is wrong on {percent(trivial.error)} of the {rows}"
+    )
     # A threshold gives up overall error on purpose, and is compared with guessing by its rates.
     aims_at_error = certificate.overall and certificate.record.operating_point is None
     if aims_at_error and certificate.upper >= trivial.error:
@@ -40,7 +51,9 @@ def _claims(certificate: Certificate) -> list[str]:
     claims, noun = certificate.singles, unit(certificate)
     if len(claims) == 1 and certificate.select(ERROR.name):
         claim = claims[0]
-        first = f"{opening(certificate)}, this model's error on new {noun}s is {guarantee(claim)}."
+        measure = Units.of(certificate).measure
+        about = f"this model's {measure} {population(certificate)}"
+        first = f"{opening(certificate)}, {about} is {guarantee(claim)}."
         if claim.observed is None:
             return [first]
         return [first, f"It was {percent(claim.observed)} on {observed_on(claim, noun)}."]
@@ -49,7 +62,10 @@ def _claims(certificate: Certificate) -> list[str]:
     lines = [statement(certificate, claim) for claim in shown]
     if hidden := len(claims) - len(shown):
         lines.append(f"  and the certificate lists {hidden:,} more, none with a larger bound")
-    return [f"{opening(certificate)}, all of these hold for this model on new {noun}s:", *lines]
+    return [
+        f"{opening(certificate)}, all of these hold for this model {population(certificate)}:",
+        *lines,
+    ]
 
 
 def _model(certificate: Certificate) -> list[str]:

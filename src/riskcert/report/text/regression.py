@@ -7,7 +7,7 @@ from riskcert.certificate.numeric import in_full
 from riskcert.certificate.records import Performance
 from riskcert.report.text.context import assumption, attempts, cautions, notes
 from riskcert.report.text.numbers import as_given, figure, percent
-from riskcert.report.text.phrases import Words, guarantee, joined, opening, seen, unit
+from riskcert.report.text.phrases import Words, guarantee, joined, opening, population, seen, unit
 
 _TOGETHER = "The coverage is of all new {unit}s together, and can be lower for one kind of row."
 
@@ -18,7 +18,7 @@ def regression_summary(certificate: Certificate) -> list[str]:
     together = "all of these hold for this model" if len(claims) > 1 else "for this model"
     return [
         *why_unbounded(certificate),
-        f"{opening(certificate)}, {together} on new {noun}s:",
+        f"{opening(certificate)}, {together} {population(certificate)}:",
         *lines,
         *map(str, cautions(certificate)),
         *notes(certificate),
@@ -30,7 +30,7 @@ def regression_summary(certificate: Certificate) -> list[str]:
 
 
 def regression_sentence(certificate: Certificate) -> list[Words]:
-    parts = [Words(f"{opening(certificate)}, for this model on new {unit(certificate)}s, ")]
+    parts = [Words(f"{opening(certificate)}, for this model {population(certificate)}, ")]
     for number, claim in enumerate(claims := certificate.singles):
         lead = "" if not number else ", and " if number == len(claims) - 1 else ", "
         parts += [Words(lead), *_claimed(certificate, claim)]

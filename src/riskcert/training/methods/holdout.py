@@ -16,6 +16,7 @@ from riskcert.training.methods.operating import set_threshold
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
 from riskcert.training.protocols import Learner, Model, Predictor
+from riskcert.training.score_claims import with_score_claims
 from riskcert.training.scoring import held_out_claims
 from riskcert.training.split.adaptive import train_adaptively
 from riskcert.training.split.sample import Positions, Reader, Rows, Sample
@@ -25,7 +26,8 @@ def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
     model, training, certifying = fit_on_front(learner, sample, goal)
     if goal.target is not None:
         return set_threshold(model, sample, goal, training, certifying)
-    return Outcome(model, _claims(model, sample.rows(certifying), goal), training, certifying)
+    claims = _claims(model, sample.rows(certifying), goal)
+    return with_score_claims(Outcome(model, claims, training, certifying), model, sample, goal)
 
 
 def recount(
@@ -33,7 +35,9 @@ def recount(
 ) -> Sequence[Claim | Family]:
     certifying = recorded_rest(sample, certificate)
     if goal.target is None:
-        return _claims(predictor, sample.rows(certifying), goal)
+        claims = _claims(predictor, sample.rows(certifying), goal)
+        outcome = Outcome(predictor, claims, certifying[:0], certifying)
+        return _recounted(with_score_claims(outcome, predictor, sample, goal), certificate)
     if not isinstance(predictor, Thresholded):
         raise CertificateError("The certificate is about a threshold, and the model has none.")
     if any(claim.theorem == BINOMIAL.name for claim in certificate.singles):
@@ -44,6 +48,12 @@ def recount(
     assert isinstance(outcome.predictor, Thresholded)
     if not math.isclose(outcome.predictor.threshold, predictor.threshold, rel_tol=1e-9):
         raise CertificateError("The recorded rows give another threshold than the model's.")
+    return _recounted(outcome, certificate)
+
+
+def _recounted(outcome: Outcome, certificate: Certificate) -> list[Claim | Family]:
+    if outcome.scores != certificate.record.scores:
+        raise CertificateError("The certificate records other scores than a replay gives.")
     return [*outcome.claims, *outcome.families]
 
 
@@ -65,9 +75,10 @@ def recorded_rest(sample: Sample, certificate: Certificate) -> Positions:
     units_read = sample.units_in(np.array(training, dtype=np.intp))
     front, rest = sample.positions(0, units_read), sample.positions(units_read)
     if recorded.training != sorted(front.tolist()) or recorded.certifying != sorted(rest.tolist()):
-        raise CertificateError(
-            f"The recorded rows are not a split of the table as shuffled by seed {sample.seed}."
+        order = (
+            "ordered by time" if certificate.record.period else f"shuffled by seed {sample.seed}"
         )
+        raise CertificateError(f"The recorded rows are not a split of the table as {order}.")
     return rest
 
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.coverage import coverage_claim, least_cut
-from riskcert.certificate.evidence import evidence
 from riskcert.certificate.metrics import COVERAGE, MAE, WITHIN
 from riskcert.certificate.numeric import beyond_tolerance, capped_errors, outside
 from riskcert.certificate.shares import delta_for
@@ -21,6 +20,7 @@ from riskcert.training.methods.outcome import Outcome
 from riskcert.training.regression.goal import RegressionGoal
 from riskcert.training.regression.intervals import Intervals, Tolerant
 from riskcert.training.regression.scoring import check_recorded, observations
+from riskcert.training.scoring import evidence_for
 from riskcert.training.split.sample import Positions, Rows, Sample
 
 
@@ -39,7 +39,7 @@ def recount(
     predictor: Any, learner: Any, sample: Sample, goal: RegressionGoal, certificate: Certificate
 ) -> list[Claim]:
     certifying = recorded_rest(sample, certificate)
-    training = sample.positions(0)[: len(sample.y) - len(certifying)]
+    training = sample.positions(0, sample.units - sample.units_in(certifying))
     if isinstance(predictor, Intervals) != bool(goal.coverage):
         raise CertificateError("The certificate and the model differ in having intervals.")
     again = _scored(predictor, sample, training, certifying, goal)
@@ -83,7 +83,7 @@ def _on_errors(rows: Rows, predicted: np.ndarray, goal: RegressionGoal) -> Itera
         (MAE, "cap", capped_errors),
     ):
         if (limit := getattr(goal, name)) is not None:
-            theorem, fields = evidence(loss(rows.y, predicted, limit), rows.groups)
+            theorem, fields = evidence_for(goal, loss(rows.y, predicted, limit), rows.groups)
             yield Claim.prove(
                 metric.name,
                 theorem,

@@ -52,11 +52,17 @@ class Sample:
     def units_in(self, positions: Positions) -> int:
         return len(positions if self.groups is None else np.unique(self.groups[positions]))
 
+    def cut_near(self, count: int) -> int:
+        """The number of units that a learner gets, if it asks for ``count``."""
+        return max(0, min(count, self.units))
+
+    def _permutation(self) -> Positions:
+        # RandomState keeps its stream in every NumPy release, so a reviewer gets this order too.
+        return np.random.RandomState([_SHUFFLE_STREAM, self.seed]).permutation(self.units)
+
     @cached_property
     def _shuffled(self) -> tuple[Positions, Positions]:
-        # RandomState keeps its stream in every NumPy release, so a reviewer gets this order too.
-        generator = np.random.RandomState([_SHUFFLE_STREAM, self.seed])
-        rank = generator.permutation(self.units)
+        rank = self._permutation()
         if self.groups is None:
             return rank, np.arange(self.units + 1)
         row_rank = rank[self.groups]
@@ -73,6 +79,6 @@ class Reader:
 
     def read(self, count: int) -> Rows:
         """The rows of the first ``count`` units."""
-        count = max(0, min(count, self.units))
+        count = self._sample.cut_near(count)
         self.units_read = max(self.units_read, count)
         return self._sample.rows(self._sample.positions(0, count))
