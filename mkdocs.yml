@@ -35,6 +35,7 @@ nav:
   - Train a model:
       - certify.md
       - regression.md
+      - text.md
       - methods.md
       - rules.md
   - Test existing models:
@@ -42,6 +43,7 @@ nav:
       - logs.md
       - evaluate.md
       - judge.md
+      - scores.md
       - threshold.md
       - monitor.md
       - large-data.md

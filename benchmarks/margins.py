@@ -131,6 +131,54 @@ def compare(name, samples, peer, rng):
     print(f"| {' | '.join(columns)} |", flush=True)
 
 
+def delong(positives, negatives):
+    """The observed loss, one minus the AUC, and DeLong's bound on it."""
+    lost = 1 - np.searchsorted(negatives, positives) / len(negatives)
+    won = np.searchsorted(positives, negatives) / len(positives)
+    spread = np.hypot(stats.sem(lost), stats.sem(won))
+    return lost.mean(), lost.mean() + stats.norm.isf(DELTA) * spread
+
+
+def bootstrap_of_pairs(positives, negatives, rng):
+    """Resample each class. A negative matters only by how many positives it outscores."""
+    m, n = len(positives), len(negatives)
+    beaten, counts = np.unique(np.searchsorted(positives, negatives), return_counts=True)
+    drawn = rng.multinomial(m, np.full(m, 1 / m), RESAMPLES)
+    below = np.pad(drawn.cumsum(axis=1), [(0, 0), (1, 0)])[:, beaten]
+    losses = (below * rng.multinomial(n, counts / n, RESAMPLES)).sum(axis=1) / (m * n)
+    return beaten @ counts / (m * n), np.quantile(losses, 1 - DELTA)
+
+
+def aucs(samples):
+    print("\n| AUC | Positives | Negatives | riskcert | DeLong | Bootstrap | Ratio to DeLong |")
+    print("|---:|---:|---:|---:|---:|---:|---:|")
+    for seed, (auc, m, n) in enumerate([(0.75, 100, 100), (0.9, 300, 6000), (0.9, 30, 30)]):
+        rng, results = np.random.default_rng(seed), []
+        for _ in range(samples):
+            positives = np.sort(rng.normal(2**0.5 * stats.norm.ppf(auc), 1, m))
+            negatives = np.sort(rng.normal(0, 1, n))
+            scores = np.append(positives, negatives)
+            claim = audit(np.arange(m + n) < m, scores=scores, positive=True).claim("auc")
+            usual = delong(positives, negatives), bootstrap_of_pairs(positives, negatives, rng)
+            results.append([(1 - claim.observed, 1 - claim.lower), *usual])
+        ours, *peers = np.swapaxes(results, 0, 1)
+        cells = " | ".join(cell(each, 1 - auc) for each in (ours, *peers))
+        print(f"| {auc} | {m} | {n:,} | {cells} | {margin(ours) / margin(peers[0]):.2f} |")
+
+
+def score_times(rows=10**7):
+    rng = np.random.default_rng(0)
+    scores = rng.random(rows)
+    y = rng.random(rows) < scores
+    print(f"\n| Claim on {rows:,} rows | `audit`, CPU s | `verify`, CPU s |\n|---|---:|---:|")
+    for name in "auc", "brier", "calibration":
+        start = process_time()
+        certificate = audit(y, scores=scores, positive=True, claims=name)
+        made = process_time()
+        certificate.verify()
+        print(f"| `{name}` | {made - start:.1f} | {process_time() - made:.2f} |")
+
+
 def milliseconds(function, *arguments):
     times = timeit.repeat(lambda: function(*arguments), timer=process_time, number=1, repeat=21)
     return f"{1000 * np.median(times):.1f}"
@@ -150,7 +198,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--peer", help="a Python that can import ppi_py")
+    parser.add_argument("--scores", action="store_true", help="only the claims on scores")
     options = parser.parse_args()
+    aucs(options.samples)
+    score_times()
+    if options.scores:
+        return
+    print()
     print("| Work | riskcert | t interval | Bootstrap | ppi_py | Ratio to t | Default settings |")
     print("|---|---:|---:|---:|---:|---:|---:|")
     for seed, (name, (draw, n)) in enumerate(WORK.items()):

@@ -26,7 +26,8 @@ MOST_LABELS = 10_000
 MOST_NUMBERS = 1_000_000
 # Of the answers that are never a true label, the commonest few are listed as classes.
 _MOST_STRAYS = 20
-_FEWEST_SCORES = 5
+_FEWEST_SCORES, _FEWEST_STRAY_GRADES = 5, 3
+SCORE_HINT = "If it holds scores, give it as --score (scores= in Python), with --cutoff for labels."
 _EXACT = "pass --exact (exact=True in Python)"
 
 
@@ -88,8 +89,18 @@ class Spellings:
             if len(fractions) >= _FEWEST_SCORES:
                 raise ValueError(
                     f"Column {name!r} holds scores such as {listing(fractions[:3])}, not labels. "
-                    "Turn them into labels, or choose a cut-off with `riskcert threshold`."
+                    "Give it as --score (scores= in Python) for its AUC, with --cutoff for "
+                    "labels. Or choose a cut-off with `riskcert threshold`."
                 )
+
+    def graded_columns(self) -> list[str]:
+        """Columns with many numbers that are no label, as points or deciles would have."""
+        true = set(map(likeness, self.true))
+        return [
+            name
+            for name, seen in (self.predicted.items() if len(true) == 2 else ())
+            if sum(map(is_number, set(map(likeness, seen)) - true)) >= _FEWEST_STRAY_GRADES
+        ]
 
     def check_vocabulary(self) -> None:
         """Refuse predictions that use other labels than the truth: 0/1 and yes/no."""
@@ -102,6 +113,8 @@ class Spellings:
                 raise ValueError(
                     f"Column {name!r} predicts {listing(answers)}, but the true labels are "
                     f"{listing(sorted(self.true))}. Recode one so that both use the same labels."
+                    + f" {SCORE_HINT}"
+                    * (name in self.graded_columns())
                 )
 
     def classes(self, exact: bool) -> dict[str, str]:

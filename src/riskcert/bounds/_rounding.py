@@ -37,3 +37,16 @@ def descend(newton_step: Callable[[float], float], start: float) -> float:
             return max(p, following)
         p = following
     return p
+
+
+def least_from(holds: Callable[[int], bool], guess: int) -> int:
+    """Find the least count at which a rising test holds, in doubling steps from a guess."""
+    low, high, step = guess - 1, guess, 1
+    while not holds(high):
+        low, high, step = high, high + step, 2 * step
+    while low >= 0 and holds(low):
+        low, high, step = max(low - step, -1), low, 2 * step
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if holds(middle) else (middle, high)
+    return high

@@ -1,7 +1,7 @@
 """The sharpest bounds on a mean loss in [0, 1]: Gaffke's, and Bentkus's where rows differ."""
 
 import math
-from bisect import bisect_left
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from riskcert.bounds._checks import between, log_inverse, non_negative, whole
 from riskcert.bounds._dirichlet import DirichletMean
 from riskcert.bounds._logs import log_cdf, log_pmf
-from riskcert.bounds._rounding import as_risk, descend, round_up
+from riskcert.bounds._rounding import as_risk, descend, least_from, round_up
 from riskcert.bounds.binomial import bin_inv
 from riskcert.bounds.kl import chernoff_kl
 
@@ -78,11 +78,14 @@ def bentkus(emp: float, n: int, delta: float) -> float:
     if total >= n:
         return 1.0
 
+    first = t = math.floor(total) + 1
+
     def newton_step(p: float) -> float:
+        nonlocal t
+        part = cache(lambda k: _lower_part(k, n, p))
         # The best t is the first at which E[B | B <= t] reaches the total; any other is valid.
-        choices = range(math.floor(total) + 1, n)
-        t = choices.start + bisect_left(choices, total, key=lambda k: _lower_part(k, n, p)[1])
-        log_chance, mean = _lower_part(t - 1, n, p)
+        t = least_from(lambda k: k >= n or (k >= first and part(k)[1] >= total), t)
+        log_chance, mean = part(t - 1)
         log_ratio = log_chance + math.log1p((total - mean) / (t - total))
         return p + (log_ratio + x) * (1 - p) * (t - mean) / (n - mean)
 

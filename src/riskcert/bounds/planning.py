@@ -9,6 +9,7 @@ from scipy.special import betainc, ndtri
 
 from riskcert.bounds._checks import MAX_ROWS, between, log_inverse, proper_rate, whole
 from riskcert.bounds._logs import divergence
+from riskcert.bounds._rounding import least_from
 from riskcert.bounds.binomial import clopper_pearson
 from riskcert.bounds.means import gaffke
 
@@ -197,16 +198,7 @@ def _sure_size(bound: float, error: float, power: float, delta: float) -> int:
 
 
 def _least(holds: Callable[[int], bool], guess: int) -> int:
-    """Find the least count at which a rising test holds, in doubling steps from a guess."""
-    low, high, step = guess - 1, guess, 1
-    while not holds(high):
-        low, high, step = high, _within_limit(high + step), 2 * step
-    while low >= 0 and holds(low):
-        low, high, step = max(low - step, -1), low, 2 * step
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if holds(middle) else (middle, high)
-    return high
+    return least_from(lambda count: holds(count if count <= guess else _within_limit(count)), guess)
 
 
 def _within_limit(rows: int) -> int:

@@ -47,11 +47,11 @@ class Histograms:
         keys = np.concatenate([part.keys for part in parts])
         return cls(*_added(keys, np.concatenate([part.counts for part in parts])))
 
-    def fields(self, line: int = 0) -> dict[str, Any]:
+    def fields(self, line: int = 0, grid: int | None = None) -> dict[str, Any]:
         """One model's histogram, as evidence for ``gaffke/1``."""
         own = slice(*self.keys.searchsorted([line * _STEPS, (line + 1) * _STEPS]))
         steps, counts = self.keys[own] - line * _STEPS, self.counts[own]
-        grid = grid_for(int(counts.sum()))
+        grid = grid or grid_for(int(counts.sum()))
         points, rest = np.divmod(steps, 2 * _FINE_GRID // grid)
         steps, counts = _added(2 * points + (rest > 0), counts)
         return {"grid": grid, "steps": steps.tolist(), "counts": counts.tolist()}

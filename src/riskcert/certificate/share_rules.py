@@ -66,11 +66,19 @@ def _nested(layout: Layout) -> Parts:
     return 1 / (np.maximum(layout.n, 1) * float(layout.models))
 
 
+def _equal_bins(layout: Layout) -> Parts:
+    """Each model's part goes equally to its own bins of scores that hold a row."""
+    occurs = layout.n > 0
+    bins = np.bincount(layout.model, weights=occurs)[layout.model]
+    return np.asarray(occurs / (np.maximum(bins, 1) * layout.models))
+
+
 SHARE_RULES: Mapping[str, Callable[[Layout], Parts]] = {
     "equal-cells/1": _equal_slices,
     "cell-size/1": _slice_size,
     "ordered-pairs/1": _ordered_pairs,
     "nested/1": _nested,
+    "equal-bins/1": _equal_bins,
 }
 
 

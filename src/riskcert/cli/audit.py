@@ -19,6 +19,10 @@ def audit(
     *more: str,
     truth: str | None = None,
     predictions: Annotated[Columns, Parameter(name="--prediction")] = None,
+    scores: Annotated[Columns, Parameter(name="--score")] = None,
+    cutoff: float | None = None,
+    lower_is_positive: bool = False,
+    bins: str | None = None,
     losses: Annotated[Columns, Parameter(name="--loss")] = None,
     correct: Columns = None,
     slices: Annotated[Columns, Parameter(name="--slice")] = None,
@@ -75,6 +79,14 @@ def audit(
         The column of true labels.
     predictions
         A column of predicted labels for each model, or a pattern such as 'pred_*'.
+    scores
+        A column of scores for each model, for the claims auc (the default), brier and calibration.
+    cutoff
+        With --score: predict the positive label from this score on. Fix it beforehand.
+    lower_is_positive
+        With --score: lower scores look positive, as with a credit score or a bone density.
+    bins
+        The edges between the bins of calibration, as in 0.05,0.1,0.2. By default the tenths.
     losses
         In place of both: columns of losses from 0 to 1, where 1 is wrong.
     correct
@@ -133,13 +145,18 @@ def audit(
     from riskcert.auditing.batch.question import checked_range
     from riskcert.auditing.logs.auditing import audit_found
     from riskcert.auditing.logs.finding import find_files
+    from riskcert.auditing.scores.rule import default_claims, inner_edges
     from riskcert.cli.destinations import check_destination, check_new_file
     from riskcert.cli.gates import audit_gates, check_margin_gate
     from riskcert.cli.output import deliver
 
     item_columns = item[0] if item and not item[1:] else item
     limits = None if range is None else checked_range(range.split(","))
-    request = options.request_from(AuditRequest, locals() | {"item": item_columns, "range": limits})
+    if scores and not claims:
+        has_labels = bool(predictions) or cutoff is not None
+        claims = list(default_claims(has_scores=True, has_labels=has_labels))
+    parsed = {"item": item_columns, "range": limits, "bins": bins and inner_edges(bins.split(","))}
+    request = options.request_from(AuditRequest, locals() | parsed)
     if draw is not None or to is not None:
         if any([out, claims_file, require, require_any, json, markdown, margin is not None]):
             raise ValueError(

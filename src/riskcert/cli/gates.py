@@ -12,7 +12,7 @@ from riskcert.certificate.metrics import ERROR, METRICS, asked_metrics, metric_o
 from riskcert.certificate.requests import AuditRequest
 from riskcert.cli.terminal import complain, say
 from riskcert.report.text.comparison import ComparisonText
-from riskcert.report.text.phrases import first_few, slice_name
+from riskcert.report.text.phrases import first_few, slice_name, why_no_difference
 from riskcert.report.units import Units
 from riskcert.report.verdicts import check_margin, recorded_margin
 
@@ -120,9 +120,9 @@ def check_margin_gate(request: AuditRequest) -> None:
     for metric in () if request.measure else asked_metrics(request.claims):
         if metric.difference is None:
             raise ValueError(
-                f"--margin cannot cover the {metric.title}: each model has its own rows for it, so "
-                f"no difference is bounded. Leave out --claim {metric.name}, or leave out --margin "
-                f"and gate it with --require {metric.name}=0.9."
+                f"--margin cannot cover the {metric.title}: {why_no_difference(metric)}. Leave out "
+                f"--claim {metric.name}, or leave out --margin and gate it with --require "
+                f"{metric.name}={0.9 if metric.is_rate else 0.1}."
             )
 
 

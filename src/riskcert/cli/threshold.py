@@ -16,6 +16,7 @@ def threshold(
     positive: options.Positive = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    lower_is_positive: bool = False,
     group: str | None = None,
     accept: options.Accept = None,
     delta: options.Delta = 0.05,
@@ -42,6 +43,8 @@ def threshold(
         The share of positives that must be found, such as 0.9.
     specificity
         The share of negatives that must be cleared, in place of --sensitivity.
+    lower_is_positive
+        Lower scores look positive, as with a credit score or a bone density.
     group
         The column that names each row's patient, user or document. Groups then count equally.
     """

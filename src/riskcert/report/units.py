@@ -76,6 +76,9 @@ class Units:
 
     def for_metric(self, metric: str) -> "Units":
         """Only a mean of the given values has their units. A rate keeps its own."""
+        if METRICS[metric].compared.needs_scores:
+            # An AUC or a Brier score is written as 0.731, and never as a percentage.
+            return Units("losses", (0.0, 1.0), ERROR.title)
         return self if METRICS[metric].compared in (ERROR, CLASS_ERROR) else PLAIN
 
     def for_claim(self, claim: Claim) -> "Units":

@@ -10,7 +10,7 @@ from riskcert.auditing.batch.proving import Prover
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import MOST_MEASUREMENTS
 from riskcert.auditing.batch.tally import Counts, Tally
-from riskcert.auditing.matching import key_reader
+from riskcert.auditing.matching import SCORE_HINT, key_reader
 from riskcert.certificate import Certificate, Family
 from riskcert.certificate.evidence import MOST_ROWS
 from riskcert.certificate.records import AuditRecord, SampleRecord
@@ -50,6 +50,7 @@ def conclude(tally: Tally, question: Question) -> Certificate:
         baseline=None if baseline is None else counts.models[baseline],
         references=gaps.references,
         positive=positive,
+        scores=prover.of_scores.record() if counts.scores else None,
     )
     return Certificate.issue("audit", question.delta, singles, families, record)
 
@@ -88,6 +89,10 @@ def _notes(counts: Counts, skipped: int, doubtful: set[str], question: Question)
             f"Taken for a missing label: {listing(sorted(doubtful))}. If that is a label, pass "
             f"{accept_option(str(counts.truth))}."
         )
+    if question.has_scores and len(set(map(key_reader(question.exact), seen.true))) > 2:
+        yield "For the scores, every label but the positive one counts as negative."
+    for name in seen.graded_columns()[:1]:
+        yield f"Column {name!r} predicts several numbers that are no true label. {SCORE_HINT}"
     if blank := seen.count_predictions(lambda text: not text.strip()):
         yield f"Blank predictions, each counted as wrong: {blank:,}."
     if respelled := seen.respelled(question.exact):

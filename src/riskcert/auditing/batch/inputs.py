@@ -22,6 +22,7 @@ from riskcert.auditing.batch.repeats import check_batch
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.tally import tally
 from riskcert.auditing.judged.correction import JudgedAudit
+from riskcert.auditing.scores.rule import check_paired, default_claims
 from riskcert.certificate import Certificate
 from riskcert.certificate.numeric import Measure
 from riskcert.tabular.accepting import accepted_names, with_roles
@@ -34,6 +35,10 @@ def audit(
     y_true: Any = None,
     predictions: Any = None,
     *,
+    scores: Any = None,
+    cutoff: float | None = None,
+    lower_is_positive: bool = False,
+    bins: Sequence[float] | None = None,
     losses: Any = None,
     correct: Any = None,
     slices: Any = None,
@@ -43,7 +48,7 @@ def audit(
     groups: Any = None,
     models: Any = None,
     items: Any = None,
-    claims: str | Iterable[str] = ("error",),
+    claims: str | Iterable[str] | None = None,
     positive: Any = None,
     compare: bool = True,
     baseline: str | None = None,
@@ -71,6 +76,14 @@ def audit(
     y_true, predictions
         The labels, and one column of predictions or a frame with a column per model.
         A blank prediction is wrong.
+    scores, lower_is_positive
+        A number for each row, or a frame with a column per model, for the claims "auc", "brier" and
+        "calibration". Higher looks positive, unless you say that lower does. Beside
+        ``predictions``, the columns pair up in order. With scores, "auc" is claimed by default.
+    cutoff
+        Predict the positive label from this score on. Choose it without looking at these rows.
+    bins
+        The edges between the bins of "calibration", if not the tenths. Choose them beforehand.
     losses, correct
         In place of both: numbers from 0 to 1, on which 1 is wrong or on which 1 is right.
     slices, depth
@@ -119,6 +132,9 @@ def audit(
     >>> round(audit(["cat"] * 25, ["cat"] * 25).upper, 4)
     0.1129
     """
+    has_labels = scores is None or predictions is not None or cutoff is not None
+    if claims is None:
+        claims = default_claims(has_scores=scores is not None, has_labels=has_labels)
     claims = (claims,) if isinstance(claims, str) else tuple(claims)
     measure = Measure.asked(intervals is not None, tolerance, cap, claims)
     if measure and (predictions is None) == (intervals is None):
@@ -126,8 +142,11 @@ def audit(
     predictions, upper = (predictions, None) if intervals is None else _ends(intervals)
     answers = {"predictions": predictions, "losses": losses, "correct": correct}
     given = [name for name, values in answers.items() if values is not None]
-    if len(given) != 1 or (y_true is None) != (predictions is None):
-        raise ValueError("Give y_true with predictions, or losses= alone, or correct= alone.")
+    given += ["scores"] * (scores is not None and predictions is None)
+    if len(given) != 1 or (y_true is None) != (predictions is None and scores is None):
+        raise ValueError(
+            "Give y_true with predictions or scores=, or losses= alone, or correct= alone."
+        )
     if models is not None and items is None:
         raise ValueError("A long table needs items= beside models=.")
     accept = accepted_names(accept)
@@ -142,7 +161,11 @@ def audit(
         depth=depth,
         cuts={name: cut_points(name, points) for name, points in (cuts or {}).items()},
         references=reference_levels(reference, _slice_names(slices)),
-        compare=compare,
+        has_scores=scores is not None,
+        cutoff=cutoff,
+        lower_is_positive=lower_is_positive,
+        bins=bins,
+        compare=compare and has_labels,
         baseline=baseline,
         exact=exact,
         skip_unlabelled=skip_unlabelled,
@@ -151,7 +174,7 @@ def audit(
         attempts=attempts,
     )
     named = answers | {"y_true": y_true, "slices": slices, "groups": groups}
-    named |= {"models": models, "items": items, "judge": judge, "upper": upper}
+    named |= {"models": models, "items": items, "judge": judge, "upper": upper, "scores": scores}
     inputs = {name: values for name, values in named.items() if values is not None}
     is_long = items is not None
     judged = None if judge is None else JudgedAudit(question)
@@ -182,6 +205,7 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
     check_aligned(inputs)
     given = "predictions" if question.measure else question.given
     unnamed = {given: "model", "upper": "model", "slices": "slice", "judge": "judge"}
+    unnamed["scores"] = "model"
     frames = {
         name: _frame(values, unnamed.get(name, "slice"))
         if name in unnamed or (name == "items" and _is_frame(values))
@@ -195,6 +219,7 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         frames[given] = pd.concat(ends, axis="columns")
     nothing = pd.DataFrame(index=frames[given].index)
     slices = frames.get("slices", nothing)
+    check_paired(frames.get("scores", nothing).columns, frames[given].columns)
     check_present(question.cuts, list(slices.columns), "The frame of slices")
     batch = Batch(
         models=frames[given],
@@ -204,6 +229,7 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         model=frames.get("models", nothing),
         items=frames.get("items", nothing),
         judge=frames.get("judge", nothing),
+        ranks_by=frames.get("scores", nothing),
     )
     return scored(batch, question.measure, question.skip_unlabelled)
 

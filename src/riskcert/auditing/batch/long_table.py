@@ -33,6 +33,11 @@ class Entries:
 
 
 def entries(batch: Batch, question: Question) -> Entries:
+    if question.has_scores:
+        raise ValueError(
+            "Scores are audited from a table with a column for each model, so leave out --item "
+            "and --model-column. If an item has several rows, name it with --group."
+        )
     if batch.models.shape[1] != 1:
         raise ValueError(
             f"A long table has one column of {question.given}, got {batch.models.shape[1]}. With "
@@ -66,7 +71,10 @@ def widen(parts: Iterable[Entries], question: Question) -> Batch:
     item = _named([part.item for part in parts], question)
     slot = model.codes.astype(np.int64) * len(item.levels) + item.codes
     index = pd.RangeIndex(len(item.levels))
-    frames = {role: pd.DataFrame(index=index) for role in (*_ITEM_ROLES, "model", "items", "judge")}
+    frames = {
+        role: pd.DataFrame(index=index)
+        for role in (*_ITEM_ROLES, "model", "items", "judge", "ranks_by")
+    }
     for role, name in parts[0].traits:
         trait = Coded.joined([part.traits[role, name] for part in parts])
         frames[role][name] = _per_item(trait, item, name)

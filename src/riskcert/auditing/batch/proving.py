@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import in_reading_order
 from riskcert.auditing.batch.tally import Counts
+from riskcert.auditing.scores.proving import ScoreProver
 from riskcert.auditing.totals import Coded, Totals, of_metric
 from riskcert.certificate import Claim, Family, Slicing
 from riskcert.certificate.evidence import (
@@ -24,7 +25,15 @@ from riskcert.certificate.evidence import (
     products,
     single_evidence,
 )
-from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, METRICS, PAIRED, Metric, Side
+from riskcert.certificate.metrics import (
+    CALIBRATION,
+    CLASS_COLUMN,
+    ERROR,
+    METRICS,
+    PAIRED,
+    Metric,
+    Side,
+)
 from riskcert.certificate.plans import AuditShares, audit_shares
 from riskcert.tabular.values import short_names
 
@@ -60,7 +69,9 @@ class Prover:
     def singles(self) -> Iterator[Claim]:
         """For each model, the metrics that were asked for, and their differences."""
         for metric, share in self._shares_of_metrics.items():
-            if metric.per_class:
+            if metric.is_joint:
+                yield from self.of_scores.singles(metric, share)
+            if metric.per_class or metric.is_joint:
                 continue
             units, lines = self._units(self.counts.totals.of(metric.name)), self._lines(metric)
             histograms = self.counts.histograms.get(metric.name)
@@ -81,6 +92,8 @@ class Prover:
         for metric, share in self._shares_of_metrics.items():
             if metric.per_class:
                 yield from self._per_class(metric, share)
+            if metric is CALIBRATION:
+                yield self.of_scores.bins(share)
         if self.shares.slices:
             for metric in self.question.sliced:
                 yield from self._slices(metric, self.shares.slices / len(self.question.sliced))
@@ -107,6 +120,8 @@ class Prover:
 
     def proofs(self, metric: Metric, column: int, level: str) -> list[Proof]:
         """For each model, the theorem and evidence on a metric at one level of a column."""
+        if metric.is_joint:
+            return self.of_scores.proofs(metric, column, level)
         models = len(self.counts.models)
         if self._is_grouped:
             totals = self.counts.totals
@@ -130,6 +145,12 @@ class Prover:
         return self.question.gap_columns(self.counts.partitions.columns, len(self.counts.models))
 
     @cached_property
+    def of_scores(self) -> ScoreProver:
+        assert self.counts.scores is not None
+        assert self.question.score_rule is not None
+        return ScoreProver(self.counts, self.question, self.counts.scores, self.question.score_rule)
+
+    @cached_property
     def groups(self) -> int | None:
         return len(self._units(self._losses)) if self._is_grouped else None
 
@@ -150,6 +171,7 @@ class Prover:
     def _shares_of_metrics(self) -> dict[Metric, Fraction]:
         """Slices are judged against the error and models ranked by it, so both imply it."""
         implied = [ERROR] if self.shares.slices or len(self.counts.models) > 1 else []
+        implied *= self.question.has_labels
         own = [each for each in METRICS.values() if each in {*implied, *self.question.metrics}]
         compared = self.question.differences
         shares = dict.fromkeys(own, self.shares.overall / len(own))
@@ -197,6 +219,8 @@ class Prover:
         return self._over_slices(metric, side, share, slicing, sums, powers)
 
     def _slices(self, metric: Metric, share: Fraction) -> Iterator[Family]:
+        if metric.is_joint:
+            return iter([self.of_scores.slices(metric, share)])
         partitions, table, powers = self.counts.partitions, self.counts.sliced, []
 
         def slices_of(member: tuple[int, ...]) -> Totals:
@@ -278,7 +302,7 @@ class Prover:
         model, rival = np.nonzero(leads)
         columns = {name: column[leads] for name, column in evidence.items()}
         # Where the losses could be either 0/1 or fractions, each of the two tests gets half.
-        tests = 1 if self._is_grouped or self.question.given == "predictions" else 2
+        tests = 1 if self._is_grouped or self.question.has_truth else 2
         return Family.prove(
             PAIRED.name,
             theorem,

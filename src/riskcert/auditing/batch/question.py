@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert.auditing.scores.rule import ScoreRule
 from riskcert.certificate.metrics import ERROR, Metric, asked_metrics
 from riskcert.certificate.numeric import Measure
 from riskcert.certificate.shares import delta_per_attempt
@@ -24,7 +26,8 @@ MOST_UNASKED_GAPS = 12
 class Question:
     """The settings that `audit` documents, and what the models' columns hold.
 
-    ``given`` is "predictions", "losses", or "correct" for scores on which 1 is right.
+    ``given`` is "predictions", "losses", "correct" for marks on which 1 is right, or "scores"
+    that rank the rows. Predictions may come with such scores too.
     """
 
     given: str
@@ -38,6 +41,10 @@ class Question:
     measure: Measure | None = None
     references: Mapping[str, Any] = field(default_factory=dict)
     error_slices: bool = False
+    has_scores: bool = False
+    cutoff: float | None = None
+    lower_is_positive: bool = False
+    bins: Any = ()
     exact: bool = False
     skip_unlabelled: bool = False
     accept: Sequence[str] = ()
@@ -48,7 +55,9 @@ class Question:
         delta_per_attempt(self.delta, self.attempts)
         if not isinstance(self.depth, Integral) or not 1 <= self.depth <= MOST_DEPTH:
             raise ValueError(f"depth must be from 1 to {MOST_DEPTH}, got {self.depth!r}.")
-        if self.metrics != [ERROR] and self.given != "predictions":
+        if self.score_rule:
+            self._check_scores()
+        if self.metrics != [ERROR] and not self.has_truth:
             raise ValueError(
                 "Claims on classes need true labels and predictions, not losses or marks. "
                 "To bound the loss within each class, slice by the class column."
@@ -57,6 +66,38 @@ class Question:
             checked_range(self.range)
             if self.given == "predictions":
                 raise ValueError("A range is for losses or scores, not for predicted labels.")
+
+    def _check_scores(self) -> None:
+        if self.range is not None or self.measure:
+            raise ValueError("--score takes no --range, --tolerance or --cap: it is about classes.")
+        if self.given == "predictions" and self.cutoff is not None:
+            raise ValueError("Labels come either from --prediction or from --cutoff; give one.")
+        for metric in self.metrics:
+            if not metric.needs_scores and not self.has_labels:
+                raise ValueError(
+                    f"The {metric.title} needs labels. Give --cutoff T (cutoff= in Python), chosen "
+                    "without these rows, or let `riskcert threshold` find one. Scores alone give "
+                    "the claims auc, brier and calibration."
+                )
+        if self.baseline is not None and not self.differences:
+            raise ValueError(
+                "No difference in AUC or calibration is bounded. Leave out the baseline, and each "
+                "model gets a bound of its own. For a difference, claim brier or give a cut-off."
+            )
+
+    @cached_property
+    def score_rule(self) -> ScoreRule | None:
+        asked = self.cutoff, self.lower_is_positive, self.bins
+        return ScoreRule.asked(self.has_scores, self.metrics, *asked)
+
+    @property
+    def has_truth(self) -> bool:
+        return self.given in ("predictions", "scores")
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether the models' answers are right or wrong, so that they have an error."""
+        return self.given != "scores" or self.cutoff is not None
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -90,12 +131,17 @@ class Question:
     def sliced(self) -> list[Metric]:
         """The metrics that are claimed in each slice."""
         asked = () if self.error_slices else self.metrics
-        return [metric for metric in dict.fromkeys([ERROR, *asked]) if not metric.per_class]
+        return [
+            metric
+            for metric in dict.fromkeys([ERROR] * self.has_labels + [*asked])
+            if not metric.per_class
+        ]
 
     @property
     def differences(self) -> list[Metric]:
         """The metrics on which models are compared with the baseline: always the error too."""
-        metrics = dict.fromkeys([ERROR, *self.metrics]) if self.baseline is not None else ()
+        implied = [ERROR] * self.has_labels
+        metrics = dict.fromkeys([*implied, *self.metrics]) if self.baseline is not None else ()
         return [each for metric in metrics if (each := metric.difference)]
 
     @property
@@ -104,7 +150,7 @@ class Question:
 
     @property
     def needs_positive(self) -> bool:
-        return any(metric.needs_positive for metric in self.metrics)
+        return self.has_scores or any(metric.needs_positive for metric in self.metrics)
 
 
 def about_numbers(measure: Measure | None, *others: Any) -> dict[str, Any]:

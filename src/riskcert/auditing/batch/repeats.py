@@ -47,7 +47,9 @@ class RepeatCheck:
         self._labelling = (roles["judge"] or roles["truth"]) if roles["truth"] else ()
         if roles["judge"] and not roles["truth"]:
             self._models = list(roles["judge"])
-        self.watch = Watch(kept, [*roles["items"], *roles["group"]], ignored=roles["models"])
+        self.watch = Watch(
+            kept, [*roles["items"], *roles["group"]], ignored=[*roles["models"], *roles["ranks_by"]]
+        )
         self._pooled: dict[str, set[str]] = {}
 
     def read(
@@ -155,6 +157,9 @@ class RepeatCheck:
             return self._question.losses(found.mean(axis=0))
         if (labels := self._labels(rows)) is not None:
             exact = self._question.exact
+            if (rule := self._question.score_rule) and self._question.given == "scores":
+                known = match(*read_labels(labels, exact), rows[[]], exact, self._question.positive)
+                return rule.misplacement(known.answers.is_positive, rows[self._models])
             return match(*read_labels(labels, exact), rows[self._models], exact).answers.wrong.mean(
                 axis=0
             )
@@ -170,6 +175,7 @@ def check_batch(
         return Screening()
     given = batch.frames | {"models": batch.models.iloc[:, :_MODELS_SCORED]}
     del given["slices"]
+    given["ranks_by"] = batch.ranks_by.iloc[:, :0]
     # Inputs may share a name, as a file's columns cannot.
     frames = {role: frame.add_prefix(f"\0{role} ") for role, frame in given.items()}
     roles = {role: frame.columns.tolist() for role, frame in frames.items()}

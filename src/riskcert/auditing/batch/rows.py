@@ -21,6 +21,7 @@ class Batch:
 
     ``where`` turns an entry of the frames' index into words for a message. In a long table,
     ``model`` and ``items`` name each row, and ``models`` holds the one column of values.
+    ``ranks_by`` has each model's scores, if the audit is of scores.
     """
 
     models: pd.DataFrame
@@ -30,6 +31,7 @@ class Batch:
     model: pd.DataFrame
     items: pd.DataFrame
     judge: pd.DataFrame
+    ranks_by: pd.DataFrame
     where: Callable[[int], str] = "position {}".format
 
     def __len__(self) -> int:

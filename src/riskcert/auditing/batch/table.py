@@ -21,6 +21,7 @@ from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
 from riskcert.auditing.batch.tally import tally
 from riskcert.auditing.judged.correction import JudgedAudit
+from riskcert.auditing.scores.rule import check_paired
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import AuditRequest
 from riskcert.tabular.files.options import ReadOptions
@@ -54,6 +55,8 @@ def audit_stream(
     asked = replace(request, accept=table.find(request.accept))
     if asked.measure:
         asked = replace(asked, claims=("error",))
+    if asked.given == "scores" and asked.cutoff is None:
+        asked = replace(asked, compare=False)
     slices = _slice_columns(asked.slices, table)
     question = _question(asked, {name: cuts for name, cuts in slices.items() if cuts}, [*slices])
     selection = Selection(asked.where, table)
@@ -96,11 +99,12 @@ def _check_roles(request: AuditRequest) -> None:
         raise ValueError("Give one --upper column for each --lower column, in the same order.")
     if request.measure and (request.losses or request.correct):
         raise ValueError("An audit of numbers takes --truth, and no --loss or --correct.")
-    kinds = sum(map(bool, (request.predictions, request.losses, request.correct, request.lower)))
-    if kinds != 1 or (request.truth is None) == bool(request.predictions or request.lower):
+    answers = request.predictions or request.scores
+    kinds = sum(map(bool, (answers, request.losses, request.correct, request.lower)))
+    if kinds != 1 or (request.truth is None) == bool(answers or request.lower):
         raise ValueError(
             "Say what to audit, in one of three ways: --truth COLUMN with --prediction COLUMN "
-            "(or --lower and --upper); "
+            "(or --score, or --lower and --upper); "
             "--loss COLUMN, where 1 is wrong; or --correct COLUMN, where 1 is right."
         )
     if request.model_column is not None and not request.item:
@@ -113,6 +117,7 @@ def _question(
     """Each option goes to the setting of the same name."""
     options: dict[str, Any] = asdict(request) | {"given": request.given, "cuts": cuts}
     options["references"] = reference_levels(request.reference, columns)
+    options["has_scores"] = bool(request.scores)
     options |= about_numbers(request.measure, request.range, request.judge)
     return Question(**{f.name: options[f.name] for f in fields(Question) if f.name in options})
 
@@ -144,21 +149,27 @@ def _roles(
     }
     taken = set(table.find([name for names in roles.values() for name in names])) | set(selecting)
     free = [name for name in table.columns if name not in taken]
-    models: list[str] = []
-    for pattern in getattr(asked, asked.given):
-        matches = [] if pattern in table.columns else [n for n in free if fnmatchcase(n, pattern)]
-        models += matches or table.find([pattern])
+
+    def matching(patterns: Sequence[str]) -> list[str]:
+        found: list[str] = []
+        for text in patterns:
+            matches = [] if text in table.columns else [n for n in free if fnmatchcase(n, text)]
+            found += matches or table.find([text])
+        return list(dict.fromkeys(found))
+
+    models, scores = matching(getattr(asked, asked.given)), matching(asked.scores)
+    check_paired(scores, models)
     # The two ends of an interval stand side by side.
     ends = [
         table.find([end])[0] for pair in zip(asked.lower, asked.upper, strict=True) for end in pair
     ]
     if len(set(ends)) < len(ends):
         raise ValueError("Each end of each interval needs a column of its own.")
-    if set(table.find(roles["truth"])) & {*models, *ends}:
+    if set(table.find(roles["truth"])) & {*models, *scores, *ends}:
         raise ValueError(f"Column {asked.truth!r} is given as both the truth and a prediction.")
     if set(table.find(roles["judge"])) & {*table.find(roles["truth"]), *models}:
         raise ValueError(f"Column {asked.judge!r} cannot be the judge's and have another role too.")
-    return roles | {"models": ends or list(dict.fromkeys(models))}
+    return roles | {"models": ends or models, "ranks_by": scores}
 
 
 def _batch(frame: pd.DataFrame, roles: Mapping[str, list[str]], table: TableStream) -> Batch:

@@ -12,6 +12,7 @@ from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, Partitions, check_claims
 from riskcert.auditing.matching import MOST_LABELS, Spellings, match, read_labels
+from riskcert.auditing.scores.counts import ScoreCounts, sums_by_bin
 from riskcert.auditing.totals import Coded, Totals, of_metric
 from riskcert.certificate.evidence import (
     Sums,
@@ -22,7 +23,7 @@ from riskcert.certificate.evidence import (
     row_sums,
 )
 from riskcert.certificate.histograms import Histograms
-from riskcert.certificate.metrics import ERROR, METRICS, Answers
+from riskcert.certificate.metrics import CALIBRATION, ERROR, METRICS, Answers
 from riskcert.tabular.cells import is_missing_mark
 from riskcert.tabular.labels import SKIP_REMEDY, describe_doubt, describe_missing, missing_marks
 from riskcert.tabular.values import is_accepted
@@ -59,6 +60,7 @@ class Counts:
     crossed: NDArray[np.int64] | None
     histograms: Mapping[Any, Histograms]
     spellings: Spellings
+    scores: ScoreCounts | None
 
     @property
     def rows(self) -> int:
@@ -99,6 +101,7 @@ class Counts:
                 if affords_histograms(len(first.models), sum(part.rows for part in parts))
             },
             spellings=Spellings.merged([part.spellings for part in parts]),
+            scores=first.scores and ScoreCounts.merged([p.scores for p in parts if p.scores]),
         )
 
 
@@ -185,7 +188,7 @@ def _merged(parts: Sequence[Counts | None]) -> Counts | None:
 
 
 def _count(batch: Batch, question: Question) -> Iterator[Tally]:
-    if question.given == "predictions":
+    if question.has_truth:
         return _count_predictions(batch, question)
     return _count_scores(batch, question)
 
@@ -227,18 +230,23 @@ def _match_and_add(
     batch: Batch, codes: NDArray[np.intp], spelled: list[str], question: Question
 ) -> Counts:
     positive = question.positive if question.needs_positive else None
-    matched = match(codes, spelled, batch.models, question.exact, positive)
+    labels = batch.models if question.given == "predictions" else batch.models.iloc[:, :0]
+    matched = match(codes, spelled, labels, question.exact, positive)
     keys = {"class": matched.truth} if any(each.per_class for each in question.metrics) else {}
-    return _add_up(batch, matched.answers, keys, matched.spellings, question)
+    if (rule := question.score_rule) is None:
+        return _add_up(batch, matched.answers, keys, matched.spellings, question)
+    scores = rule.read(batch.ranks_by, batch.place)
+    answers = rule.answers(matched.answers, scores, batch.ranks_by)
+    return _add_up(batch, answers, keys, matched.spellings, question, scores)
 
 
 def _row_sums(answers: Answers, models: Sequence[str], question: Question) -> dict[str, Sums]:
     """What each row adds to the sums of each metric. Those by class share the error's."""
     sums: dict[str, Sums] = {ERROR.name: row_sums(answers.wrong)}
     # With no positive label named, the last step refuses and lists the labels.
-    if question.needs_positive and answers.flagged is None:
+    if question.needs_positive and answers.is_positive is None:
         return sums
-    for metric in (metric for metric in question.metrics if metric.needs_positive):
+    for metric in (metric for metric in question.metrics if metric.needs_positive and metric.loss):
         counted, losses = metric.score(answers)
         sums[metric.name] = row_sums(losses, counted)
     baseline = question.baseline_among(models)
@@ -256,6 +264,7 @@ def _add_up(
     classes: Mapping[str, Coded],
     seen: Spellings,
     question: Question,
+    scores: NDArray[np.float64] | None = None,
 ) -> Counts:
     models = tuple(batch.models.columns)
     compared = question.compare and len(models) > 1 and question.baseline is None
@@ -269,6 +278,7 @@ def _add_up(
     by_metric = _row_sums(answers, models, question)
     sums = {k: v for name, own in by_metric.items() for k, v in of_metric(name, own).items()}
     keys: dict[Any, Coded] = dict(classes)
+    rule = None if answers.is_positive is None else question.score_rule
     sliced, crossed = None, None
     histograms: dict[Any, Histograms] = {}
     if batch.group.shape[1]:
@@ -276,19 +286,27 @@ def _add_up(
         keys.update(levels)
     else:
         losses = by_metric[ERROR.name]
-        sliced = partitions.count(Totals(levels, sums)) if levels else None
+        in_bins: Sums = {}
+        if rule and levels and CALIBRATION in question.metrics:
+            by_bin = sums_by_bin(answers.is_positive, answers.probabilities, rule.bins)
+            in_bins = of_metric(CALIBRATION.name, {"n": sums["n"], **by_bin})
+        sliced = partitions.count(Totals(levels, {**sums, **in_bins})) if levels else None
         crossed = products(losses) if compared else None
         if affords_histograms(len(models), len(batch)):
-            is_scored = question.given != "predictions"
+            is_scored = not question.has_truth
             histograms = {
                 name: histograms_of(own)
                 for name, own in by_metric.items()
-                if is_scored or METRICS[name].base
+                if is_scored or METRICS[name].base or METRICS[name].needs_scores
             }
             for column in question.gap_columns(partitions.columns, len(models)):
                 histograms |= _by_level(histograms, by_metric, column, levels[column])
     totals = Totals(keys, sums).by(*keys)
     _check_classes(totals)
+    kept = None
+    if rule and scores is not None:
+        held = {name: key for name, key in (keys | levels).items() if name != "class"}
+        kept = ScoreCounts.of(answers, scores, held, question.metrics, rule.bins)
     return Counts(
         models=models,
         truth=next(iter(batch.truth.columns), None),
@@ -299,6 +317,7 @@ def _add_up(
         crossed=crossed,
         histograms=histograms,
         spellings=seen,
+        scores=kept,
     )
 
 

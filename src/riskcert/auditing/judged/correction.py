@@ -28,6 +28,11 @@ class JudgedAudit:
     """Pass the batches through `labelled`, audit what comes out, and give that to `certify`."""
 
     def __init__(self, question: Question) -> None:
+        if question.has_scores:
+            raise ValueError(
+                "No claim on scores is proved with a judge. Audit the labelled rows alone, with "
+                "--skip-unlabelled in place of --judge."
+            )
         self._question = question
         self._reader = (LabelReader if question.given == "predictions" else ScoreReader)(question)
         self._units = Units()

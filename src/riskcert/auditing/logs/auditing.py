@@ -12,6 +12,7 @@ from riskcert.auditing.logs import harness
 from riskcert.auditing.logs.finding import Paths, find_files, is_log
 from riskcert.auditing.logs.table import ITEM_COLUMNS, SCORE_COLUMN, LogTable
 from riskcert.auditing.logs.tables import FILE_COLUMN, JoinedTables
+from riskcert.auditing.scores.rule import default_claims
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import AuditRequest
 from riskcert.tabular.files.options import ReadOptions
@@ -25,6 +26,7 @@ _LISTS = (
     "where",
     "accept",
     "claims",
+    "scores",
     "lower",
     "upper",
 )
@@ -46,6 +48,9 @@ def audit_files(paths: Paths, *, reading: ReadOptions | None = None, **options: 
     """
     options = {key: value for key, value in options.items() if value is not None}
     options |= {key: [options[key]] for key in _LISTS if isinstance(options.get(key), str)}
+    if "scores" in options:
+        has_labels = "predictions" in options or "cutoff" in options
+        options.setdefault("claims", default_claims(has_scores=True, has_labels=has_labels))
     if "range" in options:
         options["range"] = checked_range(options["range"])
     return audit_found(dict.fromkeys(find_files(paths), reading), AuditRequest(**options))
@@ -61,7 +66,7 @@ def audit_found(
     tables = [file for file in files if file not in results and not harness.is_results(file)]
     # A samples file is also a table in JSON Lines, whose columns the user may give other roles.
     has_items = request.items not in ([], ITEM_COLUMNS)
-    has_roles = any([request.truth, request.predictions, request.judge, has_items])
+    has_roles = any([request.truth, request.predictions, request.scores, request.judge, has_items])
     if logs and not (has_roles and samples == logs):
         _check_logs([file for file in tables if file not in logs], has_roles)
         return _audit_logs(list(files), request, scheduler)
@@ -81,7 +86,7 @@ def _check_logs(others: Sequence[Path], has_roles: bool) -> None:
     if has_roles:
         raise ValueError(
             "A log names its own items and holds their scores, so it takes no --item, --truth, "
-            "--prediction or --judge. Choose a score with --correct NAME or --loss NAME."
+            "--prediction, --score or --judge. Choose a score with --correct NAME or --loss NAME."
         )
 
 

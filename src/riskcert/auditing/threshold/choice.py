@@ -1,5 +1,6 @@
 """Choose the cut-off on a score that guarantees a sensitivity or a specificity."""
 
+import dataclasses
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fractions import Fraction
@@ -32,6 +33,8 @@ BAND_SHARE = Fraction(1, 50)
 class ThresholdChoice:
     """The rule "positive when ``score >= threshold``", and what is proven about it.
 
+    With ``lower_is_positive`` the rule is ``score <= threshold``.
+
     Attributes
     ----------
     shortfall
@@ -59,6 +62,8 @@ class ThresholdChoice:
 
     def predict(self, scores: Any) -> NDArray[np.bool_]:
         """Tell which scores count as positive."""
+        if self.certificate.record.request.lower_is_positive:
+            return as_scores(scores) <= np.float64(self.threshold)
         return as_scores(scores) >= np.float64(self.threshold)
 
 
@@ -69,6 +74,7 @@ def choose_threshold(
     positive: Any = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    lower_is_positive: bool = False,
     groups: Any = None,
     accept: Collection[str] = (),
     delta: float = 0.05,
@@ -92,6 +98,8 @@ def choose_threshold(
         The positive label. It is never guessed.
     sensitivity, specificity
         The rate to guarantee; give exactly one.
+    lower_is_positive
+        Whether lower scores look positive. The rule is then ``score <= threshold``.
     groups
         The patient, user or document of each row. Groups then count equally: the sensitivity is
         the mean, over groups with a positive row, of the share of those rows that are found.
@@ -121,6 +129,7 @@ def choose_threshold(
         positive=positive,
         sensitivity=sensitivity,
         specificity=specificity,
+        lower_is_positive=bool(lower_is_positive),
         delta=delta,
         attempts=attempts,
     )
@@ -144,6 +153,7 @@ def choose_for_target(
     names = short_names(values)
     label = find_positive(names, request.positive)
     is_positive = codes == names.index(label)
+    scores = -scores if request.lower_is_positive else scores
     point = operating_point(is_positive, scores, target, own_delta, 1 - BAND_SHARE, groups)
     band = roc_band(is_positive, scores, own_delta, BAND_SHARE, groups)
     record = ThresholdRecord(
@@ -153,11 +163,23 @@ def choose_for_target(
         **screening.provenance(),
     )
     certificate = Certificate.issue("threshold", own_delta, point.claims, band, record)
+    if request.lower_is_positive:
+        certificate = _with_negated_thresholds(certificate)
     if request.attempts > 1:
         certificate = certificate.as_one_of(int(request.attempts), check_delta(request.delta))
-    return ThresholdChoice(
-        threshold=point.threshold, certificate=certificate, shortfall=point.shortfall
-    )
+    threshold = certificate.claim(target.rate).evidence["threshold"]
+    return ThresholdChoice(threshold=threshold, certificate=certificate, shortfall=point.shortfall)
+
+
+def _with_negated_thresholds(certificate: Certificate) -> Certificate:
+    """Put cut-offs that were found on negated scores back on the user's scale."""
+
+    def negated(proved: Any) -> Any:
+        evidence = {**proved.evidence, "threshold": 0.0 - proved.evidence["threshold"]}
+        return dataclasses.replace(proved, evidence=evidence)
+
+    singles, families = map(negated, certificate.singles), map(negated, certificate.families)
+    return dataclasses.replace(certificate, singles=tuple(singles), families=tuple(families))
 
 
 def as_scores(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.assumptions import within_range
-from riskcert.certificate.metrics import ERROR, METRICS, PAIRED
+from riskcert.certificate.metrics import ERROR, METRICS, PAIRED, POSITIVE_RATE
 from riskcert.report.findings import Findings, SliceFindings, class_claims, findings, own_claims
 from riskcert.report.text import context, phrases
 from riskcert.report.text.comparison import ComparisonText
@@ -43,7 +43,7 @@ def audit_summary(certificate: Certificate) -> list[str]:
         *gaps.others(),
         *(_slices(found.slices, model, words) if found.slices else []),
         *error_alone(certificate, found),
-        *_where_the_rest_is(found, classes),
+        *_where_the_rest_is(certificate, found, classes),
         context.assumption(certificate),
         *within_range(certificate),
         f"No model may have been trained or tuned on these {words.unit}s. All the statements hold "
@@ -67,6 +67,8 @@ def ranking_sentences(certificate: Certificate, found: Findings) -> list[str]:
 
 def other_models(certificate: Certificate, found: Findings) -> list[str]:
     """Every claim on the models with the next smallest bounds, and on the highest scorer."""
+    if not found.ranking:
+        return _unranked_models(certificate)
     others, words = list(found.ranking[1 : 1 + _MOST_OTHERS]), _Words(certificate)
     others += [claim for claim in found.top_scorers[:1] if claim not in [found.best, *others]]
     if not others:
@@ -89,13 +91,27 @@ def other_models(certificate: Certificate, found: Findings) -> list[str]:
     return lines
 
 
+def _unranked_models(certificate: Certificate) -> list[str]:
+    """Scores with no cut-off have no error to be ranked by, so they keep the order given."""
+    _, *others = certificate.models or [None]
+    lines = [
+        f"  {model!r}: {'; '.join(_rate(certificate, c) for c in own_claims(certificate, model))}"
+        for model in others[:MOST_NAMED]
+    ]
+    if len(others) > MOST_NAMED:
+        lines.append(f"  and {len(others) - MOST_NAMED:,} more")
+    doubt = ["Neither a higher bound nor a better observed value proves one model the better."]
+    doubt *= baseline_of(certificate) is None
+    return [f"The other model{'s' * (len(others) > 1)}:", *lines, *doubt] if others else []
+
+
 def error_alone(certificate: Certificate, found: Findings) -> list[str]:
     """Say which claims the verdicts on models and slices leave out."""
     verdicts = ["The order of the models"] * (len(found.ranking) > 1)
     verdicts += ["the paired tests"] * bool(found.worse_models or found.undecided)
     claims = certificate.claims_and_families
     metrics = dict.fromkeys(METRICS[proved.metric].compared for proved in claims)
-    others = [metric for metric in metrics if metric not in (ERROR, PAIRED)]
+    others = [metric for metric in metrics if metric not in (ERROR, PAIRED, POSITIVE_RATE)]
     sentences = []
     if verdicts and others and baseline_of(certificate) is None:
         sentences.append(
@@ -192,10 +208,14 @@ def _slices(slices: SliceFindings, model: str | None, words: _Words) -> list[str
     return lines
 
 
-def _where_the_rest_is(found: Findings, classes: list[Claim]) -> list[str]:
+def _where_the_rest_is(
+    certificate: Certificate, found: Findings, classes: list[Claim]
+) -> list[str]:
     is_cut = (
         len(found.ranking) > 1 + _MOST_OTHERS
         or len(classes) > MOST_NAMED
+        or (certificate.record.scores and certificate.families)
+        or len(certificate.models) > 1 + MOST_NAMED
         or (len(found.ranking) > 1 and (classes or found.slices))
         or (found.slices and found.slices.total > len(found.slices.worse))
     )

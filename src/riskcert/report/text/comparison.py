@@ -4,10 +4,10 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 from itertools import groupby
 
 from riskcert.certificate import Certificate
-from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.metrics import BRIER, ERROR, METRICS
 from riskcert.report.text import phrases
 from riskcert.report.text.numbers import about, as_given, counted
-from riskcert.report.text.phrases import MOST_NAMED, Words
+from riskcert.report.text.phrases import MOST_NAMED, Words, why_no_difference
 from riskcert.report.units import Units
 from riskcert.report.verdicts import (
     SETTLING_POWER,
@@ -31,7 +31,9 @@ class ComparisonText:
         self.certificate, self.found = certificate, comparisons(certificate, margin)
         self.units, self.unit = Units.of(certificate), phrases.unit(certificate)
         self.is_gate = margin is not None or recorded_margin(certificate) is not None
-        self.margin = self.units.margin(self.found.margin)
+        is_on_scores = certificate.record.scores and not certificate.select(ERROR.name)
+        units = self.units.for_metric(BRIER.name) if is_on_scores else self.units
+        self.margin = units.margin(self.found.margin)
         # Of a model's classes, the least welcome speaks for all.
         self.leading = [
             max(group, key=_concern)
@@ -158,8 +160,8 @@ class ComparisonText:
 
     def uncompared(self) -> list[str]:
         return [
-            f"The {METRICS[metric].title} is not compared with the baseline's: each model has its "
-            "own rows for it, so no difference is bounded."
+            f"The {METRICS[metric].title} is not compared with the baseline's: "
+            f"{why_no_difference(METRICS[metric])}."
             for metric in self.found.uncompared
         ]
 

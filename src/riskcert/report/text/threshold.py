@@ -42,11 +42,13 @@ def rule_sentences(certificate: Certificate) -> list[str]:
         return []
     target, other = _rates(certificate, point)
     threshold, rule = target.evidence["threshold"], f"Predict {point.positive!r} when the score is"
-    if point.rate == "specificity" and (score := _score_just_below(threshold)) is not None:
-        rule += f" > {score}, that is, strictly above {score}."
+    is_lower = certificate.record.request.lower_is_positive
+    sign, beyond, limit = ("<", "below", "at most") if is_lower else (">", "above", "at least")
+    if point.rate == "specificity" and (score := _last_negative(threshold, is_lower)) is not None:
+        rule += f" {sign} {score}, that is, strictly {beyond} {score}."
     else:
-        rule += f" at least {threshold!r}. Do not round this threshold."
-    return [rule, *_no_better_than_chance(target, other)]
+        rule += f" {limit} {threshold!r}. Do not round this threshold."
+    return [rule, *_no_better_than_chance(target, other, is_lower)]
 
 
 def missed_target(certificate: Certificate) -> list[str]:
@@ -75,12 +77,13 @@ def _rates(certificate: Certificate, point: CutOff) -> list[Claim]:
     return [certificate.claim(r) for r in sorted(_CLASS_OF_RATE, key=lambda r: r != point.rate)]
 
 
-def _score_just_below(threshold: float) -> str | None:
-    """The score one step below a cut-off, in the scores' own precision, if it is shorter."""
+def _last_negative(threshold: float, is_lower: bool) -> str | None:
+    """The score one step short of a cut-off, in the scores' own precision, if it is shorter."""
     with np.errstate(over="ignore"):
         exact = [kind(threshold) for kind in (np.float64, np.float32, np.float16)]
-    below = (np.nextafter(x, type(x)(-np.inf)) for x in exact if float(x) == threshold)
-    shortest = min((repr(float(score) + 0.0) for score in below), key=len)
+    away = np.inf if is_lower else -np.inf
+    short = (np.nextafter(x, type(x)(away)) for x in exact if float(x) == threshold)
+    shortest = min((repr(float(score) + 0.0) for score in short), key=len)
     return shortest.removesuffix(".0") if len(shortest) < len(repr(threshold)) else None
 
 
@@ -92,10 +95,12 @@ def _observed(claim: Claim, noun: str) -> str:
     return f"{right}, one drawn from each group that has one" if noun == "group" else right
 
 
-def _no_better_than_chance(target: Claim, other: Claim) -> list[str]:
+def _no_better_than_chance(target: Claim, other: Claim, is_lower: bool) -> list[str]:
     if target.lower + other.lower > 1:
         return []
     sentence = "These guarantees are no better than guessing"
     if target.n and other.n and (target.observed or 0) + (other.observed or 0) < 1 - 1e-12:
-        return [f"{sentence}. Check that higher scores mean positive, and the positive label."]
+        check = f"Check that {'lower' if is_lower else 'higher'} scores mean positive"
+        hint = "" if is_lower else " If lower ones do, pass --lower-is-positive."
+        return [f"{sentence}. {check}, and the positive label.{hint}"]
     return [f"{sentence}."]

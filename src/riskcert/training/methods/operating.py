@@ -12,6 +12,7 @@ from riskcert.training.goal import BAND_SHARE, Goal
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
 from riskcert.training.protocols import Model
+from riskcert.training.score_claims import with_score_claims
 from riskcert.training.scoring import differ, held_out_claims
 from riskcert.training.split.sample import Positions, Sample
 
@@ -42,6 +43,7 @@ def set_threshold(
     predicted = np.array([p if p in known else None for p in predictor.predict(rest.X)], object)
     claims = [*point.claims, *held_out_claims(rest, predicted, known, goal, candidates)]
     cut_off = point.record(goal.positive)
-    return Outcome(
+    outcome = Outcome(
         predictor, claims, training, certifying, families=list(band), operating_point=cut_off
     )
+    return with_score_claims(outcome, model, sample, goal)

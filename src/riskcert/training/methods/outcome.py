@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim, Family
-from riskcert.certificate.records import CutOff, RegressionRecord
+from riskcert.certificate.records import CutOff, RegressionRecord, ScoreRecord
 from riskcert.training.goal import Goal
 from riskcert.training.protocols import Learner
 from riskcert.training.split.sample import Positions, Sample
@@ -26,6 +26,7 @@ class Outcome:
     families: Sequence[Family] = ()
     operating_point: CutOff | None = None
     regression: RegressionRecord | None = None
+    scores: ScoreRecord | None = None
 
     @property
     def rows(self) -> dict[str, Any]:

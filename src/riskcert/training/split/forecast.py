@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrik, betainccinv, ndtr, ndtri
 
-from riskcert.certificate.metrics import ERROR
+from riskcert.certificate.metrics import CLASS_ERROR, ERROR
 from riskcert.training.goal import Goal
 from riskcert.training.scoring import differ, scored_claims
 from riskcert.training.split.curve import Curve
@@ -43,6 +43,9 @@ def _expected_bounds(
         yield share, _other_rate_bound(curve, goal, goal.delta * share / 2, decay, left)
     classes = set(curve.truth.tolist())
     for metric, whole in goal.shares.items():
+        if metric.needs_scores:
+            # The curve has only labels. Like the errors by class, an AUC needs rows of each.
+            metric = CLASS_ERROR if metric.is_rate else ERROR
         for claim in scored_claims(metric, curve.truth, curve.guesses, goal.positive, classes):
             share = float(whole * claim.part)
             # The curve is of the overall error, so a part of the rows gets only half its slope.

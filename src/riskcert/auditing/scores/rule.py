@@ -1,0 +1,123 @@
+"""How an audit reads its scores, fixed before any row is read."""
+
+from collections.abc import Callable, Sequence, Sized
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from riskcert.auditing.threshold.choice import as_scores
+from riskcert.certificate.calibration import TENTHS
+from riskcert.certificate.metrics import AUC, CALIBRATION, ERROR, Answers, Metric
+from riskcert.certificate.theorems.calibration import MOST_BINS
+from riskcert.tabular.cells import as_numbers, spell
+
+
+def default_claims(*, has_scores: bool, has_labels: bool) -> tuple[str, ...]:
+    return (ERROR.name,) * (has_labels or not has_scores) + (AUC.name,) * has_scores
+
+
+def inner_edges(given: Any) -> list[float]:
+    """The rising edges between bins of probabilities. 0 and 1 may be listed, or left out."""
+    edges = np.setdiff1d(as_numbers(np.ravel(np.array(given, dtype=object))), [0, 1])
+    is_fitting = len(edges) < MOST_BINS and np.all((edges > 0) & (edges < 1))
+    if np.size(given) and not (is_fitting and len(edges)):
+        raise ValueError(
+            f"The bins take from 1 to {MOST_BINS - 1} edges between 0 and 1, as in 0.05,0.1,0.2; "
+            f"got {given!r}. Choose them without looking at these rows."
+        )
+    return list(edges.tolist())
+
+
+def check_paired(scores: Sized, models: Sized) -> None:
+    if len(scores) not in (0, len(models)):
+        raise ValueError(
+            f"There are {len(models):,} columns of predictions and {len(scores):,} of scores. Give "
+            "one of each for every model, in the same order."
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreRule:
+    """``bins`` are the inner edges of the bins of probabilities."""
+
+    cutoff: float | None
+    lower_is_positive: bool
+    bins: Sequence[float]
+    are_probabilities: bool
+
+    @classmethod
+    def asked(
+        cls,
+        has_scores: bool,
+        metrics: Sequence[Metric],
+        cutoff: Any,
+        lower_is_positive: bool,
+        bins: Any,
+    ) -> Self | None:
+        edges = inner_edges(() if bins is None else bins)
+        if not has_scores:
+            needing = [f"The claim {each.name}" for each in metrics if each.needs_scores]
+            options = {"--cutoff": cutoff is not None, "--lower-is-positive": lower_is_positive}
+            needing += [name for name, given in (options | {"--bins": len(edges)}).items() if given]
+            if needing:
+                raise ValueError(
+                    f"{needing[0]} needs true labels and scores: give --truth COLUMN and "
+                    "--score COLUMN (y_true and scores= in Python)."
+                )
+            return None
+        if cutoff is not None and not np.isfinite(as_numbers(np.array([cutoff], object))[0]):
+            raise ValueError(f"The cut-off must be a finite number, got {cutoff!r}.")
+        if len(edges) and CALIBRATION not in metrics:
+            raise ValueError("--bins (bins= in Python) goes with the claim calibration.")
+        return cls(
+            cutoff=None if cutoff is None else float(cutoff),
+            lower_is_positive=bool(lower_is_positive),
+            bins=edges or TENTHS,
+            are_probabilities=any(each.reads == "probabilities" for each in metrics),
+        )
+
+    def read(self, frame: pd.DataFrame, place: Callable[[int], str]) -> NDArray[np.float64]:
+        """A line of scores for each model, turned so that higher looks positive."""
+        lines = [as_scores(column, str(name), place) for name, column in frame.items()]
+        scores = np.array(lines, np.float64)
+        if self.are_probabilities and (outside := (scores < 0) | (scores > 1)).any():
+            row, line = np.argwhere(outside.T)[0]
+            name, text = frame.columns[line], spell(frame.iat[row, line])
+            raise ValueError(
+                f"Column {name!r} has {text} at {place(row)}, "
+                "but the Brier score and calibration need probabilities from 0 to 1. Convert the "
+                "scores by a rule that was fixed beforehand, or claim the auc, which takes any."
+            )
+        return -scores if self.lower_is_positive else scores
+
+    def answers(self, known: Answers, scores: NDArray[np.float64], frame: pd.DataFrame) -> Answers:
+        """Add the probabilities, and any labels that the cut-off gives, to what is ``known``."""
+        if known.is_positive is None:
+            # With no positive label named, the audit's last step refuses and lists the labels.
+            return Answers(np.zeros(scores.shape, bool))
+        if self.are_probabilities:
+            # Rounded, so that 1 - 0.9 lies in the same bin as 0.1.
+            flipped = self.lower_is_positive
+            known = known._replace(probabilities=np.round(1 + scores, 15) if flipped else scores)
+        if len(known.wrong):
+            return known
+        if self.cutoff is None:
+            # There are no labels, and so no claim reads this.
+            return known._replace(wrong=np.zeros(scores.shape, bool))
+        # In single precision, a score of 0.7 is below the double 0.7.
+        kinds = (kind.type if kind in (np.float16, np.float32) else float for kind in frame.dtypes)
+        with np.errstate(over="ignore"):
+            cuts = np.array([[kind(self.cutoff)] for kind in kinds], np.float64)
+        flagged = scores >= (-cuts if self.lower_is_positive else cuts)
+        return known._replace(wrong=flagged != known.is_positive, flagged=flagged, selected=None)
+
+    def misplacement(self, is_positive: Any, frame: pd.DataFrame) -> NDArray[np.float64]:
+        """A loss for the checks on a table: how far each row ranks from its own class's end."""
+        scores = pd.DataFrame({name: as_numbers(column) for name, column in frame.items()})
+        ranks = scores.rank(pct=True, ascending=not self.lower_is_positive).mean(axis=1)
+        return np.asarray(
+            np.abs(ranks.fillna(0.5).to_numpy() - (0 if is_positive is None else is_positive))
+        )

@@ -1,0 +1,74 @@
+"""What a reader needs beside claims on scores: the rule, the bins, and the mix of classes."""
+
+from collections.abc import Iterator
+
+from riskcert.certificate import Certificate
+from riskcert.certificate.metrics import AUC, METRICS, POSITIVE_RATE
+from riskcert.certificate.records import ScoreRecord
+from riskcert.report.text.numbers import counted, percent
+from riskcert.report.text.phrases import capital, first_few, joined
+
+
+def score_sentences(certificate: Certificate) -> list[str]:
+    if (scores := certificate.record.scores) is None:
+        return []
+    if scores.positives is None:
+        return [
+            "The Brier score is half the sum of squared errors over the classes, from 0 to 1. It "
+            "depends on the mix of classes, and holds for new rows that are mixed like these."
+        ]
+    return [*_rule(certificate, scores), *_bins(certificate), *_rows(certificate, scores)]
+
+
+def _rule(certificate: Certificate, scores: ScoreRecord) -> Iterator[str]:
+    label, is_lower = certificate.record.positive_label, scores.lower_is_positive
+    if scores.cutoff is not None:
+        yield (
+            f"A score of at {'most' if is_lower else 'least'} {scores.cutoff:.15g} predicts "
+            f"{label!r}. That cut-off must have been chosen without these rows."
+        )
+    if is_lower:
+        is_flipped = any(METRICS[c.metric].reads == "probabilities" for c in certificate.singles)
+        yield f"Lower scores point to {label!r}" + (
+            ", whose probability is taken to be 1 minus the score." if is_flipped else "."
+        )
+    ranked = [claim for claim in certificate.singles if claim.metric == AUC.name and claim.n]
+    if backwards := [repr(c.model) for c in ranked if c.model and (c.observed or 0) < 0.5]:
+        yield (
+            f"The observed AUC of {first_few(backwards)} is below 0.5. Check the positive label, "
+            f"and whether to {'leave out' if is_lower else 'pass'} --lower-is-positive."
+        )
+
+
+def _bins(certificate: Certificate) -> Iterator[str]:
+    for family in (each for each in certificate.families if each.metric == POSITIVE_RATE.name):
+        edges = [f"{edge:g}" for edge in family.evidence["low"][family.model == 0][1:]]
+        yield (
+            f"These bins divide the probabilities at {joined(edges)}. Within a bin, errors in "
+            "opposite directions cancel, so the calibration error in finer bins can be larger."
+        )
+
+
+def _rows(certificate: Certificate, scores: ScoreRecord) -> Iterator[str]:
+    label, positives = certificate.record.positive_label, scores.positives or 0
+    rows = positives + (scores.negatives or 0)
+    metrics = dict.fromkeys(METRICS[claim.metric] for claim in certificate.singles)
+    names = {each: each.title.removesuffix(" in these bins") for each in metrics}
+    mixed = [
+        f"the {names[each]}" for each in metrics if each.reads == "probabilities" and not each.base
+    ]
+    if rows:
+        mix = f"Of the {counted(rows, 'row')} scored, {percent(positives / rows)} are {label!r}."
+        verb = "depends" if len(mixed) == 1 else "depend"
+        yield (
+            mix
+            + f" {capital(joined(mixed))} {verb} on the mix of classes, and would change with it."
+            * bool(mixed)
+        )
+    if any(claim.metric == AUC.name and not claim.n for claim in certificate.singles):
+        yield "An AUC compares rows of two classes, and here it has rows of at most one."
+    if certificate.record.groups and (drawn := [f"the {names[m]}" for m in metrics if m.is_joint]):
+        yield (
+            f"For {joined(drawn)}, one row was drawn at random from each group, whatever its "
+            "label. The claim is about such rows of new groups."
+        )
