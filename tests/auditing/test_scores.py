@@ -190,6 +190,8 @@ def test_the_command_gates_and_replays(cli):
     asked += ["--claim", "auc", "--claim", "calibration", "--bins", "0.2,0.5", "--out", "run"]
     assert "'old': AUC for 'ill' at least 0." in cli(*asked).out
     assert cli("verify", "run", "--data", "risks.csv").status == 0
+    page = Path("run/report.html").read_text()
+    assert ("So the AUC is at least" in page, "So the error" in page) == (True, False)
     stored = json.loads(cli(*asked[:-2], "--json").out)
     stored["provenance"]["scores"]["curves"][0]["sensitivity"][1] = 1.0
     Path("edited.json").write_text(json.dumps(stored))

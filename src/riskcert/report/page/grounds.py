@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
-from riskcert.certificate.metrics import METRICS, NUMERIC_METRICS, PAIRED
+from riskcert.certificate.metrics import METRICS, NUMERIC_METRICS, PAIRED, POSITIVE_RATE
 from riskcert.certificate.monitoring import watched_by
 from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.theorems.base import Theorem
@@ -33,6 +33,11 @@ _NUMERIC_LOSSES = {
     "coverage": "Here a loss is a value outside its interval.",
     "within": "Here a loss is an error beyond the tolerance.",
     "mae": "Here a loss is the size of the error, up to the cap, over the cap.",
+}
+_SCORE_LOSSES = {
+    "auc": "A pair loses 1 if its negative row looks more positive, and 1/2 for a tie. The AUC is "
+    "one minus the mean loss.",
+    "brier": "Here a loss is the squared distance of the probability from the outcome.",
 }
 _SYMBOLS = {"<=": "≤", ">=": "≥", " * ": " \N{MIDDLE DOT} "}
 
@@ -133,6 +138,8 @@ def _scaling(certificate: Certificate, claim: Claim) -> str:
     low, high = (f"{limit:.12g}" for limit in units.limits)
     if measure := getattr(certificate.record, "measure", None):
         sentences.append(_NUMERIC_LOSSES[measure.name])
+    elif METRICS[claim.metric].compared.needs_scores:
+        sentences += filter(None, [_SCORE_LOSSES.get(METRICS[claim.metric].compared.name)])
     elif units.range:
         worst, best = (low, high) if units.is_score else (high, low)
         sentences.append(f"On the scale of losses, {best} counts as 0 and {worst} as 1.")
@@ -158,6 +165,9 @@ def _result(certificate: Certificate, claim: Claim) -> str:
     if claim.metric in NUMERIC_METRICS:
         title = METRICS[claim.metric].title
         return f"{_NUMERIC_LOSSES[claim.metric]} So the {title} is {guarantee(claim)}."
+    if (kind := METRICS[claim.metric]).needs_scores or kind is POSITIVE_RATE:
+        other_side = "The other side is bounded likewise. " * (claim.side == "both")
+        return f"{other_side}So the {kind.title} is {units.bound(claim)}."
     if units.given:
         other_side = "One minus the losses gives the other side. " * (claim.side == "both")
         return f"{other_side}So the {units.measure} is {units.bound(claim)}."
@@ -194,6 +204,8 @@ def _example(certificate: Certificate, family: Family) -> Step:
         words.append(f"of {claim.model!r}")
     if claim.slice and not (kind.base or kind).per_class:
         words.append(f"where {slice_name(claim.slice)}")
+    if kind is POSITIVE_RATE:
+        words.append("in the bin from {low:g} to {high:g}".format(**claim.evidence))
     for key, word in (("rival", "against"), ("threshold", "at the cut-off")):
         if key in claim.evidence:
             words.append(f"{word} {claim.evidence[key]!r}")
