@@ -12,6 +12,7 @@ from pathlib import Path
 
 def commands(data: str) -> list[list[str]]:
     tightness = ["tightness.py", "--data", data, "--jobs", "2"]
+    text = ["text.py", "--data", f"{data}/text"]
     return [
         tightness,
         [*tightness, "--first-seed", "5"],
@@ -22,7 +23,13 @@ def commands(data: str) -> list[list[str]]:
         ),
         ["tightness.py", "--jobs", "2"],
         ["learner_scale.py"],
+        ["regression.py", "--data", f"{data}/regression"],
+        ["regression.py", "--generated"],
+        ["regression.py", "--long", "1000000"],
         ["members.py", "--data", data],
+        text,
+        [*text, "--encoder", "Xenova/all-MiniLM-L6-v2"],
+        [*text, "--long"],
         ["threshold.py"],
         ["rule_bounds.py", "--data", data],
         ["rule_search.py", "--data", data],

@@ -61,7 +61,7 @@ def test_scores_of_training_rows_come_from_fits_without_their_group():
 def test_text_without_spaces_or_latin_letters_is_learned(letters):
     script = {ord("a") + place: letters + place for place in range(26)}
     script |= {} if letters == 0x0915 else {ord(" "): None}
-    table, new = (each["text"].str.translate(script).to_frame() for each in (TABLE, NEW))
+    table, new = (each["text"].str.translate(script).tolist() for each in (TABLE, NEW))
     assert DefaultLearner().fit(table, TABLE["label"]).score(new, NEW["label"]) > 0.9
 
 
@@ -103,6 +103,12 @@ def test_a_table_with_no_usable_column_stops(model):
     X = pd.DataFrame({"mail": [f"u{row}@mail.example" for row in range(60)], "site": "north"})
     with pytest.raises(ValueError, match=r"No column can be learned from .*'mail'"):
         model.fit(X, np.arange(60) % 2)
+
+
+@pytest.mark.parametrize("X", [sparse.csr_array((60, 9)), pd.DataFrame({"v": [[0.0, 1.0]] * 60})])
+def test_vectors_that_never_vary_are_not_usable(X):
+    with pytest.raises(ValueError, match="No column can be learned from"):
+        CertifiedClassifier().fit(X, np.arange(60) % 2)
 
 
 def test_a_parquet_column_of_vectors_is_learned(tmp_path, capsys):

@@ -31,7 +31,7 @@ def assumptions(certificate: Certificate) -> list[str]:
         )
     found += within_range(certificate)
     if encoder := certificate.record.encoder:
-        found.append(unseen_by_encoder(encoder.name))
+        found.append(f"The {unseen_by_encoder(encoder.name)}")
     if certificate.attempts > 1:
         found.append(f"At most {certificate.attempts} runs were made, thrown away or not.")
     else:
@@ -40,7 +40,7 @@ def assumptions(certificate: Certificate) -> list[str]:
 
 
 def unseen_by_encoder(name: str) -> str:
-    return f"The encoder {name!r} was not trained on these rows, nor chosen by trying it on them."
+    return f"encoder {name!r} was not trained on these rows, nor chosen by trying it on them."
 
 
 def within_range(certificate: Certificate) -> list[str]:

@@ -157,6 +157,9 @@ def _to_pandas(X: Any) -> pd.DataFrame:
     array = np.asarray(X, dtype=object if is_list else None)
     if array.dtype.names:
         return pd.DataFrame(array)
+    if array.ndim == 1 and pd.api.types.infer_dtype(array) == "string":
+        # A list of texts is one column, as scikit-learn's vectorisers take it.
+        array = array[:, None]
     if array.ndim != 2:
         raise ValueError(
             f"Expected a 2D table with rows of equal length, got shape {array.shape}. "

@@ -23,6 +23,7 @@ from riskcert.training.encoder.notes import block_notes
 from riskcert.training.goal import Goal
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.protocols import Predictor
+from riskcert.training.row_counts import row_counts
 from riskcert.training.split.sample import Sample
 from riskcert.training.split.timed import TimedSample
 
@@ -61,6 +62,7 @@ def training_record(
         trivial=None if outcome.regression else _commonest(labels),
         regression=outcome.regression,
         scores=outcome.scores,
+        counts=row_counts(sample.X, None if outcome.regression else sample.y, outcome.confusion),
         encoder=encoder.record if encoder else None,
         notes=[*columns.notes(), *block_notes(columns.blocks, encoder)],
         operating_point=outcome.operating_point,

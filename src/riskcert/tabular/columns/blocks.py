@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.tabular.columns import vectors
+from riskcert.tabular.columns.vectors import Shape
 from riskcert.tabular.frames import listing, select_columns
 
 # A sparse matrix's entries that are filled this often also serve as ordinary columns.
@@ -25,14 +26,12 @@ class Blocks:
     def names(self) -> list[str]:
         return [*self.texts, *self.vectors, *self.sparse]
 
-    def add_numbers(self, name: str, column: pd.Series) -> bool:
-        """Take the column if its cells are vectors or sparse rows."""
-        if (shape := vectors.shape_of(column)) and shape.is_sparse:
+    def add_numbers(self, name: str, column: pd.Series, shape: Shape) -> None:
+        if shape.is_sparse:
             fewest = _COMMON * len(column)
             self.sparse[name] = vectors.commonest_entries(column, _MOST_COMMON, fewest)
-        elif shape:
+        else:
             self.vectors[name] = shape.width
-        return shape is not None
 
     def entries(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Give the entries of vectors, and the common ones of sparse rows, a column each."""

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.tabular.cells import as_measures, as_numbers, factorize, is_missing_mark, spellings
-from riskcert.tabular.columns import date_features, meaning
+from riskcert.tabular.columns import date_features, meaning, vectors
 from riskcert.tabular.columns.blocks import Blocks
 from riskcert.tabular.columns.free_text import is_free_text
 from riskcert.tabular.columns.identifiers import Subjects, is_counter, mostly_distinct
@@ -48,8 +48,12 @@ class Judge:
     def judge(self, frame: pd.DataFrame) -> "ColumnTypes":
         types = self._types
         for name, column in frame.items():
-            if not (self._reads_vectors and self._blocks.add_numbers(name, column)):
+            if not (shape := self._reads_vectors and vectors.shape_of(column)):
                 self._add(name, column)
+            elif vectors.varies(column):
+                self._blocks.add_numbers(name, column, shape)
+            else:
+                types.constants.append(name)
         if self._blocks.names:
             types.blocks = self._blocks
             for name, entries in self._blocks.entries(frame).items():

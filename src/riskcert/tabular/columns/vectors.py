@@ -85,6 +85,11 @@ def shape_of(column: pd.Series) -> Shape | None:
     return shape
 
 
+def varies(column: pd.Series) -> bool:
+    first = spell(column.iloc[0])
+    return any(spell(cell) != first for cell in column)
+
+
 def as_vectors(column: pd.Series, width: int) -> NDArray[np.float64]:
     """Give a row for each cell, of NaN if the cell is not a vector of this width."""
     matrix = np.full((len(column), width), np.nan)

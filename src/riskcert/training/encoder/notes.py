@@ -1,26 +1,29 @@
-"""What a certificate says of the text that its model reads."""
+"""What a certificate says of the text and vectors that its model reads."""
 
 from riskcert.certificate.assumptions import unseen_by_encoder
-from riskcert.tabular.columns import ColumnTypes
+from riskcert.tabular.columns.blocks import Blocks
 from riskcert.tabular.frames import listing
 from riskcert.training.encoder.frozen import Encoder
 
-SUGGESTED = "sentence-transformers/all-MiniLM-L6-v2"
-SUGGESTED_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_SUGGESTION = (
+    "A sentence encoder usually lowers the bound on text: install riskcert[onnx], and pass "
+    "--encoder sentence-transformers/all-MiniLM-L6-v2 (encoder= in Python). The manual's page on "
+    "text names one for other languages than English."
+)
 
 
-def text_notes(columns: ColumnTypes, encoder: Encoder | None) -> list[str]:
-    if not (columns.blocks and columns.blocks.texts):
-        return []
-    read = (
-        f"Read as free text: {listing(columns.blocks.texts)}. The model holds words from the "
-        "table, so keep its file as private as the table."
-    )
-    if encoder:
-        return [read, f"The bound assumes this: {unseen_by_encoder(encoder.name)}"]
-    suggestion = (
-        "A sentence encoder usually lowers the bound on text. With the extra riskcert[onnx], pass "
-        f"--encoder {SUGGESTED} (encoder= in Python), or for other languages than English "
-        f"{SUGGESTED_MULTILINGUAL}."
-    )
-    return [read, suggestion]
+def block_notes(blocks: Blocks | None, encoder: Encoder | None) -> list[str]:
+    notes = []
+    if blocks and blocks.vectors:
+        notes.append(
+            f"Read as vectors: {listing(blocks.vectors)}. The bound assumes that whatever made "
+            "them was not trained on these rows."
+        )
+    if blocks and blocks.texts:
+        notes.append(
+            f"Read as free text: {listing(blocks.texts)}. The model holds words from the table, "
+            "so keep its file as private as the table."
+        )
+        assumed = encoder and f"The bound assumes that the {unseen_by_encoder(encoder.name)}"
+        notes.append(assumed or _SUGGESTION)
+    return notes

@@ -59,8 +59,6 @@ def describe_blend(names: list[str], weights: np.ndarray) -> str:
     shares = weights / weights.sum()
     order = np.argsort(-shares, kind="stable")
     parts = [f"{names[place]} ({shares[place]:.0%})" for place in order]
-    if len(parts) > 3:
-        parts[3:] = [f"{len(parts) - 3} more"]
     return f"a blend of {', '.join(parts[:-1])} and {parts[-1]}"
 
 

@@ -32,6 +32,7 @@ _MOST_CELLS = 20_000_000
 _MOST_ROWS = 400_000
 _NARROWEST, _WIDEST = 800, 5000
 _FEWEST_ROWS = 4
+_TEXT_EXPONENT = 0.3
 
 
 class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
@@ -159,6 +160,11 @@ class FrozenLearner:
 
     learner: DefaultLearner
     template: BlendModel
+
+    @property
+    def least_exponent(self) -> float:
+        """New rows bring new words, so errors on text go on falling where a few rows show none."""
+        return _TEXT_EXPONENT if self.template.blocks_ else 0.0
 
     def train(self, X: Any, y: Any, groups: Any = None) -> BlendModel:
         """Learn from the given rows, which usually include the template's."""

@@ -79,6 +79,7 @@ def measure_curve(learner: Learner, rows: Rows, random_state: int) -> Curve | No
     if (paired := times > 0).any():
         before = group_means(smaller[paired] / times[paired], units[paired])
         exponent = _update(exponent, before, group_means(larger[paired], units[paired]))
+    exponent = max(exponent, getattr(pilot, "least_exponent", 0.0))
     return Curve(truth, guesses, count * (1 - 1 / _FOLDS), units[scored], exponent)
 
 
