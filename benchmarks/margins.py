@@ -170,7 +170,8 @@ def score_times(rows=10**7):
     rng = np.random.default_rng(0)
     scores = rng.random(rows)
     y = rng.random(rows) < scores
-    print(f"\n| Claim on {rows:,} rows | `audit`, CPU s | `verify`, CPU s |\n|---|---:|---:|")
+    print(f"\n| Claim on {rows:,} rows in memory | `audit`, CPU s | `verify`, CPU s |")
+    print("|---|---:|---:|")
     for name in "auc", "brier", "calibration":
         start = process_time()
         certificate = audit(y, scores=scores, positive=True, claims=name)
