@@ -1,6 +1,7 @@
 """Run every benchmark, one after another: python benchmarks/all.py --data FOLDER
 
-FOLDER holds CSV tables whose last column is "label". The whole run takes about an hour.
+FOLDER holds CSV tables whose last column is "label", and in its folder "regression" tables whose
+last column is a number. The whole run takes about an hour.
 """
 
 import argparse

@@ -134,7 +134,11 @@ def compare(tables: dict[str, pd.DataFrame], seeds: range, with_mapie: bool) -> 
         print_row(name, *(f"{each:.3f}" for each in figures), f"{means['seconds'][name]:.1f}")
     overall = np.exp(np.log(ratios).mean())
     print_row("Geometric mean", *(f"{each:.3f}" for each in overall), "", "", "")
-    for name, column in (("riskcert", ""), ("Baseline", "usual "), ("MAPIE", "peer ")):
+    for name, column in [
+        ("riskcert", ""),
+        ("Baseline", "usual "),
+        *[("MAPIE", "peer ")] * with_mapie,
+    ]:
         short = (runs[f"{column}coverage"] < LEVEL).sum()
         print(f"{name}: measured coverage below {LEVEL:.0%} in {short} of {len(runs)} runs")
 

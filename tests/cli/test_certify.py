@@ -99,7 +99,7 @@ def test_rows_without_a_label_stop_the_run_until_told_to_skip(cli):
     ("arguments", "message"),
     [
         (["--target", "diagnoses"], "Did you mean 'diagnosis'"),
-        (["--target", "size"], "looks like a measurement"),
+        (["--target", "size", "--positive", "ill"], "is a number to predict"),
         ([], "--target"),
         ([*QUICK, "--claim", "sensitivity"], "'ill', 'well'"),
         ([*QUICK, "--require", "10%"], "from 0 to 1"),

@@ -86,7 +86,7 @@ class Measure(Struct, frozen=True):
     @property
     def title(self) -> str:
         if self.name == MAE.name:
-            return f"{MAE.title} (capped at {in_full(self.limit)})"
+            return f"mean absolute error (capped at {in_full(self.limit)})"
         return COVERAGE.title if self.limit is None else f"share within {in_full(self.limit)}"
 
 

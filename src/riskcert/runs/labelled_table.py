@@ -20,7 +20,7 @@ from riskcert.tabular.targets import (
     read_numbers,
 )
 from riskcert.tabular.times import read_times
-from riskcert.tabular.values import read_values
+from riskcert.tabular.values import is_accepted, read_values
 
 # How a column of integers is saved once one of its cells is blank.
 _WHOLE_FLOAT = re.compile(r"^(-?[0-9]+)\.0$")
@@ -61,7 +61,7 @@ def labelled_rows(
     if target in roles[1:]:
         raise ValueError(f"The target {target!r} cannot also be the group or be dropped.")
     if numeric is None:
-        numeric = is_measurement(frame[target])
+        numeric = is_measurement(frame[target], is_accepted(target, accept))
     missing, y = (_numbers if numeric else _classes)(table, target, skip_unlabelled, accept)
     skipped, kept = np.flatnonzero(missing), np.flatnonzero(~missing)
     if not len(kept):

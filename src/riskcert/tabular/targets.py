@@ -44,20 +44,20 @@ def blank_numbers(cells: pd.Series) -> NDArray[np.bool_]:
     return blank
 
 
-def is_measurement(cells: pd.Series) -> bool:
+def is_measurement(cells: pd.Series, is_accepted: bool) -> bool:
     """Whether a target holds too many different numbers to be taken for classes, and is no id.
 
     Such a target would be refused as classes, so no classifier is ever passed over for it.
     """
     numbers = as_numbers(cells)
     distinct = np.unique(numbers[np.isfinite(numbers)])
-    if (
-        len(distinct) <= MANY_LABELS
-        or np.isnan(numbers[~(blank := blank_numbers(cells))]).mean() > 0.5
-    ):
+    if len(distinct) <= MANY_LABELS:
         return False
+    is_word = np.isnan(numbers[~blank_numbers(cells)])
+    # Beside words, or in an accepted column, a mark such as NA may be a class.
+    rows = len(cells) if is_accepted or is_word.any() else len(is_word)
     counts_rows = len(distinct) == len(numbers) and (np.diff(distinct) == 1).all()
-    return has_too_many_classes(len(distinct), int((~blank).sum())) and not counts_rows
+    return has_too_many_classes(len(distinct), rows) and is_word.mean() < 0.5 and not counts_rows
 
 
 def binned(numbers: NDArray[np.float64], bins: int) -> NDArray[np.intp]:

@@ -30,7 +30,7 @@ def is_telling(column: Coding, numbers: NDArray[np.float64]) -> bool:
     if len(np.unique(codes)) <= MANY_LABELS:
         return False
     ranks = [np.searchsorted(np.sort(values), values) for values in (codes, numbers)]
-    return bool(abs(np.corrcoef(ranks)[0, 1]) >= _TOO_GOOD)
+    return bool(np.abs(np.corrcoef(ranks)).min() >= _TOO_GOOD)
 
 
 def _pairs(

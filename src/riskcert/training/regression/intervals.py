@@ -9,8 +9,8 @@ import pandas as pd
 from riskcert.training.protocols import Forwarding
 from riskcert.training.regression.learner.model import NumberModel
 
-# Ends move outward by this share of their size, which is more than any rounding moves them in.
-_OUTWARD = 1e-12
+# Ends move outward by these shares of their reach and of their size: more than any rounding.
+_OF_REACH, _OF_SIZE = 1e-9, 1e-15
 # A pattern among the training values is relied on if it would break for this few of the misses.
 _RARE = 0.1
 
@@ -94,5 +94,5 @@ class Tolerant(Forwarding):
 
 
 def _around(predicted: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    slack = _OUTWARD * (np.abs(predicted)[:, None] + reach) * (reach > 0)
+    slack = _OF_REACH * reach + _OF_SIZE * np.abs(predicted)[:, None] * (reach > 0)
     return predicted[:, None] + (reach + slack) * [-1, 1]

@@ -12,9 +12,11 @@ from riskcert.training.regression.learner.trees import grow_forest
 
 _FEWEST_ROWS = 40
 _JUDGED_ROWS = 5000
-_POWERS = (0.0, 0.5, 0.75, 1.0, 1.25)
+_POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _SIDEDNESS = (0.0, 0.4, 0.8)
 _TILTS = (1.0, 0.8, 1.25, 0.6, 1.7, 0.35, 3.0, 0.15, 7.0)
+# No row is trusted to be much easier than this, so a surprise cannot blow up every interval.
+_LEAST = 0.06
 # The share of the misses that the level allows, at which a shape is judged.
 _MISSES = np.linspace(0.4, 1.1, 15)
 
@@ -70,7 +72,7 @@ class Spread:
 
     def _reach(self, expected: np.ndarray) -> np.ndarray:
         mixed = 2 * self.sidedness * expected[:, :2] + (1 - self.sidedness) * expected[:, 2:]
-        return (mixed + 0.01) ** self.power * [1, self.tilt]
+        return (mixed + _LEAST) ** self.power * [1, self.tilt]
 
 
 def _outputs(sides: np.ndarray) -> np.ndarray:

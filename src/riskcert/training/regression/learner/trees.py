@@ -123,7 +123,7 @@ class ExactBoosting:
         self.groves = [self._boost(task, task.take(np.arange(0)))]
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        return sum(grove.total(features) for grove in self.groves) / len(self.groves)
+        return np.mean([grove.total(features) for grove in self.groves], axis=0)
 
     def _boost(self, task: Task, watched: Task) -> Grove:
         from sklearn.ensemble import HistGradientBoostingRegressor
