@@ -40,6 +40,11 @@ def test_a_row_s_probabilities_are_the_same_in_any_batch(model):
     assert (alone == model.predict_proba(rows)).all()
 
 
+def test_a_text_column_that_has_gone_blank_is_noticed(model):
+    columns = model.predictor_.columns_
+    assert (columns.unfamiliar(NEW), columns.unfamiliar(NEW.assign(text=""))) == ({}, {"text": 200})
+
+
 def test_certifying_rows_have_no_say_in_the_model(model):
     changed = TABLE.copy()
     certifying = list(model.certificate_.record.rows.certifying)

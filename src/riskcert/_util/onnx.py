@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib import import_module
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
@@ -28,13 +29,11 @@ def open_session(content: bytes, name: str, weights: Mapping[str, bytes] | None 
     options = runtime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
-    if weights:
-        files = list(weights.values())
-        sizes = [len(file) for file in files]
-        options.add_external_initializers_from_files_in_memory(list(weights), files, sizes)
-    with TemporaryDirectory() as empty:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for file, tensors in (weights or {}).items():
+            Path(folder, file).write_bytes(tensors)
         folder_option = "session.model_external_initializers_file_folder_path"
-        options.add_session_config_entry(folder_option, empty)
+        options.add_session_config_entry(folder_option, folder)
         try:
             return runtime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors have no base class of their own.

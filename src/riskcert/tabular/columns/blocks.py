@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskcert.tabular.cells import spell
 from riskcert.tabular.columns import vectors
 from riskcert.tabular.columns.vectors import Shape
 from riskcert.tabular.frames import listing, select_columns
@@ -47,6 +48,11 @@ class Blocks:
             names = [f"{name}\0{place}" for place in range(matrix.shape[1])]
             parts.append(pd.DataFrame(matrix, frame.index, names, copy=False))
         return pd.concat(parts, axis="columns")
+
+    def blank(self, frame: pd.DataFrame) -> list[str]:
+        """The columns that have nothing in any row."""
+        columns = select_columns(frame, self.names).items()
+        return [name for name, column in columns if not any(map(spell, column))]
 
     def check_same_meaning(self, frame: pd.DataFrame) -> None:
         for name, column in select_columns(frame, list(self.vectors)).items():

@@ -190,6 +190,8 @@ class ColumnTypes:
         a column that has gone blank.
         """
         counts = {}
+        if self.blocks and len(frame) >= _FEWEST_TO_LOOK_BLANK:
+            counts = dict.fromkeys(self.blocks.blank(as_frame(frame)), len(frame))
         for name, cells in select_columns(as_frame(frame), self._read_names()).items():
             values = self._read(name, cells)
             low, high = self.infinities.get(name, (-np.inf, np.inf))

@@ -85,6 +85,12 @@ def shape_of(column: pd.Series) -> Shape | None:
     return shape
 
 
+def shapes_in(frame: pd.DataFrame) -> dict[str, Shape]:
+    """The columns of vectors and of sparse rows."""
+    names = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
+    return {name: shape for name in names if (shape := shape_of(frame[name]))}
+
+
 def varies(column: pd.Series) -> bool:
     first = spell(column.iloc[0])
     return any(spell(cell) != first for cell in column)
@@ -136,8 +142,7 @@ def commonest_entries(column: pd.Series, most: int, fewest_rows: float) -> NDArr
 
 def with_digests(frame: pd.DataFrame) -> pd.DataFrame:
     """Put short texts, equal where the cells are equal, in place of vectors and sparse rows."""
-    names = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
-    digests = {name: list(map(_telling, frame[name])) for name in names if shape_of(frame[name])}
+    digests = {name: list(map(_telling, frame[name])) for name in shapes_in(frame)}
     return frame.assign(**digests) if digests else frame
 
 

@@ -61,7 +61,7 @@ def _open(contents: Mapping[str, bytes], hashes: dict[str, str], name: str) -> "
     from riskcert.training.encoder.running import RunningEncoder
 
     key = frozenset(hashes.items())
-    _OPEN[key] = _OPEN.pop(key, None) or RunningEncoder(contents, name)
+    _OPEN[key] = _OPEN.pop(key) if key in _OPEN else RunningEncoder(contents, name)
     if len(_OPEN) > _MOST_OPEN:
         del _OPEN[next(iter(_OPEN))]
     return _OPEN[key]

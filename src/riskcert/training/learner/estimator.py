@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.columns import ColumnTypes
-from riskcert.tabular.columns.vectors import as_features
+from riskcert.tabular.columns.vectors import as_features, shapes_in
 from riskcert.tabular.frames import listing, select_columns
 from riskcert.training.encoder.files import EncoderName
 from riskcert.training.encoder.frozen import Encoder
@@ -199,7 +199,8 @@ def _training_rows(
         raise ValueError("There are no rows to learn from.")
     names = np.arange(len(y)) if groups is None else np.asarray(groups)
     units = pd.factorize(names, use_na_sentinel=False)[0]
-    limit = min(_MOST_ROWS, max(2000, 2 * _MOST_CELLS // max(1, frame.shape[1])))
+    width = frame.shape[1] + sum(s.width for s in shapes_in(frame).values() if not s.is_sparse)
+    limit = min(_MOST_ROWS, max(2000, 2 * _MOST_CELLS // max(1, width)))
     if len(y) > limit:
         rows = some_rows(len(y), limit, seed)
         frame, y, units = frame.take(rows), y[rows], pd.factorize(units[rows])[0]

@@ -19,7 +19,7 @@ from riskcert._util.estimator_parts import parts
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert._util.seeding import seeded
 from riskcert.tabular.columns import ColumnTypes
-from riskcert.tabular.columns.vectors import shape_of
+from riskcert.tabular.columns.vectors import shapes_in
 from riskcert.training.protocols import Model
 from riskcert.training.wrapping import selections
 from riskcert.training.wrapping.views import NumericView, Shape, SparseView, TypedView
@@ -78,8 +78,7 @@ class Wrapping(BaseEstimator):
 
     def _view(self, X: pd.DataFrame, groups: Any) -> View:
         """Show a sparse matrix as it is, and a vector as a number for each of its entries."""
-        others = [name for name, dtype in X.dtypes.items() if dtype.kind == "O"]
-        shapes = list(filter(None, (shape_of(X[name]) for name in others)))
+        shapes = list(shapes_in(X).values())
         if shapes and shapes[0].is_sparse:
             self.columns_ = ColumnTypes()
             return SparseView(shapes[0].width)
