@@ -1,6 +1,7 @@
 import itertools
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -128,7 +129,17 @@ def test_with_groups_the_reference_has_the_most_groups_or_must_be_named():
     assert any("--reference visit=LEVEL" in note for note in certificate.record.notes)
     named = audit(losses=losses, groups=groups, slices=slices, reference={"visit": 1.0})
     named.verify()
-    assert [gap.evidence["apart"] for gap in named.select("error_gap")] == [True, False]
+    assert [gap.evidence["apart"] for gap in named.select("error_gap")] == [False, False]
+
+
+def test_a_gap_allows_for_groups_at_both_levels_that_the_sample_missed():
+    n, delta = 2000, 1e-6
+    at_b = np.arange(n) % 2 == 1
+    settings = {"groups": np.arange(n), "slices": np.where(at_b, "b", "a"), "reference": "b"}
+    (gap,) = audit(losses=at_b, delta=delta, **settings).select("error_gap")
+    # With chance delta, the sample has none of this share of groups, wrong at a and right at b.
+    both = 1 - delta ** (1 / n)
+    assert gap.upper > -1 + 2 * both / (both + (1 - both) / 2)
 
 
 def test_a_number_names_its_range_and_mistakes_are_named():
@@ -159,3 +170,29 @@ def test_edited_gaps_are_not_verified(edit):
     edit(stored)
     with pytest.raises(CertificateError):
         Certificate.from_json(json.dumps(stored)).as_one_of(1, 0.025).as_one_of(1, 0.05).verify()
+
+
+def test_a_gap_may_not_be_put_together_from_another_methods_theorem():
+    certificate = two_levels([10, 30], [100, 100])
+    (gap,) = certificate.select("error_gap")
+    moments = {
+        part: {"n": 100, "total": gap.evidence[part]["errors"], "variance": 0.0}
+        for part in ("own", "other")
+    }
+    other = replace(gap, evidence={**gap.evidence, **moments, "by": "moment-betting/1"})
+    claims = certificate.claim(), other.proved_at(certificate.delta, gap.share)
+    with pytest.raises(CertificateError, match="makes no claim like"):
+        replace(certificate, singles=claims).verify()
+
+
+def test_a_gate_on_gaps_in_scores_needs_them_in_every_column(cli):
+    rng = np.random.default_rng(0)
+    columns = {
+        "y": rng.random(700) < 0.5,
+        "s": rng.random(700),
+        "site": rng.choice(["a", "b"], 700),
+    }
+    pd.DataFrame(columns | {"ward": np.arange(700) % 70}).to_csv("t.csv", index=False)
+    words = "audit t.csv --truth y --positive True --score s --claim brier --require brier_gap=0.5"
+    assert cli(*words.split(), "--slice", "site").status == 0
+    assert "is bounded for 'ward'" in cli(*words.split(), "--slice", "site", "ward").err

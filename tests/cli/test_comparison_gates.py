@@ -1,5 +1,6 @@
 import re
 from hashlib import sha256
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from scipy.stats import binom
 
 from riskcert import audit, bounds
 from riskcert.auditing import plan_comparison
+from riskcert.bounds.planning import power_of_comparison
 from riskcert.report import comparisons
 
 ROWS = np.arange(1000)
@@ -92,6 +94,35 @@ def test_a_planned_comparison_of_errors_has_about_its_power(run):
     assert 0.76 < power < 0.84
 
 
+@pytest.mark.parametrize(
+    ("words", "status", "said"),
+    [
+        ("--correct grade --require 0.8", 2, "score=0.8 or error=0.8"),
+        ("--correct grade --require-any 0.8", 2, "score=0.8 or error=0.8"),
+        ("--correct mark --require 0.8", 0, "no mean score of at least 0.8"),
+        ("--correct mark --require score=0.8", 1, "the mean score of 'mark' is at least 0.5"),
+        ("--correct grade --require score=0.55", 0, ""),
+        ("--correct grade --require error=0.8", 0, ""),
+        ("--correct grade --require 0.45", 0, ""),
+        ("--correct grade --require 0.3", 1, "the error of 'grade' is at most"),
+        ("--correct grade --range 0,1 --require error=0.3", 2, "higher is better"),
+        ("--correct grade --range 0,2 --require score=0.55", 0, ""),
+        ("--loss grade --require score=0.8", 2, "lower is better"),
+    ],
+)
+def test_a_score_is_never_gated_as_an_error_unawares(cli, words, status, said):
+    marks = {"mark": ROWS % 5 < 3, "grade": np.where(ROWS % 2, 0.5, 0.7)}
+    pd.DataFrame(marks).to_csv("marks.csv", index=False)
+    result = cli("audit", "marks.csv", *words.split())
+    assert (result.status, said in result.err) == (status, True), result.err
+
+
+@pytest.mark.parametrize(("margin", "sd"), [(0.05, 0.2), (0.1, 0.3)])
+def test_a_planned_spread_may_come_from_rare_large_differences(margin, sd):
+    rows, rate = plan_comparison(margin, sd=sd), sd**2 / 2
+    assert 0.8 <= power_of_comparison(rows, rate, rate, (1 + margin) / 2, 0.05 * 0.9 / 2) < 0.88
+
+
 def test_a_planned_comparison_of_ratings_has_about_its_power():
     rows, random = plan_comparison(0.25, sd=0.8, range=(1, 5)), np.random.default_rng(0)
 
@@ -112,3 +143,9 @@ def test_the_page_names_every_file_with_its_hash(cli, tmp_path):
     for name in ("old.csv", "new.csv"):
         assert f"{name}, SHA-256 {sha256((tmp_path / name).read_bytes()).hexdigest()}" in page
     assert sorted(re.search("--data (.*)</pre>", page)[1].split()) == ["new.csv", "old.csv"]
+
+
+def test_a_log_of_right_and_wrong_marks_is_shown_and_gated_as_a_score(cli):
+    log = Path(__file__).parents[1] / "fixtures/logs/harness/pair/org__baseline"
+    result = cli("audit", log, "--require", 0.9)
+    assert (result.status, "observed: 0.400" in result.out) == (2, True)

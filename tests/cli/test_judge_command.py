@@ -12,6 +12,7 @@ from riskcert.tabular.files.writing import write_table
 from riskcert.tabular.reading import read_table
 
 ROLES = ("--correct", "human", "--judge", "judge")
+LOGS = Path(__file__).parents[1] / "fixtures/logs"
 
 
 @pytest.fixture
@@ -121,3 +122,36 @@ def test_related_rows_are_found_by_the_judges_scores(cli):
     pd.DataFrame({"user_id": user, "judge": judge, "human": human}).to_csv("t.csv", index=False)
     assert "--group user_id" in cli("audit", "t.csv", *ROLES).err
     assert "20 labelled groups" in cli("audit", "t.csv", *ROLES, "--group", "user_id").out
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_all_of_a_long_table_is_checked(cli, name):
+    rng, rows = np.random.default_rng(0), np.arange(42_000)
+    table = pd.DataFrame({"topic": np.where(rows < 21_000, "art", "law"), "judge": rows % 2})
+    write_table(table.assign(human=np.where(rows < 200, 1.0, np.nan)), name)
+    assert "--accept topic" in cli("audit", name, *ROLES).err
+    is_drawn = rng.random(len(rows)) < 0.005
+    table = table.assign(to_label=np.where(is_drawn, "yes", ""), human=1.0)
+    write_table(table.assign(human=table["human"].where(is_drawn)), name)
+    assert cli("audit", name, *ROLES).status == 0
+    is_drawn[np.flatnonzero(is_drawn)[-1]] = False
+    write_table(table.assign(human=table["human"].where(is_drawn)), name)
+    assert "Label every marked row" in cli("audit", name, *ROLES).err
+
+
+@pytest.mark.parametrize(
+    ("kind", "model", "score"),
+    [("inspect", "mockllm/baseline", "match"), ("harness", "org/baseline", "acc")],
+)
+def test_a_score_in_logs_serves_as_the_judge(cli, kind, model, score):
+    logs, roles = LOGS / kind / "pair", ("--correct", "human", "--judge", score)
+    drawing = ("audit", logs, *roles, "--draw", 4, "--to", "items.csv")
+    assert "one model" in cli(*drawing).err
+    assert cli(*drawing, "--where", f"model={model}").status == 0
+    items = pd.read_csv("items.csv")
+    plain = cli("audit", logs, "--where", f"model={model}", "--json").json["claims"][0]
+    assert (len(items), 1 - items[score].mean()) == (plain["n"], pytest.approx(plain["observed"]))
+    items.assign(human=items[score].where(items["to_label"] == "yes")).to_csv("t.csv", index=False)
+    result = cli("audit", "t.csv", *roles, "--markdown")
+    assert "mean score" in result.out, result.err
+    assert "The estimated " in result.out, result.err

@@ -12,6 +12,8 @@ from riskcert.certificate.shares import check_delta
 _FEW_DISAGREEMENTS, _STEP = 60, 1.04
 # That sum leaves out the rarest outcomes, so it never reaches 1.
 _MOST_POWER = 0.995
+# Heavy tails widen the bound beyond what the standard deviation tells.
+_ROOM_FOR_TAILS = 1.05
 
 
 def plan_comparison(
@@ -71,14 +73,19 @@ def plan_comparison(
         return two_point_bound(n, seen + 0.5 * bool(sd) / grid_for(n), spread, one_side)
 
     rows = rows_for_mean(bound, limit, mean, spread, power)
-    if not disagreement or rows * disagreement > _FEW_DISAGREEMENTS:
+    fewest, shift = 1, worse_by / width
+    if sd:
+        # The plan must also serve scores that differ seldom, and then by the whole range.
+        rows = fewest = math.ceil(rows * _ROOM_FOR_TAILS)
+        disagreement = (sd / width) ** 2 + shift**2
+    if not disagreement or not abs(shift) <= disagreement <= _FEW_DISAGREEMENTS / rows:
         return rows
-    rates = (disagreement + worse_by) / 2, (disagreement - worse_by) / 2
+    rates = (disagreement + shift) / 2, (disagreement - shift) / 2
 
     def suffices(n: int) -> bool:
         return power_of_comparison(n, *rates, limit, one_side) >= min(power, _MOST_POWER)
 
-    while rows > 1 and suffices(fewer := math.floor(rows / _STEP)):
+    while rows > fewest and suffices(fewer := max(math.floor(rows / _STEP), fewest)):
         rows = fewer
     while not suffices(rows):
         rows = math.ceil(rows * _STEP)

@@ -1,6 +1,6 @@
 """An audit with a judge: the labelled rows are audited as any others, and the judge then added."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -67,15 +67,25 @@ class JudgedAudit:
         if self._groups:
             self._units.add(*self._groups.means(self._question.accept))
 
+    def rows_to_check(
+        self, first_rows: pd.DataFrame, read: Callable[[list[str]], Iterable[pd.DataFrame]]
+    ) -> pd.DataFrame:
+        """A long table's start may all be of one kind, so ``read`` its other columns again."""
+        # Among sampled rows, large groups would stand out from the labelled ones.
+        if self._groups or len(first_rows) == self._rows or first_rows.empty:
+            return first_rows
+        frames, labelled = read(first_rows.columns.tolist()), np.concatenate(self._positions)
+        return randomness.spread_rows(frames, labelled, self._rows, len(first_rows))
+
     def certify(
-        self, alone: Certificate, screening: Screening, first_rows: pd.DataFrame | None = None
+        self, alone: Certificate, screening: Screening, some_rows: pd.DataFrame | None = None
     ) -> Certificate:
         """From the certificate of the true labels alone, make that of all the rows.
 
-        ``first_rows`` has the start of the table's other columns, which may show a sorted table.
+        ``some_rows`` has the table's other columns, by position, which may show a sorted table.
         """
         units, (true, judge) = self._units, self._units.labelled
-        self._check_randomness(screening, first_rows)
+        self._check_randomness(screening, some_rows)
         claim, record = alone.claim(), alone.record_as(AuditRecord)
         paid = alone.as_one_of(self._question.attempts, alone.delta).claim()
         found = JudgeRecord(
@@ -95,6 +105,9 @@ class JudgedAudit:
                 ERROR.name, JUDGED.name, evidence, delta=alone.delta, model=claim.model
             )
         record = replace(record, sample=sample, judge=found, notes=[*record.notes, *self._notes()])
+        if self._question.given == "correct":
+            # The sign of the bias must not turn on whether all true scores happen to be 0 or 1.
+            record = replace(record, fractional="correct")
         return Certificate.issue("audit", alone.delta, [claim], record=record)
 
     def _evidence(self, weight: float) -> dict[str, Any]:
@@ -109,14 +122,14 @@ class JudgedAudit:
             **{f"judge_{name}": value for name, value in units.histogram.fields().items()},
         }
 
-    def _check_randomness(self, screening: Screening, first_rows: pd.DataFrame | None) -> None:
+    def _check_randomness(self, screening: Screening, some_rows: pd.DataFrame | None) -> None:
         parts = Histograms.of(in_fixed_point(self._units.labelled[1])), self._units.histogram
         steps = 1 + int(Histograms.merged(parts).keys.max())
         counts = [np.bincount(part.keys, part.counts, steps) for part in parts]
         uneven = [self._column] * randomness.differ(counts[0], counts[1], is_ordered=True)
-        if first_rows is not None:
-            is_labelled = np.isin(first_rows.index, np.concatenate(self._positions))
-            uneven += randomness.uneven_columns(first_rows, is_labelled)
+        if some_rows is not None:
+            is_labelled = np.isin(some_rows.index, np.concatenate(self._positions))
+            uneven += randomness.uneven_columns(some_rows, is_labelled)
         for column in uneven:
             randomness.stop_unless_accepted(column, self._question.accept, screening)
 
@@ -151,7 +164,11 @@ def _check_provable(batch: Batch, question: Question) -> None:
         raise ValueError(
             f"With a judge, audit one slice at a time with --where COLUMN=VALUE, {_ONE_AT_A_TIME}."
         )
-    if question.metrics != [ERROR]:
+    if question.two_sided:
+        raise ValueError(
+            "With a judge, the error is bounded from above only. Leave out --two-sided."
+        )
+    if question.metrics != [ERROR] or question.prevalence:
         raise ValueError(
             "With a judge, only the error is bounded. For other claims, leave the judge out and "
             "pass --skip-unlabelled, which audits the labelled rows alone."

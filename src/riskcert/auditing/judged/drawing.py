@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from riskcert.auditing.batch.selection import Selection
-from riskcert.auditing.judged.randomness import MARK_COLUMN
+from riskcert.auditing.judged.randomness import MARK, MARK_COLUMN
+from riskcert.auditing.logs import harness
+from riskcert.auditing.logs.finding import find_files, is_log
+from riskcert.auditing.logs.table import ITEM_COLUMNS, SCORE_COLUMN, LogTable
 from riskcert.certificate.requests import AuditRequest
 from riskcert.tabular.cells import is_missing_mark
 from riskcert.tabular.files.options import ReadOptions
@@ -17,7 +23,6 @@ from riskcert.tabular.frames import fold_name
 from riskcert.tabular.reading import open_table
 from riskcert.tabular.values import read_values
 
-MARK = "yes"
 # Keeps this random stream apart from others with the same seed, such as the one that made the rows.
 _STREAM = 0x6A75646765
 
@@ -40,11 +45,12 @@ def draw_rows(
     if count < 1 or seed < 0:
         raise ValueError(f"--draw must be at least 1 and --seed at least 0, got {count}, {seed}.")
     groups: dict[str, int] = {}
+    logged = _logged_items(Path(path), request)
 
     def numbered(*, whole: bool) -> Iterator[tuple[pd.DataFrame, NDArray[np.int64]]]:
         """Each batch, with the numbers of its rows or of their groups."""
         start = 0
-        for frame in _selected_rows(path, request, options, whole=whole):
+        for frame in logged or _selected_rows(path, request, options, whole=whole):
             if request.group is None:
                 yield frame, np.arange(start, start := start + len(frame))
                 continue
@@ -69,6 +75,29 @@ def true_column(request: AuditRequest) -> str:
             "--loss human or --truth human."
         )
     return names[0]
+
+
+def _logged_items(path: Path, request: AuditRequest) -> list[pd.DataFrame]:
+    """One model's items in logs, with their score as the judge's. Nothing for a table."""
+    files = find_files(path)
+    # A samples file is a table too, and its copy then shows the questions and answers.
+    if not any(map(is_log, files)) or (path.is_file() and harness.is_samples(path)):
+        return []
+    if request.truth:
+        raise ValueError("A log holds scores, so name the new column with --correct or --loss.")
+    score: dict[str, Any] = {request.given: [request.judge] if request.judge else []}
+    table = LogTable(files, replace(request, judge=None, **score))
+    if table.request.given != request.given:
+        raise ValueError("Name the log's score with --judge NAME, to show which side is better.")
+    selection = Selection(request.where, table)
+    shown = ["model", *ITEM_COLUMNS, *filter(None, [request.group]), SCORE_COLUMN]
+    items = pd.concat(selection.apply(table.batches([*shown, *selection.columns])))
+    if items.duplicated(ITEM_COLUMNS).any():
+        raise ValueError(
+            "Draw from one run of one model: name its log, or pass --where model=NAME."
+        )
+    columns = list(dict.fromkeys(shown))
+    return [items[columns].rename(columns={SCORE_COLUMN: request.judge or "judge"})]
 
 
 def _selected_rows(

@@ -1,6 +1,6 @@
 """Signs that the labelled rows were not drawn at random. They only refuse; no bound reads them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from riskcert.tabular.values import is_accepted
 # About how often one column may stop a draw that was random.
 _FALSE_STOPS = 1e-5
 _MOST_LEVELS = 200
-MARK_COLUMN = "to_label"
+MARK_COLUMN, MARK = "to_label", "yes"
 
 
 def differ(labelled: NDArray[Any], others: NDArray[Any], *, is_ordered: bool) -> bool:
@@ -34,6 +34,22 @@ def differ(labelled: NDArray[Any], others: NDArray[Any], *, is_ordered: bool) ->
         for part in (inside, sizes - inside)
     )
     return bool(np.max(surprise) > np.log(counts.shape[1] / _FALSE_STOPS))
+
+
+def spread_rows(
+    frames: Iterable[pd.DataFrame], labelled: NDArray[Any], rows: int, room: int
+) -> pd.DataFrame:
+    """Of a table's ``rows``, by position: some labelled ones, some of all, and the marked ones."""
+    random = np.random.default_rng([rows, room])
+    wanted = np.union1d(random.permutation(labelled)[:room], random.choice(rows, room, False))
+    kept, start = [], 0
+    for frame in frames:
+        placed = frame.set_axis(pd.RangeIndex(start, start := start + len(frame)))
+        is_kept = placed.index.isin(wanted)
+        if MARK_COLUMN in placed:
+            is_kept |= placed[MARK_COLUMN].isin([MARK]).to_numpy()
+        kept.append(placed[is_kept])
+    return pd.concat(kept)
 
 
 def uneven_columns(rows: pd.DataFrame, is_labelled: NDArray[np.bool_]) -> Iterator[str]:

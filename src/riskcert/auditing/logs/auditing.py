@@ -46,6 +46,11 @@ def audit_files(paths: Paths, *, reading: ReadOptions | None = None, **options: 
         ``item="id"`` or ``baseline="old"``. Those for ``--prediction``, ``--loss``, ``--slice``
         and ``--claim`` are ``predictions``, ``losses``, ``slices`` and ``claims``.
     """
+    return audit_found(dict.fromkeys(find_files(paths), reading), request_of(options))
+
+
+def request_of(options: dict[str, Any]) -> AuditRequest:
+    """The request for options as they are given in Python."""
     options = {key: value for key, value in options.items() if value is not None}
     options |= {key: [options[key]] for key in _LISTS if isinstance(options.get(key), str)}
     if "scores" in options:
@@ -53,7 +58,7 @@ def audit_files(paths: Paths, *, reading: ReadOptions | None = None, **options: 
         options.setdefault("claims", default_claims(has_scores=True, has_labels=has_labels))
     if "range" in options:
         options["range"] = checked_range(options["range"])
-    return audit_found(dict.fromkeys(find_files(paths), reading), AuditRequest(**options))
+    return AuditRequest(**options)
 
 
 def audit_found(
@@ -86,7 +91,8 @@ def _check_logs(others: Sequence[Path], has_roles: bool) -> None:
     if has_roles:
         raise ValueError(
             "A log names its own items and holds their scores, so it takes no --item, --truth, "
-            "--prediction, --score or --judge. Choose a score with --correct NAME or --loss NAME."
+            "--prediction, --score or --judge. Choose a score with --correct NAME or --loss NAME. "
+            "To correct a judge's score, first draw items to label, with --draw N --to FILE."
         )
 
 
@@ -97,6 +103,8 @@ def _audit_logs(files: list[Path], request: AuditRequest, scheduler: str | None)
     record = certificate.record
     return certificate.with_record(
         request=replace(table.request, accept=record.request.accept),
+        # A harness reports the mean score, also where every score is 0 or 1.
+        fractional=table.request.given,
         parts=table.parts,
         notes=[*table.notes, *record.notes],
         warnings=[*table.warnings, *record.warnings],

@@ -90,11 +90,11 @@ def _between_levels(name: str, word: str, contrast: Contrast) -> Theorem:
         statement=(
             "The theorem {by} bounds the level's loss from above, on {n} rows, and the reference "
             f"level's from below. The bound is their largest {word} over {_STEPS} ways to share "
-            "{delta} by Fisher's combination. If a group has rows at both levels, each takes half."
+            "{delta} by Fisher's combination. With groups, each level takes half instead."
         ),
         assumptions=(INDEPENDENT_UNITS, UNSEEN_ROWS),
         source="Fisher, 1932, and Good, 1955; this form is proved in the manual",
-        # ``apart`` says that no row or group serves both levels.
+        # ``apart`` says that no unit can serve both levels.
         fields={"by": _NAME, "own": _EVIDENCE, "other": _EVIDENCE, "apart": FLAG, "n": COUNT},
         upper=partial(_upper, contrast),
         observed=partial(_observed, contrast),
