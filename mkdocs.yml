@@ -35,6 +35,7 @@ nav:
   - Train a model:
       - certify.md
       - regression.md
+      - abstention.md
       - text.md
       - methods.md
       - rules.md
@@ -43,7 +44,9 @@ nav:
       - logs.md
       - evaluate.md
       - judge.md
+      - claims.md
       - scores.md
+      - validate.md
       - threshold.md
       - monitor.md
       - large-data.md

@@ -32,6 +32,7 @@ def commands(data: str) -> list[list[str]]:
         [*text, "--encoder", "Xenova/all-MiniLM-L6-v2"],
         [*text, "--long"],
         ["threshold.py"],
+        ["abstention.py"],
         ["rule_bounds.py", "--data", data],
         ["rule_search.py", "--data", data],
         ["dimensions.py", "--times", "21"],

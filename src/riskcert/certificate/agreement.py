@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from riskcert.certificate.aims import aim_faults
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.errors import CertificateError
 from riskcert.certificate.family import Family
+from riskcert.certificate.label_agreement import label_faults
 from riskcert.certificate.metrics import (
     COVERAGE,
     CUT_OFF_RATES,
@@ -51,9 +53,12 @@ def check_agreement(certificate: "Certificate") -> None:
         _request,
         _numbers,
         _listed_claims,
+        _model_file,
         _rows,
         _cut_off,
+        aim_faults,
         score_faults,
+        label_faults,
         *of_method.get(certificate.method, []),
     ):
         for fault in check(certificate):
@@ -84,7 +89,10 @@ def _numbers(certificate: "Certificate") -> Faults:
         # A cap that nobody gave comes from the training rows.
         if stated is None or (stated != asked and (asked is not None or claim.metric != MAE.name)):
             yield f"The request and the claim on {claim.name} have different values of {names[1]}."
-    if record.regression and any(c.metric not in _LIMITS for c in certificate.claims_and_families):
+    claims = certificate.claims_and_families
+    if record.regression and any(
+        c.metric not in _LIMITS or getattr(c, "slice", ()) for c in claims
+    ):
         yield "The record is of a predicted number, but a claim is about labels."
 
 
@@ -121,6 +129,7 @@ def _rows(certificate: "Certificate") -> Faults:
     by_class = [claim.n for claim in certificate.singles if METRICS[claim.metric].per_class]
     # The row that gave a cut-off is left out.
     scored = len(certifying) - (record.operating_point is not None)
+    scored -= record.search.pilot if record.search and record.request.precision else 0
     if by_class and not groups and sum(by_class) < scored:
         yield "The counts in the classes do not add up to the certifying rows."
     for claim in certificate.claims_and_families:
@@ -164,6 +173,15 @@ def _cut_off(certificate: "Certificate") -> Faults:
         falls = (band.metric == "sensitivity") != record.request.lower_is_positive
         if np.any(np.diff(rising) * (1 if falls else -1) > 0):
             yield f"The errors in the band on {band.metric} are not nested."
+
+
+def _model_file(certificate: "Certificate") -> Faults:
+    if (file := certificate.record.model_file) is None:
+        return
+    if certificate.method != "audit" or file.model not in certificate.models:
+        yield f"The file {file.name} is recorded for a model that no audit here is about."
+    if file.run_as and not (file.model == file.name and file.features and certificate.record.data):
+        yield f"The certificate says that {file.name} was run, but not on what."
 
 
 def _judge(certificate: "Certificate") -> Faults:
@@ -276,7 +294,8 @@ def _differences(certificate: "Certificate") -> Faults:
             ]
             rival = certificate.claim(own.metric, baseline)
             gap = (own.observed or 0) - (rival.observed or 0)
-            if [c.n for c in found] != [own.n] or abs((found[0].observed or 0) - gap) > 1e-7:
+            slack = 1e-7 * metric.scale_in(own.evidence)
+            if [c.n for c in found] != [own.n] or abs((found[0].observed or 0) - gap) > slack:
                 yield f"The {metric.title} of {own.model!r} is missing, or does not fit its counts."
 
 
@@ -303,7 +322,7 @@ def _gaps(certificate: "Certificate") -> Faults:
     for (_, _, (column, _)), claim in stated.items():
         if column not in references or claim.evidence.get("reference") != references[column]:
             yield f"The claim on {claim.name} is not from the recorded reference level."
-        if claim.evidence["apart"] != (not record.groups or claim.evidence.get("most_levels") == 1):
+        if claim.evidence["apart"] != (not record.groups):
             yield f"The claim on {claim.name} must say whether a group may be at two levels."
     for metric in (METRICS[name] for name in sliced if not METRICS[name].base):
         for column, reference in references.items():
@@ -333,6 +352,7 @@ def _overall_counts(
     return {
         claim.model: (claim.n, claim.evidence["errors" if "errors" in claim.evidence else "total"])
         for claim in certificate.select(metric, slice={})
+        if not certificate.record.terms.from_counts(METRICS[metric])
     }
 
 

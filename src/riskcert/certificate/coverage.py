@@ -71,10 +71,15 @@ def coverage_claim(
     return Claim.prove(COVERAGE.name, theorem.name, fields, delta=delta, share=share, slice=slice)
 
 
+def level_in_reach(claim: Claim) -> int:
+    """In whole percent, the highest level that the claim's number of rows can prove."""
+    return math.floor(100 * (1 - bounds.clopper_pearson(0, claim.n, claim.delta)))
+
+
 def why_unbounded(certificate: "Certificate") -> list[str]:
     """A sentence if the intervals hold every number, since nothing narrower could be proved."""
     claim = next((c for c in certificate.singles if c.evidence.get("everything")), None)
-    if claim is None:
+    if claim is None or certificate.record.sets:
         return []
     level, units = claim.evidence["level"], "groups" if certificate.record.groups else "rows"
     start = f"The intervals are infinite: a coverage of {100 * level:.10g}% is out of reach"
@@ -82,6 +87,6 @@ def why_unbounded(certificate: "Certificate") -> list[str]:
         return [f"{start}, as too many predictions failed or values were unlike those in training."]
     sentence = f"{start} with {claim.n:,} certifying {units}. It takes {needed:,}"
     sentence += f", so about {math.ceil(needed * 1.5):,} {units} in all"
-    if reach := claim.n and math.floor(100 * (1 - bounds.clopper_pearson(0, claim.n, claim.delta))):
+    if reach := level_in_reach(claim):
         sentence += f"; with these, {reach}% can be guaranteed"
     return [f"{sentence}."]

@@ -13,10 +13,13 @@ from riskcert.certificate.claim import Claim
 from riskcert.certificate.errors import CertificateError, FormatError
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import (
+    ANSWERED,
+    AT_A_PREVALENCE,
     AUC,
     BRIER,
     CALIBRATION,
     CLASS_COLUMN,
+    COST,
     COVERAGE,
     CUT_OFF_RATES,
     ERROR,
@@ -25,6 +28,7 @@ from riskcert.certificate.metrics import (
     OVER_A_PERIOD,
     PAIRED,
     POSITIVE_RATE,
+    SELECTIVE_ERROR,
     WITHIN,
     Metric,
     Side,
@@ -53,6 +57,10 @@ def _per_class(metric: Metric) -> bool:
     return _askable(metric) and metric.per_class
 
 
+def _from_counts(metric: Metric) -> bool:
+    return metric.from_counts or metric.name in AT_A_PREVALENCE
+
+
 def _difference(metric: Metric) -> bool:
     return metric.base is not None
 
@@ -71,6 +79,10 @@ def _over_all_classes(metric: Metric) -> bool:
 
 def _beside_cut_off(metric: Metric) -> bool:
     return _askable(metric) and metric.name not in CUT_OFF_RATES
+
+
+def _after_search(metric: Metric) -> bool:
+    return _askable(metric) or metric is ANSWERED
 
 
 def _on_fixed_rows(metric: Metric) -> bool:
@@ -109,12 +121,15 @@ class Use:
 
     def covers(self, claim: Claim | Family, certificate: "Certificate") -> bool:
         record, metric = certificate.record, METRICS[claim.metric]
+        is_main = isinstance(claim, Claim) and not claim.slice
+        at_level = metric.from_counts and not is_main
+        is_both = at_level or (is_main and record.terms.bounds_both_sides(metric))
         return (
             claim.theorem == self.theorem
             and claim.evidence.keys() & _ALL_FIELDS == THEOREMS[self.theorem].fields.keys()
             and self.metrics(metric)
             and self.rule == (claim.rule if isinstance(claim, Family) else None)
-            and claim.side == (self.side or metric.guarded_side)
+            and claim.side == (self.side or ("both" if is_both else metric.guarded_side))
             and self.groups in (None, bool(record.groups))
             and self.cut_off == (record.operating_point is not None)
             and self.period == (record.period is not None)
@@ -142,6 +157,11 @@ _AT_CUT_OFF = (
     Use(_MEANS_AFTER_CUT_OFF, _CUT_OFF_RATES, groups=True, cut_off=True),
     Use(_BINOMIAL, _CUT_OFF_RATES, "nested/1", "both", groups=None, cut_off=True),
 )
+_SEARCHED = (
+    Use("learn-then-test/1", _named(SELECTIVE_ERROR.name, "precision"), groups=None),
+    Use("binomial-after-search/1", _after_search),
+    Use("gaffke-after-search/1", _after_search, groups=True),
+)
 _ON_SCORES = (
     Use("auc-bentkus/1", _named(AUC.name), groups=None),
     Use("auc-two-step/1", _named(AUC.name), groups=None),
@@ -150,7 +170,12 @@ _ON_SCORES = (
     Use("calibration-gaffke/1", _named(CALIBRATION.name), groups=None),
     Use(_BINOMIAL, _named(POSITIVE_RATE.name), "equal-bins/1", "both", groups=None),
 )
+_ON_CLASSES = tuple(
+    Use(name, _from_counts) for name in ("f1-binomial/1", "balanced-rates/1", "two-miss-rates/1")
+)
 _HOLDOUT = (
+    *_ON_CLASSES,
+    Use(_GAFFKE, _named(COST.name)),
     Use("period-binomial/1", _named(*set(OVER_A_PERIOD) - {MAE.name}), period=True),
     Use("period-bentkus/1", _named(*OVER_A_PERIOD), groups=True, period=True),
     Use("period-bentkus/1", _named(MAE.name), period=True),
@@ -164,6 +189,7 @@ _HOLDOUT = (
     Use(_BINOMIAL, _named(WITHIN.name, MAE.name)),
     Use(_GAFFKE, _named(WITHIN.name, MAE.name), groups=None),
     *_AT_CUT_OFF,
+    *_SEARCHED,
     Use(_GAFFKE_AFTER_CUT_OFF, _beside_cut_off, groups=True, cut_off=True),
     Use(_MEANS_AFTER_CUT_OFF, _beside_cut_off, groups=True, cut_off=True),
     # With groups, 0.1.0 scored one row of each.
@@ -171,6 +197,10 @@ _HOLDOUT = (
     Use(_BINOMIAL, _CUT_OFF_RATES, groups=True, cut_off=True),
 )
 _AUDIT = (
+    *_ON_CLASSES,
+    Use("balanced-gap/1", _gap, side="both"),
+    Use(_SCORES, _named(COST.name)),
+    Use(_SCORES, _named(COST.name), "equal-cells/1", "both"),
     *_ON_SCORES,
     Use("auc-bentkus/1", _named(AUC.name), "equal-cells/1", "both", groups=None),
     Use("calibration-bentkus/1", _named(CALIBRATION.name), "equal-cells/1", "both", groups=None),
@@ -231,7 +261,7 @@ METHODS: Mapping[str, Method] = {
     "best_member": Method("Best member of a class", _BEST_MEMBER),
     "margin": Method("Margin bound", (Use("margin/1"),)),
     "audit": Method("Audit of predictions", _AUDIT, plans.audit),
-    "threshold": Method("Guaranteed cut-off", _AT_CUT_OFF, plans.one_model),
+    "threshold": Method("Guaranteed cut-off", (*_AT_CUT_OFF, *_SEARCHED), plans.one_model),
     "monitor": Method("Live monitor", _MONITOR, plans.monitor),
 }
 
@@ -247,12 +277,26 @@ def check_uses(certificate: "Certificate") -> None:
         raise CertificateError(f"The certificate lists kept rows, but {name!r} keeps none.")
     for claim in certificate.claims_and_families:
         is_used = any(use.covers(claim, certificate) for use in METHODS[name].uses)
-        if not is_used or not _has_fitting_subject(claim, name):
+        if not (
+            is_used and _has_fitting_subject(claim, name) and _has_fitting_parts(claim, certificate)
+        ):
             rule = f" and {claim.rule}" if isinstance(claim, Family) else ""
             raise CertificateError(
                 f"In a run like this, the method {name!r} makes no claim like the one on "
                 f"{claim.name} by {claim.theorem}{rule}."
             )
+
+
+def _has_fitting_parts(claim: Claim | Family, certificate: "Certificate") -> bool:
+    """A gap is put together from a theorem that the method may use for the metric itself."""
+    if (metric := METRICS[claim.metric].gap_in) is None or "by" not in claim.evidence:
+        return True
+    return any(
+        use.theorem == claim.evidence["by"]
+        and use.metrics(metric)
+        and use.groups in (None, bool(certificate.record.groups))
+        for use in METHODS[certificate.method].uses
+    )
 
 
 def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
@@ -262,9 +306,10 @@ def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
         return (claim.slicing is not None) == (
             method == "audit" and metric not in (PAIRED, POSITIVE_RATE)
         )
-    if metric.gap_in is not None:
+    if metric.gap_in is not None or (metric.from_counts and claim.slice):
         return claim.model is not None and len(claim.slice) == 1
-    columns = [CLASS_COLUMN] if metric.per_class else []
+    is_of_class = metric.per_class or (metric is COVERAGE and bool(claim.slice))
+    columns = [CLASS_COLUMN] if is_of_class else []
     is_alarm = method == "monitor" and claim.side != "both"
     is_named = claim.model is not None
     return is_named == (method == "audit") and [*claim.slice] == (["rows"] if is_alarm else columns)

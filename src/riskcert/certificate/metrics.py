@@ -37,6 +37,8 @@ class Answers(NamedTuple):
         Whether the answer really is the positive label, if some may be blank.
     probabilities
         The chance that a model gives the positive label.
+    costs
+        Each answer's cost over the highest one in the cost matrix.
     """
 
     wrong: NDArray[Any]
@@ -44,6 +46,7 @@ class Answers(NamedTuple):
     flagged: Any = None
     selected: Any = None
     probabilities: Any = None
+    costs: Any = None
 
 
 class Condition(NamedTuple):
@@ -71,6 +74,10 @@ def _squared_error(answers: Answers) -> NDArray[np.float64]:
     return (answers.probabilities - answers.is_positive) ** 2
 
 
+def _cost(answers: Answers) -> NDArray[np.float64]:
+    return answers.costs
+
+
 def _selected(answers: Answers) -> NDArray[np.bool_]:
     return answers.flagged if answers.selected is None else answers.selected
 
@@ -89,7 +96,11 @@ class Metric:
     reads
         What it needs of a model. One on scores can be asked for even if it has no loss on a row.
     positive_is_optional
-        Whether, given a probability for every class, it also has a meaning with no positive label.
+        Whether it also has a meaning over all the classes, with no positive label.
+    from_counts
+        Whether it is put together from counts in several classes, and is no mean of a row's loss.
+    depends_on_mix
+        Whether it changes with the shares of the classes.
     per_class
         Whether there is a claim for each true class.
     asked_as
@@ -121,6 +132,8 @@ class Metric:
     is_ratio: bool = False
     reads: Literal["labels", "scores", "probabilities"] = "labels"
     positive_is_optional: bool = False
+    from_counts: bool = False
+    depends_on_mix: bool = False
 
     @property
     def is_rate(self) -> bool:
@@ -144,7 +157,9 @@ class Metric:
     @property
     def needs_positive(self) -> bool:
         """Whether it sets one label against the others."""
-        return self.needs_scores or self.rows is not None or self.loss not in (None, _wrong)
+        if self.from_counts:
+            return self.positive_is_optional or self.is_ratio
+        return self.needs_scores or self.rows is not None or self.loss not in (None, _wrong, _cost)
 
     @property
     def needs_scores(self) -> bool:
@@ -221,10 +236,11 @@ class Metric:
 
 
 def _rate(name: str, meaning: str, rows: Condition, title: str | None = None) -> Metric:
-    return Metric(name, title or name, meaning, _on_the_wrong_side, rows, better="higher")
+    rate = Metric(name, title or name, meaning, _on_the_wrong_side, rows, better="higher")
+    return replace(rate, depends_on_mix=rows.reads_model)
 
 
-ERROR = Metric("error", "error", "the mean loss on new rows", _wrong)
+ERROR = Metric("error", "error", "the mean loss on new rows", _wrong, depends_on_mix=True)
 CLASS_ERROR = Metric(
     "class_error",
     "error on a class",
@@ -237,7 +253,16 @@ PAIRED = Metric(
     "paired", "paired comparison", "below one half when the model's error is below its rival's"
 )
 COVERAGE = Metric(
-    "coverage", "coverage", "the share of true values that lie in their interval", better="higher"
+    "coverage",
+    "coverage",
+    "the share of true values that lie in their interval or set",
+    better="higher",
+)
+SELECTIVE_ERROR = Metric(
+    "selective_error", "error among the answers", "the share of the answered rows that are wrong"
+)
+ANSWERED = Metric(
+    "answered", "share answered", "the share of all rows that get an answer", better="higher"
 )
 WITHIN = Metric(
     "within",
@@ -265,16 +290,55 @@ BRIER = Metric(
     _squared_error,
     reads="probabilities",
     positive_is_optional=True,
+    depends_on_mix=True,
 )
 CALIBRATION = Metric(
     "calibration",
     "calibration error in these bins",
     "how far a bin's share of positives is from its mean probability, averaged over the rows",
     reads="probabilities",
+    depends_on_mix=True,
 )
 POSITIVE_RATE = Metric(
     "positive_rate", "share of positives", "the share of positives in one bin of probabilities"
 )
+F1 = Metric(
+    "f1",
+    "F1",
+    "the harmonic mean of precision and sensitivity",
+    better="higher",
+    positive_is_optional=True,
+    from_counts=True,
+    depends_on_mix=True,
+)
+BALANCED_ACCURACY = Metric(
+    "balanced_accuracy",
+    "balanced accuracy",
+    "the mean over the classes of the share that is right",
+    better="higher",
+    from_counts=True,
+)
+COST = Metric(
+    "cost", "cost", "the mean cost of an answer", _cost, scale="highest_cost", depends_on_mix=True
+)
+POSITIVE_RATIO = Metric(
+    "positive_likelihood_ratio",
+    "positive likelihood ratio",
+    "how many times as often a positive row is flagged as a negative one",
+    better="higher",
+    range=(0.0, math.inf),
+    is_ratio=True,
+    from_counts=True,
+)
+NEGATIVE_RATIO = replace(
+    POSITIVE_RATIO,
+    name="negative_likelihood_ratio",
+    title="negative likelihood ratio",
+    meaning="how many times as often a positive row is cleared as a negative one",
+    better="lower",
+)
+# What a stated prevalence changes.
+AT_A_PREVALENCE = (ERROR.name, "precision", "npv", F1.name)
 # What can be claimed of predicted numbers.
 NUMERIC_METRICS = {metric.name: metric for metric in (COVERAGE, WITHIN, MAE)}
 
@@ -297,13 +361,21 @@ METRICS = {
             "the share of rows that are called positive",
             _selected,
             better="neither",
+            depends_on_mix=True,
         ),
+        F1,
+        BALANCED_ACCURACY,
+        COST,
+        POSITIVE_RATIO,
+        NEGATIVE_RATIO,
         CLASS_ERROR,
         AUC,
         BRIER,
         CALIBRATION,
         POSITIVE_RATE,
         PAIRED,
+        SELECTIVE_ERROR,
+        ANSWERED,
         *NUMERIC_METRICS.values(),
         Metric("average_error", "average error", "the mean risk over all rows seen so far"),
         Metric("recent_error", "recent error", "the mean risk over the latest rows"),
@@ -329,7 +401,7 @@ METRICS |= {
 def askable() -> dict[str, Metric]:
     """The metrics that users can ask for, by their names in ``claims=`` and ``--claim``."""
     own = (m for m in METRICS.values() if m.base is None)
-    return {m.asked_as or m.name: m for m in own if m.loss is not None or m.needs_scores}
+    return {m.asked_as or m.name: m for m in own if m.loss or m.needs_scores or m.from_counts}
 
 
 METRICS |= {each.name: each for metric in askable().values() for each in metric.gaps}

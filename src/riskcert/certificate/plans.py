@@ -11,6 +11,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
+from riskcert.certificate.aims import Aim
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import (
@@ -53,8 +54,10 @@ def one_model(certificate: "Certificate") -> Plan:
     metrics = certificate.record.asked_metrics | {claim.metric for claim in singles}
     if has_cut_off:
         metrics -= {*CUT_OFF_RATES}
+    aimed = aim.shares if (aim := Aim.recorded(certificate.record)) else {}
+    metrics -= {*aimed}
     band = _BAND_OF_METHOD[certificate.method] if has_cut_off else _NOTHING
-    for_metrics = (_BESIDE_CUT_OFF if has_cut_off else WHOLE) * bool(metrics)
+    for_metrics = (_BESIDE_CUT_OFF if has_cut_off or aimed else WHOLE) * bool(metrics)
     # Only a class that the model never predicts goes without a share.
     classes = sum(
         METRICS[claim.metric].per_class and bool(claim.share or claim.observed not in (None, 1))
@@ -66,6 +69,8 @@ def one_model(certificate: "Certificate") -> Plan:
             return for_metrics / max(len(metrics), 1) * _part_of_calibration(claim)
         if isinstance(claim, Family):
             return band / 2
+        if claim.metric in aimed:
+            return aimed[claim.metric] / (max(classes, 1) if claim.slice else 1)
         if claim.metric not in metrics:
             return _for_rate(certificate, claim, 1 - band - for_metrics)
         parts = max(classes, 1) if METRICS[claim.metric].per_class else 1
@@ -141,18 +146,21 @@ def audit(certificate: "Certificate") -> Plan:
 
     sliced = [ERROR] if record.references is None else [m for m in own if not m.per_class]
     gap_metrics = sum(len(metric.gaps) for metric in sliced)
-    gaps = Counter(
-        (claim.metric, claim.model, *claim.slice)
-        for claim in certificate.singles
-        if METRICS[claim.metric].gap_in
+    at_levels = Counter(
+        (claim.metric, claim.model, *claim.slice) for claim in certificate.singles if claim.slice
     )
+    slicings = (family.slicing for family in certificate.families if _is_on_slices(family))
+    columns = max((len(slicing.columns) for slicing in slicings if slicing), default=0)
 
     def largest(claim: Claim | Family) -> Fraction:
         metric = METRICS[claim.metric]
         if metric.gap_in and isinstance(claim, Claim):
-            levels = gaps[(claim.metric, claim.model, *claim.slice)]
+            levels = at_levels[(claim.metric, claim.model, *claim.slice)]
             part = part_of_level(levels, claim.n, record.groups, claim.evidence.get("most_levels"))
             return shares.gaps * part / max(gap_metrics * models * len(record.references or ()), 1)
+        if isinstance(claim, Claim) and claim.slice:
+            levels = at_levels[(claim.metric, claim.model, *claim.slice)]
+            return shares.slices / max(len(sliced) * models * columns * levels, 1)
         is_sliced = isinstance(claim, Family) and _is_on_slices(claim)
         if metric in (CALIBRATION, POSITIVE_RATE) and not is_sliced:
             whole = shares.overall / max(len(own), 1) * _part_of_calibration(claim)

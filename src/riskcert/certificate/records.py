@@ -10,7 +10,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from riskcert.certificate.metrics import metric_of_claim
+from riskcert.certificate.cover import Cover
+from riskcert.certificate.metrics import ERROR, Metric, metric_of_claim
 from riskcert.certificate.numeric import Measure
 from riskcert.certificate.plain import Count, Number, Probability
 from riskcert.certificate.requests import (
@@ -23,6 +24,7 @@ from riskcert.certificate.requests import (
     ThresholdRequest,
     TrainingRequest,
 )
+from riskcert.certificate.terms import NO_TERMS, Terms
 from riskcert.tabular.files.source import Source
 
 
@@ -70,6 +72,7 @@ class ModelRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     threshold: Number | None = None
     blocks: Sequence[Count] = ()
     rules: Sequence[str] = ()
+    settings: Sequence[str] = ()
     grid: Count | None = None
     loss: str | None = None
     predictions_sha256: str | None = None
@@ -83,6 +86,26 @@ class EncoderRecord(Struct, frozen=True, omit_defaults=True):
     revision: str | None = None
 
 
+class ModelFileRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The file behind an audit's ``model``. Unless it was ``run_as`` a format, on the user's word.
+
+    ``weights`` has the SHA-256 of each further file that it reads. ``features`` are the columns
+    that it was given, and ``labels`` the names given to its classes, both in its order.
+    ``saved_under`` is the version that saved it, if not the ``runtime`` that ran it.
+    """
+
+    name: str
+    sha256: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
+    model: str | None
+    run_as: Literal["onnx", "skops"] | None = None
+    weights: Mapping[str, str] = {}
+    features: Sequence[str] = ()
+    by_position: bool = False
+    labels: Sequence[str] = ()
+    runtime: str | None = None
+    saved_under: str | None = None
+
+
 class TrivialGuess(Struct, frozen=True, kw_only=True):
     """How always guessing the commonest class fares."""
 
@@ -93,6 +116,25 @@ class TrivialGuess(Struct, frozen=True, kw_only=True):
     @property
     def error(self) -> float:
         return self.errors / self.n
+
+
+class Mix(Struct, frozen=True):
+    """``rows`` of the scored ones have the positive label or, with none, the commonest."""
+
+    label: str
+    rows: Count
+    of: Count
+
+    @classmethod
+    def needed(
+        cls, sizes: Mapping[str, int], positive: str | None, metrics: Sequence[Metric], terms: Terms
+    ) -> "Mix | None":
+        """From the classes' sizes, if a claim other than the plain error depends on them."""
+        mixed = [m for m in metrics if m.depends_on_mix and m is not ERROR and not m.needs_scores]
+        if not sizes or not (mixed or terms.prevalence):
+            return None
+        label = max(sorted(sizes), key=sizes.__getitem__) if positive is None else positive
+        return cls(label, sizes.get(label, 0), sum(sizes.values()))
 
 
 class Performance(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -149,6 +191,41 @@ class CutOff(Struct, frozen=True, kw_only=True):
     positive: Label
 
 
+class Outlook(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Estimates for a target that was out of reach. Nothing is proved.
+
+    ``error`` is the least that as many rows could prove, and the target would take ``growth`` times
+    as many. Either is None where the rows do not show it.
+    """
+
+    error: Probability | None = None
+    growth: Number | None = None
+
+
+class Search(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A search for a threshold: the rows (or groups) of its pilot and its tests, and what was seen.
+
+    From strict to lax, ``errors`` is the error among the rows taken, and ``shares`` the share
+    answered or the sensitivity. The threshold itself is in the claim's evidence.
+    """
+
+    pilot: Count
+    tested: Count
+    shares: Sequence[Probability] = ()
+    errors: Sequence[Probability] = ()
+    outlook: Outlook | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.shares) != len(self.errors):
+            raise ValueError("each share needs its error")
+
+
+class SetSizes(Struct, frozen=True, kw_only=True):
+    """How many certifying rows had a set of 0, 1, 2, ... labels."""
+
+    rows_by_size: Annotated[Sequence[Count], Meta(min_length=1)]
+
+
 class MonitorStatus(Struct, frozen=True, kw_only=True):
     """The rows that a monitor counted and left out, its limit, and whether that was broken."""
 
@@ -196,6 +273,34 @@ class ScoreRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     curves: Sequence[RocCurve] = ()
 
 
+class Confusion(Struct, frozen=True, kw_only=True):
+    """For each true class, its rows with each of the ``answers``. None is any other, or a blank."""
+
+    model: str | None
+    answers: Sequence[str | None]
+    counts: Mapping[str, Sequence[Count]]
+
+    def __post_init__(self) -> None:
+        if any(len(line) != len(self.answers) for line in self.counts.values()):
+            raise ValueError("A confusion table needs a count for each answer")
+
+
+class RowCounts(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Rows that were left out; and of the others, those of each class and level, and with blanks.
+
+    ``blanks`` lists only columns that have some, and passes over the last ``unread_columns``.
+    ``confusion`` is of rows that the model has not seen.
+    """
+
+    unselected: Count = 0
+    unlabelled: Count = 0
+    classes: Mapping[str, Count] = {}
+    levels: Mapping[str, Mapping[str, Count]] = {}
+    blanks: Mapping[str, Count] = {}
+    unread_columns: Count = 0
+    confusion: Sequence[Confusion] = ()
+
+
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What any run may record."""
 
@@ -204,11 +309,18 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sample: SampleRecord | None = None
     model: ModelRecord | None = None
     encoder: EncoderRecord | None = None
+    model_file: ModelFileRecord | None = None
     trivial: TrivialGuess | None = None
     regression: RegressionRecord | None = None
     scores: ScoreRecord | None = None
+    counts: RowCounts | None = None
+    cover: Cover = Cover()
+    terms: Terms = NO_TERMS
+    mix: Mix | None = None
     notes: Sequence[str] = ()
     operating_point: CutOff | None = None
+    search: Search | None = None
+    sets: SetSizes | None = None
     rows: RowRoles = RowRoles()
     period: Period | None = None
     warnings: Sequence[str] = ()
@@ -276,7 +388,10 @@ class ThresholdRecord(Record, frozen=True, kw_only=True):
 
     # Release 0.1.0 recorded none from Python.
     request: ThresholdRequest = ThresholdRequest(delta=None)
-    operating_point: CutOff
+
+    def __post_init__(self) -> None:
+        if (self.operating_point is None) == (self.search is None):
+            raise ValueError("it needs either an operating_point or a search")
 
 
 class MonitorRecord(Record, frozen=True, kw_only=True):

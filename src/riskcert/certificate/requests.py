@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from riskcert.certificate.numeric import Measure
 from riskcert.certificate.plain import Count, Number, Probability
+from riskcert.certificate.terms import Costs
 
 Label = str | int | float | bool
 # The least and the greatest value that a monitor allows a metric.
@@ -31,12 +32,17 @@ class Request:
     positive: Label | None = None
     sensitivity: float | None = None
     specificity: float | None = None
+    max_error: float | None = None
+    precision: float | None = None
     coverage: float | None = None
     tolerance: float | None = None
     cap: float | None = None
     cutoff: float | None = None
     lower_is_positive: bool = False
     compare: bool = False
+    cost: Costs | None = None
+    prevalence: float | None = None
+    two_sided: bool = False
     bound: str | None = None
     delta: float | None = None
     attempts: int = 1
@@ -60,7 +66,12 @@ class TrainingRequest(Struct, Request, frozen=True, kw_only=True):
     skip_unlabelled: bool = False
     model: str | None = None
     method: str | None = None
+    cost: Costs | None = None
+    prevalence: Probability | None = None
+    two_sided: bool = False
     regression: bool = False
+    max_error: Probability | None = None
+    precision: Probability | None = None
     coverage: Probability | None = None
     tolerance: float | None = None
     cap: float | None = None
@@ -93,6 +104,9 @@ class AuditRequest(Struct, Request, frozen=True, kw_only=True):
     range: tuple[float, float] | None = None
     judge: str | None = None
     reference: Sequence[str] = ()
+    cost: Costs | None = None
+    prevalence: Probability | None = None
+    two_sided: bool = False
     # For a replay of 0.1.0, whose slices were about the error alone and had no gaps.
     error_slices: bool = False
     tolerance: float | None = None
@@ -131,11 +145,14 @@ class ThresholdRequest(Struct, Request, frozen=True, kw_only=True):
     """The options of ``riskcert threshold``. A run from Python names no columns."""
 
     truth: str | None = None
+    correct: str | None = None
     score: str | None = None
     lower_is_positive: bool = False
     positive: Label | None = None
     sensitivity: Probability | None = None
     specificity: Probability | None = None
+    precision: Probability | None = None
+    max_error: Probability | None = None
     group: str | None = None
     accept: Sequence[str] = ()
     delta: Probability | None = 0.05

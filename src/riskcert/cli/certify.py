@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from riskcert.certificate.aims import Aim, is_out_of_reach
 from riskcert.certificate.metrics import CUT_OFF_RATES, NUMERIC_METRICS
 from riskcert.certificate.requests import TrainingRequest
+from riskcert.certificate.terms import with_cost
 from riskcert.cli import options
 from riskcert.cli.destinations import check_destination
 from riskcert.cli.gates import Gate, parse_gates
@@ -21,12 +23,17 @@ def certify(
     model: Literal["auto", "rules", "scm", "linear", "forest", "boosting", "svm"] = "auto",
     claims: options.Claims = None,
     positive: options.Positive = None,
+    cost: options.Cost = None,
+    prevalence: options.Prevalence = None,
+    two_sided: options.TwoSided = False,
     group: str | None = None,
     time: str | None = None,
     drop: list[str] | None = None,
     unlabelled: str | None = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    precision: float | None = None,
+    max_error: float | None = None,
     regression: bool = False,
     coverage: float | None = None,
     tolerance: float | None = None,
@@ -41,6 +48,7 @@ def certify(
     jobs: options.Jobs = None,
     json: options.Json = False,
     force: options.Force = False,
+    reporting: options.Reporting = options.NO_COVER,
     reading: options.Reading = options.AS_FOUND,
 ) -> int:
     """Train a model on a table, and bound its error.
@@ -70,10 +78,15 @@ def certify(
         Set the threshold so that this sensitivity is guaranteed.
     specificity
         Set the threshold so that this specificity is guaranteed.
+    precision
+        Set the threshold so that this precision is guaranteed.
+    max_error
+        Answer only the rows that the model is sure of, with at most this error among them.
     regression
         Predict the target as a number. One with very many different numbers is, in any case.
     coverage
-        For a number: the share of new values that the intervals must hold; 0.9 by default.
+        The share of new rows whose set of labels, or interval, must hold the truth. With --claim
+        per_class, the share of each class. For a number it is 0.9 by default.
     tolerance
         For a number: also bound the share of predictions that are off by no more than this.
     cap
@@ -83,18 +96,28 @@ def certify(
     """
     from riskcert.certificate.coverage import why_unbounded
     from riskcert.runs.certify_table import certify_table
+    from riskcert.tabular.costs import read_costs
 
     levels = dict(zip(CUT_OFF_RATES, (sensitivity, specificity), strict=True))
     targets = [Gate(rate, level) for rate, level in levels.items() if level is not None]
-    rates = CUT_OFF_RATES if targets else ()
+    aim = Aim.asked(locals())
+    rates = tuple(aim.shares) if aim else CUT_OFF_RATES if targets else ()
     # What a run claims depends on its target, so the gates are read again once that is known.
     numeric = [name for name in NUMERIC_METRICS if any(t.startswith(name) for t in require or ())]
-    parse_gates(require, [*(claims or ["error"]), *rates, *numeric])
+    parse_gates(require, [*with_cost(claims or ["error"], cost), *rates, *numeric])
     out = out or first_free("riskcert-run")
     check_destination(out, force, [table, unlabelled])
-    request = options.request_from(TrainingRequest, locals())
+    request = options.request_from(TrainingRequest, locals() | {"cost": read_costs(cost)})
     fitted = certify_table(table, request, reading.options(), unlabelled, jobs, encoder)
     certificate = fitted.certificate_
     gates = [*targets, *parse_gates(require, [*certificate.record.request.claims, *rates])]
-    status = deliver(certificate, out=out, force=force, as_json=json, gates=gates, model=fitted)
-    return status or len(why_unbounded(certificate))
+    status = deliver(
+        certificate,
+        out=out,
+        force=force,
+        as_json=json,
+        gates=gates,
+        model=fitted,
+        reporting=reporting,
+    )
+    return status or len(why_unbounded(certificate)) or int(is_out_of_reach(certificate))

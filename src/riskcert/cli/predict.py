@@ -36,6 +36,8 @@ def predict(
     Example: riskcert predict run new.csv --keep patient_id --out predictions.csv
 
     A model of a number also writes the ends of each row's interval, as lower and upper.
+    After --max-error, the column answered marks the rows that are not left blank. After --coverage,
+    the column set lists the labels that a row may have.
 
     Parameters
     ----------

@@ -1,5 +1,6 @@
-"""``riskcert threshold``: the cut-off that guarantees a sensitivity or specificity."""
+"""``riskcert threshold``: the cut-off that guarantees a rate, or the error among the answers."""
 
+from riskcert.certificate.aims import Aim, is_out_of_reach
 from riskcert.certificate.requests import ThresholdRequest
 from riskcert.cli import options
 from riskcert.cli.destinations import check_destination
@@ -11,11 +12,14 @@ def threshold(
     table: options.Table,
     /,
     *,
-    truth: str,
     score: str,
+    truth: str | None = None,
     positive: options.Positive = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    precision: float | None = None,
+    correct: str | None = None,
+    max_error: float | None = None,
     lower_is_positive: bool = False,
     group: str | None = None,
     accept: options.Accept = None,
@@ -25,9 +29,10 @@ def threshold(
     out: options.Out = None,
     force: options.Force = False,
     json: options.Json = False,
+    reporting: options.Reporting = options.NO_COVER,
     reading: options.Reading = options.AS_FOUND,
 ) -> int:
-    """Find the cut-off that guarantees a sensitivity or specificity, and bound the other rate.
+    """Find the cut-off that guarantees a sensitivity, specificity, precision or largest error.
 
     Example: riskcert threshold log.csv --truth y --score p --positive 1 --sensitivity 0.9
 
@@ -43,6 +48,12 @@ def threshold(
         The share of positives that must be found, such as 0.9.
     specificity
         The share of negatives that must be cleared, in place of --sensitivity.
+    precision
+        The share of flagged rows that must be positive, in place of --sensitivity.
+    correct
+        For --max-error, in place of --truth: the column that says whether each answer was right.
+    max_error
+        The largest error among the rows that are answered. The score is then a confidence.
     lower_is_positive
         Lower scores look positive, as with a credit score or a bone density.
     group
@@ -51,9 +62,12 @@ def threshold(
     from riskcert.auditing.threshold.plan import Target
     from riskcert.auditing.threshold.table import threshold_table
 
-    target = Target.of(sensitivity, specificity)
+    target = None if Aim.asked(locals()) else Target.of(sensitivity, specificity)
     check_destination(out, force, [table])
     request = options.request_from(ThresholdRequest, locals())
     certificate = threshold_table(table, request, reading.options())
-    gates = [Gate(target.rate, target.level)]
-    return deliver(certificate, out=out, force=force, as_json=json, gates=gates)
+    gates = [Gate(target.rate, target.level)] if target else []
+    status = deliver(
+        certificate, out=out, force=force, as_json=json, gates=gates, reporting=reporting
+    )
+    return status or int(is_out_of_reach(certificate))

@@ -8,6 +8,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from riskcert.auditing.threshold.point import TargetMissedWarning
+from riskcert.certificate.aims import AIM_OPTIONS, flag
 from riskcert.certificate.metrics import COVERAGE, MAE, WITHIN
 from riskcert.certificate.requests import TrainingRequest
 from riskcert.certificate.shares import delta_per_attempt
@@ -18,6 +19,7 @@ from riskcert.tabular.frames import match_names
 from riskcert.tabular.labels import all_numbers
 from riskcert.tabular.reading import read_table
 from riskcert.tabular.targets import MANY_LABELS
+from riskcert.training.row_counts import row_counts
 
 RULE_MODELS = ("rules", "scm")
 
@@ -28,7 +30,8 @@ def certify_table(
     options: ReadOptions | None = None,
     unlabelled: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
-    encoder: str | None = None,
+    encoder: Any = None,
+    unlabelled_options: ReadOptions | None = None,
 ) -> Any:
     """Give the fitted model, whose ``certificate_`` says how the table was read."""
     if request.target is None:
@@ -53,15 +56,10 @@ def certify_table(
     )
     if rows.y.dtype.kind == "f":
         model = _regressor(request, unlabelled is not None, jobs)
-    elif request.coverage is not None:
-        raise ValueError(
-            f"The target {rows.target!r} is taken for classes, and --coverage is for a number. "
-            "If it is one, add --regression."
-        )
     recorded: dict[str, Any] = {"data": table.source}
     extras = rows.extras
     if unlabelled is not None:
-        further = read_table(unlabelled, options)
+        further = read_table(unlabelled, unlabelled_options or options)
         match_names(rows.X.columns, further.frame.columns.tolist(), str(unlabelled))
         extras["unlabelled"], recorded["unlabelled"] = further.frame, further.source
 
@@ -85,6 +83,8 @@ def certify_table(
         regression=fitted.regression,
         coverage=fitted.coverage,
     )
+    if certificate.record.counts is None:
+        recorded["counts"] = row_counts(rows.X, rows.y)
     if len(rows.skipped):
         recorded["skipped"] = rows.skipped
         notes.append(
@@ -113,6 +113,11 @@ def _on_the_target(rows: Labelled) -> list[str]:
     return []
 
 
+def _stated_terms(request: TrainingRequest) -> dict[str, bool]:
+    stated = {"--cost": request.cost is not None, "--prevalence": request.prevalence is not None}
+    return stated | {"--two-sided": request.two_sided}
+
+
 def _regressor(request: TrainingRequest, has_unlabelled: bool, jobs: int | None) -> Any:
     from riskcert.training.regression.goal import DEFAULT_COVERAGE
     from riskcert.training.regressor import METHODS, CertifiedRegressor
@@ -121,8 +126,11 @@ def _regressor(request: TrainingRequest, has_unlabelled: bool, jobs: int | None)
         f"--method {request.method}": request.method not in (None, *METHODS),
         f"--model {request.model}": request.model not in (None, "auto"),
         "--positive": request.positive is not None,
+        **_stated_terms(request),
         "--sensitivity": request.sensitivity is not None,
         "--specificity": request.specificity is not None,
+        "--max-error": request.max_error is not None,
+        "--precision": request.precision is not None,
         "--unlabelled": has_unlabelled,
     }
     for option, given in for_classes.items():
@@ -167,6 +175,12 @@ def _classifier(request: TrainingRequest, has_unlabelled: bool, jobs: int | None
         positive=request.positive,
         sensitivity=request.sensitivity,
         specificity=request.specificity,
+        cost=request.cost,
+        prevalence=request.prevalence,
+        two_sided=request.two_sided,
+        max_error=request.max_error,
+        precision=request.precision,
+        coverage=request.coverage,
         **shared,
     )
 
@@ -178,7 +192,9 @@ def _rule_learner(request: TrainingRequest, has_unlabelled: bool) -> type:
         f"--method {request.method}": request.method not in (None, "compression"),
         "--claim": not set(request.claims) <= {"error"},
         "--group": request.group is not None,
+        **_stated_terms(request),
         "--time": request.time is not None,
+        **{flag(option): getattr(request, option) is not None for option in AIM_OPTIONS},
         "--sensitivity": request.sensitivity is not None,
         "--specificity": request.specificity is not None,
         "--unlabelled": has_unlabelled,

@@ -1,6 +1,7 @@
 """A model's predictions for a table file, a batch at a time."""
 
 import codecs
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from riskcert.certificate.coverage import why_unbounded
+from riskcert.report.text.aims import missed_aim
 from riskcert.tabular.cells import as_text
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.source import reading_notes
@@ -38,13 +40,15 @@ class Predictions:
         self._features = _features(model, table, table.find(keep))
         self._chances = [f"probability of {c}" for c in (model.classes_ if probabilities else ())]
         self._ends = ["lower", "upper"] if getattr(predictor, "has_intervals", False) else []
+        self._abstains, self._has_sets = (hasattr(predictor, n) for n in ("answers", "predict_set"))
+        marks = ["answered"] * self._abstains + ["set"] * self._has_sets
         self._unfamiliar: Counter[str] = Counter()
         self._rows = 0
         self._given = options or ReadOptions()
         self._trained = model.certificate_.record.data
         is_named = hasattr(model, "feature_names_in_")
         self._types = getattr(predictor, "columns_", None) if is_named else None
-        check_distinct([*keep, "prediction", *self._ends, *self._chances], "The output")
+        check_distinct([*keep, "prediction", *self._ends, *marks, *self._chances], "The output")
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         levels = {} if self._types is None else self._types.levels
@@ -59,6 +63,13 @@ class Predictions:
                 result[["prediction", *self._ends]] = self._model.predict_with_interval(X)
             else:
                 result["prediction"] = self._model.predict(X)
+            if self._abstains:
+                result["answered"] = self._model.answers(X)
+                # A type that allows blanks keeps whole numbers whole, and is that of every batch.
+                labels = result["prediction"].convert_dtypes()
+                result["prediction"] = labels.where(result["answered"])
+            if self._has_sets:
+                result["set"] = _as_lists(self._model.predict_set(X), self._model.classes_)
             if self._chances:
                 result[self._chances] = self._model.predict_proba(X)
             if self._types is not None:
@@ -105,9 +116,18 @@ class Predictions:
                 f"Many cells of {listing(odd)} are unlike the training rows: blank, unreadable, "
                 "of a new level, or far out of range. The certificate may not hold for this table."
             )
-        if self._chances and hasattr(self._model, "threshold_"):
+        if self._chances and hasattr(self._model, "threshold_") and not self._abstains:
             notes.append("The predictions follow the certified threshold, not the likeliest class.")
-        return notes + why_unbounded(self._model.certificate_)
+        return (
+            notes + why_unbounded(self._model.certificate_) + missed_aim(self._model.certificate_)
+        )
+
+
+def _as_lists(sets: Any, classes: Any) -> Any:
+    """Each set as a JSON list, since a label may hold any separator."""
+    distinct, which = np.unique(sets, axis=0, return_inverse=True)
+    texts = [json.dumps(classes[held].tolist(), ensure_ascii=False) for held in distinct]
+    return np.array(texts, dtype=object)[which.ravel()]
 
 
 def _code_page(encoding: str | None) -> str | None:

@@ -18,7 +18,8 @@ from riskcert.auditing.logs.finding import find_files
 from riskcert.auditing.monitor.table import monitor_table
 from riskcert.auditing.threshold.table import threshold_table
 from riskcert.certificate import Certificate, CertificateError
-from riskcert.certificate.records import AuditRecord, Record, TrainingRecord
+from riskcert.certificate.plain import plain
+from riskcert.certificate.records import AuditRecord, Record, RowCounts, TrainingRecord
 from riskcert.runs.comparison import compare
 from riskcert.runs.folder import Run
 from riskcert.runs.labelled_table import Labelled, labelled_rows
@@ -30,11 +31,22 @@ from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.source import Source, file_hash
 from riskcert.tabular.reading import Table, read_table
 from riskcert.tabular.values import find_value
+from riskcert.training.row_counts import row_counts
 
 _SIZES = ("rows", "columns", "blank_rows", "other_sheets")
 _SHOWN_TO_READERS = (
-    *("operating_point", "monitor", "positive", "sample", "trivial"),
-    *("parts", "fractional", "range", "measure", "baseline", "scores", "judge", "references"),
+    *("operating_point", "search", "monitor", "positive", "sample", "trivial"),
+    *(
+        "parts",
+        "fractional",
+        "range",
+        "measure",
+        "baseline",
+        "scores",
+        "judge",
+        "references",
+        "terms",
+    ),
 )
 # These certificates come from a table alone, so a replay is the same work done again.
 _RERUNS: Mapping[str, Callable[..., Certificate]] = {
@@ -44,8 +56,13 @@ _RERUNS: Mapping[str, Callable[..., Certificate]] = {
 }
 
 
-def replay_table(certificate: Certificate, sources: Sources) -> list[str]:
-    """Replay a certificate that needs no model. Give the warnings that it lacks for its age."""
+def replay_table(
+    certificate: Certificate, sources: Sources, work: Callable[..., Certificate] | None = None
+) -> list[str]:
+    """Replay a run that stores no model. Give the warnings that it lacks for its age.
+
+    ``work`` stands in for its method's function of a table, a request and a way of reading.
+    """
     record = certificate.record
     if certificate.method not in _RERUNS or record.data is None:
         raise ValueError(
@@ -55,7 +72,7 @@ def replay_table(certificate: Certificate, sources: Sources) -> list[str]:
     request = record.request
     if isinstance(record, AuditRecord) and record.references is None:
         request = replace(record.request, error_slices=True)
-    if isinstance(record, AuditRecord) and record.parts:
+    if isinstance(record, AuditRecord) and record.parts and work is None:
         files = recorded_files(record.parts, [sources.data, *sources.further])
         rerun = partial(audit_found, files, request)
     else:
@@ -63,7 +80,7 @@ def replay_table(certificate: Certificate, sources: Sources) -> list[str]:
         found = find_files(sources.data, False) if isinstance(record, AuditRecord) else []
         path = next((file for file in found if file.name == record.data.name), sources.data)
         options = _options_for(path, record.data)
-        rerun = partial(_RERUNS[certificate.method], path, request, options)
+        rerun = partial(work or _RERUNS[certificate.method], path, request, options)
     with _blaming_the_table(record, sources):
         again = rerun()
     assert again.record.data is not None
@@ -72,6 +89,9 @@ def replay_table(certificate: Certificate, sources: Sources) -> list[str]:
     for key in _SHOWN_TO_READERS:
         if getattr(record, key, None) != getattr(again.record, key, None):
             raise CertificateError(f"The certificate records another {key} than a replay gives.")
+    _check_counts(record, again.record.counts)
+    if record.mix not in (None, again.record.mix):
+        raise CertificateError("The certificate records another mix than a replay gives.")
     return _lacking(record, _remarks(again.record))
 
 
@@ -96,13 +116,22 @@ def replay_model(run: Run, model: Any, sources: Sources) -> Labelled:
     extras = rows.extras
     if sources.unlabelled is not None:
         extras["unlabelled"] = _read_again(sources.unlabelled, record.unlabelled, record).frame
-    y = rows.y if request.regression else _as_known(rows.y, model)
+    y = rows.y if request.regression else as_known(rows.y, model)
     labels = pd.Series(y, rows.X.index, object if y.dtype.kind in "OU" else None, request.target)
     compare(certificate, model.replay(rows.X, labels, certificate, **extras))
+    # A frame in Python may have other columns and blanks than its file.
+    if record.data and record.counts:
+        classes = None if request.regression else rows.y
+        _check_counts(record, row_counts(rows.X, classes, record.counts.confusion))
     return rows
 
 
-def _as_known(labels: Any, model: Any) -> Any:
+def _check_counts(record: Record, fresh: RowCounts | None) -> None:
+    if record.counts is not None and plain(record.counts) != plain(fresh):
+        raise CertificateError("The certificate records other counts of rows than a replay gives.")
+
+
+def as_known(labels: Any, model: Any) -> Any:
     """A file spells labels as text, while a model fitted in Python may know them as numbers."""
     spellings, codes = np.unique(labels, return_inverse=True)
     known = [find_value(text, model.classes_.tolist()) for text in spellings]

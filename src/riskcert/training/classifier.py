@@ -53,12 +53,21 @@ class CertifiedClassifier(ClassifierMixin, CertifiedModel, FittedClassifier):
     delta : float
         The chance that any of the claims fails.
     claims : sequence of str
-        Among "error", "sensitivity", "specificity", "precision", "npv" and "per_class", and for
-        the scores "auc", "brier" and "calibration".
+        Among "error", "sensitivity", "specificity", "precision", "npv", "selection_rate", "f1",
+        "balanced_accuracy", "cost", "positive_likelihood_ratio", "negative_likelihood_ratio" and
+        "per_class", and for the scores "auc", "brier" and "calibration". The decision rule aims at
+        the first of f1, balanced accuracy, cost and the error at a stated prevalence.
     positive : label, optional
         Required by the claims that depend on it, and by a threshold.
     sensitivity, specificity : float, optional
         Set the decision threshold so that this rate is guaranteed.
+    max_error : float, optional
+        Guarantee this error on the rows that ``answers`` marks, and bound their share.
+    precision : float, optional
+        Set the decision threshold so that this precision is guaranteed, and bound the sensitivity.
+    coverage : float, optional
+        Guarantee that ``predict_set`` holds the true label for this share of new rows; with the
+        claim "per_class", for this share of each class.
     random_state : int
         Fix it beforehand: trying several seeds and keeping the best voids the bound.
     n_jobs : int, optional
@@ -69,6 +78,13 @@ class CertifiedClassifier(ClassifierMixin, CertifiedModel, FittedClassifier):
         How many runs you will make in all, if you mean to keep the best.
     encoder : str or path, optional
         A frozen sentence encoder for free text: a name on the Hugging Face Hub, or a folder.
+    cost : nested mapping, frame, array or path, optional
+        The cost of each answer, by true label (rows) and predicted label (columns). An array is in
+        the order of the sorted classes. The mean cost is then claimed.
+    prevalence : float, optional
+        The share of positives among new rows. The error, precision, npv and f1 are those at it.
+    two_sided : bool
+        Bound the main claims from both sides.
 
     Attributes
     ----------
@@ -102,6 +118,12 @@ class CertifiedClassifier(ClassifierMixin, CertifiedModel, FittedClassifier):
     accept: Sequence[str] = ()
     attempts: int = 1
     encoder: Any = None
+    cost: Any = None
+    prevalence: float | None = None
+    two_sided: bool = False
+    max_error: float | None = None
+    precision: float | None = None
+    coverage: float | None = None
 
     def fit(
         self,

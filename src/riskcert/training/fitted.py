@@ -71,6 +71,20 @@ class FittedClassifier(FittedModel):
             probabilities[:, known] = self.predictor_.predict_proba(frame)
         return probabilities
 
+    def answers(self, X: Any) -> NDArray[np.bool_]:
+        """With ``max_error``: which rows the guarantee covers. ``predict`` labels them all."""
+        frame = self._new_rows(X)
+        if not hasattr(self.predictor_, "answers"):
+            raise ValueError("This model answers every row. Fit it with max_error= to abstain.")
+        return self.predictor_.answers(frame)
+
+    def predict_set(self, X: Any) -> NDArray[np.bool_]:
+        """With ``coverage``: which labels each row's set holds, a column for each of classes_."""
+        frame = self._new_rows(X)
+        if not hasattr(self.predictor_, "predict_set"):
+            raise ValueError("This model gives single labels. Fit it with coverage= for sets.")
+        return self.predictor_.predict_set(frame)
+
     @property
     def threshold_(self) -> float:
         return self.predictor_.threshold

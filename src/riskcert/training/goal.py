@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from msgspec.structs import asdict
+
+from riskcert.certificate.aims import Aim, flag
 from riskcert.certificate.metrics import CUT_OFF_RATES, Metric, askable, asked_metrics
+from riskcert.certificate.terms import NO_TERMS, Terms
 
 # With a threshold the two rates are the point, so the ROC band and all other claims get little.
 BAND_SHARE = Fraction(1, 100)
@@ -20,16 +24,19 @@ class Goal:
     claims: tuple[str, ...] = ("error",)
     positive: Any = None
     target: tuple[str, float] | None = None
+    aim: Aim | None = None
     # Whether the certifying rows are a later period.
     later: bool = False
+    terms: Terms = NO_TERMS
 
     @property
     def shares(self) -> dict[Metric, Fraction]:
-        """The share of delta for each metric, but for a threshold's two rates."""
+        """The share of delta for each metric, but for those that a target or an aim brings."""
         metrics = asked_metrics(self.claims)
-        if self.target is None:
+        if self.target is None and self.aim is None:
             return dict.fromkeys(metrics, Fraction(1, len(metrics)))
-        others = [metric for metric in metrics if metric.name not in CUT_OFF_RATES]
+        brought = self.aim.shares if self.aim else CUT_OFF_RATES
+        others = [metric for metric in metrics if metric.name not in brought]
         return {metric: _SIDE_SHARE / len(others) for metric in others}
 
     @property
@@ -40,24 +47,38 @@ class Goal:
     @property
     def request(self) -> dict[str, Any]:
         """The fields of the recorded request that state this goal."""
-        rates = dict([self.target] if self.target else [])
+        rates = dict(level for level in (self.target, self.aim) if level)
+        rates |= asdict(self.terms)
         return {"claims": self.claims, "positive": self.positive, "delta": self.delta, **rates}
 
     def planned_split(self, units: int) -> int | None:
         """How many units to train on, if that takes no look at the learning curve."""
-        return None
+        return max(1, units // 2) if self.aim else None
 
     def allow_only(self, is_proved: Callable[[Metric], bool], method: str) -> None:
         """Refuse what this method has no proof for."""
+        if self.aim is not None:
+            raise ValueError(
+                f'The method "{method}" has no proof for {flag(self.aim.option)} '
+                f'({self.aim.option}= in Python). Use the method "holdout".'
+            )
         if self.target is not None:
             raise ValueError(
                 f'The method "{method}" cannot guarantee a {self.target[0]} by a threshold. '
                 'Use the method "holdout".'
             )
+        if self.terms != NO_TERMS:
+            raise ValueError(
+                f'The method "{method}" has no proof for a cost, a stated prevalence or a second '
+                'side. Use the method "holdout".'
+            )
         if unproved := [
             name
             for name in self.claims
-            if not is_proved(metric := askable()[name]) or metric.needs_scores
+            if not is_proved(metric := askable()[name])
+            or metric.needs_scores
+            or metric.from_counts
+            or metric.guarded_side == "both"
         ]:
             raise ValueError(
                 f'The method "{method}" has no proof for the claim {unproved[0]}. '

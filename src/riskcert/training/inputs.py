@@ -10,11 +10,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from riskcert.certificate.metrics import CUT_OFF_RATES, asked_metrics
+from riskcert.certificate.aims import Aim, flag
+from riskcert.certificate.label_pairs import check_class_count, check_two_classes
+from riskcert.certificate.metrics import CUT_OFF_RATES, Metric, asked_metrics
 from riskcert.certificate.shares import check_delta
+from riskcert.certificate.terms import NO_TERMS, Terms, with_cost
 from riskcert.tabular.accepting import with_roles
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.columns.vectors import as_features, width_of
+from riskcert.tabular.costs import check_covered, read_costs
 from riskcert.tabular.frames import select_columns
 from riskcert.tabular.groups import number_groups
 from riskcert.tabular.labels import check_classes, describe_missing, find_positive
@@ -97,9 +101,34 @@ def checked_seed(random_state: Any) -> int:
     return int(random_state)
 
 
+def _checked_terms(settings: dict[str, Any], metrics: list[Metric], classes: NDArray[Any]) -> Terms:
+    terms = Terms(
+        cost=read_costs(settings["cost"], classes),
+        prevalence=settings["prevalence"],
+        two_sided=bool(settings["two_sided"]),
+    )
+    terms.check(metrics)
+    from_counts = any(metric.from_counts for metric in metrics)
+    if terms.cost is not None:
+        check_covered(terms.cost, classes.tolist())
+    if terms.prevalence is not None:
+        check_two_classes(len(classes))
+    if from_counts:
+        check_class_count(len(classes))
+    rules = (*CUT_OFF_RATES, "max_error", "precision", "coverage")
+    for rule in (name for name in rules if settings.get(name) is not None):
+        if from_counts or terms != NO_TERMS:
+            raise ValueError(
+                f"With a guaranteed {rule}, nothing is proved of F1, balanced accuracy, likelihood "
+                "ratios, a cost, a stated prevalence or a second side. Leave out the one or the "
+                "other, or audit the finished model on fresh rows."
+            )
+    return Terms.of(terms)
+
+
 def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
     """The goal that these parameters of ``CertifiedClassifier`` describe."""
-    metrics = asked_metrics(settings["claims"])
+    metrics = asked_metrics(with_cost(settings["claims"], settings["cost"]))
     targets = [(rate, settings[rate]) for rate in CUT_OFF_RATES if settings[rate] is not None]
     if len(targets) > 1:
         raise ValueError("One threshold can guarantee a sensitivity or a specificity, not both.")
@@ -108,13 +137,24 @@ def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
             raise ValueError(
                 f"The {rate} to guarantee must be between 0 and 1, as in 0.9; got {value!r}."
             )
+    aim = Aim.asked(settings)
+    if aim and (unproved := [m.name for m in metrics if m.loss is None and not m.needs_scores]):
+        raise ValueError(
+            f"With {flag(aim.option)} there is no proof for the claim {unproved[0]}. Leave it out, "
+            "or make a run for each."
+        )
     positive = settings["positive"]
     is_needed = any(each.needs_positive and not each.positive_is_optional for each in metrics)
+    is_needed |= settings["precision"] is not None
+    terms = _checked_terms(settings, metrics, classes)
+    is_needed |= terms.prevalence is not None
     if targets or positive is not None or is_needed:
         positive = find_positive(classes.tolist(), positive)
     return Goal(
+        aim=aim,
         delta=check_delta(settings["delta"]),
         claims=tuple(metric.asked_as or metric.name for metric in metrics),
         positive=positive,
+        terms=terms,
         target=(targets[0][0], float(targets[0][1])) if targets else None,
     )

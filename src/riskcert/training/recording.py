@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskcert.certificate.records import (
+    Mix,
     ModelRecord,
     RowRoles,
     SampleRecord,
@@ -26,6 +27,7 @@ from riskcert.training.protocols import Predictor
 from riskcert.training.row_counts import row_counts
 from riskcert.training.split.sample import Sample
 from riskcert.training.split.timed import TimedSample
+from riskcert.training.wrapping.settings import settings_of
 
 _FINGERPRINTED_ROWS = 2_000
 _NUMBERED_ROWS = 200
@@ -39,6 +41,7 @@ def training_record(
     screening: Screening,
     names: dict[str, Any],
     encoder: Encoder | None,
+    estimator: Any,
 ) -> TrainingRecord:
     """``names`` are the request's fields that name columns."""
     columns = outcome.predictor.columns_
@@ -57,11 +60,16 @@ def training_record(
             description=outcome.predictor.describe(),
             threshold=getattr(outcome.predictor, "threshold", None),
             blocks=outcome.blocks,
+            settings=settings_of(estimator),
             predictions_sha256=fingerprint(outcome.predictor, sample),
         ),
         trivial=None if outcome.regression else _commonest(labels),
         regression=outcome.regression,
+        terms=goal.terms,
+        mix=None if outcome.regression else _mix(sample.y[outcome.certifying], goal),
         scores=outcome.scores,
+        search=outcome.search,
+        sets=outcome.sets,
         counts=row_counts(sample.X, None if outcome.regression else sample.y, outcome.confusion),
         encoder=encoder.record if encoder else None,
         notes=[*columns.notes(), *block_notes(columns.blocks, encoder)],
@@ -70,6 +78,13 @@ def training_record(
         period=period,
         **screening.provenance(),
     )
+
+
+def _mix(y: Any, goal: Goal) -> Mix | None:
+    labels, counts = np.unique(y, return_counts=True)
+    sizes = dict(zip(map(value_of, labels), counts.tolist(), strict=True))
+    positive = None if goal.positive is None else value_of(goal.positive)
+    return Mix.needed(sizes, positive, list(goal.shares), goal.terms)
 
 
 def _commonest(y: Any) -> TrivialGuess:

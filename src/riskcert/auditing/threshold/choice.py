@@ -1,4 +1,4 @@
-"""Choose the cut-off on a score that guarantees a sensitivity or a specificity."""
+"""Choose the cut-off on a score that guarantees a rate, or the error among the answers."""
 
 import dataclasses
 from collections.abc import Callable, Collection
@@ -7,14 +7,18 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from numpy.typing import NDArray
 
+from riskcert.auditing.confusion import at_cut_off, named_counts
 from riskcert.auditing.threshold.band import roc_band
+from riskcert.auditing.threshold.pilot import ScoredRows
 from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import LARGEST_SCORE, operating_point, warn_if_missed
+from riskcert.auditing.threshold.search import search_threshold
 from riskcert.certificate import Certificate
-from riskcert.certificate.records import SampleRecord, Shortfall, ThresholdRecord
+from riskcert.certificate.aims import Aim, is_out_of_reach
+from riskcert.certificate.records import RowCounts, SampleRecord, Shortfall, ThresholdRecord
 from riskcert.certificate.requests import ThresholdRequest
 from riskcert.certificate.shares import check_delta, delta_per_attempt
 from riskcert.tabular.alignment import check_aligned
@@ -39,7 +43,7 @@ class ThresholdChoice:
     ----------
     shortfall
         None if the target is guaranteed; otherwise how many more rows of which class it takes,
-        or groups that have such a row.
+        or groups that have such a row. For a precision or a largest error, ask ``met``.
     """
 
     threshold: float
@@ -48,7 +52,7 @@ class ThresholdChoice:
 
     @property
     def met(self) -> bool:
-        return self.shortfall is None
+        return self.shortfall is None and not is_out_of_reach(self.certificate)
 
     @property
     def sensitivity(self) -> float:
@@ -60,8 +64,18 @@ class ThresholdChoice:
         """The guaranteed specificity."""
         return self.certificate.claim("specificity").lower
 
+    @property
+    def precision(self) -> float:
+        """The guaranteed precision, if that was the target."""
+        return self.certificate.claim("precision").lower
+
+    @property
+    def answered(self) -> float:
+        """The guaranteed share of rows that are answered, with ``max_error``."""
+        return self.certificate.claim("answered").lower
+
     def predict(self, scores: Any) -> NDArray[np.bool_]:
-        """Tell which scores count as positive."""
+        """Tell which scores count as positive or, with ``max_error``, are answered."""
         if self.certificate.record.request.lower_is_positive:
             return as_scores(scores) <= np.float64(self.threshold)
         return as_scores(scores) >= np.float64(self.threshold)
@@ -74,6 +88,8 @@ def choose_threshold(
     positive: Any = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    precision: float | None = None,
+    max_error: float | None = None,
     lower_is_positive: bool = False,
     groups: Any = None,
     accept: Collection[str] = (),
@@ -96,8 +112,10 @@ def choose_threshold(
         Any finite numbers, higher for rows that look positive. They may be tied.
     positive
         The positive label. It is never guessed.
-    sensitivity, specificity
-        The rate to guarantee; give exactly one.
+    sensitivity, specificity, precision, max_error
+        What to guarantee; give exactly one. With ``max_error``, ``y_true`` says whether each answer
+        was right, and the scores are confidences. The last two have no band, and if they are out
+        of reach the rule takes no row.
     lower_is_positive
         Whether lower scores look positive. The rule is then ``score <= threshold``.
     groups
@@ -116,7 +134,17 @@ def choose_threshold(
     >>> choice.threshold, choice.met
     (104.0, True)
     """
-    Target.of(sensitivity, specificity)
+    request = ThresholdRequest(
+        positive=positive,
+        sensitivity=sensitivity,
+        specificity=specificity,
+        precision=precision,
+        max_error=max_error,
+        lower_is_positive=bool(lower_is_positive),
+        delta=delta,
+        attempts=attempts,
+    )
+    check_target(request)
     accept = [accept] if isinstance(accept, str) else list(accept)
     check_aligned({"y_true": y_true, "scores": scores, "groups": groups})
     check_labels(y_true, "y_true", accept=accept)
@@ -125,18 +153,22 @@ def choose_threshold(
     screening = screen(
         named_index({"y_true": y_true, "scores": scores}), y_true, groups=numbered, accept=accept
     )
-    request = ThresholdRequest(
-        positive=positive,
-        sensitivity=sensitivity,
-        specificity=specificity,
-        lower_is_positive=bool(lower_is_positive),
-        delta=delta,
-        attempts=attempts,
-    )
-    choice = choose_for_target(y_true, numbers, numbered, screening, request)
+    labels = y_true if max_error is None else as_correct(y_true, "y_true")
+    choice = choose_for_target(labels, numbers, numbered, screening, request)
     screening.warn()
     warn_if_missed(choice.certificate)
     return choice
+
+
+def check_target(request: ThresholdRequest) -> Aim | Target:
+    """The one thing that the request asks to guarantee."""
+    aim = Aim.asked(asdict(request))
+    if aim and aim.abstains and request.positive is not None:
+        raise ValueError(
+            "A largest error is about right and wrong answers, so it takes no positive label. To "
+            "guarantee the rows that are called positive, ask for a precision."
+        )
+    return aim or Target.of(request.sensitivity, request.specificity)
 
 
 def choose_for_target(
@@ -147,34 +179,50 @@ def choose_for_target(
     request: ThresholdRequest,
 ) -> ThresholdChoice:
     """Do the work of `choose_threshold` on checked rows that line up and passed screening."""
-    target = Target.of(request.sensitivity, request.specificity)
-    own_delta = delta_per_attempt(request.delta, request.attempts)
+    target, own_delta = check_target(request), delta_per_attempt(request.delta, request.attempts)
     codes, values = read_values(labels)
-    names = short_names(values)
-    label = find_positive(names, request.positive)
-    is_positive = codes == names.index(label)
+    if request.max_error is None:
+        names = short_names(values)
+        label = find_positive(names, request.positive)
+        is_positive = codes == names.index(label)
+    else:
+        label, is_positive = None, labels
     scores = -scores if request.lower_is_positive else scores
-    point = operating_point(is_positive, scores, target, own_delta, 1 - BAND_SHARE, groups)
-    band = roc_band(is_positive, scores, own_delta, BAND_SHARE, groups)
+    if isinstance(target, Aim):
+        rows = ScoredRows(scores.astype(np.float64), ~is_positive, groups)
+        found = search_threshold(rows, target, own_delta)
+        claims, band, shortfall = found.claims, [], None
+        recorded: dict[str, Any] = {"search": found.record}
+    else:
+        assert label is not None
+        point = operating_point(is_positive, scores, target, own_delta, 1 - BAND_SHARE, groups)
+        claims, shortfall = list(point.claims), point.shortfall
+        band = list(roc_band(is_positive, scores, own_delta, BAND_SHARE, groups))
+        recorded = {"operating_point": point.record(label)}
+    flagged = scores >= np.float64(claims[0].evidence["threshold"])
+    tables = [] if label is None else [at_cut_off(None, label, is_positive, flagged)]
     record = ThresholdRecord(
+        counts=RowCounts(classes=named_counts(codes, values), confusion=tables),
         request=replace(request, positive=label),
-        operating_point=point.record(label),
         sample=SampleRecord(rows=len(scores), groups=None if groups is None else groups.max() + 1),
+        **recorded,
         **screening.provenance(),
     )
-    certificate = Certificate.issue("threshold", own_delta, point.claims, band, record)
+    certificate = Certificate.issue("threshold", own_delta, claims, band, record)
     if request.lower_is_positive:
         certificate = _with_negated_thresholds(certificate)
     if request.attempts > 1:
         certificate = certificate.as_one_of(int(request.attempts), check_delta(request.delta))
-    threshold = certificate.claim(target.rate).evidence["threshold"]
-    return ThresholdChoice(threshold=threshold, certificate=certificate, shortfall=point.shortfall)
+    threshold = certificate.singles[0].evidence["threshold"]
+    return ThresholdChoice(threshold=threshold, certificate=certificate, shortfall=shortfall)
 
 
 def _with_negated_thresholds(certificate: Certificate) -> Certificate:
     """Put cut-offs that were found on negated scores back on the user's scale."""
 
     def negated(proved: Any) -> Any:
+        if "threshold" not in proved.evidence:
+            return proved
         evidence = {**proved.evidence, "threshold": 0.0 - proved.evidence["threshold"]}
         return dataclasses.replace(proved, evidence=evidence)
 
@@ -197,3 +245,18 @@ def as_scores(
             "would give it in use; leaving it out would bias the rates."
         )
     return series.to_numpy() if series.dtype in (np.float16, np.float32) else scores
+
+
+def as_correct(
+    values: Any, column: str, where: Callable[[int], str] = "position {}".format
+) -> NDArray[np.bool_]:
+    """Read whether each answer was right. Partial credit has no test here, so it is refused."""
+    series = as_series(values)
+    numbers = as_numbers(series)
+    if len(odd := np.flatnonzero((numbers != 0) & (numbers != 1))):
+        first = int(odd[0])
+        raise ValueError(
+            f"Column {column!r} has {spell(series.iloc[first])[:60]!r} at {where(first)}. A "
+            "largest error needs 1 or true for a right answer, and 0 or false for a wrong one."
+        )
+    return numbers == 1

@@ -31,8 +31,8 @@ class Target:
         targets = [(rate, level) for rate, level in asked.items() if level is not None]
         if len(targets) != 1:
             raise ValueError(
-                "Give a target for exactly one of sensitivity and specificity. One cut-off can "
-                "guarantee one of them; the other is then bounded."
+                "Give a target for exactly one of sensitivity and specificity, or else a precision "
+                "or a largest error. One cut-off can guarantee one of them."
             )
         rate, level = targets[0]
         if not 0 < level < 1:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.auditing.threshold.plan import Rate, Shortfall, Target, plan_for_groups, plan_for_rows
 from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.aims import Aim, is_out_of_reach
 from riskcert.certificate.evidence import evidence
 from riskcert.certificate.records import CutOff
 from riskcert.certificate.requests import Label
@@ -40,11 +41,18 @@ class OperatingPoint:
 
 
 class TargetMissedWarning(UserWarning):
-    """There were too few rows to guarantee the sensitivity or specificity that was asked for."""
+    """There were too few rows to guarantee the level that was asked for."""
 
 
 def warn_if_missed(certificate: Certificate) -> None:
     """Warn the caller's caller, who may never read the certificate's lower bound."""
+    if (aim := Aim.recorded(certificate.record)) and is_out_of_reach(certificate):
+        warnings.warn(
+            f"{aim.option}={aim.level} is out of reach with these rows, so {aim.last_resort}. "
+            "The certificate's summary says what it would take.",
+            TargetMissedWarning,
+            stacklevel=3,
+        )
     point = certificate.record.operating_point
     if point and (short := point.shortfall):
         units = "groups with a {} row" if certificate.record.groups else "{} rows"

@@ -6,9 +6,14 @@ from itertools import combinations
 from os import PathLike
 
 import pandas as pd
+from msgspec.structs import replace
 
-from riskcert.auditing.threshold.choice import as_scores, choose_for_target
-from riskcert.auditing.threshold.plan import Target
+from riskcert.auditing.threshold.choice import (
+    as_correct,
+    as_scores,
+    check_target,
+    choose_for_target,
+)
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import ThresholdRequest
 from riskcert.certificate.shares import delta_per_attempt
@@ -25,12 +30,20 @@ def threshold_table(
 ) -> Certificate:
     """Certify an operating point for a column of scores."""
     # Refuse these before a long read.
-    Target.of(request.sensitivity, request.specificity)
+    check_target(request)
     delta_per_attempt(request.delta, request.attempts)
-    truth, score, group = request.truth, request.score, request.group
-    if truth is None or score is None:
-        raise ValueError("A threshold on a table needs --truth and --score.")
-    roles = {"--truth": truth, "--score": score} | ({} if group is None else {"--group": group})
+    abstains, score, group = request.max_error is not None, request.score, request.group
+    truth, unused = (
+        (request.correct, request.truth) if abstains else (request.truth, request.correct)
+    )
+    if truth is None or score is None or unused is not None:
+        raise ValueError(
+            "A threshold on a table needs --truth and --score. For --max-error alone, give "
+            "--correct in place of --truth: the column that says whether each answer was right."
+        )
+    roles = {"--correct" if abstains else "--truth": truth, "--score": score} | (
+        {} if group is None else {"--group": group}
+    )
     watch, accept = Watch(kept=roles.values()), list(request.accept)
 
     def watched(stream: TableStream, columns: Sequence[str]) -> Iterator[pd.DataFrame]:
@@ -58,7 +71,8 @@ def threshold_table(
     # A blank outcome keeps a row out of the checks, as it is out of the claims.
     marks = table.frame[truth][unlabelled].unique()
     screening = watch.screen(lambda some: some[truth].mask(some[truth].isin(marks)), group, accept)
-    choice = choose_for_target(frame[truth], scores, groups, screening, request)
+    labels = as_correct(frame[truth], truth, where) if abstains else frame[truth]
+    choice = choose_for_target(labels, scores, groups, screening, request)
 
     notes = reading_notes(table.source.to_dict())
     if unlabelled.any():
@@ -66,4 +80,8 @@ def threshold_table(
             f"Rows left out for want of a label: {unlabelled.sum():,}. The guarantees speak for "
             "such rows only if a label's absence is unrelated to the score."
         )
-    return choice.certificate.with_record(data=table.source, request=request, notes=notes)
+    assert choice.certificate.record.counts is not None
+    counts = replace(choice.certificate.record.counts, unlabelled=int(unlabelled.sum()))
+    return choice.certificate.with_record(
+        data=table.source, request=request, notes=notes, counts=counts
+    )

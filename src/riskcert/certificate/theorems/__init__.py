@@ -6,6 +6,7 @@ from riskcert.certificate.errors import FormatError
 from riskcert.certificate.theorems import (
     auc,
     calibration,
+    classes,
     coverage,
     decisions,
     gaps,
@@ -16,6 +17,7 @@ from riskcert.certificate.theorems import (
     rules,
     schemes,
     scores,
+    searches,
     streams,
     surrogate,
     uniform,
@@ -23,10 +25,12 @@ from riskcert.certificate.theorems import (
 from riskcert.certificate.theorems.base import Theorem
 
 _AREAS = (
+    searches,
     periods,
     gaps,
     auc,
     calibration,
+    classes,
     decisions,
     coverage,
     held_out,

@@ -1,22 +1,35 @@
 """What a certificate rests on: the theorems with its numbers put in, and the data."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from msgspec.structs import asdict
 
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
-from riskcert.certificate.metrics import METRICS, NUMERIC_METRICS, PAIRED, POSITIVE_RATE
+from riskcert.certificate.metrics import (
+    ANSWERED,
+    CLASS_COLUMN,
+    COST,
+    METRICS,
+    NUMERIC_METRICS,
+    PAIRED,
+    POSITIVE_RATE,
+    SELECTIVE_ERROR,
+)
 from riskcert.certificate.monitoring import watched_by
 from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.certificate.theorems.means import GAFFKE, rounded_up
+from riskcert.report.gaps import gap_claims, ratio_beside
 from riskcert.report.text.headline import claims_by_class, featured_model, main_claims
+from riskcert.report.text.model_file import model_file_facts
 from riskcert.report.text.numbers import counted, percent_up
-from riskcert.report.text.phrases import guarantee, joined, slice_name, subject
+from riskcert.report.text.phrases import first_few, guarantee, joined, slice_name, subject
 from riskcert.report.units import Units
 from riskcert.report.verdicts import differences
+from riskcert.report.withholding import Withholding
 from riskcert.tabular.files.source import Source
 
 _MOST_STEPS = 8
@@ -30,7 +43,7 @@ _ROLES = {"training": "set apart for training", "certifying": "certifying", "kep
 _PILOT = _ROLES | {"training": "pilot"}
 _TABLES = {"data": "Table", "unlabelled": "Unlabelled table"}
 _NUMERIC_LOSSES = {
-    "coverage": "Here a loss is a value outside its interval.",
+    "coverage": "Here a loss is a value outside its interval or set.",
     "within": "Here a loss is an error beyond the tolerance.",
     "mae": "Here a loss is the size of the error, up to the cap, over the cap.",
 }
@@ -52,17 +65,63 @@ def steps(certificate: Certificate) -> list[Step]:
     singles = differences(certificate)[: _MOST_STEPS // 2] + main_claims(certificate) + worst_class
     found = [_step(certificate, _about(certificate, c), c) for c in singles[:_MOST_STEPS]]
     families = [family for family in certificate.families if len(family)]
-    return found + [_example(certificate, family) for family in families[:_MOST_STEPS]]
+    found += [_step(certificate, _about_gap(certificate, gap), gap) for gap in _gaps(certificate)]
+    found += [_example(certificate, family) for family in families[:_MOST_STEPS]]
+    if not Withholding(certificate).is_on:
+        return found
+    # A step is made of counts, so only the theorems are named.
+    uses = {(proved.theorem, proved.metric) for proved in certificate.claims_and_families}
+    return [
+        (joined(sorted(METRICS[m].title for t, m in uses if t == name)), THEOREMS[name], "")
+        for name in dict.fromkeys(proved.theorem for proved in certificate.claims_and_families)
+    ]
+
+
+def _gaps(certificate: Certificate) -> list[Claim]:
+    """One gap and one ratio stand for all."""
+    gaps = gap_claims(certificate)
+    ratios = (ratio for gap in gaps if (ratio := ratio_beside(certificate, gap)))
+    return [*gaps[:1], *islice(ratios, 1)]
+
+
+def _about_gap(certificate: Certificate, gap: Claim) -> str:
+    kind = "ratio" if METRICS[gap.metric].is_ratio else "gap"
+    return (
+        f"{kind} in the {subject(certificate, gap)} of {gap.model!r} where "
+        f"{slice_name(gap.slice)}, against {gap.evidence['reference']!r}"
+    )
+
+
+def column_roles(certificate: Certificate) -> list[tuple[str, str]]:
+    """Which columns held the outcome, the answers and the groups."""
+    record, request = certificate.record, certificate.record.request
+    models = first_few([model for model in certificate.models if model is not None])
+    scores, score = getattr(request, "scores", ()), getattr(request, "score", None)
+    is_scored = record.scores and not getattr(request, "predictions", ())
+    families = [family.slicing for family in certificate.families if family.slicing]
+    sliced = [*(record.counts.levels if record.counts else ())]
+    sliced += [name for each in families for name in each.columns if name != CLASS_COLUMN]
+    roles = {
+        "Outcome": request.target or getattr(request, "truth", None),
+        "Positive label": None if record.positive_label is None else repr(record.positive_label),
+        "Models": not is_scored and models,
+        "Scores": score or (models if is_scored else first_few(list(scores))),
+        "Judge": getattr(request, "judge", None),
+        "Grouped by": request.group,
+        "Sliced by": first_few(list(dict.fromkeys(sliced))),
+        "Ordered in time by": request.time,
+    }
+    return [(role, text) for role, text in roles.items() if text]
 
 
 def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
     """Which tables were read, how, and what their rows were used for."""
     record, request = certificate.record, certificate.record.request
-    facts = [fact for key, table in record.tables.items() for fact in _table_facts(key, table)]
+    is_counted = not Withholding(certificate).is_on
+    tables = record.tables.items()
+    facts = [fact for key, table in tables for fact in _table_facts(key, table, is_counted)]
     if parts := parts_of(certificate):
         facts = _part_facts(parts)
-    facts += [("Label column", request.target or ""), ("Grouped by", request.group or "")]
-    facts.append(("Ordered in time by", request.time or ""))
     facts.append(("Dropped", ", ".join(request.drop)))
     if sample := record.sample:
         more = sample.width - len(sample.columns)
@@ -75,8 +134,10 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
         roles = [
             f"{len(rows):,} {titles[role]}" for role, rows in asdict(record.rows).items() if rows
         ]
-        facts.append((f"{noun.title()}s used", ": ".join(filter(None, [used, ", ".join(roles)]))))
+        used = ": ".join(filter(None, [used, ", ".join(roles)]))
+        facts.append((f"{noun.title()}s used", used * is_counted))
     facts.append(("Loss", (record.model and record.model.loss) or ""))
+    facts += model_file_facts(certificate)
     if encoder := record.encoder:
         facts.append(("Encoder", " at ".join(filter(None, [encoder.name, encoder.revision]))))
         facts += [(f"SHA-256 of its {name}", digest) for name, digest in encoder.files.items()]
@@ -140,6 +201,8 @@ def _scaling(certificate: Certificate, claim: Claim) -> str:
         sentences.append(_NUMERIC_LOSSES[measure.name])
     elif METRICS[claim.metric].compared.needs_scores:
         sentences += filter(None, [_SCORE_LOSSES.get(METRICS[claim.metric].compared.name)])
+    elif METRICS[claim.metric].compared is COST:
+        sentences.append(f"A loss is an answer's cost over the highest one, {high}.")
     elif units.range:
         worst, best = (low, high) if units.is_score else (high, low)
         sentences.append(f"On the scale of losses, {best} counts as 0 and {worst} as 1.")
@@ -157,15 +220,27 @@ def _is_mirrored(claim: Claim) -> bool:
 
 def _result(certificate: Certificate, claim: Claim) -> str:
     units = Units.of_page(certificate).for_metric(claim.metric)
+    if METRICS[claim.metric].gap_in:
+        word = "over" if METRICS[claim.metric].is_ratio else "minus"
+        return (
+            f"Swapping the levels gives the other side. So the level's "
+            f"{subject(certificate, claim)} {word} the reference level's is {units.bound(claim)}."
+        )
     if METRICS[claim.metric].base:
         return (
             "One minus those values gives the other side. So the model's "
             f"{subject(certificate, claim)} minus the baseline's is {units.bound(claim)}."
         )
+    if METRICS[claim.metric] in (SELECTIVE_ERROR, ANSWERED):
+        loss = "Here a loss is a row that is not answered. " * (claim.metric == ANSWERED.name)
+        return f"{loss}So the {METRICS[claim.metric].title} is {guarantee(claim)}."
     if claim.metric in NUMERIC_METRICS:
         title = METRICS[claim.metric].title
         return f"{_NUMERIC_LOSSES[claim.metric]} So the {title} is {guarantee(claim)}."
-    if (kind := METRICS[claim.metric]).needs_scores or kind is POSITIVE_RATE:
+    if (kind := METRICS[claim.metric]) is COST or certificate.record.terms.from_counts(kind):
+        other_side = "The other side is bounded likewise. " * (claim.side == "both")
+        return f"{other_side}So the {subject(certificate, claim)} is {units.bound(claim)}."
+    if kind.needs_scores or kind is POSITIVE_RATE:
         other_side = "The other side is bounded likewise. " * (claim.side == "both")
         return f"{other_side}So the {kind.title} is {units.bound(claim)}."
     if units.given:
@@ -219,8 +294,9 @@ def _figure(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _table_facts(key: str, source: Source) -> list[tuple[str, str]]:
-    size = f"{source.name}, {counted(source.rows, 'row')}, {counted(source.columns, 'column')}"
+def _table_facts(key: str, source: Source, is_counted: bool) -> list[tuple[str, str]]:
+    rows = f"{counted(source.rows, 'row')}, " * is_counted
+    size = f"{source.name}, {rows}{counted(source.columns, 'column')}"
     reading = [
         _FORMATS.get(source.format, "A table"),
         source.sheet and f"sheet {source.sheet!r}",

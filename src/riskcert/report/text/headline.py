@@ -65,7 +65,7 @@ def headline(certificate: Certificate) -> Headline:
         parts, gate = text.headline(), text.gate()
         alarm = None if text.found.passed else gate
         met = [gate] if gate and not alarm else []
-        remarks = [*met, *text.remarks(), *text.slice_remarks()]
+        remarks = [*met, *text.remarks(), *text.slice_remarks(), *GapText(certificate).remarks()]
         verdicts = [*text.lines(), *text.uncompared(), *met]
     else:
         alarm, parts = next(iter(missed_target(certificate)), None), _sentence(certificate)
@@ -100,7 +100,8 @@ def _sentence(certificate: Certificate) -> list[Words]:
     # The positive label is named once, with the first metric that needs it.
     naming = next((claim for claim in claims if METRICS[claim.metric].needs_positive), None)
     bounds = [
-        (subject(certificate, c) if c is naming else units.title(c.metric), c) for c in claims
+        (subject(certificate, c) if c is naming or c.slice else units.title(c.metric), c)
+        for c in claims
     ]
     if not bounds and (classes := claims_by_class(certificate)):
         bounds = [(f"{units.measure} on each listed class", max(classes, key=lambda c: c.upper))]

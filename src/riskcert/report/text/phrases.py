@@ -16,7 +16,7 @@ from riskcert.certificate.metrics import (
 )
 from riskcert.certificate.monitoring import watched_by
 from riskcert.certificate.records import Period
-from riskcert.certificate.theorems import decisions, judged, rules, schemes, uniform
+from riskcert.certificate.theorems import classes, decisions, judged, rules, schemes, uniform
 from riskcert.report.text.numbers import confidence, counted
 from riskcert.report.units import PLAIN, Units
 
@@ -79,6 +79,8 @@ def subject(certificate: Certificate, claim: Claim) -> str:
     positive = certificate.record.positive_label
     if kind.per_class:
         return f"{units.measure} on class {claim.slice.get(CLASS_COLUMN)!r}"
+    if certificate.record.sets and claim.slice:
+        return f"{kind.title} of class {claim.slice.get(CLASS_COLUMN)!r}"
     if certificate.method == "monitor" and claim.slice:
         name = watched_by(claim)
         return (
@@ -88,7 +90,8 @@ def subject(certificate: Certificate, claim: Claim) -> str:
         return units.title(kind.name)
     target = certificate.record.request.target
     needs_column = target and str(positive).casefold() in _BARE_LABELS
-    return f"{kind.title} for {f'{target} = ' if needs_column else ''}{positive!r}"
+    label = f"{target} = {positive!r}" if needs_column else repr(positive)
+    return f"{kind.title} for {label}{units.at_prevalence(kind.name)}"
 
 
 def watched_name(certificate: Certificate, metric: str) -> str:
@@ -117,9 +120,12 @@ def statement(certificate: Certificate, claim: Claim) -> str:
 
 def seen(claim: Claim, unit: str, units: Units = PLAIN) -> str:
     """What was observed, such as "observed: 2.1% on 240 rows"."""
+    if claim.observed is None and "quantity" in claim.evidence and claim.n:
+        return f"its {counted(claim.n, unit)} give no finite estimate"
     if claim.observed is None:
         return "not observed directly" if claim.n else f"no {unit} to observe it on"
-    verb = "estimated" if claim.theorem == judged.JUDGED.name else "observed"
+    is_weighted = "quantity" in claim.evidence and not METRICS[claim.metric].is_ratio
+    verb = "estimated" if is_weighted or claim.theorem == judged.JUDGED.name else "observed"
     return f"{verb}: {units.observed(claim)} on {observed_on(claim, unit)}"
 
 
@@ -131,6 +137,8 @@ def observed_on(claim: Claim, unit: str) -> str:
         return (
             f"{counted(claim.n, f'labelled {unit}')} and {claim.evidence['judged']:,} judged ones"
         )
+    if claim.theorem == classes.F1_BY_CLASS.name and "labels" not in claim.evidence:
+        return f"{counted(claim.n, unit)}, each positive or flagged"
     if THEOREMS[claim.theorem] in decisions.THEOREMS and (kept := claim.evidence["kept"]):
         return f"{counted(claim.n, unit)}, counting the {kept:,} that were kept as broken"
     if claim.theorem in (schemes.COMPRESSION.name, schemes.COMPRESSION_KL.name):

@@ -7,9 +7,10 @@ import numpy as np
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.assumptions import counts_one_row_of_each_group
 from riskcert.certificate.records import CutOff, ThresholdRecord
+from riskcert.report.text.aims import aim_sentences, missed_aim
 from riskcert.report.text.context import assumption, attempts, cautions, notes
 from riskcert.report.text.numbers import as_given, counted, percent
-from riskcert.report.text.phrases import guarantee, opening, unit
+from riskcert.report.text.phrases import guarantee, opening, statement, unit
 
 _CLASS_OF_RATE = {"sensitivity": "positive", "specificity": "negative"}
 
@@ -17,15 +18,22 @@ _CLASS_OF_RATE = {"sensitivity": "positive", "specificity": "negative"}
 def threshold_summary(certificate: Certificate) -> list[str]:
     """Summarise a certificate of the method "threshold"."""
     point = certificate.record_as(ThresholdRecord).operating_point
-    (target, other), noun = _rates(certificate, point), unit(certificate)
-    observed = [_observed(claim, noun) for claim in (target, other) if claim.n]
+    noun, (rule, *doubts) = unit(certificate), rule_sentences(certificate)
+    if point is None:
+        observed, claims = [], [statement(certificate, claim) for claim in certificate.singles]
+        claims.insert(0, f"{opening(certificate)}, both of these hold on new {noun}s:")
+    else:
+        target, other = _rates(certificate, point)
+        observed = [_observed(claim, noun) for claim in (target, other) if claim.n]
+        claims = [
+            f"{opening(certificate)}, its {target.metric} is {guarantee(target)} and its "
+            f"{other.metric} is {guarantee(other)}."
+        ]
     joint = ", and on " if noun == "group" else " and "
-    rule, *doubts = rule_sentences(certificate)
     return [
         *missed_target(certificate),
         rule,
-        f"{opening(certificate)}, its {target.metric} is {guarantee(target)} and its "
-        f"{other.metric} is {guarantee(other)}.",
+        *claims,
         *map(str, cautions(certificate)),
         *([f"On the test rows it was right on {joint.join(observed)}."] if observed else []),
         *doubts,
@@ -39,7 +47,7 @@ def threshold_summary(certificate: Certificate) -> list[str]:
 def rule_sentences(certificate: Certificate) -> list[str]:
     """State the cut-off, if the certificate has one, and whether it beats guessing."""
     if (point := certificate.record.operating_point) is None:
-        return []
+        return aim_sentences(certificate)
     target, other = _rates(certificate, point)
     threshold, rule = target.evidence["threshold"], f"Predict {point.positive!r} when the score is"
     is_lower = certificate.record.request.lower_is_positive
@@ -54,7 +62,9 @@ def rule_sentences(certificate: Certificate) -> list[str]:
 def missed_target(certificate: Certificate) -> list[str]:
     """If a target rate is not guaranteed, say so, and what it would take."""
     point = certificate.record.operating_point
-    if point is None or certificate.claim(point.rate).lower >= point.level:
+    if point is None:
+        return missed_aim(certificate)
+    if certificate.claim(point.rate).lower >= point.level:
         return []
     sentence = f"A {point.rate} of {as_given(point.level)} cannot be guaranteed"
     if short := point.shortfall:

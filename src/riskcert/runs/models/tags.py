@@ -39,7 +39,7 @@ TAGS = {
         "riskcert.training.classifier.CertifiedClassifier",
         "estimator method delta claims positive sensitivity specificity random_state n_jobs "
         "accept attempts",
-        optional=f"encoder _encoder {_FITTED} certificate_",
+        optional=f"max_error precision coverage encoder _encoder {_FITTED} certificate_",
     ),
     "fitted-classifier/1": Kind("riskcert.training.fitted.FittedClassifier", _FITTED, "_encoder"),
     "columns/1": Kind(
@@ -52,6 +52,9 @@ TAGS = {
     "thresholded/1": Kind(
         "riskcert.training.methods.thresholded.Thresholded", "model positive spare threshold"
     ),
+    "abstaining/1": Kind("riskcert.training.methods.abstaining.Abstaining", "model threshold"),
+    "label-sets/1": Kind("riskcert.training.methods.abstaining.LabelSets", "model labels cuts"),
+    "decided/1": Kind("riskcert.training.methods.decided.Decided", "model losses aim"),
     "anchored/1": Kind("riskcert.training.methods.anchored.Anchored", "model pretrained weight"),
     "refitted/1": Kind("riskcert.training.methods.refit.Refitted", "model surrogate"),
     "randomised/1": Kind(
@@ -79,7 +82,7 @@ TAGS = {
     "regressor/1": Kind(
         "riskcert.training.regressor.CertifiedRegressor",
         "estimator method coverage tolerance cap delta claims random_state n_jobs accept attempts",
-        optional=f"encoder _encoder {_FITTED_REGRESSOR} certificate_",
+        optional=f"cost prevalence two_sided encoder _encoder {_FITTED_REGRESSOR} certificate_",
     ),
     "fitted-regressor/1": Kind(
         "riskcert.training.fitted.FittedRegressor", _FITTED_REGRESSOR, "_encoder"

@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert.auditing.confusion import of_predictions
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.training.goal import Goal
+from riskcert.training.methods.aiming import meet_aim, meet_aim_again
+from riskcert.training.methods.decided import Decided, aimed
 from riskcert.training.methods.operating import set_threshold
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
@@ -23,21 +26,25 @@ from riskcert.training.split.sample import Positions, Reader, Rows, Sample
 
 
 def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
+    if sample.groups is not None:
+        goal.terms.check_ungrouped(list(goal.shares))
     model, training, certifying = fit_on_front(learner, sample, goal)
+    if goal.aim is not None:
+        return meet_aim(model, sample, goal, training, certifying)
     if goal.target is not None:
         return set_threshold(model, sample, goal, training, certifying)
-    claims = _claims(model, sample.rows(certifying), goal)
-    return with_score_claims(Outcome(model, claims, training, certifying), model, sample, goal)
+    decided = aimed(model, learner, sample.rows(training), goal)
+    return _scored(decided, sample, goal, training, certifying)
 
 
 def recount(
     predictor: Any, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
 ) -> Sequence[Claim | Family]:
     certifying = recorded_rest(sample, certificate)
+    if goal.aim is not None:
+        return _recounted(meet_aim_again(predictor, sample, goal, certifying), certificate)
     if goal.target is None:
-        claims = _claims(predictor, sample.rows(certifying), goal)
-        outcome = Outcome(predictor, claims, certifying[:0], certifying)
-        return _recounted(with_score_claims(outcome, predictor, sample, goal), certificate)
+        return _recounted(_scored(predictor, sample, goal, certifying[:0], certifying), certificate)
     if not isinstance(predictor, Thresholded):
         raise CertificateError("The certificate is about a threshold, and the model has none.")
     if any(claim.theorem == BINOMIAL.name for claim in certificate.singles):
@@ -52,8 +59,17 @@ def recount(
 
 
 def _recounted(outcome: Outcome, certificate: Certificate) -> list[Claim | Family]:
-    if outcome.scores != certificate.record.scores:
+    record = certificate.record
+    if (outcome.scores, outcome.search, outcome.sets) != (
+        record.scores,
+        record.search,
+        record.sets,
+    ):
         raise CertificateError("The certificate records other scores than a replay gives.")
+    if (counts := certificate.record.counts) and list(counts.confusion) != list(outcome.confusion):
+        raise CertificateError(
+            "The certificate records another confusion table than a replay gives."
+        )
     return [*outcome.claims, *outcome.families]
 
 
@@ -86,5 +102,15 @@ def predictions(model: Predictor, rows: Rows) -> NDArray[Any]:
     return model.predict(rows.X) if len(rows.y) else rows.y
 
 
-def _claims(model: Predictor, rows: Rows, goal: Goal) -> list[Claim]:
-    return list(held_out_claims(rows, predictions(model, rows), model.classes_.tolist(), goal))
+def _scored(
+    model: Predictor, sample: Sample, goal: Goal, training: Positions, certifying: Positions
+) -> Outcome:
+    rows = sample.rows(certifying)
+    predicted = predictions(model, rows)
+    claims = list(held_out_claims(rows, predicted, model.classes_.tolist(), goal))
+    table = of_predictions(rows.y, predicted)
+    outcome = Outcome(model, claims, training, certifying, confusion=table)
+    scorer = model.model if isinstance(model, Decided) else model
+    outcome = with_score_claims(outcome, scorer, sample, goal)
+    claims = [goal.terms.on_asked_sides(claim, goal.delta) for claim in outcome.claims]
+    return replace(outcome, claims=claims)

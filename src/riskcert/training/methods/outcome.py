@@ -7,7 +7,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim, Family
-from riskcert.certificate.records import CutOff, RegressionRecord, ScoreRecord
+from riskcert.certificate.records import (
+    Confusion,
+    CutOff,
+    RegressionRecord,
+    ScoreRecord,
+    Search,
+    SetSizes,
+)
 from riskcert.training.goal import Goal
 from riskcert.training.protocols import Learner
 from riskcert.training.split.sample import Positions, Sample
@@ -27,6 +34,9 @@ class Outcome:
     operating_point: CutOff | None = None
     regression: RegressionRecord | None = None
     scores: ScoreRecord | None = None
+    search: Search | None = None
+    sets: SetSizes | None = None
+    confusion: Sequence[Confusion] = ()
 
     @property
     def rows(self) -> dict[str, Any]:

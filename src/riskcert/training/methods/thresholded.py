@@ -39,21 +39,26 @@ class Thresholded(Forwarding):
         is_other = differ(self.classes_, self.positive)
         if not len(X) or not is_other.any():
             return np.zeros(len(X)), np.full(len(X), self.spare, dtype=object)
-        by_class = self._by_class(X)
+        by_class = scores_by_class(self.model, X)
         others = self.classes_[is_other][by_class[:, is_other].argmax(axis=1)]
-        mantissa, exponent = np.frexp(by_class[:, ~is_other].sum(axis=1))
-        scores = np.ldexp(np.round(np.ldexp(mantissa, _SCORE_BITS)), exponent - _SCORE_BITS)
-        return scores, others.astype(object)
+        return rounded_scores(by_class[:, ~is_other].sum(axis=1)), others.astype(object)
 
-    def _by_class(self, X: pd.DataFrame) -> NDArray[np.float64]:
-        if hasattr(self.model, "predict_proba"):
-            values = self.model.predict_proba(X)
-        elif hasattr(self.model, "decision_function"):
-            values = self.model.decision_function(X)
-            values = np.column_stack([-values, values]) if values.ndim == 1 else values
-        else:
-            values = self.model.predict(X)[:, None] == self.classes_
-        if values.shape[1] != len(self.classes_):
-            raise ValueError("A threshold needs an estimator that gives one score for each class.")
-        finite = np.nan_to_num(values.astype(np.float64), nan=-_LARGEST_SCORE)
-        return np.clip(finite, -_LARGEST_SCORE, _LARGEST_SCORE)
+
+def rounded_scores(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    mantissa, exponent = np.frexp(scores)
+    return np.ldexp(np.round(np.ldexp(mantissa, _SCORE_BITS)), exponent - _SCORE_BITS)
+
+
+def scores_by_class(model: Any, X: pd.DataFrame) -> NDArray[np.float64]:
+    """Finite scores, a column for each of the model's classes: probabilities, if it has them."""
+    if hasattr(model, "predict_proba"):
+        values = model.predict_proba(X)
+    elif hasattr(model, "decision_function"):
+        values = model.decision_function(X)
+        values = np.column_stack([-values, values]) if values.ndim == 1 else values
+    else:
+        values = model.predict(X)[:, None] == model.classes_
+    if values.shape[1] != len(model.classes_):
+        raise ValueError("A threshold needs an estimator that gives one score for each class.")
+    finite = np.nan_to_num(values.astype(np.float64), nan=-_LARGEST_SCORE)
+    return np.clip(finite, -_LARGEST_SCORE, _LARGEST_SCORE)
