@@ -67,8 +67,8 @@ def _on_threshold(certificate: Certificate, aim: Aim) -> list[str]:
     if abs(threshold) < _FAR:
         rest = ", and leave the others to a person" * aim.abstains
         sentences.append(
-            f"{act} the rows on which the {score} is {limit} {threshold + 0.0!r}{rest}. Do not round "
-            "this threshold."
+            f"{act} the rows on which the {score} is {limit} {threshold + 0.0!r}{rest}. Do not "
+            "round this threshold."
         )
     elif claim.n:
         sentences.append(f"{act} every row.")
