@@ -41,6 +41,7 @@ nav:
       - rules.md
   - Test existing models:
       - audit.md
+      - own-model.md
       - logs.md
       - evaluate.md
       - judge.md

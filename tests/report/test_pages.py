@@ -168,7 +168,7 @@ def test_the_page_does_not_grow_with_the_slices():
     slices = pd.DataFrame(np.random.default_rng(1).integers(0, 5, (2000, 10)).astype(str))
     certificate = audit(losses=np.arange(2000) % 7 == 0, slices=slices, depth=3)
     assert len(certificate.claims) > 15_000
-    assert len(render(certificate)) < 30_000
+    assert len(render(certificate)) < 45_000
 
 
 def test_a_missed_target_is_said_in_the_summary_and_on_the_page():

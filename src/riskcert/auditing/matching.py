@@ -7,13 +7,14 @@ that look alike, so a prediction that is itself a true label can match no other.
 import heapq
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskcert.auditing.confusion import MOST_MODELS, Pairs, count_pairs, merged_pairs
 from riskcert.auditing.totals import Coded
 from riskcert.certificate.metrics import Answers
 from riskcert.tabular.cells import as_numbers, spell, spellings
@@ -47,11 +48,13 @@ class Spellings:
 
     The counts stop at `MOST_LABELS` spellings. A list of codes can be longer, so unless matching
     is exact, ``numbers`` has the `likeness` and the value of every true label that is a number.
+    ``pairs`` are for the confusion table of each of a few models.
     """
 
     true: Mapping[str, int]
     predicted: Mapping[str, Mapping[str, int]]
     numbers: frozenset[tuple[str, str]] = frozenset()
+    pairs: Mapping[str, Pairs] = field(default_factory=dict)
 
     @classmethod
     def merged(cls, parts: Sequence["Spellings"]) -> Self:
@@ -64,7 +67,8 @@ class Spellings:
                 f"The true labels are more than {MOST_NUMBERS:,} different numbers, too many to "
                 f"tell whether two are one. To match them as they are written, {_EXACT}."
             )
-        return cls(_total([part.true for part in parts]), predicted, numbers)
+        pairs = {name: merged_pairs([p.pairs[name] for p in parts]) for name in parts[0].pairs}
+        return cls(_total([part.true for part in parts]), predicted, numbers, pairs)
 
     @property
     def is_complete(self) -> bool:
@@ -174,6 +178,7 @@ def match(
     true = truth.codes.astype(kind)
 
     answers, seen = np.empty(predictions.shape[::-1], dtype=kind), {}
+    pairs: dict[str, Pairs] = {}
     for line, (name, column) in zip(answers, predictions.items(), strict=True):
         positions, texts = read_labels(column, exact)
         table = [
@@ -182,6 +187,8 @@ def match(
         ]
         np.array(table, dtype=kind).take(positions, out=line, mode="clip")
         seen[str(name)] = _counted(positions, texts)
+        if len(answers) <= MOST_MODELS:
+            pairs[str(name)] = count_pairs(truth.codes, truth.levels, positions, texts)
     scored = Answers(answers != true)
     if positive is not None:
         selected = answers == sought
@@ -190,7 +197,7 @@ def match(
     numbers = frozenset(
         (k, value_of(text)) for text, k in keys.items() if not exact and is_number(k)
     )
-    found = Spellings(_counted(codes, spelled), seen, numbers)
+    found = Spellings(_counted(codes, spelled), seen, numbers, pairs)
     return Match(truth, scored, found)
 
 

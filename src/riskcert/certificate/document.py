@@ -100,6 +100,19 @@ class Certificate:
         msgspec.structs.replace(self.record, **changes)  # Refuses a name that is no field.
         return replace(self, provenance={**self.provenance, **plain(changes)})
 
+    def with_cover(self, **entries: Any) -> Self:
+        """A copy whose reports have these entries. None leaves one as it is.
+
+        They are ``title``, ``author``, ``date``, ``intended_use``, ``model_description``, and
+        ``min_count``, the smallest count of rows that a report may show.
+        """
+        cover = self.record.cover.changed(**entries)
+        if cover.min_count > 1 and self.method in ("monitor", "decision"):
+            raise ValueError(
+                f"A {self.method}'s report cannot withhold counts; leave out --min-count."
+            )
+        return self if cover == self.record.cover else self.with_record(cover=cover)
+
     @property
     def claims(self) -> Claims:
         return Claims(self.singles, self.families)

@@ -20,6 +20,10 @@ def audit(
     truth: str | None = None,
     predictions: Annotated[Columns, Parameter(name="--prediction")] = None,
     scores: Annotated[Columns, Parameter(name="--score")] = None,
+    model_file: Path | None = None,
+    features: Annotated[Columns, Parameter(name="--feature")] = None,
+    model_labels: Columns = None,
+    trust: options.Trust = False,
     cutoff: float | None = None,
     lower_is_positive: bool = False,
     bins: str | None = None,
@@ -31,6 +35,9 @@ def audit(
     group: str | None = None,
     claims: options.Claims = None,
     positive: options.Positive = None,
+    cost: options.Cost = None,
+    prevalence: options.Prevalence = None,
+    two_sided: options.TwoSided = False,
     model_column: str | None = None,
     item: Columns = None,
     where: list[str] | None = None,
@@ -60,6 +67,7 @@ def audit(
     json: options.Json = False,
     markdown: bool = False,
     force: options.Force = False,
+    reporting: options.Reporting = options.NO_COVER,
     reading: options.Reading = options.AS_FOUND,
 ) -> int:
     """Bound the error of given predictions, for every model, class and slice at once.
@@ -81,6 +89,13 @@ def audit(
         A column of predicted labels for each model, or a pattern such as 'pred_*'.
     scores
         A column of scores for each model, for the claims auc (the default), brier and calibration.
+    model_file
+        An .onnx or .skops file to run on the table. Beside a column of its answers, any file: it is
+        then not run, and its hash is recorded on your word.
+    features
+        The columns that the model file takes, in its order, if their names and number do not tell.
+    model_labels
+        The table's label for each of the model file's classes, in its order.
     cutoff
         With --score: predict the positive label from this score on. Fix it beforehand.
     lower_is_positive
@@ -142,28 +157,32 @@ def audit(
     markdown
         Print Markdown for a pull request in place of the summary.
     """
-    from riskcert.auditing.batch.question import checked_range
+    from riskcert.auditing.batch.question import checked_range, usual_claims
     from riskcert.auditing.logs.auditing import audit_found
     from riskcert.auditing.logs.finding import find_files
-    from riskcert.auditing.scores.rule import default_claims, inner_edges
+    from riskcert.auditing.scores.rule import inner_edges
+    from riskcert.certificate.terms import with_cost
     from riskcert.cli.destinations import check_destination, check_new_file
     from riskcert.cli.gates import audit_gates, check_margin_gate
     from riskcert.cli.output import deliver
+    from riskcert.tabular.costs import read_costs
 
     item_columns = item[0] if item and not item[1:] else item
     limits = None if range is None else checked_range(range.split(","))
-    if scores and not claims:
-        has_labels = bool(predictions) or cutoff is not None
-        claims = list(default_claims(has_scores=True, has_labels=has_labels))
+    has_labels = not scores or bool(predictions) or cutoff is not None
+    usual = usual_claims(has_scores=bool(scores), has_labels=has_labels, prevalence=prevalence)
+    claims = list(with_cost(claims or usual, cost))
     parsed = {"item": item_columns, "range": limits, "bins": bins and inner_edges(bins.split(","))}
-    request = options.request_from(AuditRequest, locals() | parsed)
+    request = options.request_from(AuditRequest, locals() | parsed | {"cost": read_costs(cost)})
     if draw is not None or to is not None:
         if any([out, claims_file, require, require_any, json, markdown, margin is not None]):
             raise ValueError(
                 "--draw makes no certificate, so it takes no gate and no other output."
             )
+        if model_file is not None:
+            raise ValueError("--draw runs no model; leave out --model-file.")
         if more:
-            raise ValueError("--draw takes one table.")
+            raise ValueError("--draw takes one table, log or folder of logs.")
         return _draw(source, request, draw, to, seed, force, reading)
     check_margin_gate(request)
     if json and markdown:
@@ -172,12 +191,22 @@ def audit(
     any_of = audit_gates(require_any, request, "--require-any")
     sources = [source, *more]
     files = find_files(sources)
-    check_destination(out, force, [*sources, *files])
+    if model_file is None and (features or model_labels or trust):
+        raise ValueError("--feature, --model-labels and --trust go with --model-file.")
+    read = [*sources, *files, *filter(None, [model_file])]
+    check_destination(out, force, read)
     if claims_file is not None:
         if str(claims_file) == "-":
             raise ValueError("--table writes a file, and cannot write to standard output.")
-        check_new_file(claims_file, force, [*sources, *files])
-    certificate = audit_found(dict.fromkeys(files, reading.options()), request, scheduler)
+        check_new_file(claims_file, force, read)
+    tables = dict.fromkeys(files, reading.options())
+    if model_file is None:
+        certificate = audit_found(tables, request, scheduler)
+    else:
+        from riskcert.runs.own_model.auditing import audit_with_file
+
+        wiring = features or (), model_labels or ()
+        certificate = audit_with_file(tables, request, model_file, *wiring, trust, scheduler)
     status = deliver(
         certificate,
         out=out,
@@ -186,6 +215,7 @@ def audit(
         as_markdown=markdown,
         gates=gates,
         any_of=any_of,
+        reporting=reporting,
     )
     # After the run folder, which is replaced whole, since the table may lie in it.
     if claims_file is not None:
@@ -207,13 +237,14 @@ def _draw(
     force: bool,
     reading: options.Reading,
 ) -> int:
-    from riskcert.auditing.judged.drawing import MARK, draw_rows, true_column
-    from riskcert.auditing.judged.randomness import MARK_COLUMN
+    from riskcert.auditing.judged.drawing import draw_rows, true_column
+    from riskcert.auditing.judged.randomness import MARK, MARK_COLUMN
+    from riskcert.auditing.logs.finding import find_files
     from riskcert.cli.destinations import check_new_file
 
     if count is None or to is None or str(to) == "-":
         raise ValueError("To draw rows to label, give both --draw N and --to FILE.")
-    check_new_file(to, force, [table])
+    check_new_file(to, force, [table, *find_files(table)])
     total = draw_rows(table, to, count, request, reading.options(), seed)
     say(
         f"Drew {count:,} of {counted(total, 'group' if request.group else 'row')}. In {to}, fill "

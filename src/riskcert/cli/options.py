@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 from cyclopts import Parameter
 from msgspec import Struct
 
+from riskcert.certificate.cover import Cover
 from riskcert.certificate.metrics import askable
 from riskcert.tabular.files.options import ReadOptions
 
@@ -42,9 +43,25 @@ Claims = Annotated[
 Require = Annotated[
     list[str] | None,
     Parameter(
-        help="Exit with status 1 unless this is guaranteed: 0.1 for the error, or sensitivity=0.9."
+        help="Exit with status 1 unless this is guaranteed: 0.1 for the error, or sensitivity=0.9; "
+        "in an audit of logs or --correct, score=0.8."
     ),
 ]
+Cost = Annotated[
+    str | None,
+    Parameter(
+        help="A table of costs, with a row for each true label and a column for each predicted "
+        "one. The mean cost is then claimed."
+    ),
+]
+Prevalence = Annotated[
+    float | None,
+    Parameter(
+        help="The share of positives among new rows, if not the table's. The error, precision, "
+        "npv and f1 are then bounded at it."
+    ),
+]
+TwoSided = Annotated[bool, Parameter(help="Bound the main claims from both sides.")]
 Accept = Annotated[
     list[str] | None,
     Parameter(
@@ -108,6 +125,42 @@ class Reading:
 
 
 AS_FOUND = Reading()
+
+
+@Parameter(name="*", group="The report")
+@dataclass(frozen=True, kw_only=True)
+class Reporting:
+    """What the report says in your words, and what it withholds.
+
+    Parameters
+    ----------
+    title
+        The report's title.
+    author
+        Who answers for it.
+    date
+        Its date, as you want it written.
+    intended_use
+        What the model is for, and for whom.
+    model_description
+        What the model is, in your words.
+    min_count
+        Withhold counts of fewer rows than this from the report. certificate.json keeps them.
+    """
+
+    title: str | None = None
+    author: str | None = None
+    date: str | None = None
+    intended_use: str | None = None
+    model_description: str | None = None
+    min_count: int | None = None
+
+    def __post_init__(self) -> None:
+        # Refuses a bad entry before any table is read.
+        Cover().changed(**asdict(self))
+
+
+NO_COVER = Reporting()
 
 
 def request_from(kind: type[Kind], given: dict[str, Any]) -> Kind:

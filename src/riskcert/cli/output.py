@@ -4,11 +4,13 @@ import json
 import shlex
 import sys
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from riskcert.certificate import Certificate
 from riskcert.cli.gates import Gate, gates_pass
+from riskcert.cli.options import NO_COVER, Reporting
 from riskcert.cli.terminal import say, say_sentences
 from riskcert.report.pull_request import markdown
 from riskcert.report.summary import summary
@@ -29,8 +31,10 @@ def deliver(
     gates: Sequence[Gate] = (),
     any_of: Sequence[Gate] = (),
     model: Any = None,
+    reporting: Reporting = NO_COVER,
 ) -> int:
     """Write the run folder if there is one, print the result, and give the exit status."""
+    certificate = certificate.with_cover(**asdict(reporting))
     if out is not None:
         from riskcert.runs.saving import write_run
 
@@ -49,6 +53,11 @@ def _saved(certificate: Certificate, out: Path | None) -> list[str]:
     if out is None:
         return []
     sentence = f"Saved in {out}: certificate.json and report.html hold no rows and may be shared"
+    if (least := certificate.record.cover.min_count) > 1:
+        sentence = (
+            f"Saved in {out}: report.html withholds counts below {least:,}, but certificate.json "
+            "still holds them, as does the summary above"
+        )
     if ARCHIVE_FILE in certificate.record.files:
         sentence += f"; {ARCHIVE_FILE} can hold training rows, so only you may read it"
     if (model := certificate.record.model) and model.rules:

@@ -1,5 +1,6 @@
 """``riskcert report``"""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from riskcert.cli import options
 from riskcert.cli.destinations import check_new_file
 from riskcert.cli.terminal import complain, say
 from riskcert.report.html import render
+from riskcert.report.page.digest import cover_of
 from riskcert.report.pull_request import markdown
 from riskcert.runs.folder import REPORT_FILE, Run
 
@@ -25,6 +27,7 @@ def report(
     *,
     out: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
     force: options.Force = False,
+    reporting: options.Reporting = options.NO_COVER,
 ) -> int:
     """Verify a certificate, and write it as a web page or as Markdown.
 
@@ -53,7 +56,11 @@ def report(
         complain(f"Not verified, so no report is written. {error}")
         return 1
     is_page = out.suffix.lower() in _PAGE_SUFFIXES
-    text = (render if is_page else markdown)(stored.certificate)
+    # What an earlier call put on the run's page stays, so that withheld counts do not come back.
+    cover = cover_of(own_page.read_bytes()) if own_page and own_page.is_file() else {}
+    cover |= {name: value for name, value in asdict(reporting).items() if value is not None}
+    covered = stored.certificate.with_cover(**cover)
+    text = render(stored.certificate, **cover) if is_page else markdown(covered)
     if printed:
         say(text.rstrip())
         return 0
@@ -64,4 +71,6 @@ def report(
         check_new_file(out, force, [run])
     write_file(out, text.encode())
     say(f"The claims follow from their evidence. Wrote {out}.")
+    if (least := covered.record.cover.min_count) > 1:
+        say(f"It withholds counts below {least:,}. The certificate's file still holds them.")
     return 0

@@ -5,15 +5,16 @@ from html import escape
 
 from riskcert._util.text import printable
 from riskcert.certificate import Certificate
-from riskcert.certificate.assumptions import assumptions
 from riskcert.certificate.theorems.judged import JUDGED
 from riskcert.report.findings import findings
 from riskcert.report.text.audit import other_models
 from riskcert.report.text.comparison import ComparisonText
-from riskcert.report.text.headline import headline, main_claims
+from riskcert.report.text.gaps import GapText
+from riskcert.report.text.headline import main_claims
 from riskcert.report.text.phrases import joined, observed_on, unit
 from riskcert.report.units import Units
 from riskcert.report.verdicts import baseline_of, differences
+from riskcert.report.withholding import Withholding
 
 _MARKUP = re.compile(r"[\\`*_\[\]{}|~$#!]")
 # What code hosts turn into a mention, an emoji or a link, even after a backslash.
@@ -22,8 +23,19 @@ _LINKING = re.compile(r"@|#(?=\d)|:(?=[\w/+-])|(?<=www)(?=\.)", re.IGNORECASE)
 
 def model_card(certificate: Certificate) -> str:
     """Give one paragraph: the claim, its evidence, its assumptions and how to check it."""
-    head = headline(certificate)
-    if baseline_of(certificate) is None:
+    hide = Withholding(certificate)
+    head = hide.headline()
+    if hide.is_on:
+        observed, others = [] if hide.hides_totals else _observed(certificate), []
+        if baseline_of(certificate) is not None:
+            text = ComparisonText(certificate)
+            observed = [
+                f"In the {text.subject(each)}, {each.model!r} minus the baseline is "
+                f"{text.units.bound(each.claim)}."
+                for each in text.listed
+                if hide.allows(each.claim)
+            ]
+    elif baseline_of(certificate) is None:
         observed = _observed(certificate)
         others = other_models(certificate, findings(certificate, most_slices=0))
     else:
@@ -38,15 +50,39 @@ def model_card(certificate: Certificate) -> str:
         *observed,
         *head.remarks,
         *others[:1],
-        *(f"{line.strip()}." for line in others[1:]),
+        *(f"{line.strip().removesuffix('.')}." for line in others[1:]),
         *head.notes,
         _method(certificate, head.method),
-        f"It rests on these assumptions. {' '.join(assumptions(certificate))}",
+        f"It rests on these assumptions. {' '.join(hide.assumptions())}",
     ]
     return (
-        f"**Certified performance.** {as_markdown(' '.join(sentences))} Check it with "
-        "`riskcert verify certificate.json`.\n"
+        f"{cover_lines(certificate)}**Certified performance.** "
+        f"{as_markdown(' '.join(sentences))} Check it with "
+        f"`riskcert verify certificate.json`.\n{_gap_list(hide)}"
     )
+
+
+def cover_lines(certificate: Certificate) -> str:
+    """The user's title, author and so on, to stand above other Markdown."""
+    cover = certificate.record.cover
+    entries = {
+        "Author": cover.author,
+        "Date": cover.date,
+        "Intended use": cover.intended_use,
+        "Model": cover.model_description,
+    }
+    lines = [f"- {name}: {as_markdown(text)}" for name, text in entries.items() if text]
+    blocks = [cover.title and f"## {as_markdown(cover.title)}", "\n".join(lines)]
+    return "".join(f"{block}\n\n" for block in blocks if block)
+
+
+def _gap_list(hide: Withholding) -> str:
+    """The paragraph gives the largest gap, and a list gives the others that are proved."""
+    opening, *gaps = GapText(hide.certificate).proved() or [""]
+    if hide.is_on or len(gaps) < 2:
+        return ""
+    items = "".join(f"- {as_markdown(gap.strip())}\n" for gap in gaps)
+    return f"\n{as_markdown(opening)}\n\n{items}"
 
 
 def as_markdown(text: str) -> str:

@@ -17,6 +17,7 @@ _FIRST_COLUMNS = (
     "rival",
     "baseline",
     "slice",
+    "reference",
     "verdict",
     "provably_worse",
 )
@@ -27,7 +28,8 @@ def claims_table(certificate: Certificate) -> pd.DataFrame:
 
     ``provably_worse`` compares a slice with its model's overall error, and a model's error with
     that of the model with the smallest bound. For a pair it is about the rival's error. For a
-    difference it is about the baseline, by any amount. It is blank where nothing was compared.
+    difference it is about the baseline, and for a gap about the reference level, by any amount. It
+    is blank where nothing was compared.
     """
     table, found = certificate.to_frame(), findings(certificate, most_slices=0)
     table["slice"] = table["slice"].map(slice_name)
@@ -42,7 +44,7 @@ def claims_table(certificate: Certificate) -> pd.DataFrame:
     ):
         verdict = verdict.mask(rows, is_worse)
     for name, rows in table.groupby("metric").groups.items():
-        if METRICS[str(name)].base:
+        if METRICS[str(name)].is_signed and METRICS[str(name)].better != "neither":
             is_rate = METRICS[str(name)].is_rate
             verdict[rows] = (table["upper"] < 0 if is_rate else table["lower"] > 0)[rows]
     table["provably_worse"] = verdict
@@ -50,6 +52,8 @@ def claims_table(certificate: Certificate) -> pd.DataFrame:
         _add_verdicts(table, certificate)
     if (units := Units.of_limits(certificate)).range:
         _convert(table, units)
+    if "reference" in table:
+        _add_directions(table)
     first = [name for name in _FIRST_COLUMNS if name in table]
     return table[first + table.columns.drop(first).tolist()]
 
@@ -63,11 +67,22 @@ def _add_verdicts(table: pd.DataFrame, certificate: Certificate) -> None:
     table["baseline"] = pd.Series(found.baseline, index=table.index).where(is_difference)
 
 
+def _add_directions(table: pd.DataFrame) -> None:
+    """The verdict on a gap or a ratio says which way the bounds in the table point."""
+    kinds = table["metric"].map(METRICS)
+    even = kinds.map(lambda kind: float(kind.is_ratio))
+    found = np.select(
+        [table["lower"] > even, table["upper"] < even], ["higher", "lower"], "undecided"
+    )
+    table["verdict"] = pd.Series(found).where(table["reference"].notna(), table.get("verdict"))
+
+
 def _convert(table: pd.DataFrame, units: Units) -> None:
     """Put the bounds into the user's units, which ``measure`` names. The evidence stays scaled."""
     numbers = ["lower", "observed", "upper"]
     for name, rows in table.groupby("metric").groups.items():
         columns = table.loc[rows, numbers].to_numpy(float).T
         table.loc[rows, numbers] = np.column_stack(units.convert_columns(str(name), *columns))
-        is_difference = METRICS[str(name)].base is not None
-        table.loc[rows, "measure"] = "difference in " * is_difference + units.title(str(name))
+        kind = METRICS[str(name)]
+        start = kind.title.partition(kind.compared.title)[0]
+        table.loc[rows, "measure"] = start + units.title(kind.name)

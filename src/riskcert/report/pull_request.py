@@ -2,23 +2,28 @@
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import assumptions
-from riskcert.report.card import as_markdown, model_card
+from riskcert.report.card import as_markdown, cover_lines, model_card
 from riskcert.report.text import context
 from riskcert.report.text.comparison import ComparisonText
+from riskcert.report.text.gaps import GapText
 from riskcert.report.text.numbers import confidence
 from riskcert.report.text.phrases import capital
 from riskcert.report.verdicts import Comparison, baseline_of
+from riskcert.report.withholding import Withholding
 
 
 def markdown(certificate: Certificate, margin: float | None = None) -> str:
     """Give a table of the verdicts against the baseline. Without one, give the model card."""
-    if baseline_of(certificate) is None and margin is None:
+    # The table is made of counts and observed values.
+    if (baseline_of(certificate) is None and margin is None) or Withholding(certificate).is_on:
         return model_card(certificate)
     text = ComparisonText(certificate, margin)
     heads = ["Model", "Metric", "Verdict", "Observed", "Baseline", "Difference"]
     heads += [f"Interval ({confidence(certificate.delta)})", capital(f"{text.unit}s")]
     table = [heads, ["---"] * 3 + ["---:"] * 5, *(_cells(text, each) for each in text.listed)]
-    notes = [*text.left_out(), *text.remarks(), *text.slice_lines(), *context.notes(certificate)]
+    gaps = GapText(certificate)
+    notes = [*text.left_out(), *text.remarks(), *text.slice_lines(), *gaps.proved(), *gaps.others()]
+    notes += context.notes(certificate)
     blocks = [
         f"**{as_markdown(text.sentence)}**",
         as_markdown(text.gate() or ""),
@@ -29,7 +34,7 @@ def markdown(certificate: Certificate, margin: float | None = None) -> str:
         f"these assumptions. {as_markdown(' '.join(assumptions(certificate)))} Check them with "
         "`riskcert verify certificate.json`.",
     ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    return cover_lines(certificate) + "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _cells(text: ComparisonText, each: Comparison) -> list[str]:

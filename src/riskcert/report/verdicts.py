@@ -176,6 +176,8 @@ def comparisons(certificate: Certificate, margin: float | None = None) -> Compar
     units = Units.of(certificate)
     margin = (recorded_margin(certificate) or 0.0) if margin is None else margin
     check_margin(margin, units)
+    if margin and certificate.record.terms.cost:
+        raise ValueError("One margin cannot serve both the error and a cost. Leave it at 0.")
     metrics = list(dict.fromkeys(METRICS[c.metric] for c in certificate.claims_and_families))
     claims = differences(certificate)
     for metric in metrics:
@@ -185,7 +187,7 @@ def comparisons(certificate: Certificate, margin: float | None = None) -> Compar
     place = {model: index for index, model in enumerate(certificate.models)}
     claims.sort(key=lambda claim: place[claim.model])
     verdicts = tuple(_compare(claim, units, margin) for claim in claims)
-    asked = certificate.record.asked_metrics or {m.name for m in metrics if not m.base}
+    asked = certificate.record.asked_metrics or {m.name for m in metrics if m.compared is m}
     return Comparisons(
         baseline=baseline,
         margin=margin,

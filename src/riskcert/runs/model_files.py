@@ -27,6 +27,9 @@ def model_bytes(model: Any) -> tuple[str, bytes]:
     fitted, unfitted = fields_of(tag, vars(model)), copy.copy(model)
     for name in (*fitted, "certificate_"):
         delattr(unfitted, name)
+    if (costs := model.certificate_.record.terms.cost) is not None:
+        # As plain state, whatever shape it was given in.
+        unfitted.cost = costs
     entries = {
         "certificate": certificate_digest(model.certificate_),
         "estimator": unfitted,
@@ -117,8 +120,8 @@ def explaining(name: str) -> Iterator[None]:
 
 
 def certificate_digest(certificate: Certificate) -> str:
-    """A hash of all but the files' hashes, which come later, and the versions, checked apart."""
+    """A hash of all but the cover and the files' hashes, which come later, and the versions."""
     stored = certificate.to_dict()
-    for key in ("files", "software"):
+    for key in ("cover", "files", "software"):
         stored["provenance"].pop(key, None)
     return sha256(json.dumps(stored, sort_keys=True).encode())

@@ -9,12 +9,13 @@ from riskcert.report.html import render
 from riskcert.runs.folder import CERTIFICATE_FILE, REPORT_FILE, sha256, write_folder
 
 
-def save(model: Any, folder: str | os.PathLike[str], *, force: bool = False) -> None:
+def save(model: Any, folder: str | os.PathLike[str], *, force: bool = False, **cover: Any) -> None:
     """Write the run folder that ``load`` and the command line read.
 
     ``model`` is a fitted classifier, regressor or rule learner, the result of
     ``certify_scheme`` or ``certify_decision``, or a ``Certificate`` alone.
     The folder appears whole or not at all, and replaces an earlier run only with ``force``.
+    Further keywords, such as ``title`` and ``min_count``, are those of ``Certificate.with_cover``.
     """
     certificate = model.certificate if _is_result(model) else getattr(model, "certificate_", model)
     if not isinstance(certificate, Certificate):
@@ -22,7 +23,8 @@ def save(model: Any, folder: str | os.PathLike[str], *, force: bool = False) -> 
             f"Expected a fitted riskcert model or a Certificate, got {type(model).__name__} with "
             "no certificate_. Call fit first, or pass the .certificate of a result."
         )
-    write_run(certificate, None if model is certificate else model, Path(folder), force=force)
+    stored = None if model is certificate else model
+    write_run(certificate.with_cover(**cover), stored, Path(folder), force=force)
 
 
 def write_run(certificate: Certificate, model: Any, folder: Path, *, force: bool) -> Certificate:

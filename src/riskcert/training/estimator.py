@@ -121,7 +121,7 @@ class CertifiedModel(BaseEstimator, FittedModel):
 
         names = recorded_names(y, groups, accepted_names(self.accept))
         names["time"] = later.time_name(time)
-        record = training_record(sample, goal, outcome, screening, names, encoder)
+        record = training_record(sample, goal, outcome, screening, names, encoder, self.estimator)
         self.certificate_ = Certificate.issue(
             self.method, goal.delta, outcome.claims, outcome.families, record
         ).as_one_of(self.attempts, float(self.delta))

@@ -8,8 +8,10 @@ import numpy as np
 from riskcert.auditing.batch.gaps import Gaps
 from riskcert.auditing.batch.proving import Prover
 from riskcert.auditing.batch.question import Question
+from riskcert.auditing.batch.row_counts import row_counts
 from riskcert.auditing.batch.slices import MOST_MEASUREMENTS
 from riskcert.auditing.batch.tally import Counts, Tally
+from riskcert.auditing.labels.proving import check_labels, mix_of
 from riskcert.auditing.matching import SCORE_HINT, key_reader
 from riskcert.certificate import Certificate, Family
 from riskcert.certificate.evidence import MOST_ROWS
@@ -28,10 +30,12 @@ def conclude(tally: Tally, question: Question) -> Certificate:
         counts.spellings.check(counts.truth, question.exact)
         counts.spellings.check_vocabulary()
     positive = _positive(counts, question) if question.needs_positive else None
+    check_labels(counts, question)
     prover = Prover(counts.tidied(question.accept), question)
     families = list(prover.families())
     gaps = Gaps(prover)
-    singles = [*prover.singles(), *gaps.claims()]
+    singles = [question.terms.on_asked_sides(claim, question.delta) for claim in prover.singles()]
+    singles += [*prover.singles_at_levels(), *gaps.claims()]
     baseline = question.baseline_among(counts.models)
     given: Any = question.given
     # The sign of a compared score must not turn on whether all its values happen to be 0 or 1.
@@ -50,6 +54,9 @@ def conclude(tally: Tally, question: Question) -> Certificate:
         baseline=None if baseline is None else counts.models[baseline],
         references=gaps.references,
         positive=positive,
+        terms=question.terms,
+        mix=mix_of(counts, question, positive),
+        counts=row_counts(counts, question, skipped, positive),
         scores=prover.of_scores.record() if counts.scores else None,
     )
     return Certificate.issue("audit", question.delta, singles, families, record)
@@ -94,7 +101,8 @@ def _notes(counts: Counts, skipped: int, doubtful: set[str], question: Question)
     for name in seen.graded_columns()[:1]:
         yield f"Column {name!r} predicts several numbers that are no true label. {SCORE_HINT}"
     if blank := seen.count_predictions(lambda text: not text.strip()):
-        yield f"Blank predictions, each counted as wrong: {blank:,}."
+        costing = ", at the highest cost for its true label" * bool(question.cost)
+        yield f"Blank predictions, each counted as wrong{costing}: {blank:,}."
     if respelled := seen.respelled(question.exact):
         yield (
             f"Predictions matched to a label that is spelled differently, such as 1.0 to 1 or yes "

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from riskcert.tabular.files.stream import TableStream
 from riskcert.tabular.frames import listing
@@ -31,20 +32,30 @@ class Selection:
     def columns(self) -> list[str]:
         return list(self._wanted)
 
+    @property
+    def left_out(self) -> int:
+        return self._rows - self._kept
+
     def allows(self, cells: Mapping[str, str]) -> bool:
         """Whether a row with these cells may be kept, whatever its others are."""
         named = self._wanted.keys() & cells.keys()
         return all(value_of(cells[name]) in self._wanted[name] for name in named)
 
+    def keeps(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
+        keep = np.ones(len(frame), dtype=bool)
+        for name, wanted in self._wanted.items():
+            codes, values = read_values(frame[name])
+            keep &= np.array([value in wanted for value in values])[codes]
+        return keep
+
     def apply(self, frames: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         self._kept = self._rows = 0
         seen: dict[str, set[str]] = {name: set() for name in self._wanted}
         for frame in frames:
-            keep = np.ones(len(frame), dtype=bool)
+            keep = self.keeps(frame)
             for name, wanted in self._wanted.items():
-                codes, values = read_values(frame[name])
+                _, values = read_values(frame[name])
                 _check_spelling(name, wanted, values)
-                keep &= np.array([value in wanted for value in values])[codes]
                 seen[name].update(set(wanted).intersection(values))
                 seen[name].update(values[: max(_MOST_LISTED - len(seen[name]), 0)])
             self._rows, self._kept = self._rows + len(frame), self._kept + int(keep.sum())

@@ -1,10 +1,11 @@
 """An audit of a table file, read once in batches. Its request is recorded, so it can be rerun."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from fnmatch import fnmatchcase
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -24,6 +25,7 @@ from riskcert.auditing.judged.correction import JudgedAudit
 from riskcert.auditing.scores.rule import check_paired
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import AuditRequest
+from riskcert.certificate.terms import with_cost
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.reading import TableStream, open_table
 
@@ -39,8 +41,8 @@ def audit_table(
     With the address of a Dask ``scheduler``, its workers do the counting.
     """
     with open_table(path, options) as table:
-        # A format that knows its length can give a column without reading the others.
-        again = None if table.rows is None else partial(open_table, path, options)
+        is_stored = str(path) != "-" and (Path(path).is_file() or Path(path).is_dir())
+        again = partial(open_table, path, options) if is_stored else None
         return audit_stream(table, request, scheduler, again)
 
 
@@ -53,16 +55,18 @@ def audit_stream(
     """Audit an open table, which ``again`` may open a second time."""
     _check_roles(request)
     asked = replace(request, accept=table.find(request.accept))
+    asked = replace(asked, claims=with_cost(asked.claims, asked.cost))
     if asked.measure:
         asked = replace(asked, claims=("error",))
-    if asked.given == "scores" and asked.cutoff is None:
+    if asked.prevalence or (asked.given == "scores" and asked.cutoff is None):
         asked = replace(asked, compare=False)
-    slices = _slice_columns(asked.slices, table)
+    slices = slice_columns(asked.slices, table)
     question = _question(asked, {name: cuts for name, cuts in slices.items() if cuts}, [*slices])
     selection = Selection(asked.where, table)
     roles = _roles(asked, list(slices), selection.columns, table)
     check = RepeatCheck(roles, question, asked.accept)
-    frames = check.read(table, selection, again)
+    # A format that knows its length can give a column without reading the others.
+    frames = check.read(table, selection, None if table.rows is None else again)
     batches: Iterable[Batch]
     batches = (_batch(frame, roles, table) for frame in track(frames, "Counting"))
     batches = (scored(batch, asked.measure, asked.skip_unlabelled) for batch in batches)
@@ -85,13 +89,27 @@ def audit_stream(
         )
     certificate, screening = conclude(counted, question), check.screening()
     if judged:
-        certificate = judged.certify(certificate, screening, check.first_rows())
+        rows = check.first_rows()
+        if again is not None:
+            rows = judged.rows_to_check(rows, partial(_as_written, again, asked.where))
+        certificate = judged.certify(certificate, screening, rows)
+    assert certificate.record.counts is not None
     return certificate.as_one_of(asked.attempts, certificate.delta).with_record(
         data=source,
         request=asked,
+        counts=replace(certificate.record.counts, unselected=selection.left_out),
         notes=[*selection.notes(), *certificate.record.notes],
         **screening.provenance(),
     )
+
+
+def _as_written(
+    again: Callable[[], TableStream], where: Sequence[str], columns: list[str]
+) -> Iterator[pd.DataFrame]:
+    with again() as table:
+        selection = Selection(where, table)
+        for frame in selection.apply(table.batches(selection.columns, as_written=columns)):
+            yield frame[columns]
 
 
 def _check_roles(request: AuditRequest) -> None:
@@ -122,7 +140,7 @@ def _question(
     return Question(**{f.name: options[f.name] for f in fields(Question) if f.name in options})
 
 
-def _slice_columns(specifications: Sequence[str], table: TableStream) -> dict[str, list[float]]:
+def slice_columns(specifications: Sequence[str], table: TableStream) -> dict[str, list[float]]:
     """Read each COLUMN or COLUMN:CUT,CUT. A column's own name may hold a colon."""
     columns: dict[str, list[float]] = {}
     for text in specifications:

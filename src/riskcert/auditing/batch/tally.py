@@ -11,6 +11,8 @@ from riskcert.auditing.batch.names import read_names, tidy_names
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, Partitions, check_claims
+from riskcert.auditing.confusion import MOST_MODELS, count_pairs
+from riskcert.auditing.labels.counts import Answered, PairCounts, merged_pairs, with_answers
 from riskcert.auditing.matching import MOST_LABELS, Spellings, match, read_labels
 from riskcert.auditing.scores.counts import ScoreCounts, sums_by_bin
 from riskcert.auditing.totals import Coded, Totals, of_metric
@@ -61,6 +63,7 @@ class Counts:
     histograms: Mapping[Any, Histograms]
     spellings: Spellings
     scores: ScoreCounts | None
+    pairs: PairCounts
 
     @property
     def rows(self) -> int:
@@ -100,6 +103,7 @@ class Counts:
                 for key in {key for part in parts for key in part.histograms}
                 if affords_histograms(len(first.models), sum(part.rows for part in parts))
             },
+            pairs=merged_pairs([part.pairs for part in parts]),
             spellings=Spellings.merged([part.spellings for part in parts]),
             scores=first.scores and ScoreCounts.merged([p.scores for p in parts if p.scores]),
         )
@@ -234,10 +238,21 @@ def _match_and_add(
     matched = match(codes, spelled, labels, question.exact, positive)
     keys = {"class": matched.truth} if any(each.per_class for each in question.metrics) else {}
     if (rule := question.score_rule) is None:
-        return _add_up(batch, matched.answers, keys, matched.spellings, question)
+        answers, answered = with_answers(matched.answers, matched.truth, labels, question)
+        return _add_up(batch, answers, keys, matched.spellings, question, None, answered)
     scores = rule.read(batch.ranks_by, batch.place)
     answers = rule.answers(matched.answers, scores, batch.ranks_by)
-    return _add_up(batch, answers, keys, matched.spellings, question, scores)
+    seen = matched.spellings
+    if rule.cutoff is not None and question.given == "scores" and len(scores) <= MOST_MODELS:
+        flags = (
+            dict(zip(batch.models, answers.flagged, strict=True)) if positive is not None else {}
+        )
+        pairs = {
+            name: count_pairs(answers.is_positive, "01", own, "01") for name, own in flags.items()
+        }
+        seen = replace(seen, pairs=pairs)
+    answers, answered = with_answers(answers, matched.truth, labels, question)
+    return _add_up(batch, answers, keys, seen, question, scores, answered)
 
 
 def _row_sums(answers: Answers, models: Sequence[str], question: Question) -> dict[str, Sums]:
@@ -246,7 +261,11 @@ def _row_sums(answers: Answers, models: Sequence[str], question: Question) -> di
     # With no positive label named, the last step refuses and lists the labels.
     if question.needs_positive and answers.is_positive is None:
         return sums
-    for metric in (metric for metric in question.metrics if metric.needs_positive and metric.loss):
+    for metric in (
+        metric
+        for metric in question.metrics
+        if metric.loss and (metric.needs_positive or metric.scale)
+    ):
         counted, losses = metric.score(answers)
         sums[metric.name] = row_sums(losses, counted)
     baseline = question.baseline_among(models)
@@ -265,6 +284,7 @@ def _add_up(
     seen: Spellings,
     question: Question,
     scores: NDArray[np.float64] | None = None,
+    answered: Answered | None = None,
 ) -> Counts:
     models = tuple(batch.models.columns)
     compared = question.compare and len(models) > 1 and question.baseline is None
@@ -275,6 +295,13 @@ def _add_up(
         )
     partitions = Partitions.of(list(batch.slices.columns), question.depth, question.cuts)
     levels = partitions.read(batch.slices, batch.place)
+    if batch.group.shape[1]:
+        question.terms.check_ungrouped([*question.metrics, ERROR])
+    if levels and question.prevalence is not None:
+        raise ValueError(
+            "Each slice has a prevalence of its own. Audit one at a time, with --where and its "
+            "--prevalence, or slice the sensitivity and specificity, which need none."
+        )
     by_metric = _row_sums(answers, models, question)
     sums = {k: v for name, own in by_metric.items() for k, v in of_metric(name, own).items()}
     keys: dict[Any, Coded] = dict(classes)
@@ -297,7 +324,7 @@ def _add_up(
             histograms = {
                 name: histograms_of(own)
                 for name, own in by_metric.items()
-                if is_scored or METRICS[name].base or METRICS[name].needs_scores
+                if is_scored or (each := METRICS[name]).base or each.needs_scores or each.scale
             }
             for column in question.gap_columns(partitions.columns, len(models)):
                 histograms |= _by_level(histograms, by_metric, column, levels[column])
@@ -316,6 +343,7 @@ def _add_up(
         sliced=sliced,
         crossed=crossed,
         histograms=histograms,
+        pairs=answered.counted(levels) if answered and question.counts_pairs else {},
         spellings=seen,
         scores=kept,
     )

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, METRICS
+from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, MAE, METRICS
 from riskcert.report.findings import (
     Findings,
     SliceFindings,
@@ -15,32 +16,41 @@ from riskcert.report.findings import (
 )
 from riskcert.report.page.differences import difference_charts, slice_difference_charts
 from riskcert.report.page.layout import MOST_ROWS, Chart, Row
+from riskcert.report.page.levels import gap_charts, slice_charts
 from riskcert.report.page.monitor import monitor_charts
 from riskcert.report.text.headline import claims_by_class, main_claims
 from riskcert.report.text.numbers import counted, figure, percent
-from riskcert.report.text.phrases import capital, seen, slice_name, subject, unit
+from riskcert.report.text.phrases import capital, joined, seen, slice_name, subject, unit
 from riskcert.report.units import Units
 from riskcert.report.verdicts import baseline_of
+from riskcert.report.withholding import Withholding
 
 
 def main_charts(certificate: Certificate) -> list[Chart]:
     """The overall bounds, beside what was observed and what a trivial guess achieves."""
     if certificate.method == "monitor":
-        return _filled(*monitor_charts(certificate))
+        return _shown(certificate, *monitor_charts(certificate))
     if baseline_of(certificate) is not None:
-        return difference_charts(certificate)
-    claims, units = main_claims(certificate), Units.of_page(certificate)
-    title = f"{capital(units.measure)}: {'higher' if units.is_score else 'lower'} is better"
-    losses = [claim for claim in claims if not METRICS[claim.metric].is_rate]
-    rates = [claim for claim in claims if METRICS[claim.metric].is_rate]
+        return _shown(certificate, *difference_charts(certificate))
+    units, on_one_axis = Units.of_page(certificate), defaultdict(list)
+    for claim in main_claims(certificate):
+        kind = METRICS[claim.metric]
+        on_one_axis[kind.better, kind.is_ratio, units.for_claim(claim)].append(claim)
+    return _shown(certificate, *(_overall(certificate, each) for each in on_one_axis.values()))
 
-    def rows(chosen: list[Claim]) -> list[Row]:
-        return [_row(certificate, capital(subject(certificate, c)), c) for c in chosen[:MOST_ROWS]]
 
-    return _filled(
-        Chart(title, rows(losses), reference=_yardstick(certificate)),
-        Chart("Rates: higher is better", rows(rates), _meanings(rates)),
-    )
+def _overall(certificate: Certificate, claims: list[Claim]) -> Chart:
+    units, kinds = Units.of_page(certificate), [METRICS[claim.metric] for claim in claims]
+    title = capital(joined(list(dict.fromkeys(units.title(kind.name) for kind in kinds))))
+    if kinds[0].better != "neither":
+        title += f": {'higher' if units.higher_is_better(kinds[0].name) else 'lower'} is better"
+    rows = [_row(certificate, capital(subject(certificate, c)), c) for c in claims[:MOST_ROWS]]
+    yardstick = _yardstick(certificate) if ERROR in kinds or MAE in kinds else None
+    return Chart(title, rows, _meanings(c for c in claims if c.metric != ERROR.name), yardstick)
+
+
+def gaps_charts(certificate: Certificate) -> list[Chart]:
+    return _shown(certificate, *gap_charts(certificate))
 
 
 def detail_charts(certificate: Certificate) -> list[Chart]:
@@ -49,12 +59,27 @@ def detail_charts(certificate: Certificate) -> list[Chart]:
     charts = [] if baseline_of(certificate) is None else slice_difference_charts(certificate)
     charts.append(_classes(certificate))
     if len(found.ranking) > 1:
-        charts += [_models(certificate, found), *_further_claims_by_model(certificate, found)]
-    return _filled(*charts, _slices(certificate, found))
+        charts.append(_models(certificate, found))
+    if len(certificate.models) > 1:
+        charts += _further_claims_by_model(certificate, found)
+    return _shown(certificate, *charts, _slices(certificate, found), *slice_charts(certificate))
 
 
-def _filled(*charts: Chart | None) -> list[Chart]:
-    return [chart for chart in charts if chart and chart.rows]
+def _shown(certificate: Certificate, *charts: Chart | None) -> list[Chart]:
+    """The charts that have rows, once small counts are withheld."""
+    hide = Withholding(certificate)
+
+    def shown(chart: Chart) -> Chart:
+        rows = [
+            row
+            if hide.shows_observed(row.claim)
+            else replace(row, detail="", claim=replace(row.claim, observed=None))
+            for row in chart.rows
+            if hide.allows(row.claim)
+        ]
+        return replace(chart, rows=rows)
+
+    return [chart for chart in map(shown, filter(None, charts)) if chart.rows]
 
 
 def _row(certificate: Certificate, label: str, claim: Claim, is_worse: bool = False) -> Row:
@@ -70,6 +95,8 @@ def _meanings(claims: Iterable[Claim]) -> str:
 
 def _yardstick(certificate: Certificate) -> tuple[str, float] | None:
     record = certificate.record
+    if Withholding(certificate).hides_totals:
+        return None
     if record.regression and (error := record.regression.guess.capped_error) is not None:
         return f"always guessing the median, {figure(error)}", error
     if (trivial := record.trivial) is None:
@@ -110,7 +137,7 @@ def _further_claims_by_model(certificate: Certificate, found: Findings) -> list[
     """The other claims of the models that the chart of errors shows, in its order."""
     rows, units = defaultdict(list), Units.of_page(certificate)
     on_class = f"{capital(units.worst)} bound on a class's {units.measure}, by model"
-    for model in (claim.model for claim in found.ranking[:MOST_ROWS]):
+    for model in ([claim.model for claim in found.ranking] or certificate.models)[:MOST_ROWS]:
         for claim in own_claims(certificate, model):
             if claim.metric != ERROR.name:
                 title = f"{capital(subject(certificate, claim))} by model"

@@ -1,16 +1,23 @@
 """Whether a run's page was made of its certificate, so that one cannot be edited alone."""
 
 import html
+import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import Any
+
+import msgspec
+from markupsafe import Markup, escape
 
 from riskcert._util.text import printable
 from riskcert.certificate import Certificate, CertificateError
+from riskcert.certificate.cover import Cover
 
 REPORT_FILE = "report.html"
 
 _DIGEST = re.compile(r'<meta name="riskcert-certificate" content="(\w*)">')
+_COVER = re.compile(r'<meta name="riskcert-cover" content="([^"]*)">')
 # Pages of 0.1.0 list these among the notes, though the certificate does not hold them as text.
 _ON_READING = re.compile(
     r"Only the sheet |The text was read as |The column names were taken |Numbers were read with "
@@ -24,6 +31,23 @@ def page_digest(certificate: Certificate) -> str:
     """A hash of the whole certificate, but for the page's own hash, which comes later."""
     others = {name: sha for name, sha in certificate.record.files.items() if name != REPORT_FILE}
     return certificate.with_record(files=others).digest()
+
+
+def cover_markup(cover: Cover) -> Markup:
+    """For a page whose cover is not its certificate's, so that it can be made again."""
+    return escape(json.dumps(msgspec.structs.asdict(cover)))
+
+
+def cover_of(page: bytes) -> dict[str, Any]:
+    """The entries that `cover_markup` put on a page, if it has any that can be read."""
+    found = _COVER.search(page.decode(errors="replace"))
+    try:
+        cover = msgspec.json.decode(html.unescape(found[1]) if found else "", type=Cover)
+        entries = msgspec.structs.asdict(cover)
+        Cover().changed(**entries)
+    except (ValueError, msgspec.DecodeError):
+        return {}
+    return entries
 
 
 def check_page(page: str, certificate: Certificate) -> bool:

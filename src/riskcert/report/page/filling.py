@@ -4,25 +4,26 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from riskcert._util.text import printable
 from riskcert.certificate import Certificate
-from riskcert.certificate.assumptions import assumptions
-from riskcert.report.text.headline import headline
+from riskcert.report.withholding import Withholding
 
-_LONGEST_TEXT = 1_000
+LONGEST_TEXT = 1_000
 
 
 def fill(template: str, certificate: Certificate, **values: Any) -> str:
     """Render a template of this package, with what every view of a certificate shows."""
-    values |= {"headline": headline(certificate), "assumptions": assumptions(certificate)}
+    hide = Withholding(certificate)
+    values |= {"headline": hide.headline(), "assumptions": hide.assumptions()}
+    values |= {"cover": certificate.record.cover}
     return _environment().get_template(template).render(values, certificate=certificate)
 
 
 @cache
 def _environment() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=PackageLoader("riskcert.report.page"),
         autoescape=True,
         finalize=_as_text,
@@ -31,12 +32,14 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.filters["whole"] = lambda text: escape(printable(text))
+    return environment
 
 
 def _as_text(value: Any) -> Any:
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
-    if len(value) > _LONGEST_TEXT:
+    if len(value) > LONGEST_TEXT:
         # The end is kept, since that is where a sentence states its bound.
-        value = f"{value[: _LONGEST_TEXT // 2]} … {value[-_LONGEST_TEXT // 2 :]}"
+        value = f"{value[: LONGEST_TEXT // 2]} … {value[-LONGEST_TEXT // 2 :]}"
     return printable(value)

@@ -32,6 +32,7 @@ class Row:
     units: Units
     verdict: str = ""
     tone: str = ""
+    ratio: str = ""
 
     @property
     def shown(self) -> Interval:
@@ -56,7 +57,7 @@ class Chart:
 
     @property
     def is_difference(self) -> bool:
-        return METRICS[self.rows[0].claim.metric].base is not None
+        return METRICS[self.rows[0].claim.metric].is_signed
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -74,14 +75,16 @@ class Chart:
 
     @property
     def _is_percent(self) -> bool:
-        return self.rows[0].units.for_claim(self.rows[0].claim).is_percent
+        claim = self.rows[0].claim
+        return self.rows[0].units.for_claim(claim).is_percent and not METRICS[claim.metric].is_ratio
 
     @cached_property
     def _marks(self) -> list[float]:
         """An axis is no longer than the rows need. One of percentages starts at the ideal value."""
         shown, beside = [row.shown for row in self.rows], [*(self.reference or ())[1:]]
         if self.is_difference or not self._is_percent:
-            ends = [end for each in shown for end in (each.lower, each.upper)]
+            values = [end for each in shown for end in (each.lower, each.observed, each.upper)]
+            ends = [end for end in values if end is not None and math.isfinite(end)]
             return round_marks([*ends, *beside, *[0.0] * self.is_difference])
         if self.rows[0].units.higher_is_better(self.rows[0].claim.metric):
             length = _axis_length(1 - min([*(each.lower for each in shown), *beside]))

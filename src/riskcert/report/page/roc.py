@@ -3,7 +3,8 @@
 import numpy as np
 
 from riskcert.certificate import Certificate
-from riskcert.certificate.metrics import CUT_OFF_RATES
+from riskcert.certificate.metrics import AUC, CUT_OFF_RATES
+from riskcert.report.withholding import Withholding
 
 
 def roc_band(certificate: Certificate) -> dict[str, str] | None:
@@ -16,11 +17,21 @@ def roc_band(certificate: Certificate) -> dict[str, str] | None:
     worst = _staircase(1 - specificity.lower, sensitivity.lower, rises_first=False)
     best = _staircase(1 - specificity.upper, sensitivity.upper, rises_first=True)
     found, cleared = (certificate.claim(rate).lower for rate in CUT_OFF_RATES)
+    seen = np.array([1 - specificity.observed, sensitivity.observed])
+    # Each step of the observed curve is a count of rows.
+    is_seen = np.isfinite(seen).all() and not Withholding(certificate).is_on
+    has_own = certificate.select(AUC.name)
     return {
-        "outline": _points(np.hstack([worst, best[:, ::-1]])),
-        "observed": _points(np.array([1 - specificity.observed, sensitivity.observed])),
-        "guaranteed": _points(np.array([[1 - cleared], [found]])),
+        "area": f"{_area(seen):.2f}" if is_seen and not has_own else "",
+        "outline": points(np.hstack([worst, best[:, ::-1]])),
+        "observed": points(seen) if is_seen else "",
+        "guaranteed": points(np.array([[1 - cleared], [found]])),
     }
+
+
+def _area(rates: np.ndarray) -> float:
+    x, y = (np.array([0.0, *values[::-1], 1.0]) for values in rates)
+    return float(np.diff(x) @ (y[1:] + y[:-1]) / 2)
 
 
 def _staircase(x: np.ndarray, y: np.ndarray, rises_first: bool) -> np.ndarray:
@@ -29,7 +40,7 @@ def _staircase(x: np.ndarray, y: np.ndarray, rises_first: bool) -> np.ndarray:
     return np.array([x[:-1], y[1:]] if rises_first else [x[1:], y[:-1]])
 
 
-def _points(rates: np.ndarray) -> str:
+def points(rates: np.ndarray) -> str:
     """SVG counts downward. A class with no rows has no observed rate."""
     known = rates[:, np.isfinite(rates).all(axis=0)]
     return " ".join(f"{100 * x:.2f},{100 - 100 * y:.2f}" for x, y in known.T.tolist())

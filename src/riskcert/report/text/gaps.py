@@ -17,9 +17,9 @@ _MOST_UNPROVED = 5
 class GapText:
     """Which gaps are proved, and how large the others could be."""
 
-    def __init__(self, certificate: Certificate) -> None:
+    def __init__(self, certificate: Certificate, gaps: list[Claim] | None = None) -> None:
         self._certificate, self._units = certificate, Units.of(certificate)
-        gaps = gap_claims(certificate)
+        gaps = gap_claims(certificate) if gaps is None else gaps
         self._proved = [gap for gap in gaps if least_size(gap)]
         self._others = gaps[len(self._proved) :]
 
@@ -29,9 +29,7 @@ class GapText:
         count = counted(len(self._proved), "gap")
         verb = "is" if len(self._proved) == 1 else "are"
         lines = [f"{phrases.opening(self._certificate)}, {count} between levels {verb} proved:"]
-        lines += [
-            f"  {self._finding(gap)} ({self._seen(gap)})" for gap in self._proved[:MOST_NAMED]
-        ]
+        lines += [f"  {self._finding(gap)} ({self.seen(gap)})" for gap in self._proved[:MOST_NAMED]]
         return lines + _more(len(self._proved) - MOST_NAMED, "smaller")
 
     def others(self) -> list[str]:
@@ -40,7 +38,7 @@ class GapText:
         lines = [f"{self._unproved} They could be as large as this:"]
         lines += [
             f"  {self._subject(gap)} where {slice_name(gap.slice)}, against "
-            f"{self._reference(gap)}: {self._units.span(gap)}{self._ratio(gap)}"
+            f"{self.reference(gap)}: {self._units.span(gap)}{self._ratio(gap)}"
             for gap in self._others[:_MOST_UNPROVED]
         ]
         return lines + _more(len(self._others) - _MOST_UNPROVED, "narrower")
@@ -55,7 +53,11 @@ class GapText:
         if self._others:
             widest = self._others[0]
             units = self._units.for_metric(widest.metric)
-            size = units.gap(greatest_size(widest) * units.width, ROUND_CEILING, sign="")
+            size = units.gap(
+                greatest_size(widest) * (1 if METRICS[widest.metric].scale else units.width),
+                ROUND_CEILING,
+                sign="",
+            )
             remarks.append(
                 f"{self._unproved} One could be as large as {size}{units.points}: that in the "
                 f"{self._subject(widest)} where {slice_name(widest.slice)}."
@@ -73,7 +75,7 @@ class GapText:
         name = phrases.subject(self._certificate, gap) if metric.needs_positive else name
         return name + f" of {gap.model!r}" * (len(self._certificate.models) > 1)
 
-    def _reference(self, gap: Claim) -> str:
+    def reference(self, gap: Claim) -> str:
         return slice_name(dict.fromkeys(gap.slice, gap.evidence["reference"]))
 
     def _finding(self, gap: Claim) -> str:
@@ -81,7 +83,7 @@ class GapText:
         least, most = sorted([abs(shown.lower), abs(shown.upper)])
         return (
             f"{self._subject(gap)} is {'higher' if shown.lower + shown.upper > 0 else 'lower'} "
-            f"where {slice_name(gap.slice)} than where {self._reference(gap)}, by "
+            f"where {slice_name(gap.slice)} than where {self.reference(gap)}, by "
             f"{units.gap(least, ROUND_FLOOR, sign='')} to "
             f"{units.gap(most, ROUND_CEILING, sign='')}{units.points}{self._ratio(gap)}"
         )
@@ -90,7 +92,7 @@ class GapText:
         ratio = ratio_beside(self._certificate, gap)
         return "" if ratio is None else f", a ratio of {self._units.span(ratio)}"
 
-    def _seen(self, gap: Claim) -> str:
+    def seen(self, gap: Claim) -> str:
         (own, n), (other, m) = observed_at(gap, "own"), observed_at(gap, "other")
         metric = METRICS[gap.metric].compared.name
         first, second = (

@@ -1,12 +1,11 @@
-"""What a reader needs beside claims on scores: the rule, the bins, and the mix of classes."""
+"""What a reader needs beside claims on scores: the rule, the bins, and the rows."""
 
 from collections.abc import Iterator
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import AUC, METRICS, POSITIVE_RATE
 from riskcert.certificate.records import ScoreRecord
-from riskcert.report.text.numbers import counted, percent
-from riskcert.report.text.phrases import capital, first_few, joined
+from riskcert.report.text.phrases import first_few, joined
 
 
 def score_sentences(certificate: Certificate) -> list[str]:
@@ -17,7 +16,13 @@ def score_sentences(certificate: Certificate) -> list[str]:
             "The Brier score is half the sum of squared errors over the classes, from 0 to 1. It "
             "depends on the mix of classes, and holds for new rows that are mixed like these."
         ]
-    return [*_rule(certificate, scores), *_bins(certificate), *_rows(certificate, scores)]
+    return [*_rule(certificate, scores), *_bins(certificate), *_rows(certificate)]
+
+
+def setting_sentences(certificate: Certificate) -> list[str]:
+    """Those of the sentences that count no rows."""
+    scores = certificate.record.scores
+    return [*_rule(certificate, scores), *_bins(certificate)] if scores else []
 
 
 def _rule(certificate: Certificate, scores: ScoreRecord) -> Iterator[str]:
@@ -49,22 +54,9 @@ def _bins(certificate: Certificate) -> Iterator[str]:
         )
 
 
-def _rows(certificate: Certificate, scores: ScoreRecord) -> Iterator[str]:
-    label, positives = certificate.record.positive_label, scores.positives or 0
-    rows = positives + (scores.negatives or 0)
+def _rows(certificate: Certificate) -> Iterator[str]:
     metrics = dict.fromkeys(METRICS[claim.metric] for claim in certificate.singles)
     names = {each: each.title.removesuffix(" in these bins") for each in metrics}
-    mixed = [
-        f"the {names[each]}" for each in metrics if each.reads == "probabilities" and not each.base
-    ]
-    if rows:
-        mix = f"Of the {counted(rows, 'row')} scored, {percent(positives / rows)} are {label!r}."
-        verb = "depends" if len(mixed) == 1 else "depend"
-        yield (
-            mix
-            + f" {capital(joined(mixed))} {verb} on the mix of classes, and would change with it."
-            * bool(mixed)
-        )
     if any(claim.metric == AUC.name and not claim.n for claim in certificate.singles):
         yield "An AUC compares rows of two classes, and here it has rows of at most one."
     if certificate.record.groups and (drawn := [f"the {names[m]}" for m in metrics if m.is_joint]):

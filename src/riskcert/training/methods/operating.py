@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from riskcert.auditing.confusion import at_cut_off
 from riskcert.auditing.threshold.band import roc_band
 from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import operating_point, rows_after_threshold
 from riskcert.certificate.metrics import CUT_OFF_RATES
+from riskcert.tabular.values import value_of
 from riskcert.training.goal import BAND_SHARE, Goal
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
@@ -43,7 +45,14 @@ def set_threshold(
     predicted = np.array([p if p in known else None for p in predictor.predict(rest.X)], object)
     claims = [*point.claims, *held_out_claims(rest, predicted, known, goal, candidates)]
     cut_off = point.record(goal.positive)
+    table = at_cut_off(None, value_of(goal.positive), is_positive, scores >= point.threshold)
     outcome = Outcome(
-        predictor, claims, training, certifying, families=list(band), operating_point=cut_off
+        predictor,
+        claims,
+        training,
+        certifying,
+        families=list(band),
+        operating_point=cut_off,
+        confusion=[table],
     )
     return with_score_claims(outcome, model, sample, goal)

@@ -1,0 +1,130 @@
+"""What a report leaves out so that it shows no count of fewer rows than the user allows.
+
+Counts stand in a few tables, where they can be withheld together. Sentences and charts keep only
+what is known to give none away, so a new sentence is left out until it is listed here.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from riskcert.certificate import Certificate, Claim
+from riskcert.certificate.assumptions import acceptances, assumptions
+from riskcert.certificate.metrics import METRICS
+from riskcert.report.gaps import gap_claims
+from riskcert.report.text.gaps import GapText
+from riskcert.report.text.headline import Headline, headline
+from riskcert.report.text.labels import cost_sentences
+from riskcert.report.text.scores import setting_sentences
+from riskcert.report.text.threshold import rule_sentences
+
+WITHHELD = "withheld"
+# A sentence that states a cut-off, whose figure is no count.
+_RULE = re.compile(r"(Predict|Answer) ")
+# A quoted name, which stays; or a number that is no part of a word or a date.
+_FIGURE = re.compile(
+    r"""(?<!\w)('.*?'|".*?")(?!\w)|(?<![\w.:/-])\d+(?:,\d{3})*(\.\d+)?(%?)(?![\w/]|[.:-]\d)"""
+)
+
+
+@dataclass(frozen=True)
+class Withholding:
+    """With no ``min_count`` on the certificate's cover, it lets everything through."""
+
+    certificate: Certificate
+
+    @property
+    def least(self) -> int:
+        return self.certificate.record.cover.min_count
+
+    @property
+    def is_on(self) -> bool:
+        return self.least > 1
+
+    def any_small(self, *counts: int) -> bool:
+        return any(0 < count < self.least for count in counts)
+
+    @cached_property
+    def hides_totals(self) -> bool:
+        """Whether the confusion table, the classes and all observed values go. They are linked."""
+        return self.is_on and self.any_small(*self._totals())
+
+    def _totals(self) -> Iterator[int]:
+        record = self.certificate.record
+        for claim in (claim for claim in self.certificate.singles if not claim.slice):
+            errors = claim.evidence.get("errors", 0)
+            yield from (claim.n, errors, claim.n - errors)
+        if record.scores:
+            yield from (record.scores.positives or 0, record.scores.negatives or 0)
+        if record.trivial:
+            yield from (record.trivial.errors, record.trivial.n - record.trivial.errors)
+        if record.sample:
+            roles = (record.rows.training, record.rows.certifying, record.rows.kept)
+            sizes = [len(rows or ()) for rows in roles]
+            yield from (*sizes, *(record.sample.rows - size for size in sizes), record.groups or 0)
+            yield record.period.left_out if record.period else 0
+        if judge := getattr(record, "judge", None):
+            yield from (judge.labelled, judge.judged)
+        if counts := record.counts:
+            yield from counts.classes.values()
+            for table in counts.confusion:
+                for label, line in table.counts.items():
+                    yield from (*line, counts.classes.get(label, 0) - sum(line))
+
+    def parts(self, counts: Mapping[str, int]) -> dict[str, int | None]:
+        """Parts of a known total. The next smallest go too, until subtraction tells nothing."""
+        hidden = [name for name, count in counts.items() if self.any_small(count)]
+        for name in sorted(counts.keys() - set(hidden), key=lambda name: (counts[name], name)):
+            total = sum(map(counts.__getitem__, hidden))
+            if hidden and (len(hidden) < 2 or total < self.least):
+                hidden.append(name)
+        return {name: None if name in hidden else count for name, count in counts.items()}
+
+    def allows(self, claim: Claim) -> bool:
+        """Even the bounds on a slice of a few rows say too much of them."""
+        other = claim.evidence["other"]["n"] if METRICS[claim.metric].gap_in else 0
+        return not claim.slice or not self.any_small(claim.n, other)
+
+    def shows_observed(self, claim: Claim) -> bool:
+        """A part's rate times its size is a count, and the overall one less it is another."""
+        is_part = bool(claim.slice) or METRICS[claim.metric].base is not None
+        return not (self.hides_totals or (self.is_on and is_part))
+
+    def headline(self) -> Headline:
+        head, certificate = headline(self.certificate), self.certificate
+        if not self.is_on:
+            return head
+        gaps = GapText(certificate, list(filter(self.allows, gap_claims(certificate))))
+        settings = [*setting_sentences(certificate), *cost_sentences(certificate)]
+        notes = [note if note in settings else _masked(note) for note in head.notes]
+        rules = [s if _RULE.match(s) else _masked(s) for s in rule_sentences(certificate)]
+        return replace(
+            head,
+            alarm=head.alarm and _masked(head.alarm, whole_only=True),
+            cautions=[each._replace(sentence=_masked(each.sentence)) for each in head.cautions],
+            remarks=[*rules, *gaps.remarks()],
+            notes=[*notes, self._notice()],
+            verdicts=[],
+        )
+
+    def assumptions(self) -> list[str]:
+        """What the user accepted may quote the counts that a check stopped on."""
+        accepted = acceptances(self.certificate) if self.is_on else []
+        return [_masked(s) if s in accepted else s for s in assumptions(self.certificate)]
+
+    def _notice(self) -> str:
+        observed = "all observed values" if self.hides_totals else "what was observed on slices"
+        return (
+            f"Counts below {self.least:,} are withheld here, along with the counts that would give "
+            f"them away, {observed}, and slices that small. The bounds are computed from all "
+            "counts, and certificate.json still holds them."
+        )
+
+
+def _masked(sentence: str, whole_only: bool = False) -> str:
+    def mask(found: re.Match[str]) -> str:
+        stays = found[1] or (whole_only and (found[2] or found[3]))
+        return found[0] if stays else f"[{WITHHELD}]"
+
+    return _FIGURE.sub(mask, sentence)
