@@ -18,6 +18,7 @@ from _peers import peer_python
 from scipy import stats
 
 from riskcert import audit, bounds
+from riskcert.certificate.shares import WHOLE
 
 DELTA, RESAMPLES = 0.05, 1999
 LABELLED, JUDGED = 300, 10_000
@@ -166,6 +167,39 @@ def aucs(samples):
         print(f"| {auc} | {m} | {n:,} | {cells} | {margin(ours) / margin(peers[0]):.2f} |")
 
 
+def two_rates(samples, rows=1000, rates=(0.1, 0.15)):
+    """One minus the balanced accuracy of two classes, and the gap in error between two levels."""
+    print("\n| Claim | riskcert | Wald | Bootstrap | Ratio to Wald | Default settings |")
+    print("|---|---:|---:|---:|---:|---:|")
+    second = np.arange(2 * rows) >= rows
+    for name, weights in {"Balanced accuracy": (0.5, 0.5), "Gap": (-1, 1)}.items():
+        rng, results = np.random.default_rng(0), []
+        for _ in range(samples):
+            wrong = rng.random(2 * rows) < np.repeat(rates, rows)
+            if name == "Gap":
+                certificate = audit(losses=wrong, slices={"site": second}, reference=False)
+                (claim,) = certificate.select("error_gap")
+                alone = claim.proved_at(2 * DELTA, WHOLE)
+                ours = [(each.observed, each.upper) for each in (alone, claim)]
+            else:
+                certificate = audit(second, second ^ wrong, claims="balanced_accuracy")
+                (claim,) = certificate.claims
+                ours = [(1 - claim.observed, 1 - claim.lower)] * 2
+            seen = wrong.reshape(2, rows).mean(axis=1)
+            spread = np.sqrt(np.square(weights) @ (seen * (1 - seen)) / rows)
+            resampled = rng.binomial(rows, seen, (RESAMPLES, 2)) @ weights / rows
+            ends = (
+                seen @ weights + stats.norm.isf(DELTA) * spread,
+                np.quantile(resampled, 1 - DELTA),
+            )
+            results.append([*ours, *((seen @ weights, end) for end in ends)])
+        ours, default, *peers = np.swapaxes(results, 0, 1)
+        cells = " | ".join(cell(each, np.dot(rates, weights)) for each in (ours, *peers))
+        print(
+            f"| {name} | {cells} | {margin(ours) / margin(peers[0]):.2f} | {margin(default):.4f} |"
+        )
+
+
 def score_times(rows=10**7):
     rng = np.random.default_rng(0)
     scores = rng.random(rows)
@@ -200,7 +234,12 @@ def main():
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--peer", help="a Python that can import ppi_py")
     parser.add_argument("--scores", action="store_true", help="only the claims on scores")
+    parser.add_argument("--labels", action="store_true", help="only balanced accuracy and a gap")
     options = parser.parse_args()
+    if not options.scores:
+        two_rates(options.samples)
+    if options.labels:
+        return
     aucs(options.samples)
     score_times()
     if options.scores:

@@ -15,14 +15,21 @@ GROUPS = RNG.integers(0, 120, 400)
 
 def certified_and_audited(name, groups=None):
     settings = {"claims": [name], "positive": "dog"}
+    settings["cost"] = [[0, 1, 2], [3, 0, 4], [5, 6, 0]] if name == "cost" else None
     model = CertifiedClassifier(LogisticRegression(), **settings).fit(X, Y, groups)
     rows = model.certificate_.provenance["rows"]["certifying"]
     own = None if groups is None else groups[rows]
     return model.certificate_, audit(Y[rows], model.predict(X[rows]), groups=own, **settings)
 
 
-@pytest.mark.parametrize("groups", [None, GROUPS], ids=["rows", "groups"])
-@pytest.mark.parametrize("name", askable())
+ON_LABELS = {name: metric for name, metric in askable().items() if not metric.needs_scores}
+
+
+@pytest.mark.parametrize(
+    ("name", "groups"),
+    [(name, None) for name in ON_LABELS]
+    + [(name, GROUPS) for name, metric in ON_LABELS.items() if not metric.from_counts],
+)
 def test_certify_and_audit_count_alike(name, groups):
     ours, theirs = (each.select(name) for each in certified_and_audited(name, groups))
     assert ours
@@ -71,8 +78,12 @@ def test_select_finds_claims_however_they_are_held(grouped):
     check(lambda c: c.metric == "class_error" and c.model == "fair", "per_class", model="fair")
     check(lambda c: c.metric == "paired", "paired", slice={})
     both = {"kind": "9", "site": "north"}
-    check(lambda c: c.slice == both, "error", slice={"kind": 9, "site": "north"})
-    check(lambda c: [*c.slice] == ["site"], "error", slice={"site": ...})
+    check(
+        lambda c: c.metric == "error" and c.slice == both,
+        "error",
+        slice={"kind": 9, "site": "north"},
+    )
+    check(lambda c: c.metric == "error" and [*c.slice] == ["site"], "error", slice={"site": ...})
     assert certificate.select("error", slice={"site": "moon"}) == []
     with pytest.raises(ValueError, match="Unknown metric"):
         certificate.select("luck")

@@ -337,7 +337,8 @@ def _gaps(certificate: "Certificate") -> Faults:
 
 def _is_between(gap: Claim, own: Claim, other: Claim | None) -> bool:
     def counts(evidence: Mapping[str, Any]) -> list[float]:
-        return [evidence["n"], evidence.get("errors", evidence.get("total", math.nan))]
+        sizes = [evidence.get(name, 0) for name in ("n", "rarer", "bins")]
+        return [*sizes, evidence.get("errors", evidence.get("total", math.nan))]
 
     stated = [counts(gap.evidence["own"]), counts(gap.evidence["other"])]
     return other is not None and np.allclose(

@@ -96,6 +96,12 @@ class Family:
         """Each claim's summed loss."""
         return self.evidence["errors" if "errors" in find_theorem(self.theorem).fields else "total"]
 
+    @cached_property
+    def scale(self) -> float:
+        """How many of the user's units a loss of 1 stands for."""
+        first = {name: column.item(0) for name, column in self.evidence.items() if column.size}
+        return find_metric(self.metric).scale_in(first)
+
     @property
     def name(self) -> str:
         """The claims' subject in a few words, for messages."""
@@ -112,17 +118,18 @@ class Family:
         """The observed metric of each claim; NaN where it has no rows."""
         with np.errstate(invalid="ignore", divide="ignore"):
             loss = self.losses / self.n
-        return find_metric(self.metric).value(loss)
+        return find_metric(self.metric).value(loss) * self.scale
 
     def claim_at(self, index: int) -> Claim:
         evidence = {name: column.item(index) for name, column in self.evidence.items()}
         entry = find_theorem(self.theorem)
         part = float(self.parts[index])
+        observed = observed_metric(self.metric, entry.observed(**entry.arguments(evidence)))
         return Claim(
             metric=self.metric,
             lower=float(self.lower[index]),
             upper=float(self.upper[index]),
-            observed=observed_metric(self.metric, entry.observed(**entry.arguments(evidence))),
+            observed=observed and observed * self.scale,
             n=evidence["n"],
             delta=self.delta * part,
             share=self.share * Fraction(part),
@@ -137,7 +144,8 @@ class Family:
         """The claims that the same evidence gives for this share of this delta."""
         family = replace(self, share=share, delta=delta_for(delta, share))
         lower, upper = family._proven()
-        return replace(family, lower=0.0 - _round_up(-lower), upper=_round_up(upper))
+        lower, upper = 0.0 - _round_up(-lower), _round_up(upper)
+        return replace(family, lower=lower * self.scale, upper=upper * self.scale)
 
     def verify(self, delta: float) -> None:
         """Recompute every claim, given the certificate's delta."""
@@ -146,13 +154,12 @@ class Family:
             raise CertificateError(f"{subject} states a delta that is not its share {self.share}.")
         try:
             lower, upper = self._proven()
+            stated = self.lower / self.scale, self.upper / self.scale
         except FormatError:
             raise
         except (ValueError, ArithmeticError) as error:
             raise CertificateError(f"{subject} has bad evidence. {error}") from error
-        wrong = np.flatnonzero(
-            ~agrees(self.metric, (self.lower, self.upper), (lower, upper), 2 / _GRID)
-        )
+        wrong = np.flatnonzero(~agrees(self.metric, stated, (lower, upper), 2 / _GRID))
         if len(wrong):
             first = int(wrong[0])
             claim = self.claim_at(first)

@@ -3,34 +3,43 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import TextIO
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import ERROR, METRICS, asked_metrics, metric_of_claim
+from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.requests import AuditRequest
 from riskcert.cli.terminal import complain, say
 from riskcert.report.text.comparison import ComparisonText
 from riskcert.report.text.phrases import first_few, slice_name, why_no_difference
-from riskcert.report.units import Units
+from riskcert.report.units import Units, ratio
 from riskcert.report.verdicts import check_margin, recorded_margin
+
+# The name by which a gate asks for a mean score, which a certificate holds as an error.
+_SCORE = "score"
 
 
 @dataclass(frozen=True)
 class Gate:
-    """Every model's loss must be at most ``limit``, or its rate or score at least that."""
+    """Every model's loss must be at most ``limit``, or its rate or score at least that.
+
+    ``named`` is what the user wrote before the limit, if anything.
+    """
 
     metric: str
     limit: float
+    named: str = ""
 
     def misses(self, certificate: Certificate) -> dict[str | None, str]:
         """For each model that does not pass, what is proved of it instead."""
         if METRICS[self.metric].gap_in:
             return self._gaps_too_large(certificate)
         kind, misses, bounds = METRICS[self.metric], {}, defaultdict(list)
-        units = Units.of_limits(certificate).for_metric(self.metric)
+        units = self._units(certificate).for_metric(self.metric)
         written = units
+        figure = ratio if kind.is_ratio else None
         rises, (least, most) = units.higher_is_better(self.metric), units.limits
         for claim in certificate.select(self.metric, slice=None if kind.per_class else {}):
             # An audit also lists classes that were only predicted, and a threshold has a band.
@@ -41,23 +50,57 @@ class Gate:
         for model in certificate.models or [None]:
             if rises:
                 proven = min(bounds[model], default=least)
-                met, shown = proven >= self.limit, f"at least {written.number(proven, ROUND_FLOOR)}"
+                met, shown = (
+                    proven >= self.limit,
+                    f"at least {(figure or written.number)(proven, ROUND_FLOOR)}",
+                )
             else:
                 proven = max(bounds[model], default=most)
                 met, shown = (
                     proven <= self.limit,
-                    f"at most {written.number(proven, ROUND_CEILING)}",
+                    f"at most {(figure or written.number)(proven, ROUND_CEILING)}",
                 )
             if not met:
                 owner = "" if model is None else f" of {model!r}"
                 misses[model] = f"the {units.title(self.metric)}{owner} is {shown}"
         return misses
 
+    def _units(self, certificate: Certificate) -> Units:
+        units = Units.of_limits(certificate)
+        if self.named == ERROR.name and units.is_score:
+            raise ValueError(
+                f"This audit speaks of the {units.measure}, where higher is better, so it has no "
+                f"gate error={self.limit:g}. Give the least {units.measure}, as a number alone."
+            )
+        if self.named != _SCORE:
+            return units
+        if not _was_given_scores(certificate):
+            raise ValueError(
+                f"score={self.limit:g} is for an audit of --correct. Here lower is better, so give "
+                f"the greatest {units.measure}, as a number alone."
+            )
+        return Units("correct", units.range)
+
+    def doubt(self, certificate: Certificate) -> str | None:
+        """What to say of a bare limit that is met as an error, but would be missed as a score."""
+        if self.named or not _was_given_scores(certificate):
+            return None
+        if (
+            replace(self, named=_SCORE).misses(certificate).keys()
+            <= self.misses(certificate).keys()
+        ):
+            return None
+        return (
+            f"An error of at most {self.limit:g} is proved, but no mean score of at least "
+            f"{self.limit:g}. Say which is required: score={self.limit:g} or error={self.limit:g}."
+        )
+
     def _gaps_too_large(self, certificate: Certificate) -> dict[str | None, str]:
         """Every gap must lie within the limit either way, and a ratio within it and its inverse."""
         kind, units, misses = METRICS[self.metric], Units.of_limits(certificate), {}
         claims = certificate.select(self.metric)
-        slicing = next((f.slicing for f in certificate.families if f.metric == ERROR.name), None)
+        sliced = (f.slicing for f in certificate.families if not METRICS[f.metric].per_class)
+        slicing = next(filter(None, sliced), None)
         columns = zip(slicing.columns, slicing.levels, strict=True) if slicing else ()
         covered = {column for claim in claims for column in claim.slice}
         lacking = [name for name, levels in columns if levels[1:] and name not in covered]
@@ -79,10 +122,19 @@ class Gate:
         return misses
 
 
+def _was_given_scores(certificate: Certificate) -> bool:
+    return isinstance(record := certificate.record, AuditRecord) and bool(record.request.correct)
+
+
 def gates_pass(
-    certificate: Certificate, gates: Iterable[Gate], any_of: Sequence[Gate], file: TextIO | None
+    certificate: Certificate, gates: Sequence[Gate], any_of: Sequence[Gate], file: TextIO | None
 ) -> bool:
     """Tell whether every model passes `gates` and one model all of `any_of`, and say why not."""
+    for doubt in filter(None, (gate.doubt(certificate) for gate in (*gates, *any_of))):
+        # The summary of right and wrong marks speaks of the error, as the gate does.
+        if Units.of(certificate).is_score:
+            raise ValueError(doubt)
+        complain(doubt)
     faults = [f"Requirement missed: {why}." for why in _reasons(certificate, gates)]
     failing = {model for gate in any_of for model in gate.misses(certificate)}
     passing = [repr(model) for model in certificate.models if model not in failing]
@@ -118,6 +170,11 @@ def check_margin_gate(request: AuditRequest) -> None:
         raise ValueError("--margin needs --baseline NAME, the model to compare the others with.")
     check_margin(request.margin, Units(range=request.limits))
     for metric in () if request.measure else asked_metrics(request.claims):
+        if metric.scale:
+            raise ValueError(
+                f"--margin cannot cover the {metric.title}, which has units of its own. Leave it "
+                f"out and read the difference, or gate with --require {metric.name}=LIMIT."
+            )
         if metric.difference is None:
             raise ValueError(
                 f"--margin cannot cover the {metric.title}: {why_no_difference(metric)}. Leave out "
@@ -147,8 +204,8 @@ def parse_gates(
 def _gate(
     option: str, text: str, claims: Sequence[str], limits: tuple[float, float] | None
 ) -> Gate:
-    name, _, number = text.rpartition("=")
-    name = name or "error"
+    named, _, number = text.rpartition("=")
+    name = ERROR.name if named in ("", _SCORE) else named
     try:
         limit = float(number)
     except ValueError:
@@ -161,7 +218,9 @@ def _gate(
             f"With --range, {option} takes a number from {limits[0]:g} to {limits[1]:g}: the least "
             f"mean score, or the greatest mean loss; got {text!r}."
         )
-    has_units = name in METRICS and METRICS[name].scale is not None
+    has_units = name in METRICS and (
+        METRICS[name].scale or (METRICS[name].from_counts and METRICS[name].is_ratio)
+    )
     if not limits and not 0 <= limit <= (math.inf if has_units else 1):
         raise ValueError(
             f"{option} takes a number from 0 to 1, as in 0.1 or sensitivity=0.9; got {text!r}."
@@ -171,4 +230,4 @@ def _gate(
             f"{option} {text} needs a claim on {name}, but this run claims only "
             f"{', '.join(claims)}. Add it with --claim."
         )
-    return Gate(metric_of_claim(name), limit)
+    return Gate(metric_of_claim(name), limit, named)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from riskcert import bounds
+from riskcert.cli._plan_labels import plan_labels
 from riskcert.cli._plan_scores import plan_scores
 from riskcert.cli.options import Delta, Json
 from riskcert.cli.output import print_json
@@ -19,12 +20,17 @@ _TYPICAL_PARTS = (0.25, 0.5, 0.75)
 # Rows of a table for each test row. With too few rows to measure a learning curve, certify tests
 # on 45% of them, or on 55% for a threshold; with more it weighs the split against the bound.
 _TABLE_FOR_BOUND, _TABLE_FOR_SENSITIVITY = 2.5, 2
+_WORDS_OF_RATE = {
+    "sensitivity": ("positive", "missed", "lowest", "rise", "specificity"),
+    "specificity": ("negative", "flagged", "highest", "fall", "sensitivity"),
+}
 
 
 def plan(
     *,
     bound: float | None = None,
     sensitivity: float | None = None,
+    specificity: float | None = None,
     prevalence: float | None = None,
     expected_error: float = 0.0,
     margin: float | None = None,
@@ -38,6 +44,10 @@ def plan(
     auc: float | None = None,
     brier: float | None = None,
     calibration: float | None = None,
+    f1: Annotated[float | None, Parameter(name="--f1")] = None,
+    balanced_accuracy: float | None = None,
+    mean_cost: float | None = None,
+    highest_cost: float | None = None,
     expected: float | None = None,
     power: float = 0.8,
     delta: Delta = 0.05,
@@ -53,10 +63,12 @@ def plan(
         The error bound to certify, such as 0.05.
     sensitivity
         The sensitivity to guarantee, such as 0.9.
+    specificity
+        The specificity to guarantee.
     prevalence
-        The share of rows that are positive; goes with --sensitivity.
+        The share of rows that are positive; goes with --sensitivity or --specificity.
     expected_error
-        The model's true error rate, as you guess it. With --sensitivity: its miss rate.
+        The model's true error rate, as you guess it. With a rate to guarantee: its miss rate.
     margin
         Plan an audit that proves a candidate no worse than its baseline by more than this.
     disagreement
@@ -79,16 +91,38 @@ def plan(
         The Brier score to prove. It goes with --expected.
     calibration
         The calibration error to prove, in ten bins. It goes with --expected.
+    f1
+        The F1 to prove. It goes with --expected and --prevalence.
+    balanced_accuracy
+        The balanced accuracy to prove, of two classes. It goes with --expected and --prevalence.
+    mean_cost
+        The mean cost to prove. It goes with --expected and --highest-cost.
+    highest_cost
+        The highest entry of the cost matrix.
     expected
-        The true AUC, Brier score or calibration error, as you guess it.
+        The true value of the metric to prove, as you guess it.
     power
         The wanted chance that the study reaches its goal.
     """
+    on_labels = {"f1": f1, "balanced_accuracy": balanced_accuracy, "cost": mean_cost}
+    rivals = bound, sensitivity, margin, variables, auc, brier, calibration
+    if asked_goals := [(name, goal) for name, goal in on_labels.items() if goal is not None]:
+        if asked_goals[1:] or any(other is not None for other in (*rivals, specificity)):
+            raise ValueError("Plan one goal at a time.")
+        guesses = {"expected": expected, "prevalence": prevalence, "highest_cost": highest_cost}
+        return plan_labels(*asked_goals[0], guesses, {"power": power, "delta": delta}, json)
+    if highest_cost is not None:
+        raise ValueError("--highest-cost goes with --mean-cost.")
+    if specificity is not None:
+        if any(other is not None for other in (*rivals, expected, disagreement, sd, range)):
+            raise ValueError("Plan one goal at a time. --specificity goes with --prevalence.")
+        guess = {"prevalence": prevalence, "expected_error": expected_error}
+        return _plan_specificity(specificity, guess | {"power": power, "delta": delta}, json)
     on_scores = {"auc": auc, "brier": brier, "calibration": calibration}
     goals = {name: goal for name, goal in on_scores.items() if goal is not None}
     if goals or expected is not None:
         if any(other is not None for other in (bound, sensitivity, margin, variables)):
-            raise ValueError("Plan one goal at a time. --expected is for a claim on scores.")
+            raise ValueError("Plan one goal at a time. --expected goes with a metric, as in --auc.")
         return plan_scores(goals, expected, prevalence, {"power": power, "delta": delta}, json)
     if variables is not None:
         others = sensitivity, prevalence, margin, disagreement, sd, range
@@ -130,12 +164,33 @@ def plan(
     if json:
         print_json({**asdict(result), "table_rows": table_rows, "request": asked})
     else:
-        guide = (
-            "Test rows are for a model that you already have. riskcert certify also trains one: in "
-            f"place of {counted(result.rows, 'test row')}, give it a table of about {table_rows:,}."
-        )
-        say_sentences([*sentences, guide])
+        say_sentences([*sentences, _table_guide(result.rows, table_rows)])
     return 0
+
+
+def _plan_specificity(level: float, asked: dict[str, Any], as_json: bool) -> int:
+    """A specificity is the sensitivity for the negative rows."""
+    if not (0 < level < 1 and 0 < (asked["prevalence"] or 0) < 1):
+        raise ValueError(
+            "--specificity needs --prevalence, the share of rows that are positive. Give both from "
+            "0 to 1, as in --specificity 0.9 --prevalence 0.15."
+        )
+    result = bounds.plan_sensitivity(level, **asked | {"prevalence": 1 - asked["prevalence"]})
+    table_rows = _TABLE_FOR_SENSITIVITY * result.rows
+    if as_json:
+        found = {key.replace("positives", "negatives"): n for key, n in asdict(result).items()}
+        print_json({**found, "table_rows": table_rows, "request": {"specificity": level, **asked}})
+        return 0
+    sentences = _sensitivity_sentences(result, level, **asked, rate="specificity")
+    say_sentences([*sentences, _table_guide(result.rows, table_rows)])
+    return 0
+
+
+def _table_guide(rows: int, table_rows: int) -> str:
+    return (
+        "Test rows are for a model that you already have. riskcert certify also trains one: in "
+        f"place of {counted(rows, 'test row')}, give it a table of about {table_rows:,}."
+    )
 
 
 def _plan_decision(asked: dict[str, Any], as_json: bool) -> int:
@@ -227,17 +282,19 @@ def _sensitivity_sentences(
     expected_error: float,
     power: float,
     delta: float,
+    rate: str = "sensitivity",
 ) -> list[str]:
+    kind, miss, end, move, other = _WORDS_OF_RATE[rate]
     sentences = [
-        f"{counted(result.rows, 'test row')} can guarantee a sensitivity of "
+        f"{counted(result.rows, 'test row')} can guarantee a {rate} of "
         f"{as_given(sensitivity)} with {confidence(delta)} confidence, if {as_given(prevalence)} "
         f"of rows are positive. The chance of success is at least {as_given(power)}.",
-        f"That takes {counted(result.positives, 'positive row')}, of which "
-        f"{result.allowed_misses:,} may be missed.",
+        f"That takes {counted(result.positives, f'{kind} row')}, of which "
+        f"{result.allowed_misses:,} may be {miss}.",
     ]
     if expected_error == 0:
         sentences.append(
-            "With so few, the threshold lies at the lowest positive score. More positive rows "
-            "let it rise, which improves the specificity."
+            f"With so few, the threshold lies at the {end} {kind} score. More {kind} rows "
+            f"let it {move}, which improves the {other}."
         )
     return sentences

@@ -9,7 +9,12 @@ def gap_claims(certificate: Certificate) -> list[Claim]:
     """The gaps that are proved, the largest first; then the others, by how large they could be."""
     found = [c for c in certificate.singles if METRICS[c.metric].gap_in]
     signed = [claim for claim in found if METRICS[claim.metric].is_signed]
-    return sorted(signed, key=lambda c: (-least_size(c), -greatest_size(c)))
+
+    def order(gap: Claim) -> tuple[float, float]:
+        scale = METRICS[gap.metric].scale_in(gap.evidence)
+        return -least_size(gap) / scale, -greatest_size(gap) / scale
+
+    return sorted(signed, key=order)
 
 
 def least_size(gap: Claim) -> float:

@@ -1,16 +1,24 @@
 """Claims in the user's own units. A certificate holds them for the loss scaled to 0 to 1."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import CLASS_ERROR, ERROR, METRICS, Side
+from riskcert.certificate.metrics import (
+    AT_A_PREVALENCE,
+    CLASS_ERROR,
+    COST,
+    ERROR,
+    F1,
+    METRICS,
+    Side,
+)
 from riskcert.certificate.records import AuditRecord
-from riskcert.report.text.numbers import rounded
+from riskcert.report.text.numbers import as_given, rounded
 
 _MEASURES = {None: "error", "losses": "mean loss", "correct": "mean score"}
 _MIRRORED: dict[Side, Side] = {"upper": "lower", "lower": "upper", "both": "both"}
@@ -42,13 +50,17 @@ class Units:
     """What an audit was ``given``, "losses" or "correct" scores, and their ``range``.
 
     By default these are plain errors and rates, which are shown as percentages. ``own_name``
-    replaces the word "error" for a decision, or for a user's own loss.
+    replaces the word "error" for a decision, or for a user's own loss. A ``prevalence`` is the
+    stated one, and F1 is the mean over the classes unless the run ``has_positive``.
     """
 
     given: str | None = None
     range: tuple[float, float] | None = None
     own_name: str | None = None
     is_share: bool = False
+    prevalence: float | None = None
+    highest_cost: float = 1.0
+    has_positive: bool = True
 
     @classmethod
     def of(cls, certificate: Certificate) -> Self:
@@ -59,13 +71,21 @@ class Units:
             return cls(own_name="mean loss")
         if isinstance(record, AuditRecord) and (measure := record.measure):
             return cls(measure.given, measure.range, measure.title, measure.given == "correct")
-        return cls(record.fractional, record.range) if isinstance(record, AuditRecord) else cls()
+        given = (
+            (record.fractional, record.range) if isinstance(record, AuditRecord) else (None, None)
+        )
+        return cls(
+            *given,
+            prevalence=record.terms.prevalence,
+            highest_cost=record.terms.highest_cost,
+            has_positive=record.positive_label is not None,
+        )
 
     @classmethod
     def of_limits(cls, certificate: Certificate) -> Self:
         """Those of ``--require`` and ``--table``, which speak of the loss unless it has a range."""
         units = cls.of(certificate)
-        return units if units.range else cls(own_name=units.own_name)
+        return units if units.range else replace(units, given=None, is_share=False)
 
     @classmethod
     def of_page(cls, certificate: Certificate) -> Self:
@@ -76,6 +96,8 @@ class Units:
 
     def for_metric(self, metric: str) -> "Units":
         """Only a mean of the given values has their units. A rate keeps its own."""
+        if METRICS[metric].compared is COST:
+            return Units("losses", (0.0, self.highest_cost), COST.title)
         if METRICS[metric].compared.needs_scores:
             # An AUC or a Brier score is written as 0.731, and never as a percentage.
             return Units("losses", (0.0, 1.0), ERROR.title)
@@ -90,7 +112,13 @@ class Units:
 
     @property
     def measure(self) -> str:
-        return self.own_name or _MEASURES[self.given]
+        return self.own_name or _MEASURES[self.given] + self.at_prevalence(ERROR.name)
+
+    def at_prevalence(self, metric: str) -> str:
+        """What follows the name of a metric that is bounded at a stated prevalence."""
+        if self.prevalence is None or metric not in AT_A_PREVALENCE:
+            return ""
+        return f" (at a prevalence of {as_given(self.prevalence)})"
 
     @property
     def is_percent(self) -> bool:
@@ -128,6 +156,10 @@ class Units:
     def title(self, metric: str) -> str:
         """A metric's name in these terms. A difference has that of the metric that it compares."""
         title = METRICS[metric].compared.title
+        if title == F1.title and not self.has_positive:
+            return f"macro {title}"
+        if metric != ERROR.name:
+            title += self.at_prevalence(metric)
         return title.replace(ERROR.title, self.for_metric(metric).measure)
 
     def convert(self, claim: Claim) -> Interval:
@@ -140,7 +172,7 @@ class Units:
 
     def convert_columns(self, metric: str, lower: Any, observed: Any, upper: Any) -> Any:
         """The same three numbers, or arrays of them, in these units."""
-        if self.for_metric(metric).given is None:
+        if self.for_metric(metric).given is None or METRICS[metric].scale:
             return lower, observed, upper
         least, most = self.limits
         start, slope = (most, -self.width) if self.is_score else (least, self.width)

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from riskcert.certificate import Claim
 from riskcert.certificate.evidence import evidence
-from riskcert.certificate.metrics import CLASS_COLUMN, Answers, Metric
+from riskcert.certificate.metrics import CLASS_COLUMN, COST, Answers, Metric
 from riskcert.certificate.shares import WHOLE
 from riskcert.certificate.theorems.periods import period_evidence
 from riskcert.tabular.values import short_names, value_of
 from riskcert.training.goal import Goal
+from riskcert.training.label_claims import counted_evidence, scaled_costs
 from riskcert.training.split.sample import Rows
 
 Mask = NDArray[np.bool_]
@@ -82,6 +83,15 @@ def held_out_claims(
     """
     for metric, share in goal.shares.items():
         if metric.needs_scores:
+            continue
+        if goal.terms.from_counts(metric):
+            proof = counted_evidence(metric, rows.y, predicted, classes, goal)
+            yield Claim.prove(metric.name, *proof, delta=goal.delta, share=share)
+            continue
+        if metric is COST:
+            by, fields = evidence(scaled_costs(goal.terms, rows.y, predicted), rows.groups)
+            fields |= goal.terms.scale(metric)
+            yield Claim.prove(metric.name, by, fields, delta=goal.delta, share=share)
             continue
         for scored in scored_claims(metric, rows.y, predicted, goal.positive, classes):
             groups = None if rows.groups is None else rows.groups[scored.about]

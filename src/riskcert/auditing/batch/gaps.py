@@ -14,6 +14,7 @@ from riskcert.auditing.batch.slices import MISSING_LEVEL, MOST_GAP_LEVELS
 from riskcert.certificate import Claim
 from riskcert.certificate.metrics import Metric
 from riskcert.certificate.plans import part_of_level
+from riskcert.certificate.theorems.classes import BALANCED, BALANCED_GAP
 from riskcert.certificate.theorems.gaps import GAP, RATIO
 from riskcert.tabular.cells import as_numbers
 from riskcert.tabular.frames import listing
@@ -99,7 +100,8 @@ class Gaps:
     def _claims(self, metric: Metric, column: int, parts: int) -> Iterator[Claim]:
         prover, (levels, reference) = self.prover, self._columns[column]
         others = prover.proofs(metric, column, reference)
-        described = {"apart": (levels.cap or 1) == 1, "reference": levels.names[reference]}
+        # That no group in the sample is at two levels does not show that none can be.
+        described = {"apart": levels.cap is None, "reference": levels.names[reference]}
         described |= {} if levels.cap is None else {"most_levels": levels.cap}
         for level in (level for level in levels.names if level != reference):
             owns = prover.proofs(metric, column, level)
@@ -111,7 +113,9 @@ class Gaps:
                 for gap in metric.gaps:
                     yield Claim.prove(
                         gap.name,
-                        (RATIO if gap.is_ratio else GAP).name,
+                        (
+                            RATIO if gap.is_ratio else BALANCED_GAP if by == BALANCED.name else GAP
+                        ).name,
                         {"by": by, "own": own, "other": other, "n": own["n"], **described, **scale},
                         delta=prover.question.delta,
                         share=prover.shares.gaps * part / parts,

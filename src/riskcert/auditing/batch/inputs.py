@@ -1,6 +1,7 @@
 """Bounds on given predictions that hold together, so that one may choose after looking."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -17,17 +18,22 @@ from riskcert.auditing.batch.question import (
     checked_range,
     cut_points,
     reference_levels,
+    usual_claims,
 )
 from riskcert.auditing.batch.repeats import check_batch
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.tally import tally
 from riskcert.auditing.judged.correction import JudgedAudit
-from riskcert.auditing.scores.rule import check_paired, default_claims
+from riskcert.auditing.own_model.fitted import answers_of, columns_to_check
+from riskcert.auditing.own_model.naming import with_named_file
+from riskcert.auditing.scores.rule import check_paired
 from riskcert.certificate import Certificate
 from riskcert.certificate.numeric import Measure
+from riskcert.certificate.terms import with_cost
 from riskcert.tabular.accepting import accepted_names, with_roles
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import Screening, named_index
+from riskcert.tabular.costs import read_costs
 from riskcert.tabular.frames import as_frame, as_series, check_present
 
 
@@ -35,6 +41,10 @@ def audit(
     y_true: Any = None,
     predictions: Any = None,
     *,
+    model: Any = None,
+    X: Any = None,
+    model_labels: Sequence[Any] = (),
+    model_file: str | PathLike[str] | None = None,
     scores: Any = None,
     cutoff: float | None = None,
     lower_is_positive: bool = False,
@@ -50,6 +60,9 @@ def audit(
     items: Any = None,
     claims: str | Iterable[str] | None = None,
     positive: Any = None,
+    cost: Any = None,
+    prevalence: float | None = None,
+    two_sided: bool = False,
     compare: bool = True,
     baseline: str | None = None,
     judge: Any = None,
@@ -76,6 +89,13 @@ def audit(
     y_true, predictions
         The labels, and one column of predictions or a frame with a column per model.
         A blank prediction is wrong.
+    model, X
+        In place of ``predictions``: a fitted object with ``predict``, or a dict of them, and the
+        rows to run it on. It is never refitted. Claims on scores use its ``predict_proba``.
+    model_labels
+        The label in ``y_true`` for each of the model's classes, if it names them otherwise.
+    model_file
+        The file that the model came from. Its hash is recorded on your word.
     scores, lower_is_positive
         A number for each row, or a frame with a column per model, for the claims "auc", "brier" and
         "calibration". Higher looks positive, unless you say that lower does. Beside
@@ -100,8 +120,17 @@ def audit(
         For a long table, with a row per model and item: the model and the item of each row.
         ``items`` may be a frame, whose columns together name the item.
     claims, positive
-        Any of "error", "sensitivity", "specificity", "precision", "npv", "selection_rate" and
-        "per_class", and the label that counts as positive.
+        Any of "error", "sensitivity", "specificity", "precision", "npv", "selection_rate", "f1",
+        "balanced_accuracy", "cost", "positive_likelihood_ratio", "negative_likelihood_ratio" and
+        "per_class", and the label that counts as positive. Without one, "f1" is the macro F1.
+    cost
+        The cost of each answer, by true label (rows) and predicted label (columns): a nested
+        mapping, a frame, a file, or an array in the order of the sorted labels.
+    prevalence
+        The share of positives among new rows, for a sample that was drawn by class. The error,
+        precision, npv and f1 are then those at this prevalence.
+    two_sided
+        Bound the main claims from both sides.
     compare
         Whether to compare the models in pairs, which takes a quarter of ``delta``.
     baseline
@@ -132,10 +161,21 @@ def audit(
     >>> round(audit(["cat"] * 25, ["cat"] * 25).upper, 4)
     0.1129
     """
+    if model is not None or X is not None:
+        if any(each is not None for each in (predictions, scores, intervals, losses, correct)):
+            raise ValueError("Give either model= and X=, or the model's answers, not both.")
+        claims = (claims,) if isinstance(claims, str) else claims and tuple(claims)
+        asked = positive, cutoff, lower_is_positive, model_labels
+        found = answers_of(model, X, y_true, with_cost(claims or ("error",), cost), *asked)
+        predictions, scores, intervals = map(found.get, ("predictions", "scores", "intervals"))
+        claims = claims or usual_claims(has_scores=False, has_labels=True, prevalence=prevalence)
     has_labels = scores is None or predictions is not None or cutoff is not None
     if claims is None:
-        claims = default_claims(has_scores=scores is not None, has_labels=has_labels)
+        claims = usual_claims(
+            has_scores=scores is not None, has_labels=has_labels, prevalence=prevalence
+        )
     claims = (claims,) if isinstance(claims, str) else tuple(claims)
+    claims = with_cost(claims, cost)
     measure = Measure.asked(intervals is not None, tolerance, cap, claims)
     if measure and (predictions is None) == (intervals is None):
         raise ValueError("For numbers, give y_true with either predictions or intervals=.")
@@ -165,7 +205,10 @@ def audit(
         cutoff=cutoff,
         lower_is_positive=lower_is_positive,
         bins=bins,
-        compare=compare and has_labels,
+        compare=compare and has_labels and prevalence is None,
+        cost=read_costs(cost, None if cluster.is_partitioned(y_true) else y_true),
+        prevalence=prevalence,
+        two_sided=bool(two_sided),
         baseline=baseline,
         exact=exact,
         skip_unlabelled=skip_unlabelled,
@@ -191,12 +234,15 @@ def audit(
         counted = tally(judged.labelled(pieces) if judged else pieces, question)
     screening = Screening()
     if batch is not None:
-        screening = check_batch(batch, named_index(inputs, batch.slices), question, accept)
+        shown = named_index(inputs | {"X": X}, batch.slices, columns_to_check(X, batch.slices))
+        screening = check_batch(batch, shown, question, accept)
     screening.accept_the_rest(accept)
     certificate = conclude(counted, question)
     if judged:
         certificate = judged.certify(certificate, screening)
     certificate = certificate.with_record(**screening.provenance())
+    if model_file is not None:
+        certificate = with_named_file(certificate, model_file)
     screening.warn()
     return certificate.as_one_of(attempts, certificate.delta)
 

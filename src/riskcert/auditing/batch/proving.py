@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import in_reading_order
 from riskcert.auditing.batch.tally import Counts
+from riskcert.auditing.labels.proving import LabelProver
 from riskcert.auditing.scores.proving import ScoreProver
 from riskcert.auditing.totals import Coded, Totals, of_metric
 from riskcert.certificate import Claim, Family, Slicing
@@ -71,13 +72,15 @@ class Prover:
         for metric, share in self._shares_of_metrics.items():
             if metric.is_joint:
                 yield from self.of_scores.singles(metric, share)
-            if metric.per_class or metric.is_joint:
+            if from_counts := self.question.terms.from_counts(metric):
+                yield from self.of_labels.singles(metric, share)
+            if metric.per_class or metric.is_joint or from_counts:
                 continue
             units, lines = self._units(self.counts.totals.of(metric.name)), self._lines(metric)
             histograms = self.counts.histograms.get(metric.name)
             if self.groups and affords_histograms(len(self.counts.models), self.groups):
                 histograms = histograms_of(units.sums)
-            for line, proof in enumerate(single_evidence(units.by().sums, histograms)):
+            for line, proof in enumerate(self._proofs(metric, units, histograms)):
                 if line in lines:
                     yield Claim.prove(
                         metric.name,
@@ -87,6 +90,13 @@ class Prover:
                         side="both" if metric.base else None,
                         model=self.counts.models[line],
                     )
+
+    def singles_at_levels(self) -> Iterator[Claim]:
+        """The slices of the metrics that no family serves."""
+        sliced, columns = self.question.sliced, range(len(self.counts.partitions.columns))
+        for metric in (metric for metric in sliced if metric.from_counts and columns):
+            share = self.shares.slices / len(sliced)
+            yield from self.of_labels.slices(metric, share, list(map(self.levels, columns)))
 
     def families(self) -> Iterator[Family]:
         for metric, share in self._shares_of_metrics.items():
@@ -122,6 +132,8 @@ class Prover:
         """For each model, the theorem and evidence on a metric at one level of a column."""
         if metric.is_joint:
             return self.of_scores.proofs(metric, column, level)
+        if metric.from_counts:
+            return self.of_labels.proofs(metric, column, level)
         models = len(self.counts.models)
         if self._is_grouped:
             totals = self.counts.totals
@@ -133,7 +145,11 @@ class Prover:
             buckets = self._buckets(column)
             units = buckets.take(_at(buckets.keys[0], level)).of(metric.name)
             histograms = self.counts.histograms.get((metric.name, column, level))
-        return list(single_evidence(units.by().sums, histograms))
+        return self._proofs(metric, units, histograms)
+
+    def _proofs(self, metric: Metric, units: Totals, histograms: Any) -> list[Proof]:
+        scale = self.question.terms.scale(metric)
+        return [(by, own | scale) for by, own in single_evidence(units.by().sums, histograms)]
 
     def _buckets(self, column: int) -> Totals:
         """Without groups: the sums at each level of one slice column."""
@@ -149,6 +165,10 @@ class Prover:
         assert self.counts.scores is not None
         assert self.question.score_rule is not None
         return ScoreProver(self.counts, self.question, self.counts.scores, self.question.score_rule)
+
+    @cached_property
+    def of_labels(self) -> LabelProver:
+        return LabelProver(self.counts, self.question)
 
     @cached_property
     def groups(self) -> int | None:
@@ -221,6 +241,8 @@ class Prover:
     def _slices(self, metric: Metric, share: Fraction) -> Iterator[Family]:
         if metric.is_joint:
             return iter([self.of_scores.slices(metric, share)])
+        if metric.from_counts:
+            return iter(())
         partitions, table, powers = self.counts.partitions, self.counts.sliced, []
 
         def slices_of(member: tuple[int, ...]) -> Totals:
@@ -258,6 +280,8 @@ class Prover:
     ) -> Iterator[Family]:
         """A claim for each model and slice. With groups, ``powers`` gives each partition's cap."""
         theorem, evidence = evidence_of(sums)
+        for name, scale in self.question.terms.scale(metric).items():
+            evidence[name] = np.full(evidence["n"].shape, scale)
         lines = self._lines(metric)
         models = [self.counts.models[line] for line in lines]
         if metric.base:

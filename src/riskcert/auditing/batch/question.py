@@ -9,10 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.scores.rule import ScoreRule
-from riskcert.certificate.metrics import ERROR, Metric, asked_metrics
+from riskcert.auditing.scores.rule import ScoreRule, default_claims
+from riskcert.certificate.metrics import (
+    ERROR,
+    NEGATIVE_RATIO,
+    POSITIVE_RATIO,
+    Metric,
+    asked_metrics,
+)
 from riskcert.certificate.numeric import Measure
 from riskcert.certificate.shares import delta_per_attempt
+from riskcert.certificate.terms import Costs, Terms
 from riskcert.tabular.cells import as_numbers
 from riskcert.tabular.frames import check_present, listing
 from riskcert.tabular.values import find_value
@@ -45,6 +52,9 @@ class Question:
     cutoff: float | None = None
     lower_is_positive: bool = False
     bins: Any = ()
+    cost: Costs | None = None
+    prevalence: float | None = None
+    two_sided: bool = False
     exact: bool = False
     skip_unlabelled: bool = False
     accept: Sequence[str] = ()
@@ -57,7 +67,13 @@ class Question:
             raise ValueError(f"depth must be from 1 to {MOST_DEPTH}, got {self.depth!r}.")
         if self.score_rule:
             self._check_scores()
-        if self.metrics != [ERROR] and not self.has_truth:
+        self.terms.check(self.metrics)
+        if self.prevalence is not None and (self.baseline is not None or not self.has_labels):
+            raise ValueError(
+                "A stated prevalence needs predicted labels, and takes no baseline. Differences in "
+                "sensitivity and specificity, and the AUC, hold at any prevalence: leave it out."
+            )
+        if (self.metrics != [ERROR] or self.prevalence or self.cost) and not self.has_truth:
             raise ValueError(
                 "Claims on classes need true labels and predictions, not losses or marks. "
                 "To bound the loss within each class, slice by the class column."
@@ -68,6 +84,8 @@ class Question:
                 raise ValueError("A range is for losses or scores, not for predicted labels.")
 
     def _check_scores(self) -> None:
+        if self.cutoff is not None and len(self.cost or ()) > 2:
+            raise ValueError("A cut-off tells two labels apart, so its cost matrix has two rows.")
         if self.range is not None or self.measure:
             raise ValueError("--score takes no --range, --tolerance or --cap: it is about classes.")
         if self.given == "predictions" and self.cutoff is not None:
@@ -84,6 +102,15 @@ class Question:
                 "No difference in AUC or calibration is bounded. Leave out the baseline, and each "
                 "model gets a bound of its own. For a difference, claim brier or give a cut-off."
             )
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms.of(self)
+
+    @property
+    def counts_pairs(self) -> bool:
+        """Whether a claim reads how often each true label got each answer."""
+        return self.prevalence is not None or any(metric.from_counts for metric in self.metrics)
 
     @cached_property
     def score_rule(self) -> ScoreRule | None:
@@ -150,7 +177,18 @@ class Question:
 
     @property
     def needs_positive(self) -> bool:
-        return self.has_scores or any(metric.needs_positive for metric in self.metrics)
+        is_named = self.positive is not None
+        needing = (
+            m.needs_positive and (is_named or not m.positive_is_optional) for m in self.metrics
+        )
+        return self.has_scores or self.prevalence is not None or any(needing)
+
+
+def usual_claims(*, has_scores: bool, has_labels: bool, prevalence: Any) -> tuple[str, ...]:
+    """What is claimed if nothing is asked for."""
+    stated = ("precision", "npv", POSITIVE_RATIO.name, NEGATIVE_RATIO.name)
+    usual = default_claims(has_scores=has_scores, has_labels=has_labels)
+    return usual + stated * (prevalence is not None and has_labels)
 
 
 def about_numbers(measure: Measure | None, *others: Any) -> dict[str, Any]:

@@ -69,6 +69,7 @@ AFTER_THRESHOLD = Theorem(
     source="Clopper and Pearson, 1934, with a union over the row that gave the cut-off",
     fields={"errors": COUNT, "n": COUNT, "candidates": COUNT},
     upper=_paying_for_threshold(BINOMIAL),
+    mirror=lambda errors, n, **_: {"errors": n - errors},
 )
 
 MEANS_AFTER_THRESHOLD = Theorem(
@@ -96,6 +97,7 @@ GAFFKE_AFTER_THRESHOLD = Theorem(
     source=f"{GAFFKE.source}, with a union over the group that gave the cut-off",
     fields={**GAFFKE.fields, "candidates": COUNT},
     upper=_paying_for_threshold(GAFFKE),
+    mirror=GAFFKE.mirror,
 )
 
 THEOREMS = (BINOMIAL, THRESHOLD, AFTER_THRESHOLD, MEANS_AFTER_THRESHOLD, GAFFKE_AFTER_THRESHOLD)

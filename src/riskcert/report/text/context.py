@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import acceptances, counts_one_row_of_each_group, warnings
+from riskcert.report.text.labels import label_sentences
+from riskcert.report.text.model_file import model_file_sentences
 from riskcert.report.text.period import period_sentences
 from riskcert.report.text.phrases import unit
 from riskcert.report.text.scores import score_sentences
@@ -35,7 +37,12 @@ def notes(certificate: Certificate) -> list[str]:
     """What the method wants a reader to see, and anything unusual in reading the table."""
     record = certificate.record
     on_reading = reading_notes(record.data.to_dict()) if record.data else []
-    on_scope = [*period_sentences(certificate), *score_sentences(certificate)]
+    on_scope = [
+        *period_sentences(certificate),
+        *label_sentences(certificate),
+        *score_sentences(certificate),
+    ]
+    on_scope[:0] = model_file_sentences(certificate)
     return list(dict.fromkeys([*on_scope, *record.notes, *on_reading]))
 
 
@@ -45,6 +52,8 @@ def assumption(certificate: Certificate) -> str:
         f"This assumes that the {unit(certificate)}s are independent draws from the same source as "
         "future ones."
     )
+    if certificate.record.terms.prevalence:
+        sentence = sentence.replace("the rows are", "the rows of each class are")
     if certificate.record.period:
         sentence = f"This assumes that the {unit(certificate)}s are independent, given their times."
     if unit(certificate) == "group" and not counts_one_row_of_each_group(certificate):

@@ -34,7 +34,7 @@ def model_summary(certificate: Certificate) -> list[str]:
 
 def trivial_guess(certificate: Certificate) -> list[str]:
     """How always guessing the commonest class fares, and whether the bound beats it."""
-    if (trivial := certificate.record.trivial) is None:
+    if (trivial := certificate.record.trivial) is None or certificate.record.terms.prevalence:
         return []
     rows = "period's rows" if certificate.record.period else "rows"
     sentence = (
@@ -49,7 +49,7 @@ def trivial_guess(certificate: Certificate) -> list[str]:
 
 def _claims(certificate: Certificate) -> list[str]:
     claims, noun = certificate.singles, unit(certificate)
-    if len(claims) == 1 and certificate.select(ERROR.name):
+    if len(claims) == 1 and certificate.select(ERROR.name) and not certificate.record.mix:
         claim = claims[0]
         measure = Units.of(certificate).measure
         about = f"this model's {measure} {population(certificate)}"

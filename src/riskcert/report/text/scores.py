@@ -29,7 +29,7 @@ def _rule(certificate: Certificate, scores: ScoreRecord) -> Iterator[str]:
     label, is_lower = certificate.record.positive_label, scores.lower_is_positive
     if scores.cutoff is not None:
         yield (
-            f"A score of at {'most' if is_lower else 'least'} {scores.cutoff:.15g} predicts "
+            f"A score of at {'most' if is_lower else 'least'} {_in_full(scores.cutoff)} predicts "
             f"{label!r}. That cut-off must have been chosen without these rows."
         )
     if is_lower:
@@ -45,9 +45,14 @@ def _rule(certificate: Certificate, scores: ScoreRecord) -> Iterator[str]:
         )
 
 
+def _in_full(number: float) -> str:
+    """A cut-off may lie one step above tied scores, so every digit counts."""
+    return repr(float(number)).removesuffix(".0")
+
+
 def _bins(certificate: Certificate) -> Iterator[str]:
     for family in (each for each in certificate.families if each.metric == POSITIVE_RATE.name):
-        edges = [f"{edge:g}" for edge in family.evidence["low"][family.model == 0][1:]]
+        edges = [_in_full(edge) for edge in family.evidence["low"][family.model == 0][1:]]
         yield (
             f"These bins divide the probabilities at {joined(edges)}. Within a bin, errors in "
             "opposite directions cancel, so the calibration error in finer bins can be larger."

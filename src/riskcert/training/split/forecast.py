@@ -43,7 +43,7 @@ def _expected_bounds(
         yield share, _other_rate_bound(curve, goal, goal.delta * share / 2, decay, left)
     classes = set(curve.truth.tolist())
     for metric, whole in goal.shares.items():
-        if metric.needs_scores:
+        if metric.needs_scores or metric.scale or goal.terms.from_counts(metric):
             # The curve has only labels. Like the errors by class, an AUC needs rows of each.
             metric = CLASS_ERROR if metric.is_rate else ERROR
         for claim in scored_claims(metric, curve.truth, curve.guesses, goal.positive, classes):

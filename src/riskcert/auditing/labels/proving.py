@@ -1,0 +1,100 @@
+"""An audit's claims that are put together from counts in several classes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from riskcert.auditing.batch.question import Question
+from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, in_reading_order
+from riskcert.auditing.batch.tally import Counts
+from riskcert.auditing.labels.counts import sides_of_cutoff
+from riskcert.auditing.matching import key_reader
+from riskcert.certificate import Claim
+from riskcert.certificate.label_pairs import Labels, check_two_classes
+from riskcert.certificate.metrics import Metric
+from riskcert.certificate.records import Mix
+from riskcert.tabular.costs import check_covered
+
+if TYPE_CHECKING:
+    from riskcert.auditing.batch.proving import Levels
+
+_MOST_AT_LEVELS = 5_000
+
+
+@dataclass(frozen=True)
+class LabelProver:
+    counts: Counts
+    question: Question
+
+    def singles(self, metric: Metric, share: Fraction) -> Iterator[Claim]:
+        return self._claims(metric, self.proofs(metric), share)
+
+    def slices(self, metric: Metric, share: Fraction, columns: list["Levels"]) -> Iterator[Claim]:
+        """Each column has an equal part, which goes unspent if it has too many levels."""
+        few = {at: c for at, c in enumerate(columns) if len(c.names) <= MOST_GAP_LEVELS}
+        if len(self.counts.models) * sum(len(c.names) for c in few.values()) > _MOST_AT_LEVELS:
+            raise ValueError(
+                f"The models and levels make over {_MOST_AT_LEVELS:,} claims on the "
+                f"{metric.title}, which is the limit. Audit fewer at a time."
+            )
+        for column, levels in few.items():
+            for level, name in levels.names.items():
+                yield from self._claims(
+                    metric,
+                    self.proofs(metric, column, level),
+                    share / (len(columns) * len(levels.names)),
+                    side="both",
+                    slice={self.counts.partitions.columns[column]: name},
+                )
+
+    def proofs(
+        self, metric: Metric, column: int | None = None, level: str | None = None
+    ) -> list[tuple[str, dict[str, Any]]]:
+        lines = range(len(self.counts.models))
+        return [self._labels.evidence(metric, self.counts.pairs[at, column, level]) for at in lines]
+
+    def _claims(
+        self, metric: Metric, proofs: Any, share: Fraction, **about: Any
+    ) -> Iterator[Claim]:
+        delta, share = self.question.delta, share / len(proofs)
+        for model, proof in zip(self.counts.models, proofs, strict=True):
+            yield Claim.prove(metric.name, *proof, delta=delta, share=share, model=model, **about)
+
+    @cached_property
+    def _labels(self) -> Labels:
+        question = self.question
+        key, known = key_reader(question.exact), self.counts.spellings.classes(question.exact)
+        keys = {true for true, _ in self.counts.pairs[0, None, None]}
+        if question.cutoff is not None:
+            keys = set(sides_of_cutoff(question))
+            others = [name for k, name in known.items() if k != key(question.positive)]
+            known = dict.fromkeys(keys, " or ".join(others) or "other") | known
+        by_name = {known.get(each, each): each for each in keys}
+        return Labels(
+            names={by_name[name]: name for name in in_reading_order(list(by_name))},
+            are_fixed=False,
+            positive=key(question.positive) if question.needs_positive else None,
+            prevalence=question.prevalence,
+        )
+
+
+def check_labels(counts: Counts, question: Question) -> None:
+    """Refuse what the terms do not cover, which only all the rows can tell."""
+    seen, key = counts.spellings, key_reader(question.exact)
+    if question.prevalence is not None:
+        check_two_classes(len(set(map(key, seen.true))))
+    if question.cost is not None:
+        answers = (answer for column in seen.predicted.values() for answer in column)
+        check_covered(question.cost, seen.true, answers, key)
+
+
+def mix_of(counts: Counts, question: Question, positive: str | None) -> Mix | None:
+    if not counts.spellings.is_complete:
+        return None
+    key, names = key_reader(question.exact), counts.spellings.classes(question.exact)
+    sizes: dict[str, int] = {}
+    for text, rows in counts.spellings.true.items():
+        sizes[names[key(text)]] = sizes.get(names[key(text)], 0) + rows
+    return Mix.needed(sizes, positive, question.metrics, question.terms)

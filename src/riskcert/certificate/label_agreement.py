@@ -1,0 +1,67 @@
+"""The claims on labels agree with the terms that are recorded, and with each other."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from riskcert.certificate.claim import Claim
+from riskcert.certificate.metrics import COST, F1, METRICS
+from riskcert.certificate.terms import NO_TERMS, Terms
+from riskcert.certificate.theorems.classes import TWO_RATES
+
+if TYPE_CHECKING:
+    from riskcert.certificate.document import Certificate
+
+
+def label_faults(certificate: "Certificate") -> Iterator[str]:
+    record, terms = certificate.record, certificate.record.terms
+    if (record.data or record.model) and Terms.of(record.request) != terms:
+        yield "The request and the record differ in the costs, the prevalence or the sides."
+    if terms != NO_TERMS and certificate.method not in ("audit", "holdout"):
+        yield f"The method {certificate.method!r} takes no costs, prevalence or second side."
+    for claim in certificate.claims_and_families:
+        metric, evidence = METRICS[claim.metric], claim.evidence
+        if metric.compared is COST and (
+            terms.cost is None or np.any(evidence[str(COST.scale)] != terms.highest_cost)
+        ):
+            yield f"The claim on {claim.name} is not on the scale of the recorded cost matrix."
+        is_stated = terms.at_prevalence(metric)
+        share = terms.prevalence if is_stated else 0.5 if metric.is_ratio else None
+        if (is_stated or claim.theorem == TWO_RATES.name) and (
+            (evidence.get("quantity"), evidence.get("prevalence")) != (metric.name, share)
+        ):
+            yield f"The claim on {claim.name} is not at the recorded prevalence."
+        if metric is F1 and not is_stated:
+            is_macro = record.positive_label is None
+            is_fixed = not is_macro or certificate.method != "audit"
+            if (evidence["fixed_classes"], "labels" in evidence) != (is_fixed, is_macro):
+                yield f"The claim on {claim.name} shares delta among its classes in another way."
+        if evidence.get("mirrored"):
+            yield f"The claim on {claim.name} has its evidence the wrong way round."
+    yield from _levels(certificate)
+
+
+def _levels(certificate: "Certificate") -> Iterator[str]:
+    """A column's levels make up all the rows, and a gap is between two of them."""
+    columns: dict[tuple[str, str | None, str], dict[str, Claim]] = defaultdict(dict)
+    for claim in certificate.singles:
+        for column, level in claim.slice.items() if METRICS[claim.metric].from_counts else ():
+            columns[claim.metric, claim.model, column][level] = claim
+    for (metric, model, column), levels in columns.items():
+        whole = certificate.select(metric, model, {})
+        for field in ("class_misses", "class_rows"):
+            found = [claim.evidence[field] for claim in levels.values()]
+            if [list(map(sum, zip(*found, strict=False)))] != [c.evidence[field] for c in whole]:
+                yield f"The counts at the levels of {column!r} do not add up to those on all rows."
+    for gap in certificate.singles:
+        if (compared := METRICS[gap.metric].gap_in) and compared.from_counts:
+            ((column, level),) = gap.slice.items()
+            levels = columns[compared.name, gap.model, column]
+            ends = {"own": level, "other": gap.evidence.get("reference", "")}
+            if any(
+                at not in levels or levels[at].evidence != gap.evidence[end]
+                for end, at in ends.items()
+            ):
+                yield f"The claim on {gap.name} does not fit the slices."
