@@ -6,7 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from support.coverage import assert_covers, assert_misses_too_often
 
 import riskcert
@@ -224,3 +227,23 @@ def test_stored_results_open_and_answer_as_they_did():
     stored = riskcert.load(folder / "decision")
     assert np.array_equal(stored.decision, rows.max(axis=0))
     stored.replay(lambda some: some.max(axis=0), lambda x, some: (some - x).max(axis=1), rows)
+
+
+def test_a_loss_whose_first_value_is_whole_keeps_its_fractions_or_is_refused():
+    def half(y, p):
+        return 0 if abs(y - p) < 0.2 else 0.5
+
+    def certified(loss):
+        scheme = PickToLearn(Ridge(alpha=0.01), rounds=1, pretraining=0.3)
+        return certify_scheme(scheme, XS, AMOUNTS, loss=loss).certificate.claim()
+
+    assert certified(np.vectorize(half)) == certified(np.vectorize(half, otypes=[float]))
+    with pytest.raises(ValueError, match="floats for every row"):
+        certified(lambda y, p: np.array(list(map(half, y, p))))
+
+
+def test_a_frozen_part_is_refused_unless_the_start_is_declared_warm():
+    frozen = make_pipeline(FrozenEstimator(StandardScaler().fit(XS)), LogisticRegression())
+    with pytest.raises(ValueError, match="keeps its fit"):
+        PickToLearn(frozen)
+    assert "other rows" in PickToLearn(frozen.fit(XS, LABELS), warm_start=True).note

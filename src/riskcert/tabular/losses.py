@@ -1,5 +1,6 @@
 """A user's own loss for a prediction: a function, or a matrix over the labels."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,12 @@ class Loss:
         self._function = given if callable(given) else _Matrix(given)
         name = getattr(given, "__name__", "") if callable(given) else "a matrix"
         self.name = name if name and name != "<lambda>" else "a function"
+        if isinstance(given, np.vectorize) and not given.otypes:
+            # It casts every loss to the type of the first, so after a 0, 0.5 would become 0.
+            self._function = partial(_row_by_row, given.pyfunc)
         self.is_zero_one = isinstance(self._function, _Matrix) and self._function.is_zero_one
         if callable(given):
-            trial = given(labels.copy(), labels.copy())
+            trial = self._function(labels.copy(), labels.copy())
             # A list's whole numbers may be its only ones, as in "0 if right else 0.5".
             kinds = "biu" if hasattr(trial, "dtype") else "b"
             self.is_zero_one = np.asarray(trial).dtype.kind in kinds
@@ -43,11 +47,20 @@ class Loss:
                 f"loss(y_true, y_pred) must give one number for each of the {len(truth):,} rows, "
                 f"but gave the shape {losses.shape}. Do not take their mean."
             )
+        if self.is_zero_one and (fractions := losses[losses % 1 != 0]).size:
+            raise ValueError(
+                f"The loss gave whole numbers for right answers, and now {fractions[0]}. Its type "
+                "chooses the bound, so make it give floats for every row: 0.0 in place of 0."
+            )
         lesser = np.argsort(losses, kind="stable")[: (len(losses) + 1) // 2]
         apart = checked_losses(self._function(truth[lesser], predicted[lesser]))
         if not np.allclose(apart, losses[lesser], rtol=0, atol=_ROUNDING):
             raise ValueError(f"A row's loss changes with the other rows passed along. {_RESCALE}")
         return losses
+
+
+def _row_by_row(function: Any, truth: NDArray[Any], predicted: NDArray[Any]) -> list[Any]:
+    return list(map(function, truth.tolist(), predicted.tolist()))
 
 
 def checked_losses(given: Any) -> NDArray[Any]:

@@ -113,7 +113,8 @@ class FiniteClass:
             Pairs of vertices, a sparse adjacency matrix, a NetworkX graph, or the path of an edge
             list. Directions, loops and repeats are ignored.
         vertices
-            By default all that occur, in sorted order. Samples give them by name.
+            By default all that occur, in sorted order or a NetworkX graph's own. Samples give them
+            by name.
 
         Examples
         --------

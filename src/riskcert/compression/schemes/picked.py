@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from riskcert import bounds
 from riskcert._util.estimator_parts import parts
+from riskcert._util.kept_fits import refuse_kept_fit
 from riskcert._util.seeding import fix_seeds, seeded
 from riskcert.compression.estimators import check_repeatable, faults, losses_of, predictions_of
 from riskcert.compression.pick_to_learn import CORRECT, Pace, pick_to_learn
@@ -63,6 +64,7 @@ class PickToLearn(Scheme):
                 f"PickToLearn needs an object with fit and predict, got {estimator!r}."
             )
         if hasattr(estimator, "get_params") and not warm_start:
+            refuse_kept_fit(estimator, "fit it all on other rows and pass warm_start=True")
             self.estimator = seeded(estimator, 0)
         else:
             self.estimator = fix_seeds(copy.deepcopy(estimator), 0)
