@@ -127,6 +127,13 @@ def test_unclear_options_stop_and_leave_no_state(cli, options, words):
     assert (result.status, words in result.err, Path("state.json").exists()) == (2, True, False)
 
 
+def test_rates_say_what_they_assume_of_pending_labels(cli):
+    rows = log()[:200]
+    rows.assign(y=rows.y.mask(rows.index == 199, "")).to_csv("log.csv", index=False)
+    said = cli("monitor", "log.csv", *WATCH).out
+    assert "unrelated to the label and the answer" in " ".join(said.split())
+
+
 def test_rates_need_labels():
     with pytest.raises(ValueError, match="update_labels"):
         Monitor(claims="npv", positive=1).update([0, 1])

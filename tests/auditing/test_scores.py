@@ -39,7 +39,7 @@ def test_scores_alone_give_their_claims_and_bins_and_no_error():
     assert f"{is_ill.mean():.1%} are 'ill'" in text
 
 
-@pytest.mark.parametrize("kind", [np.float64, np.float32])
+@pytest.mark.parametrize("kind", [np.float64, np.float32, "Float32", "float32[pyarrow]"])
 def test_a_cutoff_gives_the_claims_of_its_labels_in_either_direction(kind):
     settings = {"claims": ["error", "sensitivity", "precision", "per_class"], "positive": "ill"}
     old = TABLE["old"]
@@ -52,6 +52,37 @@ def test_a_cutoff_gives_the_claims_of_its_labels_in_either_direction(kind):
         )
         cut.verify()
         assert [c.evidence for c in cut.claims] == [c.evidence for c in labels.claims]
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_a_cutoff_just_above_tied_scores_leaves_them_out_and_says_so(kind):
+    scores, cutoff = np.repeat([0.5, 0.75], 20).astype(kind), np.nextafter(0.5, 1)
+    certificate = audit([0] * 20 + [1] * 20, scores=scores, positive=1, cutoff=cutoff)
+    assert certificate.claim("error").observed == 0
+    assert "at least 0.5000000000000001 predicts" in " ".join(summary(certificate))
+
+
+@pytest.mark.parametrize(("metric", "field"), [("auc_gap", "rarer"), ("calibration_gap", "bins")])
+def test_a_gap_must_rest_on_the_sizes_of_its_slices(metric, field):
+    rng = np.random.default_rng(0)
+    y, scores, site = rng.random(60) < 0.3, rng.random(60), np.tile(["a", "b"], 30)
+    claims = [metric.removesuffix("_gap")]
+    honest = audit(y, scores=scores, positive=True, claims=claims, slices={"site": site})
+
+    def forged(claim):
+        own = {**claim.evidence["own"], field: 1}
+        return replace(claim, evidence={**claim.evidence, "own": own}).proved_at(0.05, claim.share)
+
+    singles = tuple(forged(c) if c.metric == metric else c for c in honest.singles)
+    with pytest.raises(CertificateError, match="does not fit the slices"):
+        replace(honest, singles=singles).verify()
+
+
+def test_rows_without_a_label_must_not_be_missing_because_of_their_score():
+    gaps = TABLE.assign(y=TABLE["y"].mask(TABLE["new"] < 0.1))
+    condition = "unrelated to that label, and to the model's answer or score"
+    assert condition in " ".join(summary(audited(gaps, claims=["auc"], skip_unlabelled=True)))
+    assert condition not in " ".join(summary(audited(claims=["auc"], skip_unlabelled=True)))
 
 
 def test_where_lower_is_positive_the_probability_is_one_minus_the_score():

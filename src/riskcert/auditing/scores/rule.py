@@ -107,10 +107,7 @@ class ScoreRule:
         if self.cutoff is None:
             # There are no labels, and so no claim reads this.
             return known._replace(wrong=np.zeros(scores.shape, bool))
-        # In single precision, a score of 0.7 is below the double 0.7.
-        kinds = (kind.type if kind in (np.float16, np.float32) else float for kind in frame.dtypes)
-        with np.errstate(over="ignore"):
-            cuts = np.array([[kind(self.cutoff)] for kind in kinds], np.float64)
+        cuts = np.array([[_as_stored(self.cutoff, kind)] for kind in frame.dtypes])
         flagged = scores >= (-cuts if self.lower_is_positive else cuts)
         return known._replace(wrong=flagged != known.is_positive, flagged=flagged, selected=None)
 
@@ -121,3 +118,15 @@ class ScoreRule:
         return np.asarray(
             np.abs(ranks.fillna(0.5).to_numpy() - (0 if is_positive is None else is_positive))
         )
+
+
+def _as_stored(cutoff: float, kind: Any) -> float:
+    """In single precision a score of 0.7 is below the double 0.7, yet it meets the cut-off 0.7.
+
+    A cut-off with more digits than the column keeps stays as it is, or it would move past ties.
+    """
+    if (kind := getattr(kind, "numpy_dtype", kind)) not in (np.float16, np.float32):
+        return cutoff
+    with np.errstate(over="ignore"):
+        narrow = kind.type(cutoff)
+    return float(narrow) if float(str(narrow)) == cutoff else cutoff

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import acceptances, counts_one_row_of_each_group, warnings
+from riskcert.certificate.metrics import METRICS
 from riskcert.report.text.labels import label_sentences
 from riskcert.report.text.model_file import model_file_sentences
 from riskcert.report.text.period import period_sentences
@@ -43,7 +44,20 @@ def notes(certificate: Certificate) -> list[str]:
         *score_sentences(certificate),
     ]
     on_scope[:0] = model_file_sentences(certificate)
-    return list(dict.fromkeys([*on_scope, *record.notes, *on_reading]))
+    on_rows = [*record.notes, *_on_missing_labels(certificate)]
+    return list(dict.fromkeys([*on_scope, *on_rows, *on_reading]))
+
+
+def _on_missing_labels(certificate: Certificate) -> list[str]:
+    """Labelling mostly the flagged rows can leave the error as it is, and move every rate."""
+    record = certificate.record
+    has_left_out = getattr(record, "skipped", ()) or (record.counts and record.counts.unlabelled)
+    if not has_left_out or not any(METRICS[c.metric].needs_positive for c in certificate.singles):
+        return []
+    return [
+        "Claims about the positive label also need a label's absence to be unrelated to that "
+        "label, and to the model's answer or score."
+    ]
 
 
 def assumption(certificate: Certificate) -> str:

@@ -149,8 +149,10 @@ def _interval(claim: Claim) -> str:
 def left_out(certificate: Certificate) -> list[str]:
     uncounted = _uncounted(certificate)
     parts = [f"{counted(rows, 'row')} {_LEFT_OUT[kind]}" for kind, rows in uncounted.items()]
+    # Labelling only the flagged rows can leave the error as it is, and move every rate.
+    has_rates = len(watched(certificate)) > 1
     sentence = (
         f"Not counted: {'; '.join(parts)}. The intervals speak for all rows only if a label's "
-        "delay or absence is unrelated to the error."
+        f"delay or absence is unrelated to the {'label and the answer' if has_rates else 'error'}."
     )
     return [sentence] if parts else []
