@@ -2,7 +2,7 @@
 
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.document import Certificate
-from riskcert.certificate.errors import CertificateError, FormatError
+from riskcert.certificate.errors import CertificateError, FormatError, UndecidedError
 from riskcert.certificate.family import Family
 from riskcert.certificate.slicing import Slicing
 from riskcert.certificate.theorems import THEOREMS
@@ -15,4 +15,5 @@ __all__ = [
     "Family",
     "FormatError",
     "Slicing",
+    "UndecidedError",
 ]

@@ -1,4 +1,4 @@
-"""The two ways in which a certificate is turned down."""
+"""The ways in which a certificate is turned down."""
 
 
 class CertificateError(ValueError):
@@ -7,3 +7,7 @@ class CertificateError(ValueError):
 
 class FormatError(CertificateError):
     """A certificate cannot be judged: it is malformed, newer, or cites an unknown theorem."""
+
+
+class UndecidedError(CertificateError):
+    """A check did not give the recorded result, and another machine or version may be the cause."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from riskcert.certificate import CertificateError, FormatError
+from riskcert.certificate import CertificateError, FormatError, UndecidedError
 from riskcert.cli import options
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say_sentences
@@ -24,6 +24,8 @@ def verify(
     target: str | None = None,
     group: str | None = None,
     encoder: options.Encoder = None,
+    model_file: Path | None = None,
+    retrain: bool = False,
     trust: options.Trust = False,
     json: options.Json = False,
 ) -> int:
@@ -41,6 +43,10 @@ def verify(
         The table's label column, for a run that was saved from Python.
     group
         The table's group column, for a run that was saved from Python.
+    model_file
+        The model file that an audit names, to compare with its hash and, with --data, to run again.
+    retrain
+        With --data: train the model again and compare, to see whether it saw its certifying rows.
     """
     # In "verify --data TABLE RUN", the option has taken the run too.
     if run is None and data and data[1:]:
@@ -49,13 +55,16 @@ def verify(
         raise ValueError("Name the run folder or the certificate file to verify.")
     sources = Sources(data[0], unlabelled, target, group, data[1:]) if data else None
     try:
-        result = verify_run(run, sources, trust=trust, encoder=encoder)
+        result = verify_run(
+            run, sources, trust=trust, encoder=encoder, model_file=model_file, retrain=retrain
+        )
     except FormatError:
         raise
     except CertificateError as error:
+        undecided = {"undecided": True} if isinstance(error, UndecidedError) else {}
         if json:
-            print_json({"verified": False, "reason": str(error)})
-        complain(f"Not verified. {error}")
+            print_json({"verified": False, "reason": str(error)} | undecided)
+        complain(f"{'Undecided' if undecided else 'Not verified'}. {error}")
         return 1
     said = headline(result.certificate)
     if json:

@@ -82,8 +82,6 @@ def verify_run(
         with _blaming_the_encoder():
             replayed, lacking = _replay(run, Sources.of(data), trust, encoder, contents, retrain)
         checked += replayed
-        if run.model_file and run.certificate.record.rows.certifying and not retrain:
-            skipped.append("Whether the model saw its certifying rows; --retrain checks that.")
         if page is not None and not _is_page_of(certificate, page):
             skipped.append(
                 f"{REPORT_FILE} differs from the page that this installation makes of the "

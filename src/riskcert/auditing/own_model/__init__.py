@@ -1,0 +1,1 @@
+"""Answers of a model that was trained elsewhere, for an audit."""

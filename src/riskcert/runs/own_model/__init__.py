@@ -1,0 +1,1 @@
+"""Audits that run a model file, or name one by its hash."""

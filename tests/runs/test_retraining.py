@@ -1,0 +1,100 @@
+"""``verify --retrain`` catches what a replay cannot, and does not accuse another machine."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from riskcert import CertifiedClassifier, CertifiedRegressor, save
+from riskcert.runs.mlflow import _load_pyfunc
+from riskcert.training.split.sample import Reader
+
+RETRAIN = ("verify", "run", "--data", "t.csv", "--retrain")
+
+
+@pytest.fixture
+def table(cli):
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.normal(size=(3, 150)).round(3)
+    frame = pd.DataFrame({"a": a, "b": b, "y": np.where(a + 2 * noise > 0, "yes", "no")})
+    frame.to_csv("t.csv", index=False)
+    frame.assign(y=(a + noise).round(3)).to_csv("numbers.csv", index=False)
+    return frame
+
+
+def fitted(path, monkeypatch, change=None):
+    """A tree, whose training rows are changed behind the reader's back."""
+    table, read = pd.read_csv(path), Reader.read
+    model = CertifiedClassifier(DecisionTreeClassifier())
+    if path == "numbers.csv":
+        model = CertifiedRegressor(DecisionTreeRegressor())
+    with monkeypatch.context() as patch:
+        if change:
+            patch.setattr(Reader, "read", lambda self, n: change(read(self, n), self._sample))
+        return model.fit(table[["a", "b"]], table.y)
+
+
+def all_rows(rows, sample):
+    return sample.rows(sample.positions(0))
+
+
+@pytest.mark.parametrize(
+    ("path", "options"),
+    [
+        ("t.csv", ["--model", "linear", "--attempts", 2]),
+        ("t.csv", ["--model", "scm"]),
+        ("numbers.csv", ["--claim", "mae"]),
+    ],
+)
+def test_an_honest_run_is_trained_again_exactly(cli, table, path, options):
+    assert cli("certify", path, "--target", "y", "--out", "run", *options).status == 0
+    result = cli("verify", "run", "--data", path, "--retrain")
+    assert "the same answers on all 150 rows" in result.out, result.err
+
+
+@pytest.mark.parametrize("path", ["t.csv", "numbers.csv"])
+def test_a_model_that_saw_its_certifying_rows_passes_only_the_replay(cli, table, monkeypatch, path):
+    save(fitted(path, monkeypatch), "honest")
+    assert cli("verify", "honest", "--data", path, "--retrain").status == 0
+    save(fitted(path, monkeypatch, all_rows), "run")
+    assert cli("verify", "run", "--data", path).status == 0
+    result = cli("verify", "run", "--data", path, "--retrain")
+    assert result.status == 1
+    assert "Not verified" in result.err
+    assert "probably seen them" in result.err
+
+
+def test_a_slightly_different_model_is_undecided(cli, table, monkeypatch):
+    def nudged(rows, sample):
+        return rows._replace(X=rows.X + 0.02)
+
+    save(fitted("t.csv", monkeypatch, nudged), "run")
+    result = cli(*RETRAIN, "--json")
+    assert (result.status, result.json["undecided"]) == (1, True)
+    assert "of the table's 150 rows" in result.err
+    assert "Not verified" not in result.err
+
+
+def test_another_version_is_never_accused_and_never_passed(cli, table, monkeypatch):
+    model = fitted("t.csv", monkeypatch, all_rows)
+    software = {**model.certificate_.record.software, "numpy": "1.0"}
+    model.certificate_ = model.certificate_.with_record(software=software)
+    save(model, "run")
+    result = cli(*RETRAIN)
+    assert result.status == 1
+    assert "Undecided" in result.err
+    assert "The run used numpy 1.0" in result.err
+
+
+def test_only_a_trained_run_with_its_table_is_retrained(cli, table):
+    cli("audit", "numbers.csv", "--truth", "y", "--prediction", "a", "--cap", 1, "--out", "run")
+    assert "--retrain is for" in cli(*RETRAIN).err
+    cli("certify", "t.csv", "--target", "y", "--model", "scm", "--out", "rules")
+    assert "Give it with --data" in cli("verify", "rules", "--retrain").err
+
+
+def test_mlflow_gets_the_certified_model(cli, table, monkeypatch):
+    save(model := fitted("t.csv", monkeypatch), "run")
+    loaded = _load_pyfunc("run")
+    assert np.array_equal(loaded.predict(table), model.predict(table))
+    assert loaded.get_raw_model().certificate_.upper == model.certificate_.upper
