@@ -182,9 +182,18 @@ def test_numbers_vectors_and_selected_rows(table):
     write_network("m.onnx", [[1], [-2]])
     rows = table.assign(y=table.a - 2 * table.b + np.tile([0, 0, 0, 3], 50), kind=["p", "q"] * 100)
     rows.assign(v=list(rows[["a", "b"]].to_numpy()))[["v", "y"]].to_parquet("v.parquet")
-    assert observed(table="v.parquet", features="v", tolerance=1) == 0.25
+    assert run(table="v.parquet", features="v", tolerance=1).claim("within").observed == 0.75
     rows.assign(a=rows.a.astype(str).where(rows.kind == "q", "unread")).to_csv("t.csv", index=False)
-    assert observed(tolerance=1, where="kind=q") == 0.5
+    assert run(tolerance=1, claims="within", where="kind=q").claim("within").observed == 0.5
+
+
+def test_a_judge_stands_in_for_the_missing_labels(table):
+    write_classifier("m.onnx")
+    is_drawn = np.random.default_rng(1).random(200) < 0.5
+    rows = table.assign(judge=table.y, y=table.y.where(is_drawn), p=predicted(table))
+    rows.to_csv("t.csv", index=False)
+    expected = run(judge="judge", predictions="p").upper
+    assert run(judge="judge", features=["a", "b"]).upper == expected
 
 
 def test_classes_that_are_numbered_otherwise(table):

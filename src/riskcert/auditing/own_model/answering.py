@@ -43,7 +43,8 @@ class Answering:
 
     def __post_init__(self) -> None:
         metrics = (METRICS.get(metric_of_claim(claim)) for claim in self.claims)
-        self._reads = {metric.reads if metric else "labels" for metric in metrics} or {"labels"}
+        reads = {each.reads if each and each.needs_scores else "labels" for each in metrics}
+        self._reads = reads or {"labels"}
         if len(set(map(likeness, self.labels))) < len(self.labels):
             raise ValueError(f"A label is given twice. {_NAME_LABELS}")
 

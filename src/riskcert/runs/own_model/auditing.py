@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from riskcert.auditing.batch.selection import Selection
-from riskcert.auditing.batch.table import audit_stream, slice_columns
+from riskcert.auditing.batch.table import audit_stream, reopener, slice_columns
 from riskcert.auditing.logs.auditing import audit_found, request_of
 from riskcert.auditing.logs.finding import Paths, find_files, is_log
 from riskcert.auditing.own_model.answering import Answering
@@ -113,11 +113,12 @@ def run_on_table(
     answering = Answering(model, name, *asked, labels, bool(request.measures))
     added = dict(zip(answering.roles, (name, name + _SCORE), strict=False))
     columns: dict[str, Any] = {role: [*getattr(request, role), added[role]] for role in added}
+    again = reopener(path, options)
     with open_table(path, options) as table:
         selection = Selection(request.where, table)
         inputs = _inputs(model, name, table, request, features, selection)
         answered = AnsweredTable(table, answering, inputs, added, selection, request.truth)
-        certificate = audit_stream(answered, replace(request, **columns), scheduler)
+        certificate = audit_stream(answered, replace(request, **columns), scheduler, again)
         flat = [column for each in inputs for column in each]
         is_by_name = [[column] for column in by_name(model.names, table)] == inputs
     record = ModelFileRecord(

@@ -26,7 +26,7 @@ def warn_if_fitted(estimator: Any) -> None:
     if any(map(is_fitted, parts(estimator))):
         warnings.warn(
             "This estimator is already fitted. Its fit is discarded: a copy is trained afresh, "
-            "and the certificate is about that copy. To certify the fitted model, give its "
-            "predictions on rows that it has never seen to riskcert.audit.",
+            "and the certificate is about that copy. To certify the fitted model, call "
+            "riskcert.audit(y, model=fitted, X=X) on rows that it has never seen.",
             stacklevel=4,
         )
