@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from riskcert import CertifiedClassifier, CertifiedRegressor, save
 from riskcert.runs.mlflow import _load_pyfunc
-from riskcert.training.split.sample import Reader
+from riskcert.training.split.sample import Reader, Sample
 
 RETRAIN = ("verify", "run", "--data", "t.csv", "--retrain")
 
@@ -62,6 +62,17 @@ def test_a_model_that_saw_its_certifying_rows_passes_only_the_replay(cli, table,
     assert result.status == 1
     assert "Not verified" in result.err
     assert "probably seen them" in result.err
+
+
+@pytest.mark.parametrize("path", ["t.csv", "numbers.csv"])
+@pytest.mark.parametrize(("change", "verdict"), [(all_rows, "Not verified"), (None, "Undecided")])
+def test_a_larger_split_is_no_excuse_and_no_fault(cli, table, monkeypatch, path, change, verdict):
+    with monkeypatch.context() as patch:
+        patch.setattr(Sample, "cut_near", lambda self, count: 105)
+        save(fitted(path, monkeypatch, change), "run")
+    result = cli("verify", "run", "--data", path, "--retrain")
+    assert "another split" in result.err
+    assert verdict in result.err
 
 
 def test_a_slightly_different_model_is_undecided(cli, table, monkeypatch):

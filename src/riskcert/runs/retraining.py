@@ -71,12 +71,14 @@ def check_by_retraining(
             f"better on {wins:,} and worse on {losses:,}."
         )
     findings.append(f"Its own certificate says: {headline(again).sentence}")
-    is_beyond_luck = wins > losses and bdtrc(wins - 1, wins + losses, 0.5) < _FALSE_ACCUSATION
     used, here = record.software, again.record.software
     others = [f"{name} {used.get(name, '(none)')}" for name in here if used.get(name) != here[name]]
+    is_too_good = not others and _is_beyond_luck(wins, losses)
     # With fewer training rows, the new model could be worse for an honest reason.
-    has_as_many = set(record.rows.training or ()) <= set(again.record.rows.training or ())
-    if is_beyond_luck and has_as_many and not others:
+    if is_too_good and set(record.rows.training or ()) - set(again.record.rows.training or ()):
+        rival = _on_recorded_rows(record, fresh, rows)
+        is_too_good = _is_beyond_luck(*_wins(record, certificate, rows, stored[0], rival, model))
+    if is_too_good:
         raise CertificateError(
             "The stored model is not the one that the recorded request gives, and does too well on "
             f"its certifying rows for luck: it has probably seen them. {' '.join(findings)}"
@@ -127,6 +129,22 @@ def _refitted(
         X = X.to_numpy()
     with warnings.catch_warnings(action="ignore"):
         return fresh.fit(X, _truth(model, rows), **extras)
+
+
+def _on_recorded_rows(record: TrainingRecord, fresh: Any, rows: Labelled) -> NDArray[Any]:
+    """The answers of the run's learner, trained on the rows that the certificate lists."""
+    X = _as_trained(fresh, rows.X)
+    sample = fresh._sample(X, _truth(fresh, rows), rows.groups, None, record.request.seed)
+    learner, order = fresh._learner(sample.seed, fresh._framed), sample.positions(0)
+    if fresh._encoder:
+        learner.encoder = fresh._encoder
+    training = order[np.isin(order, record.rows.training or [])]
+    found = learner.train(*sample.rows(training)).predict(X)
+    return found if record.regression else as_text(found)
+
+
+def _is_beyond_luck(wins: int, losses: int) -> bool:
+    return wins > losses and bool(bdtrc(wins - 1, wins + losses, 0.5) < _FALSE_ACCUSATION)
 
 
 def _as_trained(model: Any, X: pd.DataFrame) -> pd.DataFrame:
