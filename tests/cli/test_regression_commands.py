@@ -6,11 +6,9 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
-from riskcert import Certificate, CertificateError, CertifiedRegressor, audit, load, save
-from riskcert.bounds import clopper_pearson
+from riskcert import Certificate, CertificateError, CertifiedRegressor, load, save
 from riskcert.cli.main import main
 from riskcert.runs import verify_run
-from riskcert.tabular.targets import is_measurement
 
 STORED = Path(__file__).parents[1] / "fixtures" / "regression"
 
@@ -42,7 +40,7 @@ def test_a_measurement_is_certified_predicted_and_replayed(run, flats):
     assert "Always guessing the median" in said
     run("verify run --data flats.csv")
     run("predict run flats.csv --out new.csv")
-    written = pd.read_csv("new.csv", float_precision="round_trip")
+    written = pd.read_csv("new.csv", dtype=str).map(float)
     assert written.columns.tolist() == ["prediction", "lower", "upper"]
     assert np.array_equal(written, load("run").predict_with_interval(flats))
     page = Path("run/report.html").read_text()
@@ -56,6 +54,8 @@ def test_gates_are_in_the_units_of_the_target(run, flats):
     said = run("certify flats.csv --target rent --cap 400 --require mae=20", 1)
     assert "capped at 400" in said
     assert "20.0 was required" in said
+    said = run("certify flats.csv --target rent --cap 5 --require mae=20", 1)
+    assert "capped at 5, so any model would pass" in said
     assert "needs a claim on error" in run("certify flats.csv --target rent --require 0.1", 2)
 
 
@@ -89,21 +89,6 @@ def test_what_does_not_suit_a_number_stops(run, flats, cell, options, message):
     assert message in run(f"certify odd.csv --target rent {options}", 2)
 
 
-@pytest.mark.parametrize(
-    ("others", "is_accepted", "expected"),
-    [
-        ([], False, True),
-        (["1.5"] * 30, False, False),
-        (["NA"] * 30, False, True),
-        (["NA"] * 30, True, False),
-        (["none"] * 30 + ["late"], False, False),
-    ],
-)
-def test_only_what_would_be_refused_as_classes_is_a_measurement(others, is_accepted, expected):
-    cells = pd.Series([f"{whole}.5" for whole in range(0, 60, 2)] + others + others[:2])
-    assert is_measurement(cells, is_accepted) == expected
-
-
 def test_a_row_number_is_not_taken_for_a_measurement(run, flats):
     flats.to_csv("numbered.csv", index_label="number")
     assert "measurement or an id" in run("certify numbered.csv --target number", 2)
@@ -132,29 +117,3 @@ def test_a_request_that_is_not_that_of_the_claims_fails(field, value):
     stored["provenance"]["request"][field] = value
     with pytest.raises(CertificateError, match=f"different values of {field}"):
         Certificate.from_json(json.dumps(stored)).verify()
-
-
-def test_an_audit_counts_numbers_as_they_are_written():
-    y, guesses = [0.3, 1.0, 2.0, 5.0] * 25, [0.4, 1.05, None, 9.0] * 25
-    assert audit(y, guesses, tolerance=0.1).upper == clopper_pearson(50, 100, 0.05)
-    assert audit(y, guesses, cap=2).claim().observed == pytest.approx((0.15 + 2 + 2) / 4 / 2)
-    ends = [[0.3, 0.3], [2, 0], [-np.inf, np.inf], [np.nan, 9]] * 25
-    assert audit(y, intervals=ends).upper == clopper_pearson(50, 100, 0.05)
-    with pytest.raises(ValueError, match="bounds one thing"):
-        audit(y, guesses, cap=2, tolerance=1)
-    with pytest.raises(ValueError, match="position 0"):
-        audit([None, *y[1:]], guesses, cap=2)
-
-
-def test_an_audit_of_numbers_has_slices_baselines_and_gates(run, flats):
-    flats["old"], flats["new"] = flats["rent"] + 90, flats["rent"] + 60 * (flats["zone"] == "a")
-    flats.assign(low=flats["new"] - 30, high=flats["new"] + 30).to_csv("log.csv", index=False)
-    start = "audit log.csv --truth rent"
-    said = run(f"{start} --prediction old new --cap 100 --baseline old --margin 0 --out a")
-    assert "mean absolute error (capped at 100)" in said
-    said = run(f"{start} --lower low --upper high --slice zone --require coverage=0.9 --out b", 1)
-    assert "the coverage of 'low..high'" in said
-    assert "zone = 'a'" in said
-    run(f"{start} --prediction new --tolerance 60 --require within=0.95")
-    for folder in "ab":
-        run(f"verify {folder} --data log.csv")

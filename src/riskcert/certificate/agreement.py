@@ -45,7 +45,7 @@ _LIMITS = {
 def check_agreement(certificate: "Certificate") -> None:
     """Raise CertificateError with the first contradiction."""
     of_method = {
-        "audit": [_judge, _fractions, _slices, _pairs, _differences, _gaps],
+        "audit": [_judge, _measures, _fractions, _slices, _pairs, _differences, _gaps],
         "monitor": [alarm_faults],
         "decision": [_scenarios],
     }
@@ -82,7 +82,7 @@ def _request(certificate: "Certificate") -> Faults:
 def _numbers(certificate: "Certificate") -> Faults:
     """The level, tolerance and cap of a claim on a number are those that were asked for."""
     record = certificate.record
-    for claim in certificate.singles:
+    for claim in () if isinstance(record, AuditRecord) else certificate.singles:
         if (names := _LIMITS.get(claim.metric)) is None:
             continue
         stated, asked = claim.evidence.get(names[0]), getattr(record.request, names[1])
@@ -113,7 +113,7 @@ def _listed_claims(certificate: "Certificate") -> Faults:
     # Scores alone give no labels, and so no error.
     has_error = certificate.record.scores is None or ERROR.name in metrics
     if len(models := certificate.models) > 1 and has_error:
-        metrics |= {ERROR.name, PAIRED.name} if is_paired else {ERROR.name}
+        metrics |= {certificate.record.main_metric, *[PAIRED.name] * is_paired}
     for metric in sorted(metrics):
         if any((metric, model) not in made for model in models or [None]):
             yield f"A claim on {metric.replace('_', ' ')} belongs to this run, but is missing."
@@ -200,21 +200,36 @@ def _judge(certificate: "Certificate") -> Faults:
         yield "The claim does not use the judge as the numbers of rows prescribe."
 
 
-def _fractions(certificate: "Certificate") -> Faults:
-    record = certificate.record_as(AuditRecord)
+def _measures(certificate: "Certificate") -> Faults:
+    """An audit of numbers has the claims that were asked for, at their cap and tolerance."""
+    record, claims = certificate.record_as(AuditRecord), certificate.claims_and_families
     try:
-        asked = record.request.measure if record.data else record.measure
+        measures = record.request.measures if record.data else record.measures
     except ValueError as error:
         raise CertificateError(f"The request is not one that an audit takes. {error}") from error
-    if asked != record.measure or (
-        asked and (asked.given, asked.range) != (record.fractional, record.range)
-    ):
+    if measures != record.measures:
         yield "The request and the record measure predicted numbers in different ways."
+    made = {METRICS[claim.metric].compared.name for claim in claims} - {PAIRED.name}
+    if made != set(measures.claims) if measures else made & _LIMITS.keys():
+        yield "The claims on predicted numbers are not those that the record names."
+    for claim in claims:
+        kind = METRICS[claim.metric]
+        parts: list[Any] = [
+            claim.evidence[end] for end in ("own", "other") if end in claim.evidence
+        ]
+        parts += [claim.evidence] * bool(kind.scale or not kind.gap_in)
+        for name, limit in measures.limit(kind).items() if measures else ():
+            if any(np.any(part.get(name) != limit) for part in parts):
+                yield f"The record and the claim on {claim.name} have different values of {name}."
+
+
+def _fractions(certificate: "Certificate") -> Faults:
+    record = certificate.record_as(AuditRecord)
     if record.fractional is None:
         scores = [] if record.groups or record.judge else certificate.select(ERROR.name, slice={})
         if any("total" in claim.evidence for claim in scores):
             yield "The evidence counts fractional losses, but the certificate records none."
-    elif record.data and record.fractional != (record.measure or record.request).given:
+    elif record.data and record.fractional != record.request.given:
         yield f"The record speaks of columns of {record.fractional}, but the request names none."
 
 
@@ -252,7 +267,7 @@ def _slices(certificate: "Certificate") -> Faults:
 
 def _pairs(certificate: "Certificate") -> Faults:
     """A model's lead over its rival is the difference of their overall losses."""
-    overall = _overall_counts(certificate)
+    overall = _overall_counts(certificate, certificate.record.main_metric)
     for family in certificate.families:
         if family.metric == PAIRED.name:
             names = family.evidence["rival"].tolist() if "rival" in family.evidence else [None]
@@ -272,7 +287,7 @@ def _differences(certificate: "Certificate") -> Faults:
         [c for c in certificate.claims_and_families if METRICS[c.metric].base],
     )
     if record.data and (
-        record.request.limits != record.range or bool(record.request.baseline) != bool(baseline)
+        record.request.range != record.range or bool(record.request.baseline) != bool(baseline)
     ):
         yield "The request and the record have different ranges or baselines."
     if baseline is None:

@@ -32,6 +32,10 @@ def assumptions(certificate: Certificate) -> list[str]:
     found += within_range(certificate)
     if encoder := certificate.record.encoder:
         found.append(f"The {unseen_by_encoder(encoder.name)}")
+    if (file := certificate.record.model_file) and file.run_as is None:
+        found.append(f"The answers of {file.model!r} were made by the file {file.name}.")
+    elif file and file.by_position:
+        found.append(f"{file.name} is always given its columns in the recorded order.")
     if certificate.attempts > 1:
         found.append(f"At most {certificate.attempts} runs were made, thrown away or not.")
     else:
@@ -46,7 +50,7 @@ def unseen_by_encoder(name: str) -> str:
 def within_range(certificate: Certificate) -> list[str]:
     """No sample bounds a mean if a rare value can lie outside the declared range."""
     record = certificate.record
-    if not isinstance(record, AuditRecord) or record.range is None or record.measure:
+    if not isinstance(record, AuditRecord) or record.range is None:
         return []
     low, high = record.range
     return [f"No future value may lie outside the range from {low:,.12g} to {high:,.12g}."]
@@ -55,6 +59,11 @@ def within_range(certificate: Certificate) -> list[str]:
 def warnings(certificate: Certificate) -> list[str]:
     """Signs that the claims may not mean what they seem to."""
     found = list(certificate.record.warnings)
+    if (file := certificate.record.model_file) and file.saved_under:
+        found.append(
+            f"{file.name} was saved under {file.saved_under}. The claims are about its answers "
+            f"under {file.runtime}, which may differ."
+        )
     if counts_one_row_of_each_group(certificate):
         found.append(
             "These rates are about one random row of a new group, whatever its class. So in the "

@@ -50,7 +50,11 @@ def _named(*names: str) -> Metrics:
 
 
 def _askable(metric: Metric) -> bool:
-    return metric.loss is not None
+    return metric.loss is not None and not metric.needs_numbers
+
+
+def _of_numbers(metric: Metric) -> bool:
+    return metric.loss is not None and metric.needs_numbers
 
 
 def _per_class(metric: Metric) -> bool:
@@ -170,8 +174,12 @@ _ON_SCORES = (
     Use("calibration-gaffke/1", _named(CALIBRATION.name), groups=None),
     Use(_BINOMIAL, _named(POSITIVE_RATE.name), "equal-bins/1", "both", groups=None),
 )
-_ON_CLASSES = tuple(
-    Use(name, _from_counts) for name in ("f1-binomial/1", "balanced-rates/1", "two-miss-rates/1")
+_ON_CLASSES = (
+    Use("f1-binomial/1", _from_counts),
+    Use("balanced-rates/1", _from_counts),
+    Use("two-miss-rates/1", _from_counts),
+    Use("balanced-gaffke/1", _from_counts, groups=True),
+    Use("two-miss-rates-gaffke/1", _from_counts, groups=True),
 )
 _HOLDOUT = (
     *_ON_CLASSES,
@@ -197,6 +205,11 @@ _HOLDOUT = (
     Use(_BINOMIAL, _CUT_OFF_RATES, groups=True, cut_off=True),
 )
 _AUDIT = (
+    *(Use(theorem, _of_numbers) for theorem in (_BINOMIAL, _SCORES)),
+    *(Use(theorem, _of_numbers, "equal-cells/1", "both") for theorem in (_BINOMIAL, _SCORES)),
+    Use(_GAFFKE, _of_numbers, groups=None),
+    Use(_MOMENTS, _of_numbers, groups=True),
+    Use(_MOMENTS, _of_numbers, "cell-size/1", "both", groups=True),
     *_ON_CLASSES,
     Use("balanced-gap/1", _gap, side="both"),
     Use(_SCORES, _named(COST.name)),
@@ -308,7 +321,9 @@ def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
         )
     if metric.gap_in is not None or (metric.from_counts and claim.slice):
         return claim.model is not None and len(claim.slice) == 1
-    is_of_class = metric.per_class or (metric is COVERAGE and bool(claim.slice))
+    is_of_class = metric.per_class or (
+        metric is COVERAGE and bool(claim.slice) and method != "audit"
+    )
     columns = [CLASS_COLUMN] if is_of_class else []
     is_alarm = method == "monitor" and claim.side != "both"
     is_named = claim.model is not None

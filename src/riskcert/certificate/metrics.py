@@ -39,6 +39,8 @@ class Answers(NamedTuple):
         The chance that a model gives the positive label.
     costs
         Each answer's cost over the highest one in the cost matrix.
+    of_numbers
+        If the answers are numbers or intervals: their losses, by the name of the metric.
     """
 
     wrong: NDArray[Any]
@@ -47,6 +49,7 @@ class Answers(NamedTuple):
     selected: Any = None
     probabilities: Any = None
     costs: Any = None
+    of_numbers: Any = None
 
 
 class Condition(NamedTuple):
@@ -76,6 +79,10 @@ def _squared_error(answers: Answers) -> NDArray[np.float64]:
 
 def _cost(answers: Answers) -> NDArray[np.float64]:
     return answers.costs
+
+
+def _of_numbers(name: str) -> Callable[[Answers], NDArray[np.float64]]:
+    return lambda answers: answers.of_numbers[name]
 
 
 def _selected(answers: Answers) -> NDArray[np.bool_]:
@@ -130,7 +137,7 @@ class Metric:
     base: "Metric | None" = None
     gap_in: "Metric | None" = None
     is_ratio: bool = False
-    reads: Literal["labels", "scores", "probabilities"] = "labels"
+    reads: Literal["labels", "scores", "probabilities", "numbers"] = "labels"
     positive_is_optional: bool = False
     from_counts: bool = False
     depends_on_mix: bool = False
@@ -157,13 +164,19 @@ class Metric:
     @property
     def needs_positive(self) -> bool:
         """Whether it sets one label against the others."""
+        if self.needs_numbers:
+            return False
         if self.from_counts:
             return self.positive_is_optional or self.is_ratio
         return self.needs_scores or self.rows is not None or self.loss not in (None, _wrong, _cost)
 
     @property
     def needs_scores(self) -> bool:
-        return self.reads != "labels"
+        return self.reads in ("scores", "probabilities")
+
+    @property
+    def needs_numbers(self) -> bool:
+        return self.reads == "numbers"
 
     @property
     def is_joint(self) -> bool:
@@ -256,7 +269,9 @@ COVERAGE = Metric(
     "coverage",
     "coverage",
     "the share of true values that lie in their interval or set",
+    _of_numbers("coverage"),
     better="higher",
+    reads="numbers",
 )
 SELECTIVE_ERROR = Metric(
     "selective_error", "error among the answers", "the share of the answered rows that are wrong"
@@ -268,13 +283,17 @@ WITHIN = Metric(
     "within",
     "share within the tolerance",
     "the share of predictions that are off by no more than the tolerance",
+    _of_numbers("within"),
     better="higher",
+    reads="numbers",
 )
 MAE = Metric(
     "mae",
     "capped mean absolute error",
     "the mean size of an error, where none counts for more than the cap",
+    _of_numbers("mae"),
     scale="cap",
+    reads="numbers",
 )
 AUC = Metric(
     "auc",
@@ -399,12 +418,12 @@ METRICS |= {
 
 
 def askable() -> dict[str, Metric]:
-    """The metrics that users can ask for, by their names in ``claims=`` and ``--claim``."""
-    own = (m for m in METRICS.values() if m.base is None)
+    """The metrics on classes that can be asked for, by their names in ``claims=``."""
+    own = (m for m in METRICS.values() if m.base is None and not m.needs_numbers)
     return {m.asked_as or m.name: m for m in own if m.loss or m.needs_scores or m.from_counts}
 
 
-METRICS |= {each.name: each for metric in askable().values() for each in metric.gaps}
+METRICS |= {each.name: each for m in (askable() | NUMERIC_METRICS).values() for each in m.gaps}
 
 
 def asked_metrics(claims: str | Iterable[str] | None) -> list[Metric]:

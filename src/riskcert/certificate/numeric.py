@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from riskcert.certificate.metrics import COVERAGE, ERROR, MAE, NUMERIC_METRICS, WITHIN
+from riskcert.certificate.metrics import COVERAGE, ERROR, MAE, NUMERIC_METRICS, WITHIN, Metric
 
 Floats = NDArray[np.float64]
 
@@ -49,45 +49,46 @@ class NumericClaims(NamedTuple):
         return cls(asked, *(None if value is None else float(value) for value in given.values()))
 
 
-class Measure(Struct, frozen=True):
-    """What an audit of numbers bounds. ``limit`` is the tolerance or the cap, if it has one."""
+class Measures(Struct, frozen=True):
+    """What an audit of numbers bounds: each of these that is given brings a claim."""
 
-    name: Literal["coverage", "within", "mae"]
-    limit: float | None = None
+    cap: float | None = None
+    tolerance: float | None = None
+    intervals: bool = False
 
     @classmethod
-    def asked(
-        cls, has_intervals: bool, tolerance: Any, cap: Any, claims: Sequence[str]
-    ) -> "Measure | None":
-        """The one measure that these options name, if they name any."""
-        if tolerance is None and cap is None and not has_intervals:
-            if NUMERIC_METRICS.keys() & set(claims):
-                raise ValueError(_NEEDS)
-            return None
+    def asked(cls, intervals: bool, tolerance: Any, cap: Any, claims: Sequence[str]) -> Self | None:
+        """None if these options are about classes, or about given losses."""
         _check_limits(tolerance, cap)
-        found = [cls("coverage")] * has_intervals
-        found += [] if tolerance is None else [cls("within", float(tolerance))]
-        found += [] if cap is None else [cls("mae", float(cap))]
-        if len(found) > 1 or not set(claims) <= {ERROR.name, found[0].name}:
-            raise ValueError(
-                f"An audit of numbers bounds one thing. {_NEEDS} For bounds that hold together, "
-                "make an audit for each, with --attempts set to their number."
-            )
-        return found[0]
+        cap, tolerance = (None if each is None else float(each) for each in (cap, tolerance))
+        found = cls(cap, tolerance, intervals)
+        # "error" is what a request claims by default.
+        others = set(claims) - {ERROR.name, *found.claims}
+        if others & NUMERIC_METRICS.keys():
+            raise ValueError(_NEEDS)
+        if others and found.claims:
+            raise ValueError(f"The claim {min(others)} is not about predicted numbers. {_NEEDS}")
+        return found if found.claims else None
 
     @property
-    def given(self) -> Literal["losses", "correct"]:
-        return "losses" if self.name == MAE.name else "correct"
+    def claims(self) -> tuple[str, ...]:
+        """Models are ranked by the first."""
+        given = {MAE.name: self.cap, WITHIN.name: self.tolerance}
+        return (*(n for n in given if given[n] is not None), *[COVERAGE.name] * self.intervals)
 
     @property
-    def range(self) -> tuple[float, float]:
-        return 0.0, self.limit if self.limit and self.name == MAE.name else 1.0
+    def reads_predictions(self) -> bool:
+        return self.cap is not None or self.tolerance is not None
 
-    @property
-    def title(self) -> str:
-        if self.name == MAE.name:
-            return f"mean absolute error (capped at {in_full(self.limit)})"
-        return COVERAGE.title if self.limit is None else f"share within {in_full(self.limit)}"
+    def limit(self, metric: Metric) -> dict[str, float]:
+        """The cap or the tolerance, for the evidence of a claim on this metric."""
+        name = {MAE: "cap", WITHIN: "tolerance"}.get(metric.compared)
+        return {name: getattr(self, name)} if name else {}
+
+    def title(self, name: str) -> str:
+        if name == MAE.name:
+            return f"mean absolute error (capped at {in_full(self.cap)})"
+        return f"share within {in_full(self.tolerance)}" if name == WITHIN.name else COVERAGE.title
 
 
 def in_full(number: Any) -> str:
@@ -108,7 +109,9 @@ def _is_number(value: Any) -> bool:
 
 def beyond_tolerance(y: Floats, predicted: Floats, tolerance: float) -> NDArray[np.bool_]:
     """A prediction that is no number is wrong. 0.4 is within 0.1 of 0.3, though floats differ."""
-    return ~(np.abs(y - predicted) <= tolerance + 2 * np.spacing(np.abs(y) + tolerance))
+    # Far from 0 a float's last digit is no longer small beside the tolerance.
+    slack = np.minimum(2 * np.spacing(np.abs(y) + tolerance), 1e-6 * tolerance)
+    return ~(np.abs(y - predicted) <= tolerance + slack)
 
 
 def capped_errors(y: Floats, predicted: Floats, cap: float) -> Floats:

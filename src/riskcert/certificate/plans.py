@@ -19,6 +19,7 @@ from riskcert.certificate.metrics import (
     CUT_OFF_RATES,
     ERROR,
     METRICS,
+    NUMERIC_METRICS,
     PAIRED,
     POSITIVE_RATE,
     askable,
@@ -141,7 +142,7 @@ def audit(certificate: "Certificate") -> Plan:
         gaps=bool(record.references),
     )
     names = record.asked_metrics | {claim.metric for claim in certificate.claims_and_families}
-    own = [metric for metric in askable().values() if metric.name in names]
+    own = [metric for metric in (askable() | NUMERIC_METRICS).values() if metric.name in names]
     compared = [metric for metric in own if metric.difference]
 
     sliced = [ERROR] if record.references is None else [m for m in own if not m.per_class]
@@ -167,7 +168,7 @@ def audit(certificate: "Certificate") -> Plan:
             return whole * (len(claim.models) if isinstance(claim, Family) else 1) / models
         if metric is PAIRED:
             # Losses that are given could have been whole or fractions, and each has its own test.
-            given = request.losses or request.correct or record.fractional
+            given = request.losses or request.correct or record.fractional or record.measures
             share = shares.pairs / (2 if given and not record.groups else 1)
         elif metric.base is None:
             share = (

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from riskcert.certificate.cover import Cover
 from riskcert.certificate.metrics import ERROR, Metric, metric_of_claim
-from riskcert.certificate.numeric import Measure
+from riskcert.certificate.numeric import Measures
 from riskcert.certificate.plain import Count, Number, Probability
 from riskcert.certificate.requests import (
     AuditRequest,
@@ -339,6 +339,11 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return set(map(metric_of_claim, self.request.claims))
 
     @property
+    def main_metric(self) -> str:
+        """What models are ranked and paired by, and what their slices are judged by."""
+        return "error"
+
+    @property
     def tables(self) -> dict[str, Source]:
         """The tables that were read, by the option of ``verify`` that gives each."""
         tables = {"data": self.data, "unlabelled": self.unlabelled}
@@ -371,12 +376,16 @@ class AuditRecord(Record, frozen=True, kw_only=True):
     request: AuditRequest = AuditRequest(claims=(), compare=False, delta=None)
     fractional: Literal["losses", "correct"] | None = None
     range: tuple[Number, Number] | None = None
-    measure: Measure | None = None
+    measures: Measures | None = None
     baseline: str | None = None
     references: dict[str, str] | None = None
     parts: Sequence[Source] = ()
     judge: JudgeRecord | None = None
     positive: Label | None = None
+
+    @property
+    def main_metric(self) -> str:
+        return self.measures.claims[0] if self.measures and self.measures.claims else "error"
 
     @property
     def positive_label(self) -> Label | None:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from riskcert.certificate.numeric import Measure
+from riskcert.certificate.numeric import Measures
 from riskcert.certificate.plain import Count, Number, Probability
 from riskcert.certificate.terms import Costs
 
@@ -69,7 +69,8 @@ class TrainingRequest(Struct, Request, frozen=True, kw_only=True):
     cost: Costs | None = None
     prevalence: Probability | None = None
     two_sided: bool = False
-    regression: bool = False
+    # None leaves it to the target's look. In a record, as those of 0.1.0, it stands for classes.
+    regression: bool | None = None
     max_error: Probability | None = None
     precision: Probability | None = None
     coverage: Probability | None = None
@@ -124,14 +125,9 @@ class AuditRequest(Struct, Request, frozen=True, kw_only=True):
         return [self.item] if isinstance(self.item, str) else list(self.item or ())
 
     @property
-    def measure(self) -> Measure | None:
+    def measures(self) -> Measures | None:
         """What is bounded, if the models predict numbers."""
-        return Measure.asked(bool(self.lower or self.upper), self.tolerance, self.cap, self.claims)
-
-    @property
-    def limits(self) -> tuple[float, float] | None:
-        """The range of what is bounded, in the user's units."""
-        return self.measure.range if self.measure else self.range
+        return Measures.asked(bool(self.lower or self.upper), self.tolerance, self.cap, self.claims)
 
     @property
     def given(self) -> str:

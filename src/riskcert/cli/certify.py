@@ -1,6 +1,8 @@
 """``riskcert certify``"""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from riskcert.certificate.aims import Aim, is_out_of_reach
 from riskcert.certificate.metrics import CUT_OFF_RATES, NUMERIC_METRICS
@@ -34,7 +36,7 @@ def certify(
     specificity: float | None = None,
     precision: float | None = None,
     max_error: float | None = None,
-    regression: bool = False,
+    regression: Annotated[bool | None, Parameter(negative="--no-regression")] = None,
     coverage: float | None = None,
     tolerance: float | None = None,
     cap: float | None = None,
@@ -83,7 +85,7 @@ def certify(
     max_error
         Answer only the rows that the model is sure of, with at most this error among them.
     regression
-        Predict the target as a number. One with very many different numbers is, in any case.
+        Predict the target as a number, or as classes. By default its values tell which.
     coverage
         The share of new rows whose set of labels, or interval, must hold the truth. With --claim
         per_class, the share of each class. For a number it is 0.9 by default.

@@ -8,14 +8,15 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import TextIO
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import ERROR, METRICS, asked_metrics, metric_of_claim
+from riskcert.certificate.metrics import ERROR, MAE, METRICS, asked_metrics, metric_of_claim
+from riskcert.certificate.numeric import in_full
 from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.requests import AuditRequest
 from riskcert.cli.terminal import complain, say
 from riskcert.report.text.comparison import ComparisonText
 from riskcert.report.text.phrases import first_few, slice_name, why_no_difference
 from riskcert.report.units import Units, ratio
-from riskcert.report.verdicts import check_margin, recorded_margin
+from riskcert.report.verdicts import check_margin, check_one_unit, recorded_margin
 
 # The name by which a gate asks for a mean score, which a certificate holds as an error.
 _SCORE = "score"
@@ -36,6 +37,12 @@ class Gate:
         """For each model that does not pass, what is proved of it instead."""
         if METRICS[self.metric].gap_in:
             return self._gaps_too_large(certificate)
+        for claim in certificate.select(MAE.name, slice={}) if self.metric == MAE.name else ():
+            if self.limit >= (cap := claim.evidence["cap"]):
+                reason = (
+                    f"errors are capped at {in_full(cap)}, so any model would pass (raise --cap)"
+                )
+                return dict.fromkeys(certificate.models or [None], reason)
         kind, misses, bounds = METRICS[self.metric], {}, defaultdict(list)
         units = self._units(certificate).for_metric(self.metric)
         written = units
@@ -168,8 +175,9 @@ def check_margin_gate(request: AuditRequest) -> None:
         return
     if request.baseline is None:
         raise ValueError("--margin needs --baseline NAME, the model to compare the others with.")
-    check_margin(request.margin, Units(range=request.limits))
-    for metric in () if request.measure else asked_metrics(request.claims):
+    check_one_unit(request.margin, request.measures)
+    check_margin(request.margin, Units(range=(0, request.cap) if request.cap else request.range))
+    for metric in () if request.measures else asked_metrics(request.claims):
         if metric.scale:
             raise ValueError(
                 f"--margin cannot cover the {metric.title}, which has units of its own. Leave it "
@@ -184,11 +192,14 @@ def check_margin_gate(request: AuditRequest) -> None:
 
 
 def audit_gates(texts: Iterable[str] | None, request: AuditRequest, option: str) -> list[Gate]:
-    """An audit of numbers has one measure, which a gate may name."""
-    if (measure := request.measure) is None:
+    """If an audit of numbers has one claim, a bare limit is on that."""
+    if (measures := request.measures) is None:
         return parse_gates(texts, request.claims, option, request.range)
-    texts = [text.removeprefix(f"{measure.name}=") for text in texts or ()]
-    return parse_gates(texts, ["error"], option, measure.range)
+    bare = "" if measures.claims[1:] else f"{measures.claims[0]}="
+    named = [text if "=" in text else bare + text for text in texts or ()]
+    if any("=" not in text for text in named):
+        raise ValueError(f"{option} must name its claim, as in {measures.claims[1]}=0.9.")
+    return parse_gates(named, measures.claims, option)
 
 
 def parse_gates(

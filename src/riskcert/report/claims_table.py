@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from riskcert.certificate import Certificate
-from riskcert.certificate.metrics import ERROR, METRICS, PAIRED
-from riskcert.report.findings import EVEN_ODDS, findings
+from riskcert.certificate.metrics import METRICS, PAIRED
+from riskcert.report.findings import EVEN_ODDS, findings, worst_case
 from riskcert.report.text.phrases import slice_name
 from riskcert.report.units import Units
 from riskcert.report.verdicts import baseline_of, comparisons
@@ -33,12 +33,14 @@ def claims_table(certificate: Certificate) -> pd.DataFrame:
     """
     table, found = certificate.to_frame(), findings(certificate, most_slices=0)
     table["slice"] = table["slice"].map(slice_name)
-    overall = table["model"].map({claim.model: claim.upper for claim in found.ranking})
-    is_error, is_slice = table["metric"] == ERROR.name, table["slice"] != ""
+    overall = table["model"].map({claim.model: worst_case(claim) for claim in found.ranking})
+    main = METRICS[certificate.record.main_metric]
+    best_case = -table["upper"] if main.is_rate else table["lower"]
+    is_error, is_slice = table["metric"] == main.name, table["slice"] != ""
     is_rival = table["model"].isin(found.worse_models + found.undecided)
     verdict = pd.Series(pd.NA, index=table.index, dtype="boolean")
     for rows, is_worse in (
-        (is_error & is_slice, table["lower"] > overall),
+        (is_error & is_slice, best_case > overall),
         (is_error & ~is_slice & is_rival, table["model"].isin(found.worse_models)),
         (table["metric"] == PAIRED.name, table["upper"] < EVEN_ODDS),
     ):

@@ -1,19 +1,20 @@
 """What an audit proves, read from its certificate alone.
 
-All the claims hold together, so choosing which of them to show costs nothing.
+All the claims hold together, so choosing which of them to show costs nothing. In an audit of
+numbers, the record's main metric stands in for the error.
 """
 
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations
-from typing import NamedTuple
+from itertools import combinations, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim, Family
-from riskcert.certificate.metrics import CLASS_ERROR, ERROR, METRICS, PAIRED
+from riskcert.certificate.metrics import CLASS_ERROR, METRICS, PAIRED
 
 # A slice whose interval is at least this wide is too small to say anything about.
 UNINFORMATIVE_WIDTH = 0.5
@@ -75,13 +76,36 @@ class Findings:
     @property
     def top_scorers(self) -> list[Claim]:
         """The claims of the models with the lowest observed error."""
-        lowest = min((claim.observed or 0 for claim in self.ranking), default=0)
-        return [claim for claim in self.ranking if (claim.observed or 0) == lowest]
+        lowest = min(map(_seen, self.ranking), default=0)
+        return [claim for claim in self.ranking if _seen(claim) == lowest]
+
+
+def worst_case(claim: Claim) -> float:
+    """The bound on the bad side, with its sign turned for a rate, so that lower is better."""
+    return -claim.lower if METRICS[claim.metric].is_rate else claim.upper
+
+
+def _seen(claim: Claim) -> float:
+    return (claim.observed or 0) * (-1 if METRICS[claim.metric].is_rate else 1)
+
+
+def _as_losses(family: Family, at: Any) -> tuple[Any, Any, Any]:
+    """Some claims' lower bounds, observed values and upper bounds, turned as by `worst_case`."""
+    lower, observed, upper = family.lower[at], family.observed[at], family.upper[at]
+    return (
+        (-upper, -observed, -lower) if METRICS[family.metric].is_rate else (lower, observed, upper)
+    )
+
+
+def ranked(certificate: Certificate) -> tuple[Claim, ...]:
+    """Each model's main claim, the best bound first."""
+    return tuple(
+        sorted(certificate.select(certificate.record.main_metric, slice={}), key=worst_case)
+    )
 
 
 def findings(certificate: Certificate, most_slices: int = 10) -> Findings:
-    overall = certificate.select(ERROR.name, slice={})
-    ranking = tuple(sorted(overall, key=lambda claim: claim.upper))
+    ranking = ranked(certificate)
     if not ranking:
         return Findings(ranking=(), worse_models=(), undecided=(), slices=None)
     best = ranking[0].model
@@ -120,14 +144,17 @@ def slice_findings(
     found = _slices_of(certificate, model)
     if not found:
         return None
-    overall = certificate.claim(ERROR.name, model)
-    candidates, too_small = [], 0
+    overall = certificate.claim(certificate.record.main_metric, model)
+    bound, scale = worst_case(overall), METRICS[overall.metric].scale_in(overall.evidence)
+    weighed: list[tuple[float, Family, int]] = []
+    too_small = 0
     for family, own in found:
-        lower, upper = family.lower[own], family.upper[own]
-        is_worse = lower > overall.upper
-        candidates += [(family, index) for index in own[is_worse].tolist()]
-        too_small += int(np.count_nonzero(~is_worse & (upper - lower >= UNINFORMATIVE_WIDTH)))
-    candidates.sort(key=lambda c: (overall.upper - c[0].lower[c[1]]) * c[0].n[c[1]] ** _SIZE_POWER)
+        lower, _, upper = _as_losses(family, own)
+        is_worse, is_wide = lower > bound, upper - lower >= UNINFORMATIVE_WIDTH * scale
+        excess = ((lower - bound) * family.n[own] ** _SIZE_POWER)[is_worse].tolist()
+        weighed += zip(excess, repeat(family), own[is_worse].tolist())
+        too_small += int(np.count_nonzero(~is_worse & is_wide))
+    candidates = [(family, index) for _, family, index in sorted(weighed, key=lambda c: -c[0])]
     return SliceFindings(
         worse=_distinct(candidates, overall, _size_finder(found, overall.n), most),
         total=sum(len(own) for _, own in found),
@@ -138,11 +165,12 @@ def slice_findings(
 
 def nearest_to_worse(certificate: Certificate, model: str | None, most: int) -> list[Claim]:
     """A model's slices with the highest lower bounds."""
-    claims = []
+    found = []
     for family, own in _slices_of(certificate, model):
-        order = np.lexsort((-family.upper[own], -family.lower[own]))
-        claims += [family.claim_at(index) for index in own[order[:most]].tolist()]
-    return sorted(claims, key=lambda claim: (-claim.lower, -claim.upper))[:most]
+        lower, _, upper = _as_losses(family, own)
+        order = np.lexsort((-upper, -lower))[:most].tolist()
+        found += [((-lower[at], -upper[at]), family.claim_at(int(own[at]))) for at in order]
+    return [claim for _, claim in sorted(found, key=lambda each: each[0])[:most]]
 
 
 class _Slice(NamedTuple):
@@ -156,7 +184,7 @@ def _slices_of(certificate: Certificate, model: str | None) -> list[tuple[Family
     return [
         (family, np.flatnonzero(family.model == family.models.index(model)))
         for family in certificate.families
-        if family.metric == ERROR.name and model in family.models
+        if family.metric == certificate.record.main_metric and model in family.models
     ]
 
 
@@ -190,19 +218,19 @@ def _distinct(
 ) -> tuple[Claim, ...]:
     """Keep a slice if it stays worse once the excess of those already kept is taken out of it."""
     kept: list[_Slice] = []
-    claims: list[Claim] = []
+    claims: list[tuple[float, Claim]] = []
     for family, index in candidates:
         if len(claims) == most:
             break
-        this = _Slice(_conditions(family, index), int(family.n[index]), family.observed[index])
+        lower, observed, _ = _as_losses(family, index)
+        this = _Slice(_conditions(family, index), int(family.n[index]), observed)
         explained = sum(
-            _overlap(this, other, size) * (other.observed - (overall.observed or 0))
-            for other in kept
+            _overlap(this, other, size) * (other.observed - _seen(overall)) for other in kept
         )
-        if family.lower[index] - explained > overall.upper:
+        if lower - explained > worst_case(overall):
             kept.append(this)
-            claims.append(family.claim_at(index))
-    return tuple(sorted(claims, key=lambda claim: -claim.lower))
+            claims.append((lower, family.claim_at(index)))
+    return tuple(claim for _, claim in sorted(claims, key=lambda each: -each[0]))
 
 
 def _overlap(this: _Slice, other: _Slice, size: Sizes) -> float:

@@ -14,9 +14,11 @@ from riskcert.certificate.metrics import (
     COST,
     ERROR,
     F1,
+    MAE,
     METRICS,
     Side,
 )
+from riskcert.certificate.numeric import Measures
 from riskcert.certificate.records import AuditRecord
 from riskcert.report.text.numbers import as_given, rounded
 
@@ -61,6 +63,7 @@ class Units:
     prevalence: float | None = None
     highest_cost: float = 1.0
     has_positive: bool = True
+    measures: Measures | None = None
 
     @classmethod
     def of(cls, certificate: Certificate) -> Self:
@@ -69,8 +72,10 @@ class Units:
             return cls(own_name="violation rate")
         if record.model and record.model.loss:
             return cls(own_name="mean loss")
-        if isinstance(record, AuditRecord) and (measure := record.measure):
-            return cls(measure.given, measure.range, measure.title, measure.given == "correct")
+        if isinstance(record, AuditRecord) and (measures := record.measures):
+            title, cap = measures.title(record.main_metric), measures.cap
+            kind = "losses" if cap else "correct"
+            return cls(kind, (0.0, cap or 1.0), title, is_share=not cap, measures=measures)
         given = (
             (record.fractional, record.range) if isinstance(record, AuditRecord) else (None, None)
         )
@@ -96,6 +101,8 @@ class Units:
 
     def for_metric(self, metric: str) -> "Units":
         """Only a mean of the given values has their units. A rate keeps its own."""
+        if self.measures:
+            return self if METRICS[metric].compared is MAE else Units(measures=self.measures)
         if METRICS[metric].compared is COST:
             return Units("losses", (0.0, self.highest_cost), COST.title)
         if METRICS[metric].compared.needs_scores:
@@ -155,6 +162,8 @@ class Units:
 
     def title(self, metric: str) -> str:
         """A metric's name in these terms. A difference has that of the metric that it compares."""
+        if self.measures and METRICS[metric].compared.needs_numbers:
+            return self.measures.title(METRICS[metric].compared.name)
         title = METRICS[metric].compared.title
         if title == F1.title and not self.has_positive:
             return f"macro {title}"

@@ -14,6 +14,7 @@ from riskcert.bounds.planning import rows_for_mean, two_point_bound
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
 from riskcert.certificate.histograms import grid_for
 from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.numeric import Measures
 from riskcert.certificate.records import AuditRecord
 from riskcert.report.units import Units
 
@@ -162,6 +163,14 @@ def check_margin(margin: float, units: Units) -> None:
         )
 
 
+def check_one_unit(margin: float, measures: Measures | None) -> None:
+    if margin and measures and measures.cap and measures.claims[1:]:
+        raise ValueError(
+            "One margin cannot serve both the mean error and a share. Leave it at 0, or make an "
+            "audit for each."
+        )
+
+
 def comparisons(certificate: Certificate, margin: float | None = None) -> Comparisons:
     """Judge each model against the baseline of an audit.
 
@@ -175,6 +184,7 @@ def comparisons(certificate: Certificate, margin: float | None = None) -> Compar
         )
     units = Units.of(certificate)
     margin = (recorded_margin(certificate) or 0.0) if margin is None else margin
+    check_one_unit(margin, units.measures)
     check_margin(margin, units)
     if margin and certificate.record.terms.cost:
         raise ValueError("One margin cannot serve both the error and a cost. Leave it at 0.")

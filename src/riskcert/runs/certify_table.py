@@ -9,16 +9,18 @@ from msgspec.structs import replace
 
 from riskcert.auditing.threshold.point import TargetMissedWarning
 from riskcert.certificate.aims import AIM_OPTIONS, flag
-from riskcert.certificate.metrics import COVERAGE, MAE, WITHIN
+from riskcert.certificate.metrics import COVERAGE, MAE, NUMERIC_METRICS, WITHIN
 from riskcert.certificate.requests import TrainingRequest
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.runs.labelled_table import Labelled, labelled_rows
+from riskcert.runs.target_kind import check_choice, look_of, undecided
 from riskcert.tabular.checks import TableWarning
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.frames import match_names
 from riskcert.tabular.labels import all_numbers
 from riskcert.tabular.reading import read_table
-from riskcert.tabular.targets import MANY_LABELS
+from riskcert.tabular.targets import FEWEST_NUMBERS, MANY_LABELS
+from riskcert.training.inputs import checked_seed
 from riskcert.training.row_counts import row_counts
 
 RULE_MODELS = ("rules", "scm")
@@ -34,19 +36,31 @@ def certify_table(
     unlabelled_options: ReadOptions | None = None,
 ) -> Any:
     """Give the fitted model, whose ``certificate_`` says how the table was read."""
-    if request.target is None:
+    if (target := request.target) is None:
         raise ValueError("Name the column to predict with --target.")
     own_delta = delta_per_attempt(request.delta, request.attempts)
-    numeric = asks_for_numbers(request) or None
+    numeric, for_classes = asks_for_numbers(request), _for_classes(request, unlabelled is not None)
+    if numeric and request.regression is False:
+        raise ValueError("--no-regression takes no --tolerance, --cap or claim on a number.")
+    is_open = not numeric and request.regression is None
+    if is_open:
+        # The choice and the model must shuffle alike.
+        request = replace(request, seed=checked_seed(request.seed))
     # Made before the table is read, so that a mistake in the options costs nothing.
     model = (_regressor if numeric else _classifier)(request, unlabelled is not None, jobs)
     if encoder is not None and request.model in RULE_MODELS:
         raise ValueError(f"--model {request.model} reads no text, so it takes no --encoder.")
     table = read_table(path, options, unused=request.drop)
     accept = match_names(request.accept, table.frame.columns.tolist(), table.source.name)
+    if is_open:
+        (target,) = match_names([target], table.frame.columns.tolist(), table.source.name)
+        if (look := look_of(table.frame[target])) is None and not for_classes:
+            raise undecided(target)
+        if numeric := bool(look):
+            model = _regressor(request, unlabelled is not None, jobs)
     rows = labelled_rows(
         table,
-        request.target,
+        target,
         request.group,
         request.drop,
         request.skip_unlabelled,
@@ -54,8 +68,8 @@ def certify_table(
         numeric,
         request.time,
     )
-    if rows.y.dtype.kind == "f":
-        model = _regressor(request, unlabelled is not None, jobs)
+    if is_open and not for_classes and len(pd.unique(rows.y)) >= FEWEST_NUMBERS:
+        check_choice(rows, numeric, _regressor(request, False, jobs), own_delta)
     recorded: dict[str, Any] = {"data": table.source}
     extras = rows.extras
     if unlabelled is not None:
@@ -72,7 +86,7 @@ def certify_table(
         model.fit(rows.X, y, unused=rows.dropped, **extras)
     certificate = model.certificate_
     fitted, notes = certificate.record.request, list(certificate.record.notes)
-    notes = [*([] if numeric else _on_the_target(rows)), *notes]
+    notes = [*(_on_the_target(rows) if is_open else []), *notes]
     claims = fitted.claims or request.claims or ["error"]
     recorded["request"] = replace(
         request,
@@ -80,7 +94,7 @@ def certify_table(
         positive=fitted.positive,
         delta=own_delta,
         accept=accept,
-        regression=fitted.regression,
+        regression=numeric,
         coverage=fitted.coverage,
     )
     if certificate.record.counts is None:
@@ -99,7 +113,8 @@ def certify_table(
 def asks_for_numbers(request: TrainingRequest) -> bool:
     """Whether the options say, before any row is seen, that the target is a number."""
     has_limit = request.tolerance is not None or request.cap is not None
-    return request.regression or has_limit or not {WITHIN.name, MAE.name}.isdisjoint(request.claims)
+    is_claimed = not {WITHIN.name, MAE.name}.isdisjoint(request.claims)
+    return bool(request.regression) or has_limit or is_claimed
 
 
 def _on_the_target(rows: Labelled) -> list[str]:
@@ -107,7 +122,7 @@ def _on_the_target(rows: Labelled) -> list[str]:
     values = pd.unique(rows.y)
     start = f"The target {rows.target!r} has {len(values):,} different numbers"
     if rows.y.dtype.kind == "f":
-        return [f"{start}, so it is predicted as a number (regression)."]
+        return [f"{start}, so it is predicted as a number. For classes, pass --no-regression."]
     if len(values) > MANY_LABELS and all_numbers(values):
         return [f"{start}, and each is taken for a class. To predict a number, pass --regression."]
     return []
@@ -118,12 +133,11 @@ def _stated_terms(request: TrainingRequest) -> dict[str, bool]:
     return stated | {"--two-sided": request.two_sided}
 
 
-def _regressor(request: TrainingRequest, has_unlabelled: bool, jobs: int | None) -> Any:
-    from riskcert.training.regression.goal import DEFAULT_COVERAGE
-    from riskcert.training.regressor import METHODS, CertifiedRegressor
-
-    for_classes = {
-        f"--method {request.method}": request.method not in (None, *METHODS),
+def _for_classes(request: TrainingRequest, has_unlabelled: bool) -> list[str]:
+    """The options that were given and that only classes take."""
+    options = {
+        **{f"--claim {name}": name not in NUMERIC_METRICS for name in request.claims},
+        f"--method {request.method}": request.method not in (None, "holdout", "compression"),
         f"--model {request.model}": request.model not in (None, "auto"),
         "--positive": request.positive is not None,
         **_stated_terms(request),
@@ -133,12 +147,18 @@ def _regressor(request: TrainingRequest, has_unlabelled: bool, jobs: int | None)
         "--precision": request.precision is not None,
         "--unlabelled": has_unlabelled,
     }
-    for option, given in for_classes.items():
-        if given:
-            raise ValueError(
-                f"The target {request.target!r} is a number to predict, and {option} is for "
-                "classes. Leave it out, or name a column of classes."
-            )
+    return [option for option, given in options.items() if given]
+
+
+def _regressor(request: TrainingRequest, has_unlabelled: bool, jobs: int | None) -> Any:
+    from riskcert.training.regression.goal import DEFAULT_COVERAGE
+    from riskcert.training.regressor import CertifiedRegressor
+
+    for option in _for_classes(request, has_unlabelled):
+        raise ValueError(
+            f"The target {request.target!r} is a number to predict, and {option} is for classes. "
+            "Leave it out or, to take each value for a class, pass --no-regression."
+        )
     assert request.delta is not None
     is_given = request.coverage is not None
     # A later period has no proof for intervals, so its default claim is on the mean error.

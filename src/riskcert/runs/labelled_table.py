@@ -16,11 +16,10 @@ from riskcert.tabular.reading import Table
 from riskcert.tabular.targets import (
     blank_numbers,
     has_too_many_classes,
-    is_measurement,
     read_numbers,
 )
 from riskcert.tabular.times import read_times
-from riskcert.tabular.values import is_accepted, read_values
+from riskcert.tabular.values import read_values
 
 # How a column of integers is saved once one of its cells is blank.
 _WHOLE_FLOAT = re.compile(r"^(-?[0-9]+)\.0$")
@@ -50,18 +49,16 @@ def labelled_rows(
     drop: Sequence[str] = (),
     skip_unlabelled: bool = False,
     accept: Sequence[str] = (),
-    numeric: bool | None = False,
+    numeric: bool = False,
     time: str | None = None,
 ) -> Labelled:
-    """The target is read as floats if it is ``numeric``. None leaves that to its look."""
+    """The target is read as floats if it is ``numeric``."""
     frame = table.frame
     asked = [target, *([] if group is None else [group]), *drop]
     roles = match_names(asked, frame.columns.tolist(), table.source.name)
     target = roles[0]
     if target in roles[1:]:
         raise ValueError(f"The target {target!r} cannot also be the group or be dropped.")
-    if numeric is None:
-        numeric = is_measurement(frame[target], is_accepted(target, accept))
     missing, y = (_numbers if numeric else _classes)(table, target, skip_unlabelled, accept)
     skipped, kept = np.flatnonzero(missing), np.flatnonzero(~missing)
     if not len(kept):

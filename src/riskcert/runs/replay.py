@@ -40,7 +40,7 @@ _SHOWN_TO_READERS = (
         "parts",
         "fractional",
         "range",
-        "measure",
+        "measures",
         "baseline",
         "scores",
         "judge",
@@ -111,7 +111,7 @@ def replay_model(run: Run, model: Any, sources: Sources) -> Labelled:
     skip, time = bool(record.skipped), find_time(table.frame, record)
     with _blaming_the_table(record, sources):
         rows = labelled_rows(
-            table, target, group, request.drop, skip, accept, request.regression, time
+            table, target, group, request.drop, skip, accept, bool(request.regression), time
         )
     extras = rows.extras
     if sources.unlabelled is not None:

@@ -15,6 +15,13 @@ MOST_CLASSES = 1_000
 MANY_LABELS = 20
 # Squares and sums of anything larger would overflow.
 LARGEST = 1e100
+# Classes recur, so fewer than this share of the rows have a value that no other row has.
+_MOST_ALONE = 1 / 8
+_MOST_CODES = 100
+# Fewer different numbers never look like a quantity, even if no two rows share one.
+FEWEST_NUMBERS = 8
+# Between these correlations of neighbouring values' counts, the shape tells nothing.
+_JAGGED, _SMOOTH = 0.45, 0.6
 
 
 def has_too_many_classes(distinct: int, rows: int) -> bool:
@@ -44,20 +51,41 @@ def blank_numbers(cells: pd.Series) -> NDArray[np.bool_]:
     return blank
 
 
-def is_measurement(cells: pd.Series, is_accepted: bool) -> bool:
-    """Whether a target holds too many different numbers to be taken for classes, and is no id.
+def is_measurement(numbers: NDArray[np.float64], part: float = 1.0) -> bool | None:
+    """Whether a target looks like a quantity, and not like classes. None if it could be either.
 
-    Such a target would be refused as classes, so no classifier is ever passed over for it.
+    ``numbers`` come from this ``part`` of the labelled rows, and are NaN for a word.
     """
-    numbers = as_numbers(cells)
-    distinct = np.unique(numbers[np.isfinite(numbers)])
-    if len(distinct) <= MANY_LABELS:
+    values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    rows = len(numbers)
+    if counts.sum() <= rows / 2:
         return False
-    is_word = np.isnan(numbers[~blank_numbers(cells)])
-    # Beside words, or in an accepted column, a mark such as NA may be a class.
-    rows = len(cells) if is_accepted or is_word.any() else len(is_word)
-    counts_rows = len(distinct) == len(numbers) and (np.diff(distinct) == 1).all()
-    return has_too_many_classes(len(distinct), rows) and is_word.mean() < 0.5 and not counts_rows
+    if len(values) <= MANY_LABELS:
+        return part < 1 and len(values) >= max(FEWEST_NUMBERS, 0.9 * rows)
+    if part == 1 and len(values) == rows and (np.diff(values) == 1).all():
+        # A row number, which is refused as an id.
+        return False
+    # In a part of the rows, more of the values are seen only once.
+    if len(values) > MOST_CLASSES or (counts == 1).sum() > rows * _MOST_ALONE**part:
+        return True
+    steps = np.diff(values[len(values) // 4 : -(len(values) // 4)])
+    if steps.mean() > 3 * steps.min():
+        return False if len(values) <= _MOST_CODES else None
+    return True if (values % 1).any() else _is_hill(counts)
+
+
+def _is_hill(counts: NDArray[np.intp]) -> bool | None:
+    """A quantity's neighbouring values are about as common. Codes are even, or jump about."""
+    if counts.var() <= counts.mean() / 2:
+        return False
+    ranks = pd.Series(counts).rank().to_numpy()
+    ranks = ranks - ranks.mean()
+    likeness = ranks[1:] @ ranks[:-1] / (ranks @ ranks)
+    if likeness < _JAGGED:
+        return False
+    # Counts of events fall from the first value on, but so do classes numbered by their size.
+    falls = np.corrcoef(ranks, np.arange(len(ranks)))[0, 1] < -0.9
+    return None if likeness < _SMOOTH or falls else True
 
 
 def binned(numbers: NDArray[np.float64], bins: int) -> NDArray[np.intp]:

@@ -15,6 +15,7 @@ from riskcert.auditing.labels.proving import check_labels, mix_of
 from riskcert.auditing.matching import SCORE_HINT, key_reader
 from riskcert.certificate import Certificate, Family
 from riskcert.certificate.evidence import MOST_ROWS
+from riskcert.certificate.metrics import NUMERIC_METRICS
 from riskcert.certificate.records import AuditRecord, SampleRecord
 from riskcert.tabular.cells import as_numbers, spell
 from riskcert.tabular.frames import listing
@@ -48,9 +49,9 @@ def conclude(tally: Tally, question: Question) -> Certificate:
             *_hints_on_cuts(families),
             *gaps.notes,
         ],
-        fractional=given if is_mean else None,
+        fractional=given if is_mean and not question.measures else None,
         range=question.range,
-        measure=question.measure,
+        measures=question.measures,
         baseline=None if baseline is None else counts.models[baseline],
         references=gaps.references,
         positive=positive,
@@ -75,7 +76,8 @@ def _positive(counts: Counts, question: Question) -> str:
 
 def _hints_on_cuts(families: list[Family]) -> Iterator[str]:
     """Whole numbers may be codes, so many of them are allowed where measurements are refused."""
-    slicing = next((family.slicing for family in families if family.metric == "error"), None)
+    sliced = (family for family in families if family.metric in ("error", *NUMERIC_METRICS))
+    slicing = next((family.slicing for family in sliced), None)
     for name, levels in zip(slicing.columns, slicing.levels, strict=True) if slicing else ():
         if (numbers := np.isfinite(as_numbers(levels)).sum()) > MOST_MEASUREMENTS:
             yield (

@@ -28,7 +28,7 @@ from riskcert.auditing.own_model.fitted import answers_of, columns_to_check
 from riskcert.auditing.own_model.naming import with_named_file
 from riskcert.auditing.scores.rule import check_paired
 from riskcert.certificate import Certificate
-from riskcert.certificate.numeric import Measure
+from riskcert.certificate.numeric import Measures
 from riskcert.certificate.terms import with_cost
 from riskcert.tabular.accepting import accepted_names, with_roles
 from riskcert.tabular.alignment import check_aligned
@@ -143,10 +143,9 @@ def audit(
         The least and the greatest possible loss or score, if not 0 and 1. Claims are about the loss
         scaled to 0 to 1, and reports are in your units.
     tolerance, cap, intervals
-        For numbers, one of these. It bounds the share of predictions within the tolerance, the mean
-        absolute error up to the cap, or the coverage of intervals, which replace ``predictions``:
-        two columns, or a dict of such. The claim on ``error`` is then about the share that is
-        missed, or the mean error over the cap; reports are in your units.
+        For numbers, any of these. They bring the claims "within", the share of predictions within
+        the tolerance; "mae", the mean absolute error up to the cap; and "coverage". Intervals are
+        two columns, or a dict of such, in the order of any ``predictions``.
     exact
         Match labels by their exact spelling, so that ``1.0`` is not ``1`` nor ``yes`` ``Yes``.
     skip_unlabelled
@@ -165,8 +164,9 @@ def audit(
         if any(each is not None for each in (predictions, scores, intervals, losses, correct)):
             raise ValueError("Give either model= and X=, or the model's answers, not both.")
         claims = (claims,) if isinstance(claims, str) else claims and tuple(claims)
+        for_numbers = tolerance is not None or cap is not None
         asked = positive, cutoff, lower_is_positive, model_labels
-        found = answers_of(model, X, y_true, with_cost(claims or ("error",), cost), *asked)
+        found = answers_of(model, X, y_true, claims or (), asked, for_numbers)
         predictions, scores, intervals = map(found.get, ("predictions", "scores", "intervals"))
         claims = claims or usual_claims(has_scores=False, has_labels=True, prevalence=prevalence)
     has_labels = scores is None or predictions is not None or cutoff is not None
@@ -176,10 +176,11 @@ def audit(
         )
     claims = (claims,) if isinstance(claims, str) else tuple(claims)
     claims = with_cost(claims, cost)
-    measure = Measure.asked(intervals is not None, tolerance, cap, claims)
-    if measure and (predictions is None) == (intervals is None):
-        raise ValueError("For numbers, give y_true with either predictions or intervals=.")
-    predictions, upper = (predictions, None) if intervals is None else _ends(intervals)
+    measures = Measures.asked(intervals is not None, tolerance, cap, claims)
+    if measures and measures.reads_predictions != (predictions is not None):
+        raise ValueError("For numbers, predictions go with tolerance= or cap=; give both.")
+    ends = {} if intervals is None else _ends(intervals)
+    predictions = ends.pop("lower", None) if predictions is None else predictions
     answers = {"predictions": predictions, "losses": losses, "correct": correct}
     given = [name for name, values in answers.items() if values is not None]
     given += ["scores"] * (scores is not None and predictions is None)
@@ -196,7 +197,7 @@ def audit(
         "range": None if range is None else checked_range(range),
     }
     question = Question(
-        **scale | about_numbers(measure, range, judge),
+        **scale | about_numbers(measures, range, judge),
         positive=positive,
         depth=depth,
         cuts={name: cut_points(name, points) for name, points in (cuts or {}).items()},
@@ -216,8 +217,8 @@ def audit(
         delta=delta,
         attempts=attempts,
     )
-    named = answers | {"y_true": y_true, "slices": slices, "groups": groups}
-    named |= {"models": models, "items": items, "judge": judge, "upper": upper, "scores": scores}
+    named = answers | ends | {"y_true": y_true, "slices": slices, "groups": groups}
+    named |= {"models": models, "items": items, "judge": judge, "scores": scores}
     inputs = {name: values for name, values in named.items() if values is not None}
     is_long = items is not None
     judged = None if judge is None else JudgedAudit(question)
@@ -249,8 +250,14 @@ def audit(
 
 def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
     check_aligned(inputs)
-    given = "predictions" if question.measure else question.given
-    unnamed = {given: "model", "upper": "model", "slices": "slice", "judge": "judge"}
+    given = "predictions" if question.measures else question.given
+    unnamed = {
+        given: "model",
+        "lower": "model",
+        "upper": "model",
+        "slices": "slice",
+        "judge": "judge",
+    }
     unnamed["scores"] = "model"
     frames = {
         name: _frame(values, unnamed.get(name, "slice"))
@@ -261,8 +268,7 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
     if not frames[given].shape[1]:
         raise ValueError(f"{given} has no columns; give one for each model.")
     if "upper" in frames:
-        ends = [frames[end][name] for name in frames[given] for end in (given, "upper")]
-        frames[given] = pd.concat(ends, axis="columns")
+        frames[given] = _side_by_side([frames[n] for n in (given, "lower", "upper") if n in frames])
     nothing = pd.DataFrame(index=frames[given].index)
     slices = frames.get("slices", nothing)
     check_paired(frames.get("scores", nothing).columns, frames[given].columns)
@@ -277,10 +283,20 @@ def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         judge=frames.get("judge", nothing),
         ranks_by=frames.get("scores", nothing),
     )
-    return scored(batch, question.measure, question.skip_unlabelled)
+    return scored(batch, question.measures, question.skip_unlabelled)
 
 
-def _ends(intervals: Any) -> tuple[dict[Any, Any], dict[Any, Any]]:
+def _side_by_side(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Each model's columns together. Intervals that are named as the predictions go by name."""
+    names = frames[0].columns
+    if any(frame.shape[1] != len(names) for frame in frames):
+        raise ValueError("Give one interval for each column of predictions, in the same order.")
+    frames = [frame[names] if set(frame) == set(names) else frame for frame in frames]
+    columns = [frame.iloc[:, place] for place in range(len(names)) for frame in frames]
+    return pd.concat(columns, axis="columns")
+
+
+def _ends(intervals: Any) -> dict[str, dict[Any, Any]]:
     """Each model's lower ends, and its upper ends."""
     named = intervals if isinstance(intervals, Mapping) else {"model": intervals}
     if not all(np.shape(each)[1:] == (2,) for each in named.values()):
@@ -293,7 +309,7 @@ def _ends(intervals: Any) -> tuple[dict[Any, Any], dict[Any, Any]]:
         for name, each in named.items()
     }
     lower, upper = ({name: table[:, end] for name, table in tables.items()} for end in (0, 1))
-    return lower, upper
+    return {"lower": lower, "upper": upper}
 
 
 def _frame(values: Any, name: str) -> pd.DataFrame:

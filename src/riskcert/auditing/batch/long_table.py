@@ -30,6 +30,7 @@ class Entries:
     item: dict[str, Coded]
     value: Coded | NDArray[np.float64]
     traits: dict[tuple[str, str], Coded]
+    of_numbers: Mapping[str, NDArray[np.float64]]
 
 
 def entries(batch: Batch, question: Question) -> Entries:
@@ -58,7 +59,9 @@ def entries(batch: Batch, question: Question) -> Entries:
         return {name: read_names(batch, frame, place) for place, name in enumerate(frame)}
 
     only = Coded(np.zeros(len(batch), np.uint32), batch.models.columns.to_numpy(object))
-    return Entries(names(batch.model) or {"": only}, names(batch.items), value, traits)
+    return Entries(
+        names(batch.model) or {"": only}, names(batch.items), value, traits, batch.of_numbers
+    )
 
 
 def widen(parts: Iterable[Entries], question: Question) -> Batch:
@@ -84,9 +87,16 @@ def widen(parts: Iterable[Entries], question: Question) -> Batch:
     else:
         means = _means(np.concatenate(values), slot).clip(*question.limits)
         columns = list(means.reshape(len(model.levels), -1))
-    by_name = dict(zip(short_names(list(map(str, model.levels))), columns, strict=True))
+    lines = {name: line for line, name in enumerate(short_names(list(map(str, model.levels))))}
+    lines = {name: lines[name] for name in in_reading_order(list(lines))}
+
+    def averaged(claim: str) -> NDArray[np.float64]:
+        means = _means(np.concatenate([part.of_numbers[claim][0] for part in parts]), slot)
+        return means.clip(0, 1).reshape(len(lines), -1)[list(lines.values())]
+
     return Batch(
-        models=pd.DataFrame({name: by_name[name] for name in in_reading_order(list(by_name))}),
+        models=pd.DataFrame({name: columns[line] for name, line in lines.items()}),
+        of_numbers={claim: averaged(claim) for claim in parts[0].of_numbers},
         where=lambda position: f"item {str(item.levels[position])!r}",
         **frames,
     )

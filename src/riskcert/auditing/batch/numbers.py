@@ -1,4 +1,4 @@
-"""Predicted numbers or intervals, turned into the marks or losses that an audit counts."""
+"""Predicted numbers or intervals, turned into the losses that an audit counts."""
 
 from dataclasses import replace
 
@@ -6,18 +6,19 @@ import numpy as np
 import pandas as pd
 
 from riskcert.auditing.batch.rows import Batch
-from riskcert.certificate.numeric import Floats, Measure, beyond_tolerance, capped_errors, outside
+from riskcert.certificate.metrics import COVERAGE, MAE, WITHIN
+from riskcert.certificate.numeric import Floats, Measures, beyond_tolerance, capped_errors, outside
 from riskcert.tabular.cells import as_numbers
 from riskcert.tabular.labels import SKIP_REMEDY, describe_missing
 from riskcert.tabular.targets import blank_numbers, read_numbers
 
 
-def scored(batch: Batch, measure: Measure | None, skip_unlabelled: bool) -> Batch:
-    """Put each model's marks or losses in place of the truth and its answers.
+def scored(batch: Batch, measures: Measures | None, skip_unlabelled: bool) -> Batch:
+    """Put each model's losses in place of the truth and its answers.
 
-    An interval takes two columns side by side. A row without a true value is left blank.
+    A row without a true value is left blank.
     """
-    if measure is None:
+    if measures is None:
         return batch
     column, cells = next(batch.truth.items())
     blank = blank_numbers(cells)
@@ -30,20 +31,34 @@ def scored(batch: Batch, measure: Measure | None, skip_unlabelled: bool) -> Batc
     y, kept = np.full(len(batch), np.nan), np.flatnonzero(~blank)
     y[kept] = read_numbers(cells.take(kept), str(column), lambda row: batch.place(kept[row]))
     names = batch.models.columns.tolist()
-    if measure.limit is None:
+    if measures.reads_predictions:
+        names = names[:: _columns_each(measures)]
+    else:
         pairs = zip(names[::2], names[1::2], strict=True)
         names = [lower if lower == upper else f"{lower}..{upper}" for lower, upper in pairs]
-    models = pd.DataFrame(scores(y, batch.models, measure).T, batch.models.index, names)
-    return replace(batch, models=models, truth=batch.truth.iloc[:, :0])
+    losses = losses_of(y, batch.models, measures)
+    models = pd.DataFrame(losses[measures.claims[0]].T, batch.models.index, names)
+    return replace(batch, models=models, of_numbers=losses, truth=batch.truth.iloc[:, :0])
 
 
-def scores(y: Floats, answers: pd.DataFrame, measure: Measure) -> Floats:
-    """A line for each model. An answer that is blank, or no number, gets the worst score."""
-    numbers = np.stack([as_numbers(column) for _, column in answers.items()])
-    if measure.limit is None:
-        found = ~outside(y, numbers[::2], numbers[1::2])
-    elif measure.given == "correct":
-        found = ~beyond_tolerance(y, numbers, measure.limit)
-    else:
-        return np.where(np.isnan(y), y, capped_errors(y, numbers, measure.limit) * measure.limit)
-    return np.where(np.isnan(y), y, found)
+def losses_of(y: Floats, answers: pd.DataFrame, measures: Measures) -> dict[str, Floats]:
+    """For each claim, a line for each model. An answer that is no number gets the worst loss.
+
+    A model's columns stand side by side: its prediction, then its lower and upper end.
+    """
+    columns, width = [as_numbers(column) for _, column in answers.items()], _columns_each(measures)
+    numbers = np.reshape(
+        columns[: len(columns) // width * width], (len(columns) // width, width, -1)
+    )
+    found: dict[str, np.ndarray] = {}
+    if measures.cap is not None:
+        found[MAE.name] = capped_errors(y, numbers[:, 0], measures.cap)
+    if measures.tolerance is not None:
+        found[WITHIN.name] = beyond_tolerance(y, numbers[:, 0], measures.tolerance)
+    if measures.intervals:
+        found[COVERAGE.name] = outside(y, numbers[:, -2], numbers[:, -1])
+    return {name: np.where(np.isnan(y), y, losses) for name, losses in found.items()}
+
+
+def _columns_each(measures: Measures) -> int:
+    return measures.reads_predictions + 2 * measures.intervals

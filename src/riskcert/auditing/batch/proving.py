@@ -148,7 +148,7 @@ class Prover:
         return self._proofs(metric, units, histograms)
 
     def _proofs(self, metric: Metric, units: Totals, histograms: Any) -> list[Proof]:
-        scale = self.question.terms.scale(metric)
+        scale = self.question.stated(metric)
         return [(by, own | scale) for by, own in single_evidence(units.by().sums, histograms)]
 
     def _buckets(self, column: int) -> Totals:
@@ -280,7 +280,7 @@ class Prover:
     ) -> Iterator[Family]:
         """A claim for each model and slice. With groups, ``powers`` gives each partition's cap."""
         theorem, evidence = evidence_of(sums)
-        for name, scale in self.question.terms.scale(metric).items():
+        for name, scale in self.question.stated(metric).items():
             evidence[name] = np.full(evidence["n"].shape, scale)
         lines = self._lines(metric)
         models = [self.counts.models[line] for line in lines]

@@ -13,11 +13,12 @@ from riskcert.auditing.scores.rule import ScoreRule, default_claims
 from riskcert.certificate.metrics import (
     ERROR,
     NEGATIVE_RATIO,
+    NUMERIC_METRICS,
     POSITIVE_RATIO,
     Metric,
     asked_metrics,
 )
-from riskcert.certificate.numeric import Measure
+from riskcert.certificate.numeric import Measures
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.certificate.terms import Costs, Terms
 from riskcert.tabular.cells import as_numbers
@@ -45,7 +46,7 @@ class Question:
     compare: bool = True
     baseline: str | None = None
     range: tuple[float, float] | None = None
-    measure: Measure | None = None
+    measures: Measures | None = None
     references: Mapping[str, Any] = field(default_factory=dict)
     error_slices: bool = False
     has_scores: bool = False
@@ -73,7 +74,8 @@ class Question:
                 "A stated prevalence needs predicted labels, and takes no baseline. Differences in "
                 "sensitivity and specificity, and the AUC, hold at any prevalence: leave it out."
             )
-        if (self.metrics != [ERROR] or self.prevalence or self.cost) and not self.has_truth:
+        on_classes = any(each is not ERROR and not each.needs_numbers for each in self.metrics)
+        if (on_classes or self.prevalence or self.cost) and not self.has_truth:
             raise ValueError(
                 "Claims on classes need true labels and predictions, not losses or marks. "
                 "To bound the loss within each class, slice by the class column."
@@ -86,7 +88,7 @@ class Question:
     def _check_scores(self) -> None:
         if self.cutoff is not None and len(self.cost or ()) > 2:
             raise ValueError("A cut-off tells two labels apart, so its cost matrix has two rows.")
-        if self.range is not None or self.measure:
+        if self.range is not None or self.measures:
             raise ValueError("--score takes no --range, --tolerance or --cap: it is about classes.")
         if self.given == "predictions" and self.cutoff is not None:
             raise ValueError("Labels come either from --prediction or from --cutoff; give one.")
@@ -124,7 +126,7 @@ class Question:
     @property
     def has_labels(self) -> bool:
         """Whether the models' answers are right or wrong, so that they have an error."""
-        return self.given != "scores" or self.cutoff is not None
+        return not self.measures and (self.given != "scores" or self.cutoff is not None)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -173,7 +175,13 @@ class Question:
 
     @property
     def metrics(self) -> list[Metric]:
+        if self.measures:
+            return [NUMERIC_METRICS[name] for name in self.measures.claims]
         return asked_metrics(self.claims)
+
+    def stated(self, metric: Metric) -> dict[str, float]:
+        """The evidence that the user's terms add to a claim: a highest cost, cap or tolerance."""
+        return self.measures.limit(metric) if self.measures else self.terms.scale(metric)
 
     @property
     def needs_positive(self) -> bool:
@@ -191,14 +199,13 @@ def usual_claims(*, has_scores: bool, has_labels: bool, prevalence: Any) -> tupl
     return usual + stated * (prevalence is not None and has_labels)
 
 
-def about_numbers(measure: Measure | None, *others: Any) -> dict[str, Any]:
-    """The settings that a measure of predicted numbers decides. It takes no range and no judge."""
-    if measure is None:
+def about_numbers(measures: Measures | None, *others: Any) -> dict[str, Any]:
+    """The settings that an audit of predicted numbers decides. It takes no range and no judge."""
+    if measures is None:
         return {}
     if any(other is not None for other in others):
         raise ValueError("An audit of predicted numbers takes no --range and no --judge.")
-    settings = {"given": measure.given, "range": measure.range, "claims": (ERROR.name,)}
-    return settings | {"measure": measure}
+    return {"given": "losses", "claims": measures.claims, "measures": measures}
 
 
 def cut_points(column: str, given: Any) -> list[float]:

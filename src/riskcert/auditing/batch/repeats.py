@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert._util.text import as_argument
-from riskcert.auditing.batch.numbers import scores
+from riskcert.auditing.batch.numbers import losses_of
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
@@ -147,14 +147,14 @@ class RepeatCheck:
         return _numbered(rows, naming) if naming else None
 
     def _labels(self, rows: pd.DataFrame) -> pd.Series | None:
-        labelling = () if self._question.measure else self._labelling
+        labelling = () if self._question.measures else self._labelling
         return next((rows[name] for name in labelling), None)
 
     def _losses(self, rows: pd.DataFrame) -> NDArray[np.float64]:
         """Each row's mean loss over the first few models."""
-        if (measure := self._question.measure) and self._labelling:
-            found = scores(as_numbers(rows[self._labelling[0]]), rows[self._models], measure)
-            return self._question.losses(found.mean(axis=0))
+        if (measures := self._question.measures) and self._labelling:
+            found = losses_of(as_numbers(rows[self._labelling[0]]), rows[self._models], measures)
+            return found[measures.claims[0]].mean(axis=0)
         if (labels := self._labels(rows)) is not None:
             exact = self._question.exact
             if (rule := self._question.score_rule) and self._question.given == "scores":

@@ -1,7 +1,7 @@
 """Some rows of an audit, with their columns sorted by role."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,8 @@ class Batch:
 
     ``where`` turns an entry of the frames' index into words for a message. In a long table,
     ``model`` and ``items`` name each row, and ``models`` holds the one column of values.
-    ``ranks_by`` has each model's scores, if the audit is of scores.
+    ``ranks_by`` has each model's scores, if the audit is of scores. ``of_numbers`` has their
+    losses on each claim about numbers, a line for each model.
     """
 
     models: pd.DataFrame
@@ -32,6 +33,7 @@ class Batch:
     items: pd.DataFrame
     judge: pd.DataFrame
     ranks_by: pd.DataFrame
+    of_numbers: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     where: Callable[[int], str] = "position {}".format
 
     def __len__(self) -> int:
@@ -39,13 +41,14 @@ class Batch:
 
     @property
     def frames(self) -> dict[str, pd.DataFrame]:
-        return {role: frame for role, frame in vars(self).items() if role != "where"}
+        return {role: each for role, each in vars(self).items() if isinstance(each, pd.DataFrame)}
 
     def place(self, row: Any) -> str:
         return self.where(int(self.models.index[row]))
 
     def take(self, rows: slice | NDArray[np.bool_]) -> "Batch":
         taken: dict[str, Any] = {role: frame.iloc[rows] for role, frame in self.frames.items()}
+        taken["of_numbers"] = {name: lines[:, rows] for name, lines in self.of_numbers.items()}
         return replace(self, **taken)
 
     def pieces(self) -> Iterator["Batch"]:
@@ -65,7 +68,8 @@ class Batch:
             blank = [all(is_missing_mark(spell(cell)) for cell in row) for row in cells]
             bad[:, rows[np.array(blank, dtype=bool)]] = False
         if bad.any():
-            raise ValueError(self._bad_score(*np.argwhere(bad.T)[0], limits=limits))
+            row, model = np.argwhere(bad.T)[0]
+            raise ValueError(self._bad_score(row, model, limits))
         return scores
 
     def _bad_score(self, row: int, model: int, limits: tuple[float, float]) -> str:

@@ -41,9 +41,15 @@ def audit_table(
     With the address of a Dask ``scheduler``, its workers do the counting.
     """
     with open_table(path, options) as table:
-        is_stored = str(path) != "-" and (Path(path).is_file() or Path(path).is_dir())
-        again = partial(open_table, path, options) if is_stored else None
-        return audit_stream(table, request, scheduler, again)
+        return audit_stream(table, request, scheduler, reopener(path, options))
+
+
+def reopener(
+    path: str | PathLike[str], options: ReadOptions | None
+) -> Callable[[], TableStream] | None:
+    """What opens the table a second time, unless it is a pipe."""
+    is_stored = str(path) != "-" and (Path(path).is_file() or Path(path).is_dir())
+    return partial(open_table, path, options) if is_stored else None
 
 
 def audit_stream(
@@ -56,8 +62,8 @@ def audit_stream(
     _check_roles(request)
     asked = replace(request, accept=table.find(request.accept))
     asked = replace(asked, claims=with_cost(asked.claims, asked.cost))
-    if asked.measure:
-        asked = replace(asked, claims=("error",))
+    if asked.measures:
+        asked = replace(asked, claims=asked.measures.claims)
     if asked.prevalence or (asked.given == "scores" and asked.cutoff is None):
         asked = replace(asked, compare=False)
     slices = slice_columns(asked.slices, table)
@@ -69,7 +75,7 @@ def audit_stream(
     frames = check.read(table, selection, None if table.rows is None else again)
     batches: Iterable[Batch]
     batches = (_batch(frame, roles, table) for frame in track(frames, "Counting"))
-    batches = (scored(batch, asked.measure, asked.skip_unlabelled) for batch in batches)
+    batches = (scored(batch, asked.measures, asked.skip_unlabelled) for batch in batches)
     if judged := asked.judge is not None and JudgedAudit(question):
         batches = judged.labelled(batches)
     if asked.items:
@@ -115,10 +121,12 @@ def _as_written(
 def _check_roles(request: AuditRequest) -> None:
     if len(request.lower) != len(request.upper):
         raise ValueError("Give one --upper column for each --lower column, in the same order.")
-    if request.measure and (request.losses or request.correct):
+    if (measures := request.measures) and (request.losses or request.correct):
         raise ValueError("An audit of numbers takes --truth, and no --loss or --correct.")
+    if measures and measures.reads_predictions != bool(request.predictions):
+        raise ValueError("For numbers, --prediction goes with --tolerance or --cap; give both.")
     answers = request.predictions or request.scores
-    kinds = sum(map(bool, (answers, request.losses, request.correct, request.lower)))
+    kinds = sum(map(bool, (answers or request.lower, request.losses, request.correct)))
     if kinds != 1 or (request.truth is None) == bool(answers or request.lower):
         raise ValueError(
             "Say what to audit, in one of three ways: --truth COLUMN with --prediction COLUMN "
@@ -136,7 +144,7 @@ def _question(
     options: dict[str, Any] = asdict(request) | {"given": request.given, "cuts": cuts}
     options["references"] = reference_levels(request.reference, columns)
     options["has_scores"] = bool(request.scores)
-    options |= about_numbers(request.measure, request.range, request.judge)
+    options |= about_numbers(request.measures, request.range, request.judge)
     return Question(**{f.name: options[f.name] for f in fields(Question) if f.name in options})
 
 
@@ -177,7 +185,6 @@ def _roles(
 
     models, scores = matching(getattr(asked, asked.given)), matching(asked.scores)
     check_paired(scores, models)
-    # The two ends of an interval stand side by side.
     ends = [
         table.find([end])[0] for pair in zip(asked.lower, asked.upper, strict=True) for end in pair
     ]
@@ -187,6 +194,10 @@ def _roles(
         raise ValueError(f"Column {asked.truth!r} is given as both the truth and a prediction.")
     if set(table.find(roles["judge"])) & {*table.find(roles["truth"]), *models}:
         raise ValueError(f"Column {asked.judge!r} cannot be the judge's and have another role too.")
+    if models and ends:
+        if len(ends) != 2 * len(models) or set(ends) & set(models):
+            raise ValueError("Give each --prediction a --lower and an --upper column, in order.")
+        ends = [name for own in zip(models, ends[::2], ends[1::2], strict=True) for name in own]
     return roles | {"models": ends or models, "ranks_by": scores}
 
 

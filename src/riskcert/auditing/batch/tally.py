@@ -12,7 +12,7 @@ from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, Partitions, check_claims
 from riskcert.auditing.confusion import MOST_MODELS, count_pairs
-from riskcert.auditing.labels.counts import Answered, PairCounts, merged_pairs, with_answers
+from riskcert.auditing.labels.counts import ALARMS, Answered, PairCounts, merged_pairs, with_answers
 from riskcert.auditing.matching import MOST_LABELS, Spellings, match, read_labels
 from riskcert.auditing.scores.counts import ScoreCounts, sums_by_bin
 from riskcert.auditing.totals import Coded, Totals, of_metric
@@ -203,9 +203,8 @@ def _count_scores(batch: Batch, question: Question) -> Iterator[Tally]:
         yield Tally(skipped=int(blank.sum()))
         batch, scores = batch.take(~blank), scores[:, ~blank]
     if len(batch):
-        yield Tally(
-            _add_up(batch, Answers(question.losses(scores)), {}, Spellings({}, {}), question)
-        )
+        answers = Answers(question.losses(scores), of_numbers=batch.of_numbers)
+        yield Tally(_add_up(batch, answers, {}, Spellings({}, {}), question))
 
 
 def _count_predictions(batch: Batch, question: Question) -> Iterator[Tally]:
@@ -236,7 +235,9 @@ def _match_and_add(
     positive = question.positive if question.needs_positive else None
     labels = batch.models if question.given == "predictions" else batch.models.iloc[:, :0]
     matched = match(codes, spelled, labels, question.exact, positive)
-    keys = {"class": matched.truth} if any(each.per_class for each in question.metrics) else {}
+    by_class = any(each.per_class for each in question.metrics)
+    by_class |= question.counts_pairs and batch.group.shape[1] > 0
+    keys = {"class": matched.truth} if by_class else {}
     if (rule := question.score_rule) is None:
         answers, answered = with_answers(matched.answers, matched.truth, labels, question)
         return _add_up(batch, answers, keys, matched.spellings, question, None, answered)
@@ -264,7 +265,7 @@ def _row_sums(answers: Answers, models: Sequence[str], question: Question) -> di
     for metric in (
         metric
         for metric in question.metrics
-        if metric.loss and (metric.needs_positive or metric.scale)
+        if metric.loss and (metric.needs_positive or metric.scale or metric.needs_numbers)
     ):
         counted, losses = metric.score(answers)
         sums[metric.name] = row_sums(losses, counted)
@@ -296,13 +297,15 @@ def _add_up(
     partitions = Partitions.of(list(batch.slices.columns), question.depth, question.cuts)
     levels = partitions.read(batch.slices, batch.place)
     if batch.group.shape[1]:
-        question.terms.check_ungrouped([*question.metrics, ERROR])
+        question.terms.check_grouped(question.metrics, is_sliced=bool(levels))
     if levels and question.prevalence is not None:
         raise ValueError(
             "Each slice has a prevalence of its own. Audit one at a time, with --where and its "
             "--prevalence, or slice the sensitivity and specificity, which need none."
         )
     by_metric = _row_sums(answers, models, question)
+    if batch.group.shape[1] and question.counts_pairs and answers.is_positive is not None:
+        by_metric[ALARMS] = row_sums(answers.flagged & ~answers.is_positive)
     sums = {k: v for name, own in by_metric.items() for k, v in of_metric(name, own).items()}
     keys: dict[Any, Coded] = dict(classes)
     rule = None if answers.is_positive is None else question.score_rule

@@ -139,7 +139,7 @@ def _further_claims_by_model(certificate: Certificate, found: Findings) -> list[
     on_class = f"{capital(units.worst)} bound on a class's {units.measure}, by model"
     for model in ([claim.model for claim in found.ranking] or certificate.models)[:MOST_ROWS]:
         for claim in own_claims(certificate, model):
-            if claim.metric != ERROR.name:
+            if claim.metric != certificate.record.main_metric:
                 title = f"{capital(subject(certificate, claim))} by model"
                 rows[title].append(_row(certificate, str(model), claim))
         for claim in class_claims(certificate, model)[:1]:

@@ -197,8 +197,11 @@ def _scaling(certificate: Certificate, claim: Claim) -> str:
     """How the user's values became the losses from 0 to 1 that a theorem takes."""
     units, sentences = Units.of_page(certificate).for_metric(claim.metric), []
     low, high = (f"{limit:.12g}" for limit in units.limits)
-    if measure := getattr(certificate.record, "measure", None):
-        sentences.append(_NUMERIC_LOSSES[measure.name])
+    compared = METRICS[claim.metric].compared
+    if compared.needs_numbers:
+        sentences += [_NUMERIC_LOSSES[compared.name]] * (compared.name != claim.metric)
+    elif compared is PAIRED and units.measures:
+        sentences.append(_NUMERIC_LOSSES[certificate.record.main_metric])
     elif METRICS[claim.metric].compared.needs_scores:
         sentences += filter(None, [_SCORE_LOSSES.get(METRICS[claim.metric].compared.name)])
     elif METRICS[claim.metric].compared is COST:

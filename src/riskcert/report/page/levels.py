@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import ERROR, METRICS
+from riskcert.certificate.metrics import METRICS
 from riskcert.report.gaps import gap_claims, least_size, ratio_beside
 from riskcert.report.page.layout import MOST_ROWS, Chart, Row
 from riskcert.report.text.gaps import GapText
@@ -52,7 +52,8 @@ def slice_charts(certificate: Certificate) -> Iterator[Chart]:
     model, units = featured_model(certificate), Units.of_page(certificate)
     for overall in certificate.singles if certificate.method == "audit" else ():
         kind = METRICS[overall.metric]
-        if overall.slice or overall.model != model or kind.compared is not kind or kind is ERROR:
+        is_main = kind.name == certificate.record.main_metric
+        if overall.slice or overall.model != model or kind.compared is not kind or is_main:
             continue
         claims, total = _slices(certificate, overall)
         rows = [

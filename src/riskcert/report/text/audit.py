@@ -4,8 +4,15 @@ from collections.abc import Iterable
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.assumptions import within_range
-from riskcert.certificate.metrics import ERROR, METRICS, PAIRED, POSITIVE_RATE
-from riskcert.report.findings import Findings, SliceFindings, class_claims, findings, own_claims
+from riskcert.certificate.metrics import METRICS, PAIRED, POSITIVE_RATE
+from riskcert.report.findings import (
+    Findings,
+    SliceFindings,
+    class_claims,
+    findings,
+    own_claims,
+    worst_case,
+)
 from riskcert.report.text import context, phrases
 from riskcert.report.text.comparison import ComparisonText
 from riskcert.report.text.gaps import GapText
@@ -57,7 +64,7 @@ def ranking_sentences(certificate: Certificate, found: Findings) -> list[str]:
     if len(found.ranking) < 2:
         return []
     (first, *others), words, top = found.ranking, _Words(certificate), found.top_scorers
-    tied = [claim.model for claim in others if claim.upper == first.upper]
+    tied = [claim.model for claim in others if worst_case(claim) == worst_case(first)]
     return [
         f"Of {len(found.ranking):,} models, {first.model!r} has the {words.best_bound}"
         + (f", tied with {_names(tied)}." if tied else "."),
@@ -111,12 +118,13 @@ def error_alone(certificate: Certificate, found: Findings) -> list[str]:
     verdicts += ["the paired tests"] * bool(found.worse_models or found.undecided)
     claims = certificate.claims_and_families
     metrics = dict.fromkeys(METRICS[proved.metric].compared for proved in claims)
-    others = [metric for metric in metrics if metric not in (ERROR, PAIRED, POSITIVE_RATE)]
+    main = METRICS[certificate.record.main_metric]
+    others = [metric for metric in metrics if metric not in (main, PAIRED, POSITIVE_RATE)]
     sentences = []
     if verdicts and others and baseline_of(certificate) is None:
         sentences.append(
             f"{phrases.capital(phrases.joined(verdicts))} {'are' if verdicts[1:] else 'is'} about "
-            f"the error alone, and not about the {' or the '.join(m.title for m in others)}."
+            f"the {main.title} alone, and not about the {' or the '.join(m.title for m in others)}."
         )
     sliced = {c.metric for c in claims if (c.slice if isinstance(c, Claim) else c.slicing)}
     unsliced = [metric.title for metric in others if metric.per_class or metric.name not in sliced]

@@ -6,7 +6,7 @@ from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.coverage import why_unbounded
 from riskcert.certificate.methods import METHODS
 from riskcert.certificate.metrics import METRICS
-from riskcert.report.findings import class_claims, findings, own_claims
+from riskcert.report.findings import class_claims, findings, own_claims, ranked
 from riskcert.report.text import context, monitor
 from riskcert.report.text.audit import error_alone, ranking_sentences
 from riskcert.report.text.comparison import ComparisonText
@@ -80,7 +80,7 @@ def headline(certificate: Certificate) -> Headline:
 
 def featured_model(certificate: Certificate) -> str | None:
     """The model to speak of: the one with the smallest bound, if there are several."""
-    leading = certificate.overall or next(iter(certificate.claims), None)
+    leading = certificate.overall or next(iter(ranked(certificate) or certificate.claims), None)
     return leading.model if leading else None
 
 

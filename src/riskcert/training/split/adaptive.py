@@ -20,6 +20,7 @@ _FEWEST_MEASURED, _MOST_MEASURED = 40, 12_000
 # A look is not worth its fits if the plan is to read only this much past it.
 _NEAR = 1.25
 _MOST_RETRIES = 3
+_LEAST_BLIND = 0.45
 
 
 def train_adaptively(learner: Learner, reader: Reader, goal: Goal, random_state: int) -> Model:
@@ -40,6 +41,12 @@ def train_adaptively(learner: Learner, reader: Reader, goal: Goal, random_state:
     return learner.train(*reader.read(count))
 
 
+def surely_read(total: int) -> int:
+    """How many units are read, whatever they hold, unless the goal plans its own split."""
+    first_look = min(round(_LOOKS[0] * total), _MOST_MEASURED)
+    return first_look if first_look >= _FEWEST_MEASURED else max(1, round(total * _LEAST_BLIND))
+
+
 def _choose_split(learner: Learner, reader: Reader, goal: Goal, random_state: int) -> int:
     """Give the number of units to train on, having read no more than that."""
     total = reader.units
@@ -47,7 +54,7 @@ def _choose_split(learner: Learner, reader: Reader, goal: Goal, random_state: in
         return planned
     # With no curve to go by: claims about part of the rows need more rows left.
     is_error_alone = goal.target is None and list(goal.shares) == [ERROR]
-    wanted = max(1, round(total * (0.55 if is_error_alone else 0.45)))
+    wanted = max(1, round(total * (0.55 if is_error_alone else _LEAST_BLIND)))
     counts = sorted({min(round(share * total), _MOST_MEASURED) for share in _LOOKS})
     if counts[0] < _FEWEST_MEASURED:
         return wanted
