@@ -95,7 +95,11 @@ def test_a_ratio_with_no_false_alarm_has_no_upper_end():
     ("options", "remedy"),
     [
         ({"claims": "f1", "groups": np.arange(600) // 2}, "keep one random row"),
-        ({"prevalence": 0.1, "groups": np.arange(600) // 2}, "keep one random row"),
+        (
+            {"claims": "balanced_accuracy", "groups": np.arange(600) // 2, "slices": TABLE.site},
+            "not bounded in slices",
+        ),
+        ({"claims": "per_class", "two_sided": True}, "from above only"),
         ({"prevalence": 0.1, "slices": TABLE.site}, "--where"),
         ({"prevalence": 0.1, "cost": COSTS}, "not bounded at a stated prevalence"),
         ({"prevalence": 0}, "between 0 and 1"),

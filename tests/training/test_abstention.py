@@ -2,6 +2,8 @@
 
 import io
 import json
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -145,3 +147,33 @@ def test_the_status_is_1_if_the_target_is_out_of_reach(capsys):
     command = ["threshold", TABLE, "--correct", "right", "--score", "x", "--max-error"]
     assert main([*command, "0.0001"]) == 1
     assert "An estimate, not a guarantee" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("ignore:Each of these labels")
+def test_sets_of_all_the_labels_claim_no_overall_coverage():
+    """A fifth of the rows have a label of their own, which no set for a new row can hold."""
+    X, y = blobs(400, 0)
+    y = np.where(np.arange(400) % 5, y, np.arange(400).astype(str))
+    with pytest.warns(TargetMissedWarning, match="out of reach"):
+        model = CertifiedClassifier(DecisionTreeClassifier(max_depth=2), coverage=0.9).fit(X, y)
+    found = model.certificate_
+    found.verify()
+    assert model.predict_set(X).all()
+    assert "no coverage is claimed" in " ".join(summary(found))
+    claim = found.claim("coverage")
+    assert claim.lower == 0
+    bold = claim.proved_at(found.delta, Fraction(1, 2))
+    with pytest.raises(CertificateError, match="a new row may have another"):
+        replace(found, singles=(bold, *found.singles[1:])).verify()
+
+
+def test_claims_beside_a_precision_pay_for_each_threshold_and_for_none():
+    model = CertifiedClassifier(GaussianNB(), claims=["selection_rate"], **AIMS[1])
+    found = model.fit(*blobs(1500, 0)).certificate_
+    found.verify()
+    claim = found.claim("selection_rate")
+    assert 0 < claim.lower < np.mean(model.predict(NEW_X) == "a") < claim.upper < 1
+    cheaper = replace(claim, evidence={**claim.evidence, "tried": claim.evidence["tried"] - 1})
+    singles = (*found.singles[:2], cheaper.proved_at(found.delta, claim.share))
+    with pytest.raises(CertificateError, match="fewer thresholds"):
+        replace(found, singles=singles).verify()

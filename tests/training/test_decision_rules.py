@@ -75,7 +75,7 @@ def test_a_model_with_costs_is_stored_and_replayed(tmp_path):
         ({"prevalence": 0.1, "method": "compression"}, {}, "holdout"),
         ({"claims": ["f1"], "sensitivity": 0.9}, {}, "fresh rows"),
         ({"cost": COSTS, "max_error": 0.1}, {}, "no proof"),
-        ({"claims": ["balanced_accuracy"]}, {"groups": np.arange(1500) // 2}, "per_class"),
+        ({"claims": ["f1"]}, {"groups": np.arange(1500) // 2}, "per_class"),
         ({"claims": ["f1"]}, {"time": np.arange(1500)}, "later period"),
     ],
 )

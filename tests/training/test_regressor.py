@@ -151,6 +151,7 @@ def test_a_column_that_restates_the_target_stops_the_fit():
         ({"claims": ["error"]}, "among coverage"),
         ({"claims": ["within"]}, "tolerance="),
         ({"method": "refit"}, "one of holdout, compression"),
+        ({"method": "compression"}, "only the share within"),
         ({"method": "compression", "tolerance": 1, "cap": 1}, "only the share within"),
         ({"method": "compression", "tolerance": 1, "coverage": 0.8}, "only the share within"),
         ({"estimator": LogisticRegression()}, "scikit-learn regressor"),

@@ -138,6 +138,10 @@ def _set_faults(certificate: "Certificate") -> Iterator[str]:
     stated = [claim.slice for claim in certificate.select(COVERAGE.name)]
     if stated != ([claim.slice for claim in listed] if by_class else [{}]):
         yield "The claims on coverage are not about the classes that were asked for."
+    if any(
+        c.share and c.evidence["everything"] for c in certificate.select(COVERAGE.name, slice={})
+    ):
+        yield "Sets of all the table's labels prove no coverage, since a new row may have another."
 
 
 def _search_faults(certificate: "Certificate", aim: Aim) -> Iterator[str]:
@@ -153,7 +157,9 @@ def _search_faults(certificate: "Certificate", aim: Aim) -> Iterator[str]:
         yield "The pilot is not the part of the rows that the method sets aside."
     paying = {theorem.name for theorem in AFTER_SEARCH.values()}
     tried = len(own.evidence["sizes_tried"])
-    if any(c.evidence["tried"] < tried for c in certificate.singles if c.theorem in paying):
+    # Taking no row is one more rule, but for the aim's own claims, which then say nothing.
+    paid = (c for c in certificate.singles if c.theorem in paying)
+    if any(c.evidence["tried"] < tried + (c.metric not in aim.shares) for c in paid):
         yield "A claim pays for fewer thresholds than were tried."
     if max(own.evidence["sizes_tried"], default=0) > record.search.tested:
         yield "A threshold takes more rows than were tested."

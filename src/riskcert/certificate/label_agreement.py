@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from riskcert.certificate.claim import Claim
-from riskcert.certificate.metrics import COST, F1, METRICS
+from riskcert.certificate.metrics import COST, F1, METRICS, Metric
 from riskcert.certificate.terms import NO_TERMS, Terms
-from riskcert.certificate.theorems.classes import TWO_RATES
+from riskcert.certificate.theorems.base import Evidence, Kind, list_of
 
 if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
+
+_NAMES = list_of(Kind("a label", lambda value: isinstance(value, str)))
 
 
 def label_faults(certificate: "Certificate") -> Iterator[str]:
@@ -29,7 +31,7 @@ def label_faults(certificate: "Certificate") -> Iterator[str]:
             yield f"The claim on {claim.name} is not on the scale of the recorded cost matrix."
         is_stated = terms.at_prevalence(metric)
         share = terms.prevalence if is_stated else 0.5 if metric.is_ratio else None
-        if (is_stated or claim.theorem == TWO_RATES.name) and (
+        if (is_stated or "quantity" in evidence) and (
             (evidence.get("quantity"), evidence.get("prevalence")) != (metric.name, share)
         ):
             yield f"The claim on {claim.name} is not at the recorded prevalence."
@@ -38,9 +40,26 @@ def label_faults(certificate: "Certificate") -> Iterator[str]:
             is_fixed = not is_macro or certificate.method != "audit"
             if (evidence["fixed_classes"], "labels" in evidence) != (is_fixed, is_macro):
                 yield f"The claim on {claim.name} shares delta among its classes in another way."
+        if "most_classes" in evidence and (
+            bool(evidence["most_classes"]) != (certificate.method == "audit")
+        ):
+            yield f"The claim on {claim.name} shares delta among its classes in another way."
+        classes = evidence.get("class_rows", evidence.get("class_means"))
+        if classes is not None and not _names_its_classes(metric, evidence, len(classes)):
+            yield f"The claim on {claim.name} does not count the classes that it names."
         if evidence.get("mirrored"):
             yield f"The claim on {claim.name} has its evidence the wrong way round."
     yield from _levels(certificate)
+
+
+def _names_its_classes(metric: Metric, evidence: Evidence, classes: int) -> bool:
+    """A mean over classes lists them. Any other claim counts the positive label, or two rates."""
+    if "quantity" in evidence:
+        return "labels" not in evidence
+    if "labels" not in evidence:
+        return metric is F1 and classes == 1
+    labels = evidence["labels"]
+    return _NAMES.accepts(labels) and len(labels) == classes
 
 
 def _levels(certificate: "Certificate") -> Iterator[str]:

@@ -5,8 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from riskcert.certificate.evidence import evidence
 from riskcert.certificate.metrics import BALANCED_ACCURACY, ERROR, F1, Metric
 from riskcert.certificate.theorems.classes import BALANCED, F1_BY_CLASS, MOST_CLASSES, TWO_RATES
+from riskcert.certificate.theorems.grouped_classes import BALANCED_OF_GROUPS, TWO_RATES_OF_GROUPS
 
 # A blank answer is wrong, and counts against the positive label whatever the truth is.
 BLANK = ""
@@ -44,11 +49,38 @@ class Labels:
             counted = rows[0] + misses[1]
             fields = _fields([sum(misses)], [counted], counted)
             return F1_BY_CLASS.name, fields | {"fixed_classes": True}
-        stated = {
-            "quantity": metric.name,
-            "prevalence": 0.5 if metric.is_ratio else self.prevalence,
+        return TWO_RATES.name, _fields(misses, rows, sum(rows)) | self._stated(metric)
+
+    def evidence_of_groups(self, metric: Metric, cells: pd.DataFrame) -> tuple[str, dict[str, Any]]:
+        """The ``cells`` count ``rows`` by ``group`` and ``true`` label.
+
+        Of those rows, some are ``wrong``, and ``alarms`` are negative but called positive.
+        """
+        missed, classes = cells["wrong"], [False, True]
+        if metric is BALANCED_ACCURACY:
+            check_class_count(len(self.names))
+            keys, classes = cells["true"], list(self.names)
+        else:
+            keys = cells["true"] != self.positive
+            missed = missed if metric is ERROR else missed.mask(keys, cells["alarms"])
+        sums = cells[["rows"]].assign(missed=missed).groupby([keys, cells["group"]]).sum()
+        means = {key: own.to_numpy() for key, own in (sums.missed / sums.rows).groupby(level=0)}
+        found = (means.get(key, np.zeros(0)) for key in classes)
+        classes_met = sums.groupby(level=1).size().to_numpy()
+        fields = {
+            "class_means": [evidence(each, np.arange(len(each)))[1] for each in found],
+            "n": len(classes_met),
+            "mirrored": False,
         }
-        return TWO_RATES.name, _fields(misses, rows, sum(rows)) | stated
+        if metric is not BALANCED_ACCURACY:
+            return TWO_RATES_OF_GROUPS.name, fields | self._stated(metric)
+        return BALANCED_OF_GROUPS.name, fields | {
+            "most_classes": 0 if self.are_fixed else int(classes_met.max()),
+            "labels": list(self.names.values()),
+        }
+
+    def _stated(self, metric: Metric) -> dict[str, Any]:
+        return {"quantity": metric.name, "prevalence": 0.5 if metric.is_ratio else self.prevalence}
 
     def _by_class(self, pairs: Pairs, with_answers: bool) -> dict[str, Any]:
         check_class_count(len(self.names))

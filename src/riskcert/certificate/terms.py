@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from riskcert.certificate.claim import Claim
-from riskcert.certificate.metrics import AT_A_PREVALENCE, COST, METRICS, Metric
+from riskcert.certificate.metrics import AT_A_PREVALENCE, COST, F1, METRICS, Metric
 from riskcert.certificate.plain import Number, Probability
 
 # For each true label, the cost of each predicted one.
@@ -58,6 +58,11 @@ class Terms(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Refuse terms that do not fit the claims."""
         if COST in metrics and self.cost is None:
             raise ValueError("The claim cost needs a cost matrix: --cost FILE (cost= in Python).")
+        if self.two_sided and not any(map(self.bounds_both_sides, metrics)):
+            raise ValueError(
+                "The claim per_class is bounded from above only. Leave out --two-sided (two_sided= "
+                "in Python), or claim the sensitivity and specificity."
+            )
         if (share := self.prevalence) is None:
             return
         if not isinstance(share, Real) or not _LEAST_PREVALENCE <= float(share) < 1:
@@ -73,14 +78,18 @@ class Terms(Struct, frozen=True, kw_only=True, omit_defaults=True):
                     "specificity, balanced_accuracy, auc and likelihood ratios hold at any."
                 )
 
-    def check_ungrouped(self, metrics: Sequence[Metric]) -> None:
-        for metric in filter(self.from_counts, metrics):
+    def check_grouped(self, metrics: Sequence[Metric], is_sliced: bool = False) -> None:
+        """Refuse the claims that have no proof for groups."""
+        if F1 in metrics and self.prevalence is None:
             raise ValueError(
-                f"With groups, the claim {metric.name}"
-                + " at a stated prevalence" * self.at_prevalence(metric)
-                + " is not bounded: it needs independent rows. Claim the sensitivity, specificity, "
-                "precision, per_class or cost, which count each group once, or keep one random "
-                "row of each group."
+                "With groups, the claim f1 is bounded only at a stated prevalence. Claim the "
+                "balanced_accuracy, sensitivity, precision, per_class or cost, which count each "
+                "group once, or keep one random row of each group."
+            )
+        if is_sliced and (unproved := [metric.name for metric in metrics if metric.from_counts]):
+            raise ValueError(
+                f"With groups, the claim {unproved[0]} is not bounded in slices. Slice the "
+                "sensitivity and specificity, or audit one slice at a time with --where."
             )
 
 

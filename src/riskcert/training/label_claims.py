@@ -14,20 +14,27 @@ from riskcert.certificate.terms import Terms
 from riskcert.tabular.costs import cost_table
 from riskcert.tabular.values import short_names, value_of
 from riskcert.training.goal import Goal
+from riskcert.training.split.sample import Rows
 
 
 def counted_evidence(
-    metric: Metric, y: NDArray[Any], predicted: NDArray[Any], classes: Iterable[Any], goal: Goal
+    metric: Metric, rows: Rows, predicted: NDArray[Any], classes: Iterable[Any], goal: Goal
 ) -> tuple[str, dict[str, Any]]:
     """The model's ``classes`` are fixed. It never predicts another, so that one's F1 is 0."""
-    listed = sorted({*classes, *y.tolist()})
+    true, answers = rows.y.tolist(), predicted.tolist()
+    listed = sorted({*classes, *true})
     labels = Labels(
         names=dict(zip(listed, short_names(list(map(value_of, listed))), strict=True)),
         are_fixed=True,
         positive=goal.positive,
         prevalence=goal.terms.prevalence,
     )
-    return labels.evidence(metric, Counter(zip(y.tolist(), predicted.tolist(), strict=True)))
+    if rows.groups is None:
+        return labels.evidence(metric, Counter(zip(true, answers, strict=True)))
+    y, said = np.array(true, object), np.array(answers, object)
+    counts = {"rows": 1, "wrong": (said != y) * 1, "alarms": (said == goal.positive) * 1}
+    cells = pd.DataFrame({"group": rows.groups, "true": y, **counts})
+    return labels.evidence_of_groups(metric, cells)
 
 
 def scaled_costs(terms: Terms, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray[np.float64]:

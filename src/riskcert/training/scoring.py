@@ -85,7 +85,7 @@ def held_out_claims(
         if metric.needs_scores:
             continue
         if goal.terms.from_counts(metric):
-            proof = counted_evidence(metric, rows.y, predicted, classes, goal)
+            proof = counted_evidence(metric, rows, predicted, classes, goal)
             yield Claim.prove(metric.name, *proof, delta=goal.delta, share=share)
             continue
         if metric is COST:

@@ -17,6 +17,8 @@ from riskcert.certificate.label_pairs import BLANK
 from riskcert.certificate.metrics import Answers
 from riskcert.tabular.costs import cost_table
 
+# With groups, the name of the sums that count negative rows that are called positive.
+ALARMS = "alarms"
 _MOST_PAIRS = 2_000_000
 # By a model's line, a slice column and its level; the last two are None for all rows.
 PairCounts = Mapping[tuple[int, int | None, str | None], Counter[tuple[str, str]]]

@@ -6,10 +6,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, in_reading_order
 from riskcert.auditing.batch.tally import Counts
-from riskcert.auditing.labels.counts import sides_of_cutoff
+from riskcert.auditing.labels.counts import ALARMS, sides_of_cutoff
 from riskcert.auditing.matching import key_reader
 from riskcert.certificate import Claim
 from riskcert.certificate.label_pairs import Labels, check_two_classes
@@ -53,7 +55,22 @@ class LabelProver:
         self, metric: Metric, column: int | None = None, level: str | None = None
     ) -> list[tuple[str, dict[str, Any]]]:
         lines = range(len(self.counts.models))
+        if "group" in self.counts.totals.keys:
+            return [self._labels.evidence_of_groups(metric, self._cells(at)) for at in lines]
         return [self._labels.evidence(metric, self.counts.pairs[at, column, level]) for at in lines]
+
+    def _cells(self, line: int) -> pd.DataFrame:
+        """One model's counts by group and true label."""
+        totals = self.counts.totals
+        true = pd.Series(totals.keys["class"].levels[totals.keys["class"].codes], dtype=object)
+        if self.question.cutoff is not None:
+            positive, other = sides_of_cutoff(self.question)
+            true = true.where(true == positive, other)
+        cells = {"group": totals.keys["group"].codes, "true": true, "rows": totals.sums["n"][0]}
+        cells["wrong"] = totals.sums["errors"][line]
+        if self.question.needs_positive:
+            cells["alarms"] = totals.of(ALARMS).sums["errors"][line]
+        return pd.DataFrame(cells)
 
     def _claims(
         self, metric: Metric, proofs: Any, share: Fraction, **about: Any

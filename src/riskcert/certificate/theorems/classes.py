@@ -61,7 +61,7 @@ def _rates(misses: Any, rows: Any, deltas: Any, mirrored: bool) -> NDArray[np.fl
     return 1 - highest if mirrored else highest
 
 
-def _outward(losses: Any, mirrored: bool) -> float:
+def outward(losses: Any, mirrored: bool) -> float:
     return min(1.0, float(np.max(1 - losses if mirrored else losses)) + _ROUNDING)
 
 
@@ -85,7 +85,7 @@ def _f1(
     if rows.max() > n or rows.sum() > 2 * n:
         raise ValueError("A row counts for at most two classes.")
     parts = 1 / len(rows) if fixed_classes else rows / (2 * n)
-    return _outward(_f1_loss(_rates(misses, rows, delta * parts, mirrored)).mean(), mirrored)
+    return outward(_f1_loss(_rates(misses, rows, delta * parts, mirrored)).mean(), mirrored)
 
 
 def _observed_mean(
@@ -121,7 +121,7 @@ def _mean_rate(counted: NDArray[np.int64], rows: NDArray[np.int64], delta: float
     size = len(rows)
     weights, steps = np.maximum(rows, 1) ** -0.25, _STEPS_A_CLASS * size
     lists = counted.tolist(), rows.tolist(), [1 / size] * size, weights.tolist()
-    return _outward(bounds.combined_rates(*lists, steps, delta), False)
+    return outward(bounds.combined_rates(*lists, steps, delta), False)
 
 
 def _part(wrong: Any, right: Any) -> Any:
@@ -140,7 +140,7 @@ _LOSSES |= {POSITIVE_RATIO.name: _LOSSES["precision"], NEGATIVE_RATIO.name: _LOS
 _QUANTITY = Kind("a metric's name", lambda value: isinstance(value, str) and value in _LOSSES)
 
 
-def _loss_at(quantity: str, share: float, missed: Any, alarms: Any) -> Any:
+def loss_at(quantity: str, share: float, missed: Any, alarms: Any) -> Any:
     """It rises with the miss rate of the positives, and with that of the negatives."""
     if not 0 < share < 1:
         raise ValueError("The prevalence must be between 0 and 1.")
@@ -165,8 +165,8 @@ def _two_rates(
     coefficients = np.array([prevalence, 1 - prevalence]) if quantity == ERROR.name else 1.0
     weights = np.sqrt(coefficients / np.sqrt(np.maximum(rows, 1)))
     deltas = np.exp(-bounds.budget_splits(weights.tolist(), 2 * _STEPS_A_CLASS, delta))
-    losses = _loss_at(quantity, prevalence, *_rates(misses, rows, deltas, mirrored).T)
-    return 1.0 if np.isnan(losses).any() else _outward(losses, mirrored)
+    losses = loss_at(quantity, prevalence, *_rates(misses, rows, deltas, mirrored).T)
+    return 1.0 if np.isnan(losses).any() else outward(losses, mirrored)
 
 
 def _observed_at(
@@ -175,7 +175,7 @@ def _observed_at(
     misses, rows = _arrays(class_misses, class_rows)
     if len(rows) != 2 or not rows.all():
         return None
-    loss = float(_loss_at(quantity, prevalence, *(misses / rows)))
+    loss = float(loss_at(quantity, prevalence, *(misses / rows)))
     return None if np.isnan(loss) else loss
 
 

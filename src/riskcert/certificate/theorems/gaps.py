@@ -20,7 +20,7 @@ from riskcert.certificate.theorems.base import (
 
 _STEPS = 64
 _NAME = Kind("a theorem's name", lambda value: isinstance(value, str))
-_EVIDENCE = Kind("a theorem's evidence", lambda value: isinstance(value, dict))
+EVIDENCE = Kind("a theorem's evidence", lambda value: isinstance(value, dict))
 
 # A loss from 0 to 1 that rises with the level's own loss, and with one minus the other's.
 Contrast = Callable[[Any, Any], Any]
@@ -95,7 +95,7 @@ def _between_levels(name: str, word: str, contrast: Contrast) -> Theorem:
         assumptions=(INDEPENDENT_UNITS, UNSEEN_ROWS),
         source="Fisher, 1932, and Good, 1955; this form is proved in the manual",
         # ``apart`` says that no unit can serve both levels.
-        fields={"by": _NAME, "own": _EVIDENCE, "other": _EVIDENCE, "apart": FLAG, "n": COUNT},
+        fields={"by": _NAME, "own": EVIDENCE, "other": EVIDENCE, "apart": FLAG, "n": COUNT},
         upper=partial(_upper, contrast),
         observed=partial(_observed, contrast),
         mirror=_swapped,

@@ -84,6 +84,7 @@ def _at_any_threshold(frozen: Theorem, name: str) -> Theorem:
         source=f"{frozen.source}, with a union over the thresholds",
         fields={**frozen.fields, "tried": COUNT},
         upper=upper,
+        mirror=lambda tried, **fields: frozen.mirrored(fields),
     )
 
 

@@ -94,7 +94,11 @@ def _missed_coverage(certificate: Certificate, aim: Aim) -> str:
         names = first_few([repr(claim.slice[CLASS_COLUMN]) for claim in claims])
         start += f" is out of reach for some classes, which every set therefore holds: {names}."
     else:
-        start += " is out of reach, so the sets rule out no label, not even one never seen."
+        start += (
+            " is out of reach. Every set holds all the table's labels, but a new row may have "
+            "another, so no coverage is claimed."
+        )
+        worst = worst.proved_at(certificate.delta, aim.shares[aim.metric] / certificate.attempts)
     return f"{start} {_what_it_takes(certificate, aim, worst)}"
 
 

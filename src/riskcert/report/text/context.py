@@ -68,6 +68,7 @@ def assumption(certificate: Certificate) -> str:
     )
     if certificate.record.terms.prevalence:
         sentence = sentence.replace("the rows are", "the rows of each class are")
+        sentence = sentence.replace("the groups are", "the groups that have each class are")
     if certificate.record.period:
         sentence = f"This assumes that the {unit(certificate)}s are independent, given their times."
     if unit(certificate) == "group" and not counts_one_row_of_each_group(certificate):

@@ -14,6 +14,7 @@ def label_sentences(certificate: Certificate) -> list[str]:
     return [
         *_mix(certificate),
         *_classes(certificate),
+        *_rates_of_groups(certificate),
         *cost_sentences(certificate),
         *_levels(certificate),
     ]
@@ -50,7 +51,8 @@ def _classes(certificate: Certificate) -> Iterator[str]:
     if not means:
         return
     titles = list(dict.fromkeys(f"the {Units.of(certificate).title(c.metric)}" for c in means))
-    labels, rows = means[0].evidence["labels"], means[0].evidence["class_rows"]
+    labels, found = means[0].evidence["labels"], means[0].evidence
+    rows = found.get("class_rows") or [each["n"] for each in found["class_means"]]
     yield (
         f"In {joined(titles)}, these classes count equally, and no other counts: "
         f"{first_few(list(map(repr, labels)))}."
@@ -59,6 +61,14 @@ def _classes(certificate: Certificate) -> Iterator[str]:
         yield (
             f"No row of {first_few(unseen)} was scored. The bound assumes the worst of such a "
             "class, and the observed value leaves it out."
+        )
+
+
+def _rates_of_groups(certificate: Certificate) -> Iterator[str]:
+    if any("class_means" in claim.evidence for claim in certificate.singles):
+        yield (
+            "Where a claim combines the classes' miss rates, each is a mean over the groups that "
+            "have a row of that class."
         )
 
 

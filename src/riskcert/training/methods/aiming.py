@@ -109,6 +109,8 @@ def _with_sets(outcome: Outcome, sample: Sample, rows: Rows, goal: Goal, aim: Ai
         spent = delta_for(goal.delta, share)
         cut = least_cut(own[about], groups, aim.level, spent) if spent else np.inf
         sets.cuts[np.searchsorted(labels, label)] = cut
+        # Even the widest set lacks the labels that the table lacks, so it proves nothing overall.
+        share *= by_class or cut < np.inf
         settings: dict[str, Any] = {"level": aim.level, "delta": goal.delta, "slice": slice}
         claims.append(coverage_claim(own[about] > cut, groups, cut=cut, share=share, **settings))
     sizes = np.bincount((misfits <= sets.cuts).sum(axis=1), minlength=2).tolist()

@@ -27,7 +27,7 @@ from riskcert.training.split.sample import Positions, Reader, Rows, Sample
 
 def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
     if sample.groups is not None:
-        goal.terms.check_ungrouped(list(goal.shares))
+        goal.terms.check_grouped(list(goal.shares))
     model, training, certifying = fit_on_front(learner, sample, goal)
     if goal.aim is not None:
         return meet_aim(model, sample, goal, training, certifying)

@@ -12,7 +12,7 @@ from riskcert.compression.pick_to_learn import CORRECT, pick_to_learn
 from riskcert.training.methods.compression import check_same_roles, split_for_pretraining
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.pretraining import pace_for
-from riskcert.training.regression.goal import RegressionGoal
+from riskcert.training.regression.goal import WITHIN_ONLY, RegressionGoal
 from riskcert.training.regression.intervals import Tolerant
 from riskcert.training.regression.learner.estimator import NumberLearner
 from riskcert.training.regression.learner.model import NumberModel
@@ -30,11 +30,7 @@ def train(
 ) -> Outcome:
     """A replay gives the ``stored`` predictor, whose start needs no certifying row."""
     if (tolerance := goal.tolerance) is None or goal.claims != (WITHIN.name,):
-        raise ValueError(
-            'For a number, the method "compression" bounds only the share within a tolerance. '
-            "Give --tolerance (tolerance= in Python) and no coverage or cap, or use the method "
-            '"holdout".'
-        )
+        raise ValueError(WITHIN_ONLY)
     pretraining, certifying = split_for_pretraining(sample)
     front, rows = sample.rows(pretraining), sample.rows(certifying)
     if stored is None or stored.first is None:

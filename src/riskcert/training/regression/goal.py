@@ -22,6 +22,12 @@ _MARGIN = 3.0
 _MOST_LEFT, _LEAST_LEFT = 0.9, 0.05
 
 
+WITHIN_ONLY = (
+    'For a number, the method "compression" bounds only the share within a tolerance. Give '
+    '--tolerance (tolerance= in Python) and no coverage or cap, or use the method "holdout".'
+)
+
+
 @dataclass(frozen=True, kw_only=True)
 class RegressionGoal(Goal):
     """A ``cap`` of None under a claim on the mean error is taken from the training rows."""
@@ -36,6 +42,8 @@ class RegressionGoal(Goal):
         # Compression has no rows left to size intervals on, so the default does not apply to it.
         if settings["method"] == "compression" and coverage == DEFAULT_COVERAGE:
             coverage = None
+        if settings["method"] == "compression" and settings["tolerance"] is None:
+            raise ValueError(WITHIN_ONLY)
         asked = NumericClaims.checked(
             settings["claims"], coverage, settings["tolerance"], settings["cap"]
         )
