@@ -146,6 +146,13 @@ def test_external_weights_are_hashed_too(cli, table):
     assert "keeps weights in 'w.bin'" in cli(*RUN, "m.onnx").err
 
 
+def test_external_weights_may_lie_in_a_folder(table):
+    Path("parts").mkdir()
+    apart = {"save_as_external_data": True, "location": "parts/w.bin", "size_threshold": 0}
+    write_network("m.onnx", LOGITS, **apart)
+    assert list(run(model_labels=["no", "yes"]).record.model_file.weights) == ["parts/w.bin"]
+
+
 def test_columns_reach_their_own_inputs(table):
     write_classifier("m.onnx")
     write_classifier("named.onnx", before=JOIN, inputs={"a": COLUMN, "b": COLUMN})

@@ -5,8 +5,10 @@ import uuid
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from support.texts import messages
 
+from riskcert import CertifiedClassifier, CertifiedRegressor
 from riskcert.tabular.checks import AssumptionError, screen
 from riskcert.tabular.columns import ColumnTypes
 
@@ -34,6 +36,7 @@ TEXTS = {
     "Thai": words("กขคงจดตนมาี", 25),
     "Hindi": drawn(words("कमलनरसािे"), 6),
     "Arabic": drawn(words("ابتجدرسم"), 6),
+    "emoji": words("😀😡👍👎🎉🔥❤", 4),
     "a declared category": pd.Categorical(drawn(words("aeilmnor"), 7)),
 }
 IDS = {
@@ -42,6 +45,7 @@ IDS = {
     "contact": [f"{word}@mail.example" for word in words("aeilmnor", 8)],
     "sender": [f"{name} <{name[:4]}@mail.example>" for name in NAMES],
     "link": [f"https://site.example/{word}" for word in words("aeilmnor", 8)],
+    "page": [f"https://site.example/{word}" for word in words("天气很好今明我们去公园", 12)],
     "who": NAMES,
     "patient_name": [name.title() for name in drawn(words("aeilmnor"), 4)],
     "order": [f"Order no {row}-{row * 7}" for row in range(ROWS)],
@@ -72,6 +76,7 @@ def test_a_few_long_answers_remain_a_category():
 def test_only_lists_of_one_length_are_vectors():
     vectors = np.random.default_rng(0).normal(size=(ROWS, 3)).tolist()
     assert judged("image", [None, *vectors[1:]]).blocks.vectors == {"image": 3}
+    assert judged("image", [[], np.empty(0), *vectors[2:]]).blocks.vectors == {"image": 3}
     assert judged("image", [[1.0], *vectors[1:]]).blocks is None
 
 
@@ -99,3 +104,42 @@ def test_a_row_for_each_annotator_stops_the_run():
     table = messages(200)
     with pytest.raises(AssumptionError, match="--group text"):
         checked(pd.concat([table.assign(annotator=name) for name in "abc"], ignore_index=True))
+
+
+def holding(kind, labels):
+    """A column with the labels, which are numbers, hidden in its cells."""
+    if kind == "vector":
+        noise = np.random.default_rng(1).normal(size=(ROWS, 150))
+        return list(np.insert(noise, 120, labels, axis=1))
+    marks = np.array([" Paid.", " DENIED", " open"] if kind == "message" else list("准拒等"))
+    return [text + mark for text, mark in zip(TEXTS[kind], marks[labels], strict=True)]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("kind", ["message", "Chinese", "vector"])
+def test_a_label_inside_a_text_or_vector_is_noticed(kind, classes):
+    generator, model = np.random.default_rng(0), CertifiedClassifier()
+    labels = generator.integers(classes, size=ROWS)
+    X = pd.DataFrame({"note": holding(kind, labels), "size": generator.normal(size=ROWS)})
+    with pytest.raises(
+        AssumptionError, match=r"'note' restates the label: it has an? (word|entry)"
+    ):
+        model.fit(X, labels)
+    assert "Possible leak: 'note'" in model.check_table(X[["note"]], labels).warnings[0]
+    assert CertifiedClassifier(accept=["note"]).check_table(X, labels).accepted
+    assert not model.check_table(X, generator.permutation(labels)).warnings
+
+
+def test_a_label_inside_a_sparse_matrix_is_noticed():
+    labels = np.random.default_rng(0).integers(2, size=ROWS)
+    noise = np.random.default_rng(1).random((ROWS, 300)) < 0.05
+    leaking = sparse.csr_array(np.column_stack([noise, labels]))
+    assert "Possible leak" in CertifiedClassifier().check_table(leaking, labels).warnings[0]
+    assert not CertifiedClassifier().check_table(sparse.csr_array(noise), labels).warnings
+
+
+def test_a_number_inside_a_vector_is_noticed():
+    numbers, sizes = np.random.default_rng(0).normal(size=(2, ROWS))
+    X = pd.DataFrame({"note": holding("vector", 3 * numbers), "size": sizes})
+    with pytest.raises(AssumptionError, match="has an entry"):
+        CertifiedRegressor().fit(X, numbers)

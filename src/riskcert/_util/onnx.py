@@ -31,6 +31,7 @@ def open_session(content: bytes, name: str, weights: Mapping[str, bytes] | None 
     options.log_severity_level = 4
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for file, tensors in (weights or {}).items():
+            Path(folder, file).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, file).write_bytes(tensors)
         folder_option = "session.model_external_initializers_file_folder_path"
         options.add_session_config_entry(folder_option, folder)

@@ -47,6 +47,11 @@ class CertifiedModel(BaseEstimator, FittedModel):
 
     def check_table(self, X: Any, y: Any, groups: Any = None, unused: Any = None) -> Screening:
         """Look for what would make a certificate on this table false, as ``fit`` does."""
+        # A fitted model learned nothing from the words of a column that it left out.
+        ids = self.predictor_.columns_.ids if hasattr(self, "predictor_") else []
+        return self._screen(X, y, groups, unused, ids)
+
+    def _screen(self, X: Any, y: Any, groups: Any, unused: Any, ids: Sequence[str]) -> Screening:
         check_aligned({"X": X, "y": y, "unused": unused})
         features, labels = as_features(X), np.asarray(y).ravel()
         given = X if isinstance(X, dict) and not hasattr(X, "shape") else {"X": X}
@@ -57,6 +62,7 @@ class CertifiedModel(BaseEstimator, FittedModel):
             features=features.columns,
             accept=accepted_names(self.accept),
             numeric=self._predicts_numbers,
+            read_inside=set(features.columns) - set(ids),
         )
 
     def replay(
@@ -113,7 +119,7 @@ class CertifiedModel(BaseEstimator, FittedModel):
         learner = self._learner(sample.seed, framed)
         if self.estimator is not None:
             warn_if_fitted(self.estimator)
-        screening = self.check_table(X, y, sample.groups, unused)
+        screening = self._screen(X, y, sample.groups, unused, [])
         if encoder := self._opened_encoder():
             learner.encoder = encoder
         outcome = self._methods[self.method].train(learner, sample, goal)

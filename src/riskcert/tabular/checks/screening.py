@@ -18,6 +18,7 @@ from riskcert.tabular.checks.findings import (
     check_subjects,
     remedy_of_accepting,
 )
+from riskcert.tabular.checks.parts import parts_of
 from riskcert.tabular.checks.watch import Watch
 from riskcert.tabular.columns.vectors import with_digests
 from riskcert.tabular.frames import as_frame, as_series, listing
@@ -26,6 +27,7 @@ from riskcert.tabular.targets import binned
 # A table of up to this many cells is judged whole, and a larger one by excerpts.
 _WHOLE_CELLS = 2_000_000
 _ROWS_A_CLASS = 2_500
+_ROWS_READ_INSIDE, _FEWEST_READ_INSIDE = 5_000, 50
 _COMMON_CLASS = 20
 _BINS = 4
 # Keys that no column of a table can have.
@@ -41,20 +43,22 @@ def screen(
     accept: Collection[str] = (),
     stops_at_leaks: bool = True,
     numeric: bool = False,
+    read_inside: Collection[str] = (),
 ) -> Screening:
     """Raise AssumptionError if rows are related, or if one of the features restates the label.
 
     ``columns`` is all that is known of the rows, whether or not a model reads it. A ``numeric``
-    target shows related rows through the bin that it falls in.
+    target shows related rows through the bin that it falls in. In the features that a model may
+    ``read_inside``, single words and a vector's entries are checked too.
     """
-    columns, numbers = with_digests(columns), as_numbers(labels) if numeric else None
+    numbers = as_numbers(labels) if numeric else None
     labels = labels if numbers is None else binned(numbers, _BINS)
-    found = check_subjects(_excerpts(columns, labels, groups), accept)
+    found = check_subjects(_excerpts(with_digests(columns), labels, groups), accept)
     if len(features):
         codes, names = factorize(labels)
         # A lone feature cannot have slipped in unnoticed.
         stops = stops_at_leaks and len(features) > 1
-        _check_features(found, columns[list(features)], codes, numbers, accept, stops)
+        _check_features(found, columns[list(features)], codes, numbers, accept, stops, read_inside)
         found.warnings += [] if numeric else _odd_labels(codes, names)
     found.accept_the_rest(accept)
     return found
@@ -98,16 +102,21 @@ def _check_features(
     numbers: Any,
     accept: Collection[str],
     stops: bool,
+    read_inside: Collection[str],
 ) -> None:
-    rows = _some_of_each_class(labels)
+    rows = _some_of_each_class(labels, _ROWS_A_CLASS)
     if len(rows) < len(labels):
         frame, labels = frame.take(rows), labels[rows]
-    judge: Any = leaks if numbers is None else numeric_leaks
     target = labels if numbers is None else numbers[rows]
-    telling = []
+    judge: Any = leaks if numbers is None else numeric_leaks
+    digested, telling = with_digests(frame), []
     for name in leaks.suspects(frame, labels) if labels.max() else ():
-        column = Coding.of(frame[name])
+        column = Coding.of(digested[name])
         how = judge.restatement(column, target)
+        is_telling = how or judge.is_telling(column, target)
+        if not how and name in read_inside and frame[name].dtype.kind not in "biufM":
+            how, has_telling_part = _leak_inside(frame[name], column, labels, target, judge)
+            is_telling = is_telling or has_telling_part
         if name in accept:
             if column.kind == "date":
                 found.accept(
@@ -115,7 +124,7 @@ def _check_features(
                     "a calendar date, as a feature, and vouches that future rows come from the "
                     "same period",
                 )
-            elif how or judge.is_telling(column, target):
+            elif is_telling:
                 found.accept(
                     name,
                     "which gives the label away, and vouches that it is known whenever a "
@@ -129,7 +138,7 @@ def _check_features(
                 f"{remedy_of_accepting(name)}.",
                 name,
             )
-        elif how or judge.is_telling(column, target):
+        elif is_telling:
             telling.append(name)
     if telling:
         found.warnings.append(
@@ -138,10 +147,23 @@ def _check_features(
         )
 
 
-def _some_of_each_class(labels: Codes) -> Codes:
-    if len(labels) <= _ROWS_A_CLASS:
+def _leak_inside(
+    cells: pd.Series, column: Coding, labels: Codes, target: Any, judge: Any
+) -> tuple[str | None, bool]:
+    """How a word or an entry restates the target, and whether one at least nearly does."""
+    most = max(_FEWEST_READ_INSIDE, _ROWS_READ_INSIDE // (labels.max() + 1))
+    rows, is_telling = _some_of_each_class(labels, most), False
+    for called, part in parts_of(cells.take(rows), column.is_content, labels[rows]):
+        if judge.restatement(part, target[rows]):
+            return f"has {called} that gives it away in nearly every row", True
+        is_telling = is_telling or judge.is_telling(part, target[rows])
+    return None, is_telling
+
+
+def _some_of_each_class(labels: Codes, most: int) -> Codes:
+    if len(labels) <= most:
         return np.arange(len(labels))
-    chances = _ROWS_A_CLASS / np.bincount(labels)
+    chances = most / np.bincount(labels)
     return np.flatnonzero(np.random.RandomState(0).random(len(labels)) < chances[labels])
 
 

@@ -11,7 +11,11 @@ from riskcert.tabular.names import is_id_name
 
 # Scripts that put no spaces between words: kana and Han, then Thai, Lao, Tibetan, Burmese, Khmer.
 SYLLABLES = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_UNSPACED = re.compile(f"[{SYLLABLES}]{{2}}|[\u0e00-\u109f\u1780-\u17ff]{{4}}")
+_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+_UNSPACED = re.compile(f"[{SYLLABLES}]{{2}}|[\u0e00-\u109f\u1780-\u17ff]{{4}}|[{_EMOJI}]")
+_LINK = re.compile(r"https?://\S*")
+# No more of a text is read. This decides the features of stored models.
+LONGEST_TEXT = 10_000
 # Letters with no digit, and none of the marks that join the parts of an address or a path.
 _WORD = re.compile(r"(?<!\S)(?=\S*[^\W\d_])[^\s\d@/\\_=]+(?!\S)")
 _DIGITS = re.compile(r"[!-~]*\d[!-~]*")
@@ -43,6 +47,7 @@ def is_free_text(name: str, texts: Sequence[str], counts: NDArray[np.intp]) -> b
 
 
 def _count_words(text: str) -> int:
+    text = _LINK.sub(" ", text)
     return len(_UNSPACED.findall(text)) + len(_WORD.findall(_UNSPACED.sub(" ", text)))
 
 

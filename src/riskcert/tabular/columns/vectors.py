@@ -171,4 +171,6 @@ def _vector(cell: Any) -> NDArray[np.float64] | None:
 
 
 def _is_blank(cell: Any) -> bool:
-    return not isinstance(cell, list | tuple | np.ndarray) and not spell(cell)
+    if isinstance(cell, np.ndarray):
+        return not cell.size
+    return not (cell if isinstance(cell, list | tuple) else spell(cell))

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from riskcert.tabular.cells import as_text
-from riskcert.tabular.columns.free_text import SYLLABLES
+from riskcert.tabular.columns.free_text import LONGEST_TEXT, SYLLABLES
 
 # What follows decides the features of stored models, so a change needs a new tag.
-_LONGEST_TEXT, _LONGEST_WORD = 10_000, 30
+_LONGEST_WORD = 30
 _MARKS = "!-/:-@\\[-`{-\xbf\u060c\u061b\u061f\u0964\u0965\u2010-\u2bff\u3001-\u3004\u3008-\u303f"
 # Not \w, which would cut words at the vowel signs of Indic scripts.
 _TOKEN = re.compile(f"[^\\s{_MARKS}{SYLLABLES}\U0001f000-\U0001faff]{{1,{_LONGEST_WORD}}}|\\S")
@@ -26,7 +26,7 @@ _MANY_TEXTS = 5_000
 
 
 def read_texts(column: pd.Series) -> list[str]:
-    return [text[:_LONGEST_TEXT] for text in as_text(column)]
+    return [text[:LONGEST_TEXT] for text in as_text(column)]
 
 
 class NGrams:
