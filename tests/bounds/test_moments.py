@@ -76,5 +76,7 @@ def test_impossible_evidence_is_refused(change):
 
 def test_the_count_of_fractions_moves_the_goal_but_not_the_stakes():
     losses = np.repeat([0.1, 1], [30, 170])
-    upper = SCORES.upper(losses.sum(), losses.var(), 30, 200, 0.05)
+    upper = SCORES.upper(
+        total=losses.sum(), variance=losses.var(), fractional=30, n=200, delta=0.05
+    )
     assert upper == pytest.approx(bound_from_every_loss(losses, 0.05, 2 * 200 / 30), abs=1e-7)

@@ -35,13 +35,17 @@ def test_a_field_of_the_wrong_type_is_named(name, place, value):
         edited(stored(name), {f"provenance.{place}": value})
 
 
-@pytest.mark.parametrize(
-    ("name", "key"), [("monitor", "monitor"), ("threshold", "operating_point")]
-)
-def test_the_schema_and_the_reader_both_require_a_kind_s_own_fields(name, key):
-    document = json.loads(stored(name).read_bytes())
-    del document["provenance"][key]
-    with pytest.raises(FormatError, match=f"missing required field `{key}`"):
+def test_a_cut_off_needs_its_target():
+    document = json.loads(stored("threshold").read_bytes())
+    del document["provenance"]["operating_point"]
+    with pytest.raises(FormatError, match="either an operating_point or a search"):
+        Certificate.from_json(json.dumps(document))
+
+
+def test_the_schema_and_the_reader_both_require_a_kind_s_own_fields():
+    document = json.loads(stored("monitor").read_bytes())
+    del document["provenance"]["monitor"]
+    with pytest.raises(FormatError, match="missing required field `monitor`"):
         Certificate.from_json(json.dumps(document))
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(document, json.loads(json_format.schema()))

@@ -45,9 +45,9 @@ def evidence(certificate):
 def stream(truth, predictions, rows, **settings):
     frame = pd.DataFrame({"y": truth, "p": predictions})
     request = MonitorRequest(**settings)
-    reader = LossReader({"truth": "y", "prediction": "p"}, request, "row {}".format)
+    reader = LossReader({"truth": "y", "prediction": "p"}, request, None, "row {}".format)
     batches = [frame[start : start + rows] for start in range(0, len(frame), rows)]
-    return np.concatenate([reader.losses(batch) for batch in batches]).tolist()
+    return np.concatenate([reader.answers(batch).wrong for batch in batches]).tolist()
 
 
 @pytest.fixture(params=[1, 100])

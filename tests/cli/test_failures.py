@@ -35,7 +35,7 @@ def test_our_fault_has_status_3_and_a_traceback(cli, monkeypatch, error):
 
 def test_a_value_error_that_nobody_raised_is_our_fault(cli, monkeypatch):
     Path("log.csv").write_text("x\n0\n1\n")
-    monkeypatch.setattr("riskcert.auditing.monitor.stream.STEPS_PER_LOSS", np.ones(3))
+    monkeypatch.setattr("riskcert.auditing.monitor.track.STEPS_PER_LOSS", np.ones(3))
     result = cli(*MONITOR)
     assert result.status == 3
     assert "could not be broadcast" in result.err

@@ -26,7 +26,7 @@ def warned(cli):
         {"provenance.accepted": []},
         {"provenance.notes": []},
         {"families.0.slicing.levels.0": ["b", "a"]},
-        {"families.0.evidence.errors": [4, 6]},
+        {"provenance.counts": DELETE},
         {"delta": 0.01},
     ],
 )

@@ -329,7 +329,7 @@ def _gaps(certificate: "Certificate") -> Faults:
             for metric in means
             if (metric.loss or metric.is_joint) and has_slices and metric.name not in sliced
         )
-    stated = {
+    stated: dict[Any, Claim] = {
         (claim.metric, claim.model, *claim.slice.items()): claim
         for claim in certificate.singles
         if METRICS[claim.metric].gap_in
@@ -344,9 +344,9 @@ def _gaps(certificate: "Certificate") -> Faults:
             found = certificate.select(metric.name, slice={column: ...})
             levels = {(claim.model, claim.slice[column]): claim for claim in found}
             for gap, (model, level) in itertools.product(metric.gaps, levels):
-                claim = stated.get((gap.name, model, (column, level)))
+                between = stated.get((gap.name, model, (column, level)))
                 parts = levels[model, level], levels.get((model, reference))
-                if level != reference and not (claim and _is_between(claim, *parts)):
+                if level != reference and not (between and _is_between(between, *parts)):
                     yield f"The {gap.title} where {column} = {level!r} does not fit the slices."
 
 

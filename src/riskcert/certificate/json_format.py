@@ -175,8 +175,9 @@ def loads(text: str | bytes) -> dict[str, Any]:
 
 def _claim(stored: StoredClaim, number: int) -> Claim:
     checked(stored.evidence, _Description, f"evidence of claim {number}")
-    upper = np.inf if stored.upper is None else stored.upper
-    return with_true_observed(Claim(**stored.arguments() | {"upper": upper}))
+    read = stored.arguments()
+    read["upper"] = np.inf if stored.upper is None else stored.upper
+    return with_true_observed(Claim(**read))
 
 
 def _family(stored: StoredFamily, number: int) -> Family:

@@ -193,7 +193,7 @@ def audit(
     files = find_files(sources)
     if model_file is None and (features or model_labels or trust):
         raise ValueError("--feature, --model-labels and --trust go with --model-file.")
-    read = [*sources, *files, *filter(None, [model_file])]
+    read: list[str | Path | None] = [*sources, *files, model_file]
     check_destination(out, force, read)
     if claims_file is not None:
         if str(claims_file) == "-":

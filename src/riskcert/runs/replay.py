@@ -69,7 +69,7 @@ def replay_table(
             "This certificate was made in Python and records no table, so --data cannot replay "
             "it. Repeat the call that made it, and compare the certificates."
         )
-    request = record.request
+    request: Any = record.request
     if isinstance(record, AuditRecord) and record.references is None:
         request = replace(record.request, error_slices=True)
     if isinstance(record, AuditRecord) and record.parts and work is None:

@@ -165,8 +165,17 @@ def audit(
             raise ValueError("Give either model= and X=, or the model's answers, not both.")
         claims = (claims,) if isinstance(claims, str) else claims and tuple(claims)
         for_numbers = tolerance is not None or cap is not None
-        asked = positive, cutoff, lower_is_positive, model_labels
-        found = answers_of(model, X, y_true, claims or (), asked, for_numbers)
+        found = answers_of(
+            model,
+            X,
+            y_true,
+            tuple(claims or ()),
+            for_numbers,
+            positive=positive,
+            cutoff=cutoff,
+            lower_is_positive=lower_is_positive,
+            labels=model_labels,
+        )
         predictions, scores, intervals = map(found.get, ("predictions", "scores", "intervals"))
         claims = claims or usual_claims(has_scores=False, has_labels=True, prevalence=prevalence)
     has_labels = scores is None or predictions is not None or cutoff is not None

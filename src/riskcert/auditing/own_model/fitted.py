@@ -17,7 +17,7 @@ from riskcert.tabular.values import read_values
 
 
 def answers_of(
-    model: Any, X: Any, y_true: Any, claims: Sequence[str], asked: Sequence[Any], for_numbers: bool
+    model: Any, X: Any, y_true: Any, claims: Sequence[str], for_numbers: bool, **asked: Any
 ) -> dict[str, dict[str, Any]]:
     """The "predictions", "scores" or "intervals" of each model. ``asked`` is for `Answering`."""
     if model is None or X is None or y_true is None:
@@ -47,8 +47,8 @@ def answers_of(
                 partial(estimator_outputs, each),
                 repr(name),
                 claims,
-                *asked,
                 for_numbers=for_numbers,
+                **asked,
             )
             answers |= answering.answer(features, rows)
             answering.check_labels(read_values(y_true)[1])

@@ -39,7 +39,8 @@ TAGS = {
         "riskcert.training.classifier.CertifiedClassifier",
         "estimator method delta claims positive sensitivity specificity random_state n_jobs "
         "accept attempts",
-        optional=f"max_error precision coverage encoder _encoder {_FITTED} certificate_",
+        optional="max_error precision coverage cost prevalence two_sided encoder _encoder "
+        f"{_FITTED} certificate_",
     ),
     "fitted-classifier/1": Kind("riskcert.training.fitted.FittedClassifier", _FITTED, "_encoder"),
     "columns/1": Kind(
@@ -82,7 +83,7 @@ TAGS = {
     "regressor/1": Kind(
         "riskcert.training.regressor.CertifiedRegressor",
         "estimator method coverage tolerance cap delta claims random_state n_jobs accept attempts",
-        optional=f"cost prevalence two_sided encoder _encoder {_FITTED_REGRESSOR} certificate_",
+        optional=f"encoder _encoder {_FITTED_REGRESSOR} certificate_",
     ),
     "fitted-regressor/1": Kind(
         "riskcert.training.fitted.FittedRegressor", _FITTED_REGRESSOR, "_encoder"

@@ -65,7 +65,7 @@ class TableStream(ExitStack, ABC):
     @property
     def source(self) -> Source:
         """The record of this reading, complete once the last batch is read."""
-        facts = {"name": self.name} | self._facts()
+        facts: dict[str, Any] = {"name": self.name} | self._facts()
         return Source(rows=self._rows_read, columns=self._counts.total(), **facts)
 
     def find(self, names: Sequence[str]) -> list[str]:
