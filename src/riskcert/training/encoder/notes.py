@@ -7,7 +7,7 @@ from riskcert.training.encoder.frozen import Encoder
 
 _SUGGESTION = (
     "A sentence encoder usually lowers the bound on text: install riskcert[onnx], and pass "
-    "--encoder sentence-transformers/all-MiniLM-L6-v2 (encoder= in Python). The manual's page on "
+    "--encoder Xenova/all-MiniLM-L6-v2 (encoder= in Python). The manual's page on "
     "text names one for other languages than English."
 )
 
