@@ -140,6 +140,7 @@ def test_edge_lists_as_people_save_them(cli, name, text, flags):
         ("0,0\n0,1\n1,2\n1,1\n", (), "pass --edges"),
         ("1 2\n2 3 4 5\n", ("--edges",), "Line 2 of g.txt"),
         ("1,2\n2,\n", ("--edges",), "Line 2 of g.txt"),
+        ("1.0,2\n2.0,3\n", ("--edges",), "Spell each vertex"),
         ("# nothing\n", ("--edges",), "no edges"),
     ],
 )

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from riskcert.tabular.cells import as_text
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.text import TextInput
 from riskcert.tabular.reading import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, read_table
+from riskcert.tabular.values import is_number, likeness, refuse_lookalikes
 
 _SUFFIXES = (".edges", ".edgelist", ".el")
-_COMMENT = ("#", "%")
+_COMMENT = ("#", "%", "```")
 _INTEGER = re.compile(r"-?(0|[1-9]\d{0,17})")
 _COLUMN_NAME = re.compile(
     r"(source|src|from|start|target|dst|dest|destination|to|end)[ _]?(node|vertex)?[ _]?(id)?"
@@ -68,6 +69,8 @@ def read_edges(path: str | PathLike[str], options: ReadOptions | None) -> list[t
     edges = [(cells[0], cells[:2][-1]) for _, cells in lines]
     if all(_INTEGER.fullmatch(end) and end != "-0" for edge in edges for end in edge):
         return [(int(start), int(end)) for start, end in edges]
+    numbers = sorted(end for end in {*chain(*edges)} if is_number(likeness(end)))
+    refuse_lookalikes(numbers, likeness, "vertices", f"Spell each vertex of {name} in one way.")
     return edges
 
 
