@@ -42,15 +42,17 @@ nav:
   - Test existing models:
       - audit.md
       - own-model.md
-      - logs.md
-      - evaluate.md
-      - judge.md
-      - claims.md
-      - scores.md
       - validate.md
-      - threshold.md
       - monitor.md
       - large-data.md
+  - Compare evaluations:
+      - evaluate.md
+      - logs.md
+      - judge.md
+  - Claim more than the error:
+      - claims.md
+      - scores.md
+      - threshold.md
   - Share and check results:
       - report.md
       - verify.md
