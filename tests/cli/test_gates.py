@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from riskcert import audit
-from riskcert.cli.gates import parse_gates
+from riskcert.cli.gate_options import parse_gates
 from riskcert.cli.output import deliver
 
 ROWS = np.arange(1000)

@@ -5,8 +5,22 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from riskcert.certificate import Certificate
 from riskcert.certificate.requests import AuditRequest
 from riskcert.cli import options
+from riskcert.cli.headings import (
+    COLUMNS,
+    COMPARISON,
+    GATES,
+    JUDGE,
+    MODEL_FILE,
+    NUMBERS,
+    OUTPUT,
+    ROWS,
+    RUNNING,
+    SCORES,
+    SLICES,
+)
 from riskcert.cli.terminal import say
 from riskcert.report.text.numbers import counted
 
@@ -17,55 +31,55 @@ def audit(
     source: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *more: str,
-    truth: str | None = None,
-    predictions: Annotated[Columns, Parameter(name="--prediction")] = None,
-    scores: Annotated[Columns, Parameter(name="--score")] = None,
-    model_file: Path | None = None,
-    features: Annotated[Columns, Parameter(name="--feature")] = None,
-    model_labels: Columns = None,
-    trust: options.Trust = False,
-    cutoff: float | None = None,
-    lower_is_positive: bool = False,
-    bins: str | None = None,
-    losses: Annotated[Columns, Parameter(name="--loss")] = None,
-    correct: Columns = None,
-    slices: Annotated[Columns, Parameter(name="--slice")] = None,
-    depth: int = 1,
-    reference: list[str] | None = None,
-    group: str | None = None,
+    truth: Annotated[str | None, COLUMNS] = None,
+    predictions: Annotated[Columns, Parameter(name="--prediction"), COLUMNS] = None,
+    scores: Annotated[Columns, Parameter(name="--score"), COLUMNS] = None,
+    model_file: Annotated[Path | None, MODEL_FILE] = None,
+    features: Annotated[Columns, Parameter(name="--feature"), MODEL_FILE] = None,
+    model_labels: Annotated[Columns, MODEL_FILE] = None,
+    trust: Annotated[options.Trust, MODEL_FILE] = False,
+    cutoff: Annotated[float | None, SCORES] = None,
+    lower_is_positive: Annotated[bool, SCORES] = False,
+    bins: Annotated[str | None, SCORES] = None,
+    losses: Annotated[Columns, Parameter(name="--loss"), COLUMNS] = None,
+    correct: Annotated[Columns, COLUMNS] = None,
+    slices: Annotated[Columns, Parameter(name="--slice"), SLICES] = None,
+    depth: Annotated[int, SLICES] = 1,
+    reference: Annotated[list[str] | None, SLICES] = None,
+    group: Annotated[str | None, COLUMNS] = None,
     claims: options.Claims = None,
     positive: options.Positive = None,
     cost: options.Cost = None,
     prevalence: options.Prevalence = None,
     two_sided: options.TwoSided = False,
-    model_column: str | None = None,
-    item: Columns = None,
-    where: list[str] | None = None,
+    model_column: Annotated[str | None, COLUMNS] = None,
+    item: Annotated[Columns, COLUMNS] = None,
+    where: Annotated[list[str] | None, ROWS] = None,
     accept: options.Accept = None,
-    compare: Annotated[bool, Parameter(negative="--no-compare")] = True,
-    baseline: str | None = None,
-    margin: float | None = None,
-    range: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    judge: str | None = None,
-    tolerance: float | None = None,
-    cap: float | None = None,
-    lower: Columns = None,
-    upper: Columns = None,
-    draw: int | None = None,
-    to: Path | None = None,
-    seed: int = 0,
-    failed_as_wrong: bool = False,
-    exact: bool = False,
+    compare: Annotated[bool, Parameter(negative="--no-compare"), COMPARISON] = True,
+    baseline: Annotated[str | None, COMPARISON] = None,
+    margin: Annotated[float | None, GATES] = None,
+    range: Annotated[str | None, Parameter(allow_leading_hyphen=True), COLUMNS] = None,
+    judge: Annotated[str | None, JUDGE] = None,
+    tolerance: Annotated[float | None, NUMBERS] = None,
+    cap: Annotated[float | None, NUMBERS] = None,
+    lower: Annotated[Columns, NUMBERS] = None,
+    upper: Annotated[Columns, NUMBERS] = None,
+    draw: Annotated[int | None, JUDGE] = None,
+    to: Annotated[Path | None, JUDGE] = None,
+    seed: Annotated[int, JUDGE] = 0,
+    failed_as_wrong: Annotated[bool, ROWS] = False,
+    exact: Annotated[bool, COLUMNS] = False,
     skip_unlabelled: options.SkipUnlabelled = False,
     delta: options.Delta = 0.05,
     attempts: options.Attempts = 1,
-    scheduler: str | None = None,
+    scheduler: Annotated[str | None, RUNNING] = None,
     out: options.Out = None,
-    claims_file: Annotated[Path | None, Parameter(name="--table")] = None,
+    claims_file: Annotated[Path | None, Parameter(name="--table"), OUTPUT] = None,
     require: options.Require = None,
-    require_any: list[str] | None = None,
+    require_any: Annotated[list[str] | None, GATES] = None,
     json: options.Json = False,
-    markdown: bool = False,
+    markdown: Annotated[bool, OUTPUT] = False,
     force: options.Force = False,
     reporting: options.Reporting = options.NO_COVER,
     reading: options.Reading = options.AS_FOUND,
@@ -163,7 +177,7 @@ def audit(
     from riskcert.auditing.scores.rule import inner_edges
     from riskcert.certificate.terms import with_cost
     from riskcert.cli.destinations import check_destination, check_new_file
-    from riskcert.cli.gates import audit_gates, check_margin_gate
+    from riskcert.cli.gate_options import audit_gates, check_margin_gate
     from riskcert.cli.output import deliver
     from riskcert.tabular.costs import read_costs
 
@@ -219,13 +233,17 @@ def audit(
     )
     # After the run folder, which is replaced whole, since the table may lie in it.
     if claims_file is not None:
-        from riskcert.report.claims_table import claims_table
-        from riskcert.tabular.files.writing import write_table
-
-        written = write_table(claims_table(certificate), claims_file)
-        if not json and not markdown:
-            say(f"Wrote {counted(written, 'claim')} to {claims_file}.")
+        _write_claims(certificate, claims_file, quietly=json or markdown)
     return status
+
+
+def _write_claims(certificate: Certificate, path: Path, quietly: bool) -> None:
+    from riskcert.report.claims_table import claims_table
+    from riskcert.tabular.files.writing import write_table
+
+    written = write_table(claims_table(certificate), path)
+    if not quietly:
+        say(f"Wrote {counted(written, 'claim')} to {path}.")
 
 
 def _draw(

@@ -10,7 +10,9 @@ from riskcert.certificate.requests import TrainingRequest
 from riskcert.certificate.terms import with_cost
 from riskcert.cli import options
 from riskcert.cli.destinations import check_destination
-from riskcert.cli.gates import Gate, parse_gates
+from riskcert.cli.gate_options import parse_gates
+from riskcert.cli.gates import Gate
+from riskcert.cli.headings import CLAIMS, COLUMNS, MODEL, NUMBERS, RUNNING
 from riskcert.cli.output import deliver
 from riskcert.runs.folder import first_free
 
@@ -19,35 +21,39 @@ def certify(
     table: options.Table,
     /,
     *,
-    target: str,
+    target: Annotated[str, COLUMNS],
     out: options.Out = None,
-    method: Literal["holdout", "compression", "refit", "progressive"] | None = None,
-    model: Literal["auto", "rules", "scm", "linear", "forest", "boosting", "svm"] = "auto",
+    method: Annotated[
+        Literal["holdout", "compression", "refit", "progressive"] | None, MODEL
+    ] = None,
+    model: Annotated[
+        Literal["auto", "rules", "scm", "linear", "forest", "boosting", "svm"], MODEL
+    ] = "auto",
     claims: options.Claims = None,
     positive: options.Positive = None,
     cost: options.Cost = None,
     prevalence: options.Prevalence = None,
     two_sided: options.TwoSided = False,
-    group: str | None = None,
-    time: str | None = None,
-    drop: list[str] | None = None,
-    unlabelled: str | None = None,
-    sensitivity: float | None = None,
-    specificity: float | None = None,
-    precision: float | None = None,
-    max_error: float | None = None,
-    regression: Annotated[bool | None, Parameter(negative="--no-regression")] = None,
-    coverage: float | None = None,
-    tolerance: float | None = None,
-    cap: float | None = None,
-    encoder: str | None = None,
+    group: Annotated[str | None, COLUMNS] = None,
+    time: Annotated[str | None, COLUMNS] = None,
+    drop: Annotated[list[str] | None, COLUMNS] = None,
+    unlabelled: Annotated[str | None, MODEL] = None,
+    sensitivity: Annotated[float | None, CLAIMS] = None,
+    specificity: Annotated[float | None, CLAIMS] = None,
+    precision: Annotated[float | None, CLAIMS] = None,
+    max_error: Annotated[float | None, CLAIMS] = None,
+    regression: Annotated[bool | None, Parameter(negative="--no-regression"), NUMBERS] = None,
+    coverage: Annotated[float | None, CLAIMS] = None,
+    tolerance: Annotated[float | None, NUMBERS] = None,
+    cap: Annotated[float | None, NUMBERS] = None,
+    encoder: Annotated[str | None, MODEL] = None,
     accept: options.Accept = None,
     attempts: options.Attempts = 1,
     require: options.Require = None,
     skip_unlabelled: options.SkipUnlabelled = False,
     delta: options.Delta = 0.05,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = None,
+    seed: Annotated[options.Seed, RUNNING] = 0,
+    jobs: Annotated[options.Jobs, RUNNING] = None,
     json: options.Json = False,
     force: options.Force = False,
     reporting: options.Reporting = options.NO_COVER,

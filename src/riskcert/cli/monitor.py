@@ -10,6 +10,7 @@ from riskcert.certificate import Certificate
 from riskcert.certificate.records import MonitorRecord
 from riskcert.certificate.requests import MonitorRequest
 from riskcert.cli.destinations import check_destination, check_new_file
+from riskcert.cli.headings import CLAIMS, COLUMNS, CONFIDENCE, GATES, ROWS, STATE
 from riskcert.cli.options import AS_FOUND, Force, Json, Out, Positive, Reading, Table, request_from
 from riskcert.cli.output import deliver
 from riskcert.cli.terminal import say
@@ -20,21 +21,21 @@ def monitor(
     table: Table,
     /,
     *,
-    truth: str | None = None,
-    prediction: str | None = None,
-    loss: str | None = None,
-    correct: str | None = None,
-    claims: Annotated[list[str] | None, Parameter(name="--claim")] = None,
+    truth: Annotated[str | None, COLUMNS] = None,
+    prediction: Annotated[str | None, COLUMNS] = None,
+    loss: Annotated[str | None, COLUMNS] = None,
+    correct: Annotated[str | None, COLUMNS] = None,
+    claims: Annotated[list[str] | None, Parameter(name="--claim"), CLAIMS] = None,
     positive: Positive = None,
-    limit: list[str] | None = None,
-    delta: float | None = None,
-    state: Path | None = None,
-    new_rows: bool = False,
-    all_new: bool = False,
-    skip_unlabelled: bool = False,
-    stop_on_alarm: bool = False,
-    exact: bool = False,
-    accept: list[str] | None = None,
+    limit: Annotated[list[str] | None, GATES] = None,
+    delta: Annotated[float | None, CONFIDENCE] = None,
+    state: Annotated[Path | None, STATE] = None,
+    new_rows: Annotated[bool, STATE] = False,
+    all_new: Annotated[bool, STATE] = False,
+    skip_unlabelled: Annotated[bool, ROWS] = False,
+    stop_on_alarm: Annotated[bool, GATES] = False,
+    exact: Annotated[bool, COLUMNS] = False,
+    accept: Annotated[list[str] | None, ROWS] = None,
     out: Out = None,
     force: Force = False,
     json: Json = False,

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from riskcert.certificate.cover import Cover
 from riskcert.certificate.metrics import askable
+from riskcert.cli.headings import CLAIMS, CONFIDENCE, GATES, OUTPUT, ROWS
 from riskcert.tabular.files.options import ReadOptions
 
 Kind = TypeVar("Kind", bound=Struct)
@@ -21,18 +22,21 @@ Table = Annotated[
     ),
 ]
 Delta = Annotated[
-    float, Parameter(help="The chance that a claim may fail; 0.05 is 95% confidence.")
+    float, CONFIDENCE, Parameter(help="The chance that a claim may fail; 0.05 is 95% confidence.")
 ]
 Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
 Jobs = Annotated[int | None, Parameter(help="How many cores to use; the result stays the same.")]
-Json = Annotated[bool, Parameter(help="Print one JSON document in place of the summary.")]
-Force = Annotated[bool, Parameter(help="Replace the output if it exists.")]
-Out = Annotated[Path | None, Parameter(help="The run folder to write.")]
+Json = Annotated[bool, OUTPUT, Parameter(help="Print one JSON document in place of the summary.")]
+Force = Annotated[bool, OUTPUT, Parameter(help="Replace the output if it exists.")]
+Out = Annotated[Path | None, OUTPUT, Parameter(help="The run folder to write.")]
 Positive = Annotated[
-    str | None, Parameter(allow_leading_hyphen=True, help="The label that counts as positive.")
+    str | None,
+    CLAIMS,
+    Parameter(allow_leading_hyphen=True, help="The label that counts as positive."),
 ]
 Claims = Annotated[
     list[str] | None,
+    CLAIMS,
     Parameter(
         name="--claim",
         help=f"One of {', '.join(askable())}; error by default. "
@@ -42,6 +46,7 @@ Claims = Annotated[
 ]
 Require = Annotated[
     list[str] | None,
+    GATES,
     Parameter(
         help="Exit with status 1 unless this is guaranteed: 0.1 for the error, or sensitivity=0.9; "
         "in an audit of logs or --correct, score=0.8."
@@ -49,6 +54,7 @@ Require = Annotated[
 ]
 Cost = Annotated[
     str | None,
+    CLAIMS,
     Parameter(
         help="A table of costs, with a row for each true label and a column for each predicted "
         "one. The mean cost is then claimed."
@@ -56,21 +62,25 @@ Cost = Annotated[
 ]
 Prevalence = Annotated[
     float | None,
+    CLAIMS,
     Parameter(
         help="The share of positives among new rows, if not the table's. The error, precision, "
         "npv and f1 are then bounded at it."
     ),
 ]
-TwoSided = Annotated[bool, Parameter(help="Bound the main claims from both sides.")]
+TwoSided = Annotated[bool, CLAIMS, Parameter(help="Bound the main claims from both sides.")]
 Accept = Annotated[
     list[str] | None,
+    ROWS,
     Parameter(
         help="Go on although this column was stopped on. The certificate records your word as an "
         "assumption. Repeat it for several."
     ),
 ]
 Attempts = Annotated[
-    int, Parameter(help="How many runs you will make in all, if you mean to keep the best.")
+    int,
+    CONFIDENCE,
+    Parameter(help="How many runs you will make in all, if you mean to keep the best."),
 ]
 Data = Annotated[
     str | None, Parameter(help="The table that the run was made from, to replay it on.")
@@ -85,7 +95,7 @@ Trust = Annotated[
     bool, Parameter(help="Load a model with types that riskcert does not list. They can run code.")
 ]
 SkipUnlabelled = Annotated[
-    bool, Parameter(help="Leave out rows whose label is blank, in place of stopping.")
+    bool, ROWS, Parameter(help="Leave out rows whose label is blank, in place of stopping.")
 ]
 
 

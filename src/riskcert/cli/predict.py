@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from riskcert.cli import options
 from riskcert.cli.destinations import check_new_file
+from riskcert.cli.headings import OUTPUT
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say
 
@@ -20,7 +21,7 @@ def predict(
     table: options.Table,
     /,
     *,
-    out: Path | None = None,
+    out: Annotated[Path | None, OUTPUT] = None,
     keep: list[str] | None = None,
     probabilities: bool = False,
     data: options.Data = None,

@@ -11,6 +11,7 @@ from riskcert._util.reserving import real_path
 from riskcert.certificate import CertificateError, FormatError
 from riskcert.cli import options
 from riskcert.cli.destinations import check_new_file
+from riskcert.cli.headings import OUTPUT
 from riskcert.cli.terminal import complain, say
 from riskcert.report.html import render
 from riskcert.report.page.digest import cover_of
@@ -25,7 +26,7 @@ def report(
     run: Path,
     /,
     *,
-    out: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    out: Annotated[Path | None, Parameter(allow_leading_hyphen=True), OUTPUT] = None,
     force: options.Force = False,
     reporting: options.Reporting = options.NO_COVER,
 ) -> int:

@@ -1,10 +1,13 @@
 """``riskcert threshold``: the cut-off that guarantees a rate, or the error among the answers."""
 
+from typing import Annotated
+
 from riskcert.certificate.aims import Aim, is_out_of_reach
 from riskcert.certificate.requests import ThresholdRequest
 from riskcert.cli import options
 from riskcert.cli.destinations import check_destination
 from riskcert.cli.gates import Gate
+from riskcert.cli.headings import COLUMNS, GOAL
 from riskcert.cli.output import deliver
 
 
@@ -12,16 +15,16 @@ def threshold(
     table: options.Table,
     /,
     *,
-    score: str,
-    truth: str | None = None,
-    positive: options.Positive = None,
-    sensitivity: float | None = None,
-    specificity: float | None = None,
-    precision: float | None = None,
-    correct: str | None = None,
-    max_error: float | None = None,
-    lower_is_positive: bool = False,
-    group: str | None = None,
+    score: Annotated[str, COLUMNS],
+    truth: Annotated[str | None, COLUMNS] = None,
+    positive: Annotated[options.Positive, COLUMNS] = None,
+    sensitivity: Annotated[float | None, GOAL] = None,
+    specificity: Annotated[float | None, GOAL] = None,
+    precision: Annotated[float | None, GOAL] = None,
+    correct: Annotated[str | None, COLUMNS] = None,
+    max_error: Annotated[float | None, GOAL] = None,
+    lower_is_positive: Annotated[bool, COLUMNS] = False,
+    group: Annotated[str | None, COLUMNS] = None,
     accept: options.Accept = None,
     delta: options.Delta = 0.05,
     attempts: options.Attempts = 1,

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from riskcert.certificate import CertificateError, FormatError, UndecidedError
 from riskcert.cli import options
+from riskcert.cli.headings import MODEL, REPLAY
 from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say_sentences
 from riskcert.report.text.context import marked
@@ -19,14 +20,14 @@ def verify(
     run: Path | None = None,
     /,
     *,
-    data: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
-    unlabelled: options.Unlabelled = None,
-    target: str | None = None,
-    group: str | None = None,
-    encoder: options.Encoder = None,
-    model_file: Path | None = None,
-    retrain: bool = False,
-    trust: options.Trust = False,
+    data: Annotated[list[str] | None, Parameter(consume_multiple=True), REPLAY] = None,
+    unlabelled: Annotated[options.Unlabelled, REPLAY] = None,
+    target: Annotated[str | None, REPLAY] = None,
+    group: Annotated[str | None, REPLAY] = None,
+    encoder: Annotated[options.Encoder, MODEL] = None,
+    model_file: Annotated[Path | None, MODEL] = None,
+    retrain: Annotated[bool, REPLAY] = False,
+    trust: Annotated[options.Trust, MODEL] = False,
     json: options.Json = False,
 ) -> int:
     """Check a certificate. Without --data, no model is loaded.
