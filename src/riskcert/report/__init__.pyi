@@ -3,9 +3,9 @@ from . import summary as summary
 from .card import model_card as model_card
 from .html import render as render
 from .pull_request import markdown as markdown
+from .slice_verdicts import slice_changes as slice_changes
 from .units import Interval as Interval
 from .units import in_units as in_units
 from .verdicts import Comparison as Comparison
 from .verdicts import Comparisons as Comparisons
 from .verdicts import comparisons as comparisons
-from .verdicts import slice_changes as slice_changes

@@ -25,24 +25,9 @@ def model_card(certificate: Certificate) -> str:
     """Give one paragraph: the claim, its evidence, its assumptions and how to check it."""
     hide = Withholding(certificate)
     head = hide.headline()
-    if hide.is_on:
-        observed, others = [] if hide.hides_totals else _observed(certificate), []
-        if baseline_of(certificate) is not None:
-            text = ComparisonText(certificate)
-            observed = [
-                f"In the {text.subject(each)}, {each.model!r} minus the baseline is "
-                f"{text.units.bound(each.claim)}."
-                for each in text.listed
-                if hide.allows(each.claim)
-            ]
-    elif baseline_of(certificate) is None:
-        observed = _observed(certificate)
+    observed, others = _evidence(hide), []
+    if not hide.is_on and baseline_of(certificate) is None:
         others = other_models(certificate, findings(certificate, most_slices=0))
-    else:
-        text = ComparisonText(certificate)
-        observed, others = [f"For {text.line(each)}" for each in text.listed], []
-        if len(text.found) == 1:
-            observed = text.lines()[:1]
     sentences = [
         *filter(None, [head.alarm]),
         head.sentence,
@@ -60,6 +45,23 @@ def model_card(certificate: Certificate) -> str:
         f"{as_markdown(' '.join(sentences))} Check it with "
         f"`riskcert verify certificate.json`.\n{_gap_list(hide)}"
     )
+
+
+def _evidence(hide: Withholding) -> list[str]:
+    """What was observed, or each comparison with the baseline, as far as it may be shown."""
+    if baseline_of(hide.certificate) is None:
+        return [] if hide.hides_totals else _observed(hide.certificate)
+    text = ComparisonText(hide.certificate)
+    if hide.is_on:
+        return [
+            f"In the {text.subject(each)}, {each.model!r} minus the baseline is "
+            f"{text.units.bound(each.claim)}."
+            for each in text.listed
+            if hide.allows(each.claim)
+        ]
+    if len(text.found) == 1:
+        return text.lines()[:1]
+    return [f"For {text.line(each)}" for each in text.listed]
 
 
 def cover_lines(certificate: Certificate) -> str:

@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from riskcert.certificate import Certificate
-from riskcert.report.page import curves, grounds, rows
+from riskcert.report.page import curves, facts, rows, theorems
 from riskcert.report.page.answering import answering_plot
 from riskcert.report.page.charts import detail_charts, gaps_charts, main_charts
 from riskcert.report.page.digest import cover_markup, page_digest
@@ -33,7 +33,7 @@ def render(certificate: Certificate, **cover: Any) -> str:
         main_charts=main_charts(certificate),
         detail_charts=detail_charts(certificate),
         gap_charts=gaps_charts(certificate),
-        columns=grounds.column_roles(certificate),
+        columns=facts.column_roles(certificate),
         flow=rows.flow(certificate),
         count_tables=rows.count_tables(certificate),
         confusion_tables=rows.confusion_tables(certificate),
@@ -43,8 +43,8 @@ def render(certificate: Certificate, **cover: Any) -> str:
         plots=None if _has_small_bins(hide) else regression_plots(certificate),
         answering=None if hide.is_on else answering_plot(certificate),
         model=record.model,
-        steps=grounds.steps(certificate),
-        facts=grounds.data_facts(certificate),
+        steps=theorems.steps(certificate),
+        facts=facts.data_facts(certificate),
         replay=_replay_command(certificate),
     )
 
@@ -60,7 +60,7 @@ def _replay_command(certificate: Certificate) -> str | None:
     words = ["riskcert", "verify", "certificate.json"]
     if file := certificate.record.model_file:
         words += ["--model-file", file.name]
-    if parts := grounds.parts_of(certificate):
+    if parts := facts.parts_of(certificate):
         command = shlex.join([*words, "--data", *(part.name for part in parts)])
         return command if len(command) <= LONGEST_TEXT else shlex.join([*words, "--data", "FOLDER"])
     for option, table in certificate.record.tables.items():

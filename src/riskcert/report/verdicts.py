@@ -3,28 +3,20 @@
 The intervals do not depend on the margin, so any margin may be applied to them afterwards.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-import numpy as np
-
-from riskcert.bounds.planning import rows_for_mean, two_point_bound
-from riskcert.certificate import THEOREMS, Certificate, Claim, Family
-from riskcert.certificate.histograms import grid_for
+from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import METRICS
 from riskcert.certificate.numeric import Measures
 from riskcert.certificate.records import AuditRecord
+from riskcert.report.settling import rows_to_settle
 from riskcert.report.units import Units
 
 Verdict = Literal["better", "no worse", "undecided", "worse"]
 # From the most to the least welcome.
 VERDICTS: tuple[Verdict, ...] = ("better", "no worse", "undecided", "worse")
-# The chance of a verdict at the estimated number of rows.
-SETTLING_POWER = 0.8
-# An observed mean this close to the limit is the limit, but for rounding.
-_NO_GAP = 1e-8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,32 +62,9 @@ class Comparison:
         It takes the observed difference and its spread for the true ones. None if there is a
         verdict, or if the difference is so near the margin that no sample is likely to give one.
         """
-        claim, evidence = self.claim, self.claim.evidence
-        if self.verdict != "undecided" or not claim.n:
+        if self.verdict != "undecided" or not self.claim.n:
             return None
-        mean, limit = evidence["total"] / claim.n, (1 + self._scaled_margin) / 2
-        variance, delta, theorem = evidence["variance"], claim.delta / 2, THEOREMS[claim.theorem]
-        is_passing, rounding = mean <= limit, 0.0
-        if not is_passing:
-            mean, limit = 1 - mean, 1 - limit
-        if "steps" in evidence:
-            # An odd step lies between two marks of the grid, and counts as the less welcome one.
-            steps = np.array(evidence["steps"])
-            marks = (steps + 1) // 2 if is_passing else (2 * evidence["grid"] - steps + 1) // 2
-            rounding = np.average(marks, weights=evidence["counts"]) - mean * evidence["grid"]
-
-        def bound(n: int, seen: float) -> float:
-            if "steps" in evidence:
-                return two_point_bound(n, seen + rounding / grid_for(n), variance**0.5, delta)
-            sums = {"n": n, "total": n * seen, "variance": variance, "fractional": n}
-            return theorem.upper(**theorem.arguments(sums), delta=delta)
-
-        if limit - mean < _NO_GAP:
-            return None
-        try:
-            return max(rows_for_mean(bound, limit, mean, variance**0.5, SETTLING_POWER), claim.n)
-        except ValueError:
-            return None
+        return rows_to_settle(self.claim, self._scaled_margin)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +165,7 @@ def comparisons(certificate: Certificate, margin: float | None = None) -> Compar
             claims += [claim for claim in certificate.select(metric.name) if claim.n]
     place = {model: index for index, model in enumerate(certificate.models)}
     claims.sort(key=lambda claim: place[claim.model])
-    verdicts = tuple(_compare(claim, units, margin) for claim in claims)
+    verdicts = tuple(compare_claim(claim, units, margin) for claim in claims)
     asked = certificate.record.asked_metrics or {m.name for m in metrics if m.compared is m}
     return Comparisons(
         baseline=baseline,
@@ -208,69 +177,7 @@ def comparisons(certificate: Certificate, margin: float | None = None) -> Compar
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class SliceChanges:
-    """Where one model provably differs from the baseline in one metric, by any amount.
-
-    ``worse`` and ``better`` hold the clearest of the ``worse_count`` and ``better_count``.
-    """
-
-    model: str
-    metric: str
-    total: int
-    worse_count: int
-    better_count: int
-    worse: tuple[Comparison, ...]
-    better: tuple[Comparison, ...]
-
-
-def slice_changes(certificate: Certificate, most: int = 10) -> list[SliceChanges]:
-    """For each other model, its slices and classes against the baseline's, the worst first."""
-    of_metric: dict[str, list[Family]] = defaultdict(list)
-    for family in certificate.families:
-        if METRICS[family.metric].base:
-            of_metric[family.metric].append(family)
-    found = [
-        _changes(families, str(model), Units.of(certificate), most)
-        for model in certificate.models
-        for families in of_metric.values()
-        if model in families[0].models
-    ]
-    return sorted(found, key=lambda changes: not changes.worse_count)
-
-
-def _changes(families: list[Family], model: str, units: Units, most: int) -> SliceChanges:
-    metric, total = families[0].metric, 0
-    # Each slice as the proved size of its change, its family and its place there.
-    higher: list[tuple[float, Family, int]] = []
-    lower: list[tuple[float, Family, int]] = []
-    for family in families:
-        own = np.flatnonzero((family.model == family.models.index(model)) & (family.n > 0))
-        total += len(own)
-        higher += [(family.lower[at], family, at) for at in own[family.lower[own] > 0].tolist()]
-        lower += [(-family.upper[at], family, at) for at in own[family.upper[own] < 0].tolist()]
-
-    def clearest(places: list[tuple[float, Family, int]]) -> tuple[Comparison, ...]:
-        largest = sorted(places, key=lambda place: -place[0])[:most]
-        return tuple(_compare(family.claim_at(at), units, 0.0) for _, family, at in largest)
-
-    worse, better = (lower, higher) if METRICS[metric].is_rate else (higher, lower)
-    return SliceChanges(
-        model=model,
-        metric=_base(metric),
-        total=total,
-        worse_count=len(worse),
-        better_count=len(better),
-        worse=clearest(worse),
-        better=clearest(better),
-    )
-
-
-def _base(metric: str) -> str:
-    return (METRICS[metric].base or METRICS[metric]).name
-
-
-def _compare(claim: Claim, units: Units, margin: float) -> Comparison:
+def compare_claim(claim: Claim, units: Units, margin: float) -> Comparison:
     shown, rises = units.convert(claim), units.higher_is_better(claim.metric)
     least, most = (-shown.upper, -shown.lower) if rises else (shown.lower, shown.upper)
     verdict: Verdict = "worse" if least > margin else "undecided"
@@ -278,7 +185,7 @@ def _compare(claim: Claim, units: Units, margin: float) -> Comparison:
         verdict = "better" if most < 0 else "no worse"
     return Comparison(
         model=str(claim.model),
-        metric=_base(claim.metric),
+        metric=METRICS[claim.metric].compared.name,
         slice=dict(claim.slice),
         verdict=verdict,
         lower=shown.lower,

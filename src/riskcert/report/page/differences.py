@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from riskcert.certificate import Certificate
 from riskcert.report.page.layout import MOST_ROWS, Chart, Row
+from riskcert.report.slice_verdicts import slice_changes
 from riskcert.report.text.comparison import ComparisonText
 from riskcert.report.text.phrases import slice_name
-from riskcert.report.verdicts import Comparison, slice_changes
+from riskcert.report.verdicts import Comparison
 
 _TONES = {"better": "better", "no worse": "", "undecided": "open", "worse": "worse"}
 _MOST_SLICE_CHARTS = 4

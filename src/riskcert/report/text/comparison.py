@@ -5,19 +5,13 @@ from itertools import groupby
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import BRIER, ERROR, METRICS
+from riskcert.report.settling import SETTLING_POWER
+from riskcert.report.slice_verdicts import SliceChanges, slice_changes
 from riskcert.report.text import phrases
 from riskcert.report.text.numbers import about, as_given, counted
 from riskcert.report.text.phrases import MOST_NAMED, Words, why_no_difference
 from riskcert.report.units import Units
-from riskcert.report.verdicts import (
-    SETTLING_POWER,
-    VERDICTS,
-    Comparison,
-    SliceChanges,
-    comparisons,
-    recorded_margin,
-    slice_changes,
-)
+from riskcert.report.verdicts import VERDICTS, Comparison, comparisons, recorded_margin
 
 MOST_LISTED = 24
 _MOST_IN_HEADLINE = 4
@@ -112,9 +106,8 @@ class ComparisonText:
 
     def left_out(self) -> list[str]:
         hidden = len(self.leading) - len(self.listed)
-        return [f"Not shown, and none less welcome: {counted(hidden, 'comparison')}."] * bool(
-            hidden
-        )
+        sentence = f"Not shown, and none less welcome: {counted(hidden, 'comparison')}."
+        return [sentence] if hidden else []
 
     def notes(self, each: Comparison) -> list[str]:
         """What a verdict alone would leave out."""
@@ -135,13 +128,9 @@ class ComparisonText:
                 f"{self.unit}s is likely to settle it{remedy}.",
             ]
         kind = METRICS[each.metric]
-        such = (
-            " of that class"
-            if kind.per_class
-            else f" that count in the {kind.title}"
-            if kind.rows
-            else ""
-        )
+        such = f" that count in the {kind.title}" if kind.rows else ""
+        if kind.per_class:
+            such = " of that class"
         return [
             *notes,
             f"A new sample of about {about(rows)} {self.unit}s{such} would likely settle it (an "

@@ -1,15 +1,11 @@
-"""What a certificate rests on: the theorems with its numbers put in, and the data."""
+"""The theorems that a certificate rests on, with its numbers put in."""
 
-from collections.abc import Sequence
 from itertools import islice
 from typing import Any
-
-from msgspec.structs import asdict
 
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
 from riskcert.certificate.metrics import (
     ANSWERED,
-    CLASS_COLUMN,
     COST,
     METRICS,
     NUMERIC_METRICS,
@@ -18,30 +14,20 @@ from riskcert.certificate.metrics import (
     SELECTIVE_ERROR,
 )
 from riskcert.certificate.monitoring import watched_by
-from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.certificate.theorems.means import GAFFKE, rounded_up
 from riskcert.report.gaps import gap_claims, ratio_beside
 from riskcert.report.text.headline import claims_by_class, featured_model, main_claims
-from riskcert.report.text.model_file import model_file_facts
-from riskcert.report.text.numbers import counted, percent_up
-from riskcert.report.text.phrases import first_few, guarantee, joined, slice_name, subject
+from riskcert.report.text.numbers import percent_up
+from riskcert.report.text.phrases import guarantee, joined, slice_name, subject
 from riskcert.report.units import Units
 from riskcert.report.verdicts import differences
 from riskcert.report.withholding import Withholding
-from riskcert.tabular.files.source import Source
 
 _MOST_STEPS = 8
 _MOST_LISTED = 12
 _MOST_VALUES = 5
-_MOST_FILES = 100
-_LOGS = {"inspect": "Inspect log", "lm-eval": "Harness log"}
-_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-_FORMATS = {"csv": "Text", "jsonl": "JSON Lines", "workbook": "Workbook", "parquet": "Parquet"}
-_ROLES = {"training": "set apart for training", "certifying": "certifying", "kept": "kept"}
-_PILOT = _ROLES | {"training": "pilot"}
-_TABLES = {"data": "Table", "unlabelled": "Unlabelled table"}
 _NUMERIC_LOSSES = {
     "coverage": "Here a loss is a value outside its interval or set.",
     "within": "Here a loss is an error beyond the tolerance.",
@@ -92,74 +78,6 @@ def _about_gap(certificate: Certificate, gap: Claim) -> str:
     )
 
 
-def column_roles(certificate: Certificate) -> list[tuple[str, str]]:
-    """Which columns held the outcome, the answers and the groups."""
-    record, request = certificate.record, certificate.record.request
-    models = first_few([model for model in certificate.models if model is not None])
-    scores, score = getattr(request, "scores", ()), getattr(request, "score", None)
-    is_scored = record.scores and not getattr(request, "predictions", ())
-    families = [family.slicing for family in certificate.families if family.slicing]
-    sliced = [*(record.counts.levels if record.counts else ())]
-    sliced += [name for each in families for name in each.columns if name != CLASS_COLUMN]
-    roles = {
-        "Outcome": request.target or getattr(request, "truth", None),
-        "Positive label": None if record.positive_label is None else repr(record.positive_label),
-        "Models": not is_scored and models,
-        "Scores": score or (models if is_scored else first_few(list(scores))),
-        "Judge": getattr(request, "judge", None),
-        "Grouped by": request.group,
-        "Sliced by": first_few(list(dict.fromkeys(sliced))),
-        "Ordered in time by": request.time,
-    }
-    return [(role, text) for role, text in roles.items() if text]
-
-
-def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
-    """Which tables were read, how, and what their rows were used for."""
-    record, request = certificate.record, certificate.record.request
-    is_counted = not Withholding(certificate).is_on
-    tables = record.tables.items()
-    facts = [fact for key, table in tables for fact in _table_facts(key, table, is_counted)]
-    if parts := parts_of(certificate):
-        facts = _part_facts(parts)
-    facts.append(("Dropped", ", ".join(request.drop)))
-    if sample := record.sample:
-        more = sample.width - len(sample.columns)
-        facts.append(
-            ("Columns given", ", ".join(sample.columns) + f" and {more:,} more" * (more > 0))
-        )
-        noun, titles = ("scenario", _PILOT) if certificate.method == "decision" else ("row", _ROLES)
-        used = counted(sample.rows, noun)
-        used += f" in {counted(sample.groups, 'group')}" if sample.groups else ""
-        roles = [
-            f"{len(rows):,} {titles[role]}" for role, rows in asdict(record.rows).items() if rows
-        ]
-        used = ": ".join(filter(None, [used, ", ".join(roles)]))
-        facts.append((f"{noun.title()}s used", used * is_counted))
-    facts.append(("Loss", (record.model and record.model.loss) or ""))
-    facts += model_file_facts(certificate)
-    if encoder := record.encoder:
-        facts.append(("Encoder", " at ".join(filter(None, [encoder.name, encoder.revision]))))
-        facts += [(f"SHA-256 of its {name}", digest) for name, digest in encoder.files.items()]
-    facts.append(("Seed", "" if request.seed is None else str(request.seed)))
-    facts.append(("Software", ", ".join(map(" ".join, record.software.items()))))
-    return [(title, text) for title, text in facts if text]
-
-
-def parts_of(certificate: Certificate) -> Sequence[Source]:
-    """The files of an audit that read logs, or several tables."""
-    return certificate.record.parts if isinstance(certificate.record, AuditRecord) else ()
-
-
-def _part_facts(parts: Sequence[Source]) -> list[tuple[str, str]]:
-    facts = [
-        (_LOGS.get(part.format, "Table"), f"{part.name}, SHA-256 {part.sha256}")
-        for part in parts[:_MOST_FILES]
-    ]
-    more = len(parts) - len(facts)
-    return facts + [("And", f"{counted(more, 'file')} that the certificate lists")] * bool(more)
-
-
 def _about(certificate: Certificate, claim: Claim) -> str:
     if METRICS[claim.metric].base is None:
         return subject(certificate, claim)
@@ -202,9 +120,9 @@ def _scaling(certificate: Certificate, claim: Claim) -> str:
         sentences += [_NUMERIC_LOSSES[compared.name]] * (compared.name != claim.metric)
     elif compared is PAIRED and units.measures:
         sentences.append(_NUMERIC_LOSSES[certificate.record.main_metric])
-    elif METRICS[claim.metric].compared.needs_scores:
-        sentences += filter(None, [_SCORE_LOSSES.get(METRICS[claim.metric].compared.name)])
-    elif METRICS[claim.metric].compared is COST:
+    elif compared.needs_scores:
+        sentences += filter(None, [_SCORE_LOSSES.get(compared.name)])
+    elif compared is COST:
         sentences.append(f"A loss is an answer's cost over the highest one, {high}.")
     elif units.range:
         worst, best = (low, high) if units.is_score else (high, low)
@@ -222,46 +140,53 @@ def _is_mirrored(claim: Claim) -> bool:
 
 
 def _result(certificate: Certificate, claim: Claim) -> str:
-    units = Units.of_page(certificate).for_metric(claim.metric)
-    if METRICS[claim.metric].gap_in:
-        word = "over" if METRICS[claim.metric].is_ratio else "minus"
+    """How the claim follows from the theorem's bound on a loss."""
+    kind, units = METRICS[claim.metric], Units.of_page(certificate).for_metric(claim.metric)
+    about, bound = subject(certificate, claim), units.bound(claim)
+    is_two_sided = claim.side == "both"
+    likewise = "The other side is bounded likewise. " * is_two_sided
+    if kind.gap_in:
         return (
-            f"Swapping the levels gives the other side. So the level's "
-            f"{subject(certificate, claim)} {word} the reference level's is {units.bound(claim)}."
+            f"Swapping the levels gives the other side. So the level's {about} "
+            f"{'over' if kind.is_ratio else 'minus'} the reference level's is {bound}."
         )
-    if METRICS[claim.metric].base:
+    if kind.base:
         return (
-            "One minus those values gives the other side. So the model's "
-            f"{subject(certificate, claim)} minus the baseline's is {units.bound(claim)}."
+            f"One minus those values gives the other side. So the model's {about} minus the "
+            f"baseline's is {bound}."
         )
-    if METRICS[claim.metric] in (SELECTIVE_ERROR, ANSWERED):
-        loss = "Here a loss is a row that is not answered. " * (claim.metric == ANSWERED.name)
-        return f"{loss}So the {METRICS[claim.metric].title} is {guarantee(claim)}."
-    if claim.metric in NUMERIC_METRICS:
-        title = METRICS[claim.metric].title
-        return f"{_NUMERIC_LOSSES[claim.metric]} So the {title} is {guarantee(claim)}."
-    if (kind := METRICS[claim.metric]) is COST or certificate.record.terms.from_counts(kind):
-        other_side = "The other side is bounded likewise. " * (claim.side == "both")
-        return f"{other_side}So the {subject(certificate, claim)} is {units.bound(claim)}."
+    if kind in (SELECTIVE_ERROR, ANSWERED):
+        loss = "Here a loss is a row that is not answered. " * (kind is ANSWERED)
+        return f"{loss}So the {kind.title} is {guarantee(claim)}."
+    if kind.name in NUMERIC_METRICS:
+        return f"{_NUMERIC_LOSSES[kind.name]} So the {kind.title} is {guarantee(claim)}."
+    if kind is COST or certificate.record.terms.from_counts(kind):
+        return f"{likewise}So the {about} is {bound}."
     if kind.needs_scores or kind is POSITIVE_RATE:
-        other_side = "The other side is bounded likewise. " * (claim.side == "both")
-        return f"{other_side}So the {kind.title} is {units.bound(claim)}."
+        return f"{likewise}So the {kind.title} is {bound}."
     if units.given:
-        other_side = "One minus the losses gives the other side. " * (claim.side == "both")
-        return f"{other_side}So the {units.measure} is {units.bound(claim)}."
-    if claim.metric == PAIRED.name and claim.theorem == BINOMIAL.name:
+        other_side = "One minus the losses gives the other side. " * is_two_sided
+        return f"{other_side}So the {units.measure} is {bound}."
+    if kind is PAIRED:
+        return _paired_result(claim)
+    if certificate.method == "monitor":
+        return _counted_result(claim, METRICS[watched_by(claim)].title)
+    return _counted_result(claim, kind.title if kind.needs_positive else units.measure)
+
+
+def _paired_result(claim: Claim) -> str:
+    if claim.theorem == BINOMIAL.name:
         return (
             f"Where just one of the two is wrong, it is the first {guarantee(claim)} of the time; "
             "below 50% proves that its error is lower."
         )
-    if claim.metric == PAIRED.name:
-        return (
-            "Here a loss is (1 + the first model's loss - its rival's) / 2. Its mean is "
-            f"{guarantee(claim)}; below 50% proves that the first model's error is lower."
-        )
-    title = METRICS[claim.metric].title if METRICS[claim.metric].needs_positive else units.measure
-    if certificate.method == "monitor":
-        title = METRICS[watched_by(claim)].title
+    return (
+        "Here a loss is (1 + the first model's loss - its rival's) / 2. Its mean is "
+        f"{guarantee(claim)}; below 50% proves that the first model's error is lower."
+    )
+
+
+def _counted_result(claim: Claim, title: str) -> str:
     result = f"So the {title} is {guarantee(claim)}."
     if claim.side == "both":
         return f"Counting right answers in place of errors gives the other side. {result}"
@@ -295,19 +220,3 @@ def _figure(value: Any) -> str:
         more = ", ..." if len(value) > _MOST_LISTED else ""
         return f"[{', '.join(map(_figure, value[:_MOST_LISTED]))}{more}]"
     return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
-def _table_facts(key: str, source: Source, is_counted: bool) -> list[tuple[str, str]]:
-    rows = f"{counted(source.rows, 'row')}, " * is_counted
-    size = f"{source.name}, {rows}{counted(source.columns, 'column')}"
-    reading = [
-        _FORMATS.get(source.format, "A table"),
-        source.sheet and f"sheet {source.sheet!r}",
-        source.encoding and source.encoding.upper(),
-        source.sep and f"separated by {_SEPARATORS.get(source.sep, repr(source.sep))}",
-        "decimal comma" if source.decimal == "," else None,
-        "quotes read as text" if source.quote == "none" else None,
-        f"names on line {source.header_line}" if source.header_line else None,
-    ]
-    read_as = ", ".join(filter(None, reading))
-    return [(_TABLES[key], size), ("Read as", read_as), ("SHA-256", source.sha256)]
