@@ -35,18 +35,8 @@ from riskcert.training.row_counts import row_counts
 
 _SIZES = ("rows", "columns", "blank_rows", "other_sheets")
 _SHOWN_TO_READERS = (
-    *("operating_point", "search", "monitor", "positive", "sample", "trivial"),
-    *(
-        "parts",
-        "fractional",
-        "range",
-        "measures",
-        "baseline",
-        "scores",
-        "judge",
-        "references",
-        "terms",
-    ),
+    *("operating_point", "search", "monitor", "positive", "sample", "trivial", "parts"),
+    *("fractional", "range", "measures", "baseline", "scores", "judge", "references", "terms"),
 )
 # These certificates come from a table alone, so a replay is the same work done again.
 _RERUNS: Mapping[str, Callable[..., Certificate]] = {

@@ -11,7 +11,8 @@ import pandas as pd
 
 from riskcert.runs.labelled_table import Labelled
 from riskcert.tabular.cells import as_numbers
-from riskcert.tabular.targets import blank_numbers, is_measurement
+from riskcert.tabular.labels import all_numbers
+from riskcert.tabular.targets import MANY_LABELS, blank_numbers, is_measurement
 from riskcert.training.later import in_order_of_time
 from riskcert.training.regression.goal import RegressionGoal
 from riskcert.training.split.adaptive import surely_read
@@ -45,3 +46,14 @@ def trained_on_either_way(rows: Labelled, regressor: Any, delta: float) -> Posit
     goal = RegressionGoal.checked(regressor.get_params(deep=False) | {"delta": delta})
     count = min(surely_read(sample.units), goal.planned_split(sample.units))
     return sample.positions(0, sample.cut_near(count))
+
+
+def choice_notes(rows: Labelled) -> list[str]:
+    """Say what a target of many different numbers was taken for."""
+    values = pd.unique(rows.y)
+    start = f"The target {rows.target!r} has {len(values):,} different numbers"
+    if rows.y.dtype.kind == "f":
+        return [f"{start}, so it is predicted as a number. For classes, pass --no-regression."]
+    if len(values) > MANY_LABELS and all_numbers(values):
+        return [f"{start}, and each is taken for a class. To predict a number, pass --regression."]
+    return []

@@ -64,14 +64,8 @@ def verify_run(
             checked.append(_check_file(run, name, page))
         elif name in run.hashes:
             skipped.append(f"{name} is not here, so it was not compared with its hash.")
-    with _blaming_the_encoder():
-        files.refuse_needless(recorded := certificate.record.encoder, encoder)
-        if recorded and encoder is not None:
-            files.read_recorded(recorded, encoder, download=True)
-    if recorded and data is None and encoder is None:
-        skipped.append("The encoder was not compared with its hashes; give it with --encoder.")
-    elif recorded:
-        checked.append(f"The files of the encoder {recorded.name!r} match their hashes.")
+    matched, unmatched = _check_encoder(certificate, encoder, is_replayed=data is not None)
+    checked, skipped = checked + matched, skipped + unmatched
     matched, unmatched, contents = check_model_file(certificate, model_file)
     checked, skipped = checked + matched, skipped + unmatched
     if data is None and (arguments := RESULT_METHODS.get(certificate.method)):
@@ -114,6 +108,21 @@ def _check_can_retrain(run: Run, data: Given | None) -> None:
         raise ValueError("--retrain is for a run that holds a model from certify; leave it out.")
     if data is None or os.fspath(Sources.of(data).data) == "-":
         raise ValueError("--retrain needs the table as a file. Give it with --data.")
+
+
+def _check_encoder(
+    certificate: Certificate, encoder: files.EncoderName | None, is_replayed: bool
+) -> tuple[list[str], list[str]]:
+    """What is checked, and what is not. A replay compares the files as it loads them."""
+    with _blaming_the_encoder():
+        files.refuse_needless(recorded := certificate.record.encoder, encoder)
+        if not recorded:
+            return [], []
+        if encoder is not None:
+            files.read_recorded(recorded, encoder, download=True)
+        elif not is_replayed:
+            return [], ["The encoder was not compared with its hashes; give it with --encoder."]
+    return [f"The files of the encoder {recorded.name!r} match their hashes."], []
 
 
 @contextmanager

@@ -102,10 +102,8 @@ def _with_sets(outcome: Outcome, sample: Sample, rows: Rows, goal: Goal, aim: Ai
     parts = scored_claims(CLASS_ERROR if by_class else ERROR, rows.y, rows.y, None, known)
     listed = sorted({*known, *rows.y.tolist()}) if by_class else [labels]
     for label, (about, _, slice, part) in zip(listed, parts, strict=True):
-        share, groups = (
-            aim.shares[aim.metric] * part,
-            None if rows.groups is None else rows.groups[about],
-        )
+        share = aim.shares[aim.metric] * part
+        groups = None if rows.groups is None else rows.groups[about]
         spent = delta_for(goal.delta, share)
         cut = least_cut(own[about], groups, aim.level, spent) if spent else np.inf
         sets.cuts[np.searchsorted(labels, label)] = cut

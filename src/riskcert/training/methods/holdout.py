@@ -60,13 +60,10 @@ def recount(
 
 def _recounted(outcome: Outcome, certificate: Certificate) -> list[Claim | Family]:
     record = certificate.record
-    if (outcome.scores, outcome.search, outcome.sets) != (
-        record.scores,
-        record.search,
-        record.sets,
-    ):
+    recorded = record.scores, record.search, record.sets
+    if (outcome.scores, outcome.search, outcome.sets) != recorded:
         raise CertificateError("The certificate records other scores than a replay gives.")
-    if (counts := certificate.record.counts) and list(counts.confusion) != list(outcome.confusion):
+    if record.counts and list(record.counts.confusion) != list(outcome.confusion):
         raise CertificateError(
             "The certificate records another confusion table than a replay gives."
         )
