@@ -1,9 +1,11 @@
 import json
+import pickle
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
 
+from riskcert.certificate import claim
 from riskcert.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -32,3 +34,20 @@ def cli(tmp_path, monkeypatch, capsys):
         return Result(status, *capsys.readouterr())
 
     return run
+
+
+_INTERVALS = {}
+
+
+@pytest.fixture
+def remembered_bounds(monkeypatch):
+    """Compute a claim's interval once for the same inputs, in tests that prove it many times."""
+    compute = claim.interval
+
+    def interval(metric, side, theorem, arguments, delta, bound):
+        key = pickle.dumps((metric, side, theorem.name, arguments, delta))
+        if key not in _INTERVALS:
+            _INTERVALS[key] = compute(metric, side, theorem, arguments, delta, bound)
+        return _INTERVALS[key]
+
+    monkeypatch.setattr(claim, "interval", interval)

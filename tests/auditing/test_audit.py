@@ -12,6 +12,8 @@ from support.prediction_logs import ALL_CLAIMS, MODELS, SCORES, SLICES, argument
 from riskcert import Certificate, audit, bounds
 from riskcert.report.findings import class_claims, findings
 
+pytestmark = pytest.mark.usefixtures("remembered_bounds")
+
 LOG = prediction_log()
 LEVELS = pd.DataFrame(
     {

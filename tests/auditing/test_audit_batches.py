@@ -20,6 +20,8 @@ from riskcert.auditing.batch.table import audit_table
 from riskcert.auditing.totals import Coded, Totals
 from riskcert.certificate.requests import AuditRequest
 
+pytestmark = pytest.mark.usefixtures("remembered_bounds")
+
 LOG = prediction_log()
 
 

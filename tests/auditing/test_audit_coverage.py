@@ -9,6 +9,7 @@ from scipy.stats import binom
 from support.coverage import assert_covers, assert_misses_too_often, assert_spends_exactly
 
 from riskcert import audit, bounds
+from riskcert.auditing.batch.question import Question
 
 DELTA = 0.2
 
@@ -70,7 +71,10 @@ def test_best_of_many():
 
 
 @pytest.mark.parametrize("fractional", [False, True])
-def test_slices(fractional):
+def test_slices(fractional, monkeypatch):
+    # Gaps are slow and have their own tests. Without them the slices spend more of delta.
+    monkeypatch.setattr(Question, "gap_columns", lambda *_: [])
+
     def run(random):
         levels = random.choice(4, (400, 3), p=[0.6, 0.25, 0.1, 0.05])
         wrong = random.random(400) < 0.3

@@ -9,6 +9,8 @@ import pytest
 from riskcert import Certificate, CertificateError
 from riskcert.certificate import FormatError
 
+pytestmark = pytest.mark.usefixtures("remembered_bounds")
+
 STORED = sorted((Path(__file__).parents[1] / "fixtures/certificates").glob("*.json"))
 JUNK = [
     None,

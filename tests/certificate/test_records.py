@@ -6,9 +6,10 @@ import pickle
 import jsonschema
 import pytest
 from support.editing import DELETE, FIXTURES, edited
+from support.schema import VALIDATOR
 
 from riskcert import Certificate, CertificateError
-from riskcert.certificate import FormatError, json_format
+from riskcert.certificate import FormatError
 from riskcert.certificate.records import AuditRecord, MonitorRecord
 
 
@@ -48,7 +49,7 @@ def test_the_schema_and_the_reader_both_require_a_kind_s_own_fields():
     with pytest.raises(FormatError, match="missing required field `monitor`"):
         Certificate.from_json(json.dumps(document))
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(document, json.loads(json_format.schema()))
+        VALIDATOR.validate(document)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,10 @@
 """Files written by a release. Every later release must open them: never regenerate one."""
 
 import json
-from importlib.resources import files
 from pathlib import Path
 
-import jsonschema
 import pytest
+from support.schema import SCHEMA, VALIDATOR
 
 from riskcert import Certificate
 from riskcert.certificate import THEOREMS, json_format
@@ -14,7 +13,6 @@ from riskcert.report.summary import summary
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 STORED = sorted(FIXTURES.glob("certificates/*.json"))
-SCHEMA = json.loads((files("riskcert.certificate") / "schema.json").read_text())
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
@@ -22,7 +20,7 @@ def test_a_stored_certificate_verifies_and_loses_nothing(path):
     certificate = Certificate.from_json(path.read_bytes())
     certificate.verify()
     assert certificate.to_dict() == json.loads(path.read_bytes())
-    jsonschema.validate(certificate.to_dict(), SCHEMA)
+    VALIDATOR.validate(certificate.to_dict())
     assert "95% confidence" in " ".join(summary(certificate))
 
 
@@ -35,3 +33,4 @@ def test_every_theorem_and_share_rule_has_a_stored_certificate():
 def test_the_shipped_schema_is_the_one_that_the_types_give():
     """After changing a record, write ``json_format.schema()`` to schema.json."""
     assert json.loads(json_format.schema()) == SCHEMA
+    VALIDATOR.check_schema(SCHEMA)

@@ -7,6 +7,8 @@ from support.prediction_logs import arguments, options, prediction_log, statemen
 from riskcert import Certificate, audit
 from riskcert.report.findings import findings
 
+pytestmark = pytest.mark.usefixtures("remembered_bounds")
+
 LOG = prediction_log()
 LABELS = ("--truth", "y", "--prediction", "p")
 

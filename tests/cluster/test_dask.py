@@ -17,8 +17,8 @@ dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 
-# Under pytest-xdist with --dist loadgroup, this keeps the tests on one cluster.
-pytestmark = pytest.mark.xdist_group("cluster")
+# Under pytest-xdist with --dist loadgroup, the group keeps the tests on one cluster.
+pytestmark = [pytest.mark.xdist_group("cluster"), pytest.mark.usefixtures("remembered_bounds")]
 
 LOG = prediction_log()
 HOST = "127.0.0.1"

@@ -9,6 +9,8 @@ import pytest
 
 from riskcert import load
 from riskcert.runs import verify_run
+from riskcert.runs.folder import Run
+from riskcert.runs.loading import other_learner_version
 from riskcert.runs.replay import Sources
 
 RUNS = Path(__file__).parents[1] / "fixtures" / "runs"
@@ -38,7 +40,8 @@ def test_a_stored_run_replays_on_its_table(name):
 @pytest.mark.parametrize("name", WITH_MODELS)
 def test_a_stored_model_gives_its_recorded_answers(name):
     # With its table, a model opens under any scikit-learn.
-    model = load(RUNS / name, data=sources(name))
+    is_foreign = other_learner_version(Run.open(RUNS / name)) is not None
+    model = load(RUNS / name, data=sources(name) if is_foreign else None)
     rows, expected = as_text(sources(name).data)[:100], as_text(RUNS / "expected" / f"{name}.csv")
     chances = expected[[str(label) for label in model.classes_]].astype(float)
     np.testing.assert_allclose(model.predict_proba(rows), chances, atol=1e-6)

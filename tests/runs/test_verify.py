@@ -4,12 +4,11 @@ import sys
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import reduce
-from importlib.resources import files
 from operator import getitem
 from pathlib import Path
 
-import jsonschema
 import pytest
+from support.schema import VALIDATOR
 
 from riskcert import Certificate, Claim
 from riskcert.runs.folder import sha256
@@ -44,8 +43,7 @@ def forge(**evidence):
 
 def test_every_kind_fits_the_schema_verifies_and_replays(kind, made, cli):
     data = made(kind)
-    schema = json.loads((files("riskcert.certificate") / "schema.json").read_text())
-    jsonschema.validate(json.loads(STORED.read_text()), schema)
+    VALIDATOR.validate(json.loads(STORED.read_text()))
     plain, replayed = cli("verify", "run"), cli("verify", "run", *data, "--json")
     assert (plain.status, replayed.status) == (0, 0), plain.err + replayed.err
     assert "not recounted" in plain.out
