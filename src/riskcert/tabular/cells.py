@@ -48,6 +48,8 @@ _UNDRESS = (
     (r"(?i)^true$", "1"),
     (r"(?i)^false$", "0"),
 )
+# No other cell can become a number, so a column of plain words is spared those patterns.
+_MAY_BE_DRESSED = r"[^ -~]|[0-9$]|(?i:true|false)"
 
 
 def as_numbers(values: Any) -> NDArray[np.float64]:
@@ -197,7 +199,9 @@ def _to_floats(text: pa.Array, readable: pa.Array) -> NDArray[np.float64]:
 def _parse_numbers(text: pa.Array) -> NDArray[np.float64]:
     text = pc.utf8_trim_whitespace(text)
     numbers = _plain_numbers(text).copy()
-    others = np.isnan(numbers)
+    others = np.isnan(numbers) & np.asarray(pc.match_substring_regex(text, _MAY_BE_DRESSED))
+    if not others.any():
+        return numbers
     dressed = pc.utf8_normalize(text.filter(others), "NFKC")
     for pattern, plain in _UNDRESS:
         dressed = pc.replace_substring_regex(dressed, pattern, plain)

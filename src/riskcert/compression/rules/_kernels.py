@@ -199,7 +199,7 @@ def best_binned(
             continue
         bads, goods = counts[0, j], counts[1, j]
         bad, good = bads[missing] * above, goods[missing] * above
-        bad_size = good_size = 0
+        bad_size = good_size = np.int64(0)  # A literal 0 would compile the sort a second time.
         for b in range(missing):
             can_win = _ceiling(stakes, bad, good, bads[b], goods[b]) >= max(floor, best[0])
             opened[b] = can_win and not single_valued[j, b]
