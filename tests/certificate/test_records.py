@@ -58,11 +58,30 @@ def test_the_schema_and_the_reader_both_require_a_kind_s_own_fields():
         ("threshold", "claims.0.evidence.threshold", "states no threshold"),
         ("threshold", "families.0.evidence.threshold", "lists no thresholds"),
         ("monitor", "claims.0.evidence.start", "where its rows start"),
+        ("holdout-scores", "families.0.evidence.low", "lack their edges"),
+        ("audit-auc-calibration", "families.0.evidence.predicted", "lack their edges"),
     ],
 )
 def test_evidence_that_lacks_what_readers_need_is_refused(name, place, reason):
     with pytest.raises(CertificateError, match=reason):
         edited(stored(name), {place: DELETE}).verify()
+
+
+@pytest.mark.parametrize(
+    ("name", "holder", "field", "value"),
+    [
+        ("holdout-scores", "families.0", "low.0", "a"),
+        ("holdout-scores", "families.0", "high.0", 7),
+        ("audit-auc-calibration", "families.0", "predicted.1", "a"),
+        ("audit-auc-calibration", "claims.3", "reference", 1),
+        ("audit-groups", "families.1", "rival.0", 1),
+        ("threshold", "families.0", "threshold.0", "a"),
+        ("threshold", "claims.0", "threshold", "a"),
+    ],
+)
+def test_evidence_that_only_describes_is_checked_on_reading(name, holder, field, value):
+    with pytest.raises(FormatError, match=f"evidence of .* at `\\$.{field.partition('.')[0]}"):
+        edited(stored(name), {f"{holder}.evidence.{field}": value})
 
 
 def test_a_change_keeps_unknown_keys_nulls_and_gaps():

@@ -62,6 +62,11 @@ class Totals:
     def __len__(self) -> int:
         return self.sums["n"].shape[1]
 
+    def at(self, key: Any, level: Any) -> "Totals":
+        """The rows that have this level of a key."""
+        column = self.keys[key]
+        return self.take(np.flatnonzero((column.levels == level)[column.codes]))
+
     def of(self, metric: str) -> "Totals":
         """The sums that `of_metric` named for this metric."""
         prefix = _prefix(metric)

@@ -107,6 +107,11 @@ class Family:
         """The claims' subject in a few words, for messages."""
         return f"{self.metric.replace('_', ' ')} (a family of {len(self):,})"
 
+    @property
+    def is_on_slices(self) -> bool:
+        """Whether its claims are about the user's slices, and not about classes."""
+        return self.slicing is not None and not find_metric(self.metric).per_class
+
     @cached_property
     def parts(self) -> Column:
         """Each claim's part of the family's share."""

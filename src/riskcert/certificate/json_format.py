@@ -5,11 +5,12 @@ import json
 from collections.abc import Mapping
 from dataclasses import fields
 from fractions import Fraction
+from types import GenericAlias
 from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
 from msgspec.structs import asdict
 from numpy.typing import NDArray
 
@@ -17,7 +18,7 @@ from riskcert.certificate.claim import Claim, with_true_observed
 from riskcert.certificate.errors import FormatError
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import Side, find_metric
-from riskcert.certificate.plain import Count, Delta, Number, checked, read_document
+from riskcert.certificate.plain import Count, Delta, Number, Probability, checked, read_document
 from riskcert.certificate.records import RECORD_OF_METHOD, TrainingRecord
 from riskcert.certificate.slicing import Slicing
 from riskcert.certificate.theorems import find_theorem
@@ -55,11 +56,22 @@ class StoredClaim(_Proved):
     slice: dict[str, str]
 
 
-class _Description(Struct):
-    """What evidence may hold beside its theorem's arguments, which the theorem checks."""
-
-    threshold: Number = 0.0
-    start: Count = 0
+# What evidence may hold beside its theorem's arguments, which the theorem checks.
+_DESCRIPTIONS: Mapping[str, Any] = {
+    "threshold": Number,
+    "tolerance": Number,
+    "start": Count,
+    "most_levels": Count,
+    "reference": str,
+    "rival": str,
+    "low": Probability,
+    "high": Probability,
+    "predicted": Probability,
+}
+_OF_CLAIM = defstruct("Description", [(name, kind, None) for name, kind in _DESCRIPTIONS.items()])
+_OF_FAMILY = defstruct(
+    "Descriptions", [(name, GenericAlias(list, kind), None) for name, kind in _DESCRIPTIONS.items()]
+)
 
 
 class StoredSlicing(Struct, forbid_unknown_fields=True):
@@ -174,13 +186,14 @@ def loads(text: str | bytes) -> dict[str, Any]:
 
 
 def _claim(stored: StoredClaim, number: int) -> Claim:
-    checked(stored.evidence, _Description, f"evidence of claim {number}")
+    checked(stored.evidence, _OF_CLAIM, f"evidence of claim {number}")
     read = stored.arguments()
     read["upper"] = np.inf if stored.upper is None else stored.upper
     return with_true_observed(Claim(**read))
 
 
 def _family(stored: StoredFamily, number: int) -> Family:
+    checked(stored.evidence, _OF_FAMILY, f"evidence of family {number}")
     read = stored.arguments()
     try:
         if not len(stored.model) == len(stored.lower) == len(stored.upper):

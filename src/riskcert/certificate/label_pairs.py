@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from riskcert.certificate.evidence import evidence
 from riskcert.certificate.metrics import BALANCED_ACCURACY, ERROR, F1, Metric
 from riskcert.certificate.theorems.classes import BALANCED, F1_BY_CLASS, MOST_CLASSES, TWO_RATES
 from riskcert.certificate.theorems.grouped_classes import BALANCED_OF_GROUPS, TWO_RATES_OF_GROUPS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A blank answer is wrong, and counts against the positive label whatever the truth is.
 BLANK = ""
@@ -51,7 +53,9 @@ class Labels:
             return F1_BY_CLASS.name, fields | {"fixed_classes": True}
         return TWO_RATES.name, _fields(misses, rows, sum(rows)) | self._stated(metric)
 
-    def evidence_of_groups(self, metric: Metric, cells: pd.DataFrame) -> tuple[str, dict[str, Any]]:
+    def evidence_of_groups(
+        self, metric: Metric, cells: "pd.DataFrame"
+    ) -> tuple[str, dict[str, Any]]:
         """The ``cells`` count ``rows`` by ``group`` and ``true`` label.
 
         Of those rows, some are ``wrong``, and ``alarms`` are negative but called positive.

@@ -1,144 +1,18 @@
-"""The fixed table of methods: which theorems, metrics and shares each one may use.
-
-A theorem is true only of evidence that was gathered its way. Counts from a compression, put into
-the formula for a hold-out, give a bound that computes and is false.
-"""
+"""The fixed table of methods, and the checks that a certificate keeps to its own."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from riskcert.certificate import plans
+from riskcert.certificate import plans, uses
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.errors import CertificateError, FormatError
 from riskcert.certificate.family import Family
-from riskcert.certificate.metrics import (
-    ANSWERED,
-    AT_A_PREVALENCE,
-    AUC,
-    BRIER,
-    CALIBRATION,
-    CLASS_COLUMN,
-    COST,
-    COVERAGE,
-    CUT_OFF_RATES,
-    ERROR,
-    MAE,
-    METRICS,
-    OVER_A_PERIOD,
-    PAIRED,
-    POSITIVE_RATE,
-    SELECTIVE_ERROR,
-    WITHIN,
-    Metric,
-    Side,
-)
-from riskcert.certificate.theorems import THEOREMS
-from riskcert.certificate.theorems.streams import AVERAGE, RECENT
+from riskcert.certificate.metrics import CLASS_COLUMN, COVERAGE, METRICS, PAIRED, POSITIVE_RATE
+from riskcert.certificate.uses import Use
 
 if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
-
-# Evidence that holds another theorem's field was gathered for that theorem.
-_ALL_FIELDS = {name for theorem in THEOREMS.values() for name in theorem.fields}
-
-Metrics = Callable[[Metric], bool]
-
-
-def _named(*names: str) -> Metrics:
-    return lambda metric: metric.name in names
-
-
-def _askable(metric: Metric) -> bool:
-    return metric.loss is not None and not metric.needs_numbers
-
-
-def _of_numbers(metric: Metric) -> bool:
-    return metric.loss is not None and metric.needs_numbers
-
-
-def _per_class(metric: Metric) -> bool:
-    return _askable(metric) and metric.per_class
-
-
-def _from_counts(metric: Metric) -> bool:
-    return metric.from_counts or metric.name in AT_A_PREVALENCE
-
-
-def _difference(metric: Metric) -> bool:
-    return metric.base is not None
-
-
-def _gap(metric: Metric) -> bool:
-    return metric.gap_in is not None and not metric.is_ratio
-
-
-def _ratio(metric: Metric) -> bool:
-    return metric.gap_in is not None and metric.is_ratio
-
-
-def _over_all_classes(metric: Metric) -> bool:
-    return _askable(metric) and not metric.per_class
-
-
-def _beside_cut_off(metric: Metric) -> bool:
-    return _askable(metric) and metric.name not in CUT_OFF_RATES
-
-
-def _after_search(metric: Metric) -> bool:
-    return _askable(metric) or metric is ANSWERED
-
-
-def _on_fixed_rows(metric: Metric) -> bool:
-    return _askable(metric) and not metric.rows_depend_on_model and not metric.needs_scores
-
-
-_ERROR, _PAIRED, _CUT_OFF_RATES = _named(ERROR.name), _named(PAIRED.name), _named(*CUT_OFF_RATES)
-
-
-@dataclass(frozen=True)
-class Use:
-    """A kind of claim that a method makes.
-
-    Attributes
-    ----------
-    rule
-        The share rule of a family; None for a single claim.
-    side
-        By default, the one that says how bad the metric can be.
-    groups, cut_off
-        Whether it is for runs with groups (None: with or without), and for runs with a cut-off.
-    bound
-        The bound that must have been asked for, if the user chooses among theorems.
-    period
-        Whether it is for runs that certify on a later period.
-    """
-
-    theorem: str
-    metrics: Metrics = _ERROR
-    rule: str | None = None
-    side: Side | None = None
-    groups: bool | None = False
-    cut_off: bool = False
-    bound: str | None = None
-    period: bool = False
-
-    def covers(self, claim: Claim | Family, certificate: "Certificate") -> bool:
-        record, metric = certificate.record, METRICS[claim.metric]
-        is_main = isinstance(claim, Claim) and not claim.slice
-        at_level = metric.from_counts and not is_main
-        is_both = at_level or (is_main and record.terms.bounds_both_sides(metric))
-        return (
-            claim.theorem == self.theorem
-            and claim.evidence.keys() & _ALL_FIELDS == THEOREMS[self.theorem].fields.keys()
-            and self.metrics(metric)
-            and self.rule == (claim.rule if isinstance(claim, Family) else None)
-            and claim.side == (self.side or ("both" if is_both else metric.guarded_side))
-            and self.groups in (None, bool(record.groups))
-            and self.cut_off == (record.operating_point is not None)
-            and self.period == (record.period is not None)
-            and self.bound in (None, record.request.bound)
-        )
 
 
 @dataclass(frozen=True)
@@ -151,131 +25,20 @@ class Method:
     keeps_rows: bool = False
 
 
-_BINOMIAL, _MOMENTS, _SCORES = "clopper-pearson/1", "moment-betting/1", "binomial-or-betting/1"
-_MARTINGALE, _MEANS_AFTER_CUT_OFF = "martingale-mixture/1", "moment-betting-after-threshold/1"
-_GAFFKE, _GAFFKE_AFTER_CUT_OFF = "gaffke/1", "gaffke-after-threshold/1"
-_AT_CUT_OFF = (
-    Use("threshold-rank/1", _CUT_OFF_RATES, groups=None, cut_off=True),
-    Use(_BINOMIAL, _CUT_OFF_RATES, cut_off=True),
-    Use(_GAFFKE_AFTER_CUT_OFF, _CUT_OFF_RATES, groups=True, cut_off=True),
-    Use(_MEANS_AFTER_CUT_OFF, _CUT_OFF_RATES, groups=True, cut_off=True),
-    Use(_BINOMIAL, _CUT_OFF_RATES, "nested/1", "both", groups=None, cut_off=True),
-)
-_SEARCHED = (
-    Use("learn-then-test/1", _named(SELECTIVE_ERROR.name, "precision"), groups=None),
-    Use("binomial-after-search/1", _after_search),
-    Use("gaffke-after-search/1", _after_search, groups=True),
-)
-_ON_SCORES = (
-    Use("auc-bentkus/1", _named(AUC.name), groups=None),
-    Use("auc-two-step/1", _named(AUC.name), groups=None),
-    Use(_BINOMIAL, _named(BRIER.name)),
-    Use(_GAFFKE, _named(BRIER.name), groups=None),
-    Use("calibration-gaffke/1", _named(CALIBRATION.name), groups=None),
-    Use(_BINOMIAL, _named(POSITIVE_RATE.name), "equal-bins/1", "both", groups=None),
-)
-_ON_CLASSES = (
-    Use("f1-binomial/1", _from_counts),
-    Use("balanced-rates/1", _from_counts),
-    Use("two-miss-rates/1", _from_counts),
-    Use("balanced-gaffke/1", _from_counts, groups=True),
-    Use("two-miss-rates-gaffke/1", _from_counts, groups=True),
-)
-_HOLDOUT = (
-    *_ON_CLASSES,
-    Use(_GAFFKE, _named(COST.name)),
-    Use("period-binomial/1", _named(*set(OVER_A_PERIOD) - {MAE.name}), period=True),
-    Use("period-bentkus/1", _named(*OVER_A_PERIOD), groups=True, period=True),
-    Use("period-bentkus/1", _named(MAE.name), period=True),
-    *_ON_SCORES,
-    *(replace(use, cut_off=True) for use in _ON_SCORES),
-    Use(_BINOMIAL, _askable),
-    Use(_GAFFKE, _askable, groups=True),
-    Use(_MOMENTS, _askable, groups=True),
-    Use("coverage-rank/1", _named(COVERAGE.name)),
-    Use("coverage-gaffke/1", _named(COVERAGE.name), groups=True),
-    Use(_BINOMIAL, _named(WITHIN.name, MAE.name)),
-    Use(_GAFFKE, _named(WITHIN.name, MAE.name), groups=None),
-    *_AT_CUT_OFF,
-    *_SEARCHED,
-    Use(_GAFFKE_AFTER_CUT_OFF, _beside_cut_off, groups=True, cut_off=True),
-    Use(_MEANS_AFTER_CUT_OFF, _beside_cut_off, groups=True, cut_off=True),
-    # With groups, 0.1.0 scored one row of each.
-    Use("binomial-after-threshold/1", _beside_cut_off, groups=None, cut_off=True),
-    Use(_BINOMIAL, _CUT_OFF_RATES, groups=True, cut_off=True),
-)
-_AUDIT = (
-    *(Use(theorem, _of_numbers) for theorem in (_BINOMIAL, _SCORES)),
-    *(Use(theorem, _of_numbers, "equal-cells/1", "both") for theorem in (_BINOMIAL, _SCORES)),
-    Use(_GAFFKE, _of_numbers, groups=None),
-    Use(_MOMENTS, _of_numbers, groups=True),
-    Use(_MOMENTS, _of_numbers, "cell-size/1", "both", groups=True),
-    *_ON_CLASSES,
-    Use("balanced-gap/1", _gap, side="both"),
-    Use(_SCORES, _named(COST.name)),
-    Use(_SCORES, _named(COST.name), "equal-cells/1", "both"),
-    *_ON_SCORES,
-    Use("auc-bentkus/1", _named(AUC.name), "equal-cells/1", "both", groups=None),
-    Use("calibration-bentkus/1", _named(CALIBRATION.name), "equal-cells/1", "both", groups=None),
-    Use(_SCORES, _named(BRIER.name)),
-    Use(_SCORES, _named(BRIER.name), "equal-cells/1", "both"),
-    Use(_BINOMIAL, _over_all_classes),
-    Use(_BINOMIAL, _over_all_classes, "equal-cells/1", "both"),
-    Use("gap/1", _gap, side="both", groups=None),
-    Use("ratio/1", _ratio, side="both", groups=None),
-    Use(_BINOMIAL, _per_class, "equal-cells/1"),
-    Use(_BINOMIAL, _PAIRED, "ordered-pairs/1"),
-    Use(_GAFFKE, _over_all_classes, groups=None),
-    Use(_GAFFKE, _difference, side="both", groups=None),
-    Use(_MOMENTS, _difference, side="both", groups=None),
-    Use(_MOMENTS, _difference, "equal-cells/1", "both"),
-    Use(_MOMENTS, _difference, "cell-size/1", "both", groups=True),
-    Use("judged-gaffke/1", groups=None),
-    Use(_SCORES),
-    Use(_SCORES, _ERROR, "equal-cells/1", "both"),
-    Use(_MOMENTS, _over_all_classes, groups=True),
-    Use(_MOMENTS, _over_all_classes, "cell-size/1", "both", groups=True),
-    Use(_MOMENTS, _per_class, "cell-size/1", groups=True),
-    Use(_MOMENTS, _PAIRED, "ordered-pairs/1", groups=None),
-)
-_BEST_MEMBER = (
-    Use("occam/1", bound="occam"),
-    Use("vc-hypergeometric/1", bound="vc"),
-    Use("stump-hypergeometric/1", bound="vc"),
-    Use("vc-classical/1", bound="vc_classical"),
-    Use("rademacher-monte-carlo/1", bound="rademacher"),
-    Use("rademacher-one-step/1", bound="one_step"),
-    Use("rademacher-classical/1", bound="classical"),
-    Use("rademacher-localised/1", bound="localised"),
-    Use("occam-kl/1", bound="occam"),
-    Use("rademacher-monte-carlo-loss/1", bound="rademacher"),
-    Use("rademacher-one-step-loss/1", bound="one_step"),
-    Use("rademacher-classical-loss/1", bound="classical"),
-    Use("rademacher-localised-loss/1", bound="localised"),
-)
-_MONITOR = (
-    Use(_MARTINGALE, _named(*AVERAGE, *RECENT), side="both"),
-    Use(_MARTINGALE, _named(*RECENT), side="lower"),
-    Use(_MARTINGALE, _named(*RECENT[1:]), side="upper"),
-)
-_PICKED = (Use("preferent/1", _on_fixed_rows), Use("preferent/1", _named(WITHIN.name)))
-_SCHEME = (Use("preferent/1"), Use("compression-binomial/1"), Use("compression-kl/1"))
-_DECISION = (Use("scenario-picks/1", bound="any_solver"), Use("scenario-support/1", bound="exact"))
-
 METHODS: Mapping[str, Method] = {
-    "holdout": Method("Hold-out test", _HOLDOUT, plans.one_model),
-    "compression": Method("Sample compression", _PICKED, plans.one_model, keeps_rows=True),
-    "scheme": Method("Sample compression", _SCHEME, keeps_rows=True),
-    "decision": Method("Decision from scenarios", _DECISION, keeps_rows=True),
+    "holdout": Method("Hold-out test", uses.HOLDOUT, plans.one_model),
+    "compression": Method("Sample compression", uses.PICKED, plans.one_model, keeps_rows=True),
+    "scheme": Method("Sample compression", uses.SCHEME, keeps_rows=True),
+    "decision": Method("Decision from scenarios", uses.DECISION, keeps_rows=True),
     "rules": Method("Rule list", (Use("rule-list/1"),), keeps_rows=True),
     "scm": Method("Set covering machine", (Use("set-covering/1"),), keeps_rows=True),
     "refit": Method("Refitted model", (Use("surrogate/1"),)),
-    "progressive": Method("Progressive validation", (Use(_MARTINGALE, groups=None),)),
-    "best_member": Method("Best member of a class", _BEST_MEMBER),
+    "progressive": Method("Progressive validation", uses.PROGRESSIVE),
+    "best_member": Method("Best member of a class", uses.BEST_MEMBER),
     "margin": Method("Margin bound", (Use("margin/1"),)),
-    "audit": Method("Audit of predictions", _AUDIT, plans.audit),
-    "threshold": Method("Guaranteed cut-off", (*_AT_CUT_OFF, *_SEARCHED), plans.one_model),
-    "monitor": Method("Live monitor", _MONITOR, plans.monitor),
+    "audit": Method("Audit of predictions", uses.AUDIT, plans.AuditPlan),
+    "threshold": Method("Guaranteed cut-off", uses.THRESHOLD, plans.one_model),
+    "monitor": Method("Live monitor", uses.MONITOR, plans.monitor),
 }
 
 

@@ -22,6 +22,7 @@ from riskcert.certificate.metrics import (
     NUMERIC_METRICS,
     PAIRED,
     POSITIVE_RATE,
+    Metric,
     askable,
 )
 from riskcert.certificate.monitoring import watched
@@ -66,22 +67,23 @@ def one_model(certificate: "Certificate") -> Plan:
     )
 
     def largest(claim: Claim | Family) -> Fraction:
-        if claim.metric in (CALIBRATION.name, POSITIVE_RATE.name):
-            return for_metrics / max(len(metrics), 1) * _part_of_calibration(claim)
+        metric, whole = METRICS[claim.metric], for_metrics / max(len(metrics), 1)
+        if metric is POSITIVE_RATE:
+            return whole * FOR_BINS
         if isinstance(claim, Family):
             return band / 2
         if claim.metric in aimed:
             return aimed[claim.metric] / (max(classes, 1) if claim.slice else 1)
         if claim.metric not in metrics:
             return _for_rate(certificate, claim, 1 - band - for_metrics)
-        parts = max(classes, 1) if METRICS[claim.metric].per_class else 1
-        return for_metrics / len(metrics) / parts
+        return whole * part_beside_bins(metric) / (max(classes, 1) if metric.per_class else 1)
 
     return largest
 
 
-def _part_of_calibration(claim: Claim | Family) -> Fraction:
-    return FOR_BINS if claim.metric == POSITIVE_RATE.name else 1 - FOR_BINS
+def part_beside_bins(metric: Metric) -> Fraction:
+    """What a metric's own claim keeps of its share."""
+    return 1 - FOR_BINS if metric is CALIBRATION else WHOLE
 
 
 def _for_rate(certificate: "Certificate", claim: Claim, for_both: Fraction) -> Fraction:
@@ -130,70 +132,73 @@ def audit_shares(
     return AuditShares(1 - for_pairs - for_slices, for_slices, for_pairs)
 
 
-def audit(certificate: "Certificate") -> Plan:
-    record = certificate.record_as(AuditRecord)
-    request = record.request
-    models = max(len(certificate.models), _columns_named(request))
-    in_families = {family.metric for family in certificate.families}
-    shares = audit_shares(
-        slices=any(map(_is_on_slices, certificate.families)) or bool(request.slices),
-        pairs=PAIRED.name in in_families or (request.compare and models > 1),
-        baseline=record.baseline is not None,
-        gaps=bool(record.references),
-    )
-    names = record.asked_metrics | {claim.metric for claim in certificate.claims_and_families}
-    own = [metric for metric in (askable() | NUMERIC_METRICS).values() if metric.name in names]
-    compared = [metric for metric in own if metric.difference]
+class AuditPlan:
+    """Each of the `audit_shares` goes equally to its metrics, and then to their models."""
 
-    sliced = [ERROR] if record.references is None else [m for m in own if not m.per_class]
-    gap_metrics = sum(len(metric.gaps) for metric in sliced)
-    at_levels = Counter(
-        (claim.metric, claim.model, *claim.slice) for claim in certificate.singles if claim.slice
-    )
-    slicings = (family.slicing for family in certificate.families if _is_on_slices(family))
-    columns = max((len(slicing.columns) for slicing in slicings if slicing), default=0)
+    def __init__(self, certificate: "Certificate") -> None:
+        self.record = record = certificate.record_as(AuditRecord)
+        request = record.request
+        self.models = max(len(certificate.models), _columns_named(request))
+        slicings = [f.slicing for f in certificate.families if f.slicing and f.is_on_slices]
+        self.columns = max((len(slicing.columns) for slicing in slicings), default=0)
+        has_pairs = any(family.metric == PAIRED.name for family in certificate.families)
+        self.shares = audit_shares(
+            slices=bool(slicings or request.slices),
+            pairs=has_pairs or (request.compare and self.models > 1),
+            baseline=record.baseline is not None,
+            gaps=bool(record.references),
+        )
+        names = record.asked_metrics | {claim.metric for claim in certificate.claims_and_families}
+        self.own = [each for each in (askable() | NUMERIC_METRICS).values() if each.name in names]
+        sliceable = [metric for metric in self.own if not metric.per_class]
+        self.sliced = [ERROR] if record.references is None else sliceable
+        self.differences = sum(bool(metric.difference) for metric in self.own)
+        self.sliced_differences = sum(bool(metric.difference) for metric in sliceable)
+        self.levels = Counter((c.metric, c.model, *c.slice) for c in certificate.singles)
 
-    def largest(claim: Claim | Family) -> Fraction:
-        metric = METRICS[claim.metric]
-        if metric.gap_in and isinstance(claim, Claim):
-            levels = at_levels[(claim.metric, claim.model, *claim.slice)]
+    def __call__(self, claim: Claim | Family) -> Fraction:
+        return self._of_single(claim) if isinstance(claim, Claim) else self._of_family(claim)
+
+    def _of_single(self, claim: Claim) -> Fraction:
+        metric, record = METRICS[claim.metric], self.record
+        levels = self.levels[(claim.metric, claim.model, *claim.slice)]
+        if metric.gap_in:
             part = part_of_level(levels, claim.n, record.groups, claim.evidence.get("most_levels"))
-            return shares.gaps * part / max(gap_metrics * models * len(record.references or ()), 1)
-        if isinstance(claim, Claim) and claim.slice:
-            levels = at_levels[(claim.metric, claim.model, *claim.slice)]
-            return shares.slices / max(len(sliced) * models * columns * levels, 1)
-        is_sliced = isinstance(claim, Family) and _is_on_slices(claim)
-        if metric in (CALIBRATION, POSITIVE_RATE) and not is_sliced:
-            whole = shares.overall / max(len(own), 1) * _part_of_calibration(claim)
-            return whole * (len(claim.models) if isinstance(claim, Family) else 1) / models
+            kinds = sum(len(each.gaps) for each in self.sliced) * len(record.references or ())
+            return self.shares.gaps * part / max(kinds * self.models, 1)
+        if claim.slice:
+            parts = len(self.sliced) * self.models * self.columns * levels
+            return self.shares.slices / max(parts, 1)
+        whole = self._of_metric(metric, on_slices=False) * part_beside_bins(metric)
+        return whole / self._models_with(metric)
+
+    def _of_family(self, family: Family) -> Fraction:
+        metric, record = METRICS[family.metric], self.record
+        request, whole = record.request, self._of_metric(metric, on_slices=family.is_on_slices)
+        if metric is POSITIVE_RATE:
+            return whole * FOR_BINS * len(family.models) / self.models
+        if len(family.models) < self._models_with(metric):
+            return _NOTHING
         if metric is PAIRED:
             # Losses that are given could have been whole or fractions, and each has its own test.
             given = request.losses or request.correct or record.fractional or record.measures
-            share = shares.pairs / (2 if given and not record.groups else 1)
-        elif metric.base is None:
-            share = (
-                shares.slices / max(len(sliced), 1)
-                if is_sliced
-                else shares.overall / max(len(own), 1)
-            )
-        elif is_sliced:
-            share = shares.sliced_differences / max(sum(not m.per_class for m in compared), 1)
-        else:
-            share = shares.differences / max(len(compared), 1)
-        sharing = max(models - (metric.base is not None), 1)
-        if isinstance(claim, Claim):
-            return share / sharing
-        if len(claim.models) < sharing:
-            return _NOTHING
-        if metric is PAIRED:
-            return share
-        return share * _for_cap(claim) * _has_even_weights(claim, request.depth)
+            return self.shares.pairs / (2 if given and not record.groups else 1)
+        if family.rule == "cell-size/1":
+            whole *= part_of_cap(family.settings.get("cap"))
+        return whole * _has_even_weights(family, request.depth)
 
-    return largest
+    def _of_metric(self, metric: Metric, *, on_slices: bool) -> Fraction:
+        if metric.base and on_slices:
+            return self.shares.sliced_differences / max(self.sliced_differences, 1)
+        if metric.base:
+            return self.shares.differences / max(self.differences, 1)
+        if on_slices:
+            return self.shares.slices / max(len(self.sliced), 1)
+        return self.shares.overall / max(len(self.own), 1)
 
-
-def _is_on_slices(family: Family) -> bool:
-    return family.slicing is not None and not METRICS[family.metric].per_class
+    def _models_with(self, metric: Metric) -> int:
+        """The baseline has no difference from itself."""
+        return max(self.models - bool(metric.base), 1)
 
 
 def _columns_named(request: AuditRequest) -> int:
@@ -202,18 +207,17 @@ def _columns_named(request: AuditRequest) -> int:
     return len({name.strip().casefold() for name in names if not set(name) & set("*?[")})
 
 
-def _for_cap(family: Family) -> Fraction:
+def part_of_cap(cap: int | None) -> Fraction:
     """With groups, the cap 4^j on the slices that one may meet has the part 1 / ((j+1)(j+2))."""
-    if family.rule != "cell-size/1":
-        return WHOLE
-    return _part_of_cap(family.settings.get("cap"))
-
-
-def _part_of_cap(cap: object) -> Fraction:
     if not isinstance(cap, int):
         return _NOTHING
     power = (cap - 1).bit_length() // 2
     return Fraction(cap == 4**power, (power + 1) * (power + 2))
+
+
+def cap_for(slices: int) -> int:
+    """The least cap that lets one group meet this many slices."""
+    return next(4**power for power in range(slices) if 4**power >= slices)
 
 
 def part_of_level(levels: int, n: int, groups: int | None, cap: int | None) -> Fraction:
@@ -223,7 +227,7 @@ def part_of_level(levels: int, n: int, groups: int | None, cap: int | None) -> F
     """
     if not groups:
         return Fraction(1, levels)
-    part = _part_of_cap(cap)
+    part = part_of_cap(cap)
     return part / levels if cap == 1 or not part else part * n / (groups * (cap or 1))
 
 

@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.gaps import Gaps
 from riskcert.auditing.batch.proving import Prover
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.row_counts import row_counts
 from riskcert.auditing.batch.slices import MOST_MEASUREMENTS
-from riskcert.auditing.batch.tally import Counts, Tally
+from riskcert.auditing.batch.tally import Tally
 from riskcert.auditing.labels.proving import check_labels, mix_of
 from riskcert.auditing.matching import SCORE_HINT, key_reader
 from riskcert.certificate import Certificate, Family
 from riskcert.certificate.evidence import MOST_ROWS
-from riskcert.certificate.metrics import NUMERIC_METRICS
+from riskcert.certificate.metrics import ERROR, NUMERIC_METRICS
 from riskcert.certificate.records import AuditRecord, SampleRecord
 from riskcert.tabular.cells import as_numbers, spell
 from riskcert.tabular.frames import listing
@@ -43,7 +44,7 @@ def conclude(tally: Tally, question: Question) -> Certificate:
     is_mean = question.range or (given == "correct" and baseline is not None)
     is_mean = is_mean or np.any(counts.totals.sums.get("fractional", 0))
     record = AuditRecord(
-        sample=SampleRecord(rows=counts.rows, groups=prover.groups),
+        sample=SampleRecord(rows=counts.rows, groups=prover.of_means.groups),
         notes=[
             *_notes(counts, skipped, tally.marks[1], question),
             *_hints_on_cuts(families),
@@ -76,7 +77,7 @@ def _positive(counts: Counts, question: Question) -> str:
 
 def _hints_on_cuts(families: list[Family]) -> Iterator[str]:
     """Whole numbers may be codes, so many of them are allowed where measurements are refused."""
-    sliced = (family for family in families if family.metric in ("error", *NUMERIC_METRICS))
+    sliced = (family for family in families if family.metric in (ERROR.name, *NUMERIC_METRICS))
     slicing = next((family.slicing for family in sliced), None)
     for name, levels in zip(slicing.columns, slicing.levels, strict=True) if slicing else ():
         if (numbers := np.isfinite(as_numbers(levels)).sum()) > MOST_MEASUREMENTS:

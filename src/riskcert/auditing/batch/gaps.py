@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from riskcert.auditing.batch.proving import Levels, Prover
+from riskcert.auditing.batch.claims import Levels
+from riskcert.auditing.batch.proving import Prover
 from riskcert.auditing.batch.question import MOST_UNASKED_GAPS
 from riskcert.auditing.batch.ranges import range_names
 from riskcert.auditing.batch.slices import MISSING_LEVEL, MOST_GAP_LEVELS
@@ -61,7 +62,7 @@ class Gaps:
                 "are bounded only for a column named by --reference COLUMN=LEVEL."
             )
         for column in prover.gap_columns:
-            levels = prover.levels(column)
+            levels = prover.of_means.levels(column)
             if (reference := self._reference(names[column], levels)) is not None:
                 found[column] = levels, reference
         return found
@@ -103,23 +104,21 @@ class Gaps:
         # That no group in the sample is at two levels does not show that none can be.
         described = {"apart": levels.cap is None, "reference": levels.names[reference]}
         described |= {} if levels.cap is None else {"most_levels": levels.cap}
+        name, groups = prover.counts.partitions.columns[column], prover.of_means.groups
         for level in (level for level in levels.names if level != reference):
-            owns = prover.proofs(metric, column, level)
-            for model, (by, own), (_, other) in zip(
-                prover.counts.models, owns, others, strict=True
-            ):
-                part = part_of_level(len(levels.names) - 1, own["n"], prover.groups, levels.cap)
+            proofs = zip(prover.proofs(metric, column, level), others, strict=True)
+            for model, ((by, own), (_, other)) in zip(prover.counts.models, proofs, strict=True):
+                part = part_of_level(len(levels.names) - 1, own["n"], groups, levels.cap)
                 scale = {metric.scale: own[metric.scale]} if metric.scale else {}
+                theorem = BALANCED_GAP if by == BALANCED.name else GAP
                 for gap in metric.gaps:
                     yield Claim.prove(
                         gap.name,
-                        (
-                            RATIO if gap.is_ratio else BALANCED_GAP if by == BALANCED.name else GAP
-                        ).name,
+                        RATIO.name if gap.is_ratio else theorem.name,
                         {"by": by, "own": own, "other": other, "n": own["n"], **described, **scale},
                         delta=prover.question.delta,
                         share=prover.shares.gaps * part / parts,
                         side="both",
                         model=model,
-                        slice={prover.counts.partitions.columns[column]: levels.names[level]},
+                        slice={name: levels.names[level]},
                     )

@@ -4,14 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from riskcert._util.progress import track
 from riskcert.auditing.batch import cluster
+from riskcert.auditing.batch.arrays import as_batch, interval_ends, slice_names
 from riskcert.auditing.batch.conclusion import conclude
 from riskcert.auditing.batch.long_table import entries, widen
-from riskcert.auditing.batch.numbers import scored
 from riskcert.auditing.batch.question import (
     Question,
     about_numbers,
@@ -21,20 +18,16 @@ from riskcert.auditing.batch.question import (
     usual_claims,
 )
 from riskcert.auditing.batch.repeats import check_batch
-from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.tally import tally
 from riskcert.auditing.judged.correction import JudgedAudit
 from riskcert.auditing.own_model.fitted import answers_of, columns_to_check
 from riskcert.auditing.own_model.naming import with_named_file
-from riskcert.auditing.scores.rule import check_paired
 from riskcert.certificate import Certificate
 from riskcert.certificate.numeric import Measures
 from riskcert.certificate.terms import with_cost
 from riskcert.tabular.accepting import accepted_names, with_roles
-from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import Screening, named_index
 from riskcert.tabular.costs import read_costs
-from riskcert.tabular.frames import as_frame, as_series, check_present
 
 
 def audit(
@@ -160,16 +153,17 @@ def audit(
     >>> round(audit(["cat"] * 25, ["cat"] * 25).upper, 4)
     0.1129
     """
+    if claims is not None:
+        claims = (claims,) if isinstance(claims, str) else tuple(claims)
     if model is not None or X is not None:
         if any(each is not None for each in (predictions, scores, intervals, losses, correct)):
             raise ValueError("Give either model= and X=, or the model's answers, not both.")
-        claims = (claims,) if isinstance(claims, str) else claims and tuple(claims)
         for_numbers = tolerance is not None or cap is not None
         found = answers_of(
             model,
             X,
             y_true,
-            tuple(claims or ()),
+            claims or (),
             for_numbers,
             positive=positive,
             cutoff=cutoff,
@@ -183,12 +177,11 @@ def audit(
         claims = usual_claims(
             has_scores=scores is not None, has_labels=has_labels, prevalence=prevalence
         )
-    claims = (claims,) if isinstance(claims, str) else tuple(claims)
     claims = with_cost(claims, cost)
     measures = Measures.asked(intervals is not None, tolerance, cap, claims)
     if measures and measures.reads_predictions != (predictions is not None):
         raise ValueError("For numbers, predictions go with tolerance= or cap=; give both.")
-    ends = {} if intervals is None else _ends(intervals)
+    ends = {} if intervals is None else interval_ends(intervals)
     predictions = ends.pop("lower", None) if predictions is None else predictions
     answers = {"predictions": predictions, "losses": losses, "correct": correct}
     given = [name for name, values in answers.items() if values is not None]
@@ -210,7 +203,7 @@ def audit(
         positive=positive,
         depth=depth,
         cuts={name: cut_points(name, points) for name, points in (cuts or {}).items()},
-        references=reference_levels(reference, _slice_names(slices)),
+        references=reference_levels(reference, slice_names(slices)),
         has_scores=scores is not None,
         cutoff=cutoff,
         lower_is_positive=lower_is_positive,
@@ -229,16 +222,27 @@ def audit(
     named = answers | ends | {"y_true": y_true, "slices": slices, "groups": groups}
     named |= {"models": models, "items": items, "judge": judge, "scores": scores}
     inputs = {name: values for name, values in named.items() if values is not None}
-    is_long = items is not None
-    judged = None if judge is None else JudgedAudit(question)
+    certificate, screening = _audited(inputs, X, question, accept)
+    if model_file is not None:
+        certificate = with_named_file(certificate, model_file)
+    screening.warn()
+    return certificate.as_one_of(attempts, certificate.delta)
+
+
+def _audited(
+    inputs: dict[str, Any], X: Any, question: Question, accept: Sequence[str]
+) -> tuple[Certificate, Screening]:
+    """Count the inputs, which go by the names of `audit`'s arguments, and check their rows."""
+    is_long = "items" in inputs
+    judged = JudgedAudit(question) if "judge" in inputs else None
     if any(map(cluster.is_partitioned, inputs.values())):
         if judged:
             raise ValueError("With judge=, compute() Dask inputs first, or audit their files.")
-        counted = cluster.tally_partitions(inputs, _batch, question, is_long=is_long)
-        inputs = cluster.first_partition(inputs) if slices is not None else {}
-        batch = _batch(inputs, question) if inputs else None
+        counted = cluster.tally_partitions(inputs, as_batch, question, is_long=is_long)
+        inputs = cluster.first_partition(inputs) if "slices" in inputs else {}
+        batch = as_batch(inputs, question) if inputs else None
     else:
-        batch = _batch(inputs, question)
+        batch = as_batch(inputs, question)
         wide = widen([entries(batch, question)], question) if is_long and not judged else batch
         pieces = track(list(wide.pieces()), "Counting")
         counted = tally(judged.labelled(pieces) if judged else pieces, question)
@@ -250,99 +254,4 @@ def audit(
     certificate = conclude(counted, question)
     if judged:
         certificate = judged.certify(certificate, screening)
-    certificate = certificate.with_record(**screening.provenance())
-    if model_file is not None:
-        certificate = with_named_file(certificate, model_file)
-    screening.warn()
-    return certificate.as_one_of(attempts, certificate.delta)
-
-
-def _batch(inputs: Mapping[str, Any], question: Question) -> Batch:
-    check_aligned(inputs)
-    given = "predictions" if question.measures else question.given
-    unnamed = {
-        given: "model",
-        "lower": "model",
-        "upper": "model",
-        "slices": "slice",
-        "judge": "judge",
-    }
-    unnamed["scores"] = "model"
-    frames = {
-        name: _frame(values, unnamed.get(name, "slice"))
-        if name in unnamed or (name == "items" and _is_frame(values))
-        else _column(values, name)
-        for name, values in inputs.items()
-    }
-    if not frames[given].shape[1]:
-        raise ValueError(f"{given} has no columns; give one for each model.")
-    if "upper" in frames:
-        frames[given] = _side_by_side([frames[n] for n in (given, "lower", "upper") if n in frames])
-    nothing = pd.DataFrame(index=frames[given].index)
-    slices = frames.get("slices", nothing)
-    check_paired(frames.get("scores", nothing).columns, frames[given].columns)
-    check_present(question.cuts, list(slices.columns), "The frame of slices")
-    batch = Batch(
-        models=frames[given],
-        truth=frames.get("y_true", nothing),
-        slices=slices,
-        group=frames.get("groups", nothing),
-        model=frames.get("models", nothing),
-        items=frames.get("items", nothing),
-        judge=frames.get("judge", nothing),
-        ranks_by=frames.get("scores", nothing),
-    )
-    return scored(batch, question.measures, question.skip_unlabelled)
-
-
-def _side_by_side(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Each model's columns together. Intervals that are named as the predictions go by name."""
-    names = frames[0].columns
-    if any(frame.shape[1] != len(names) for frame in frames):
-        raise ValueError("Give one interval for each column of predictions, in the same order.")
-    frames = [frame[names] if set(frame) == set(names) else frame for frame in frames]
-    columns = [frame.iloc[:, place] for place in range(len(names)) for frame in frames]
-    return pd.concat(columns, axis="columns")
-
-
-def _ends(intervals: Any) -> dict[str, dict[Any, Any]]:
-    """Each model's lower ends, and its upper ends."""
-    named = intervals if isinstance(intervals, Mapping) else {"model": intervals}
-    if not all(np.shape(each)[1:] == (2,) for each in named.values()):
-        raise ValueError(
-            "intervals takes two columns, the lower ends and the upper ends, or a dict with two "
-            "such columns for each model."
-        )
-    tables = {
-        name: each.iloc if hasattr(each, "iloc") else np.asarray(each)
-        for name, each in named.items()
-    }
-    lower, upper = ({name: table[:, end] for name, table in tables.items()} for end in (0, 1))
-    return {"lower": lower, "upper": upper}
-
-
-def _frame(values: Any, name: str) -> pd.DataFrame:
-    """A frame as it is, or a single column under its own name if it has one."""
-    if isinstance(values, Mapping):
-        columns = {key: as_series(column).reset_index(drop=True) for key, column in values.items()}
-        return as_frame(columns)
-    if len(np.shape(values)) == 2:
-        return as_frame(values)
-    own = getattr(values, "name", None)
-    return _column(values, own if isinstance(own, str) and own else name)
-
-
-def _slice_names(slices: Any) -> list[str]:
-    if slices is None:
-        return []
-    if isinstance(slices, Mapping) or hasattr(slices, "columns"):
-        return list(map(str, getattr(slices, "columns", slices)))
-    return [str(getattr(slices, "name", None) or "slice")]
-
-
-def _is_frame(values: Any) -> bool:
-    return isinstance(values, Mapping) or len(np.shape(values)) == 2
-
-
-def _column(values: Any, name: str) -> pd.DataFrame:
-    return as_frame(as_series(values).to_frame(name))
+    return certificate.with_record(**screening.provenance()), screening

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from riskcert.auditing import confusion
+from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import MISSING_LEVEL, MOST_GAP_LEVELS
-from riskcert.auditing.batch.tally import Counts
 from riskcert.auditing.matching import key_reader
 from riskcert.certificate.records import Confusion, RowCounts
 from riskcert.tabular.values import short_names

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from riskcert.auditing.batch.claims import Levels, Proof, for_each_model
+from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, in_reading_order
-from riskcert.auditing.batch.tally import Counts
 from riskcert.auditing.labels.counts import ALARMS, sides_of_cutoff
 from riskcert.auditing.matching import key_reader
 from riskcert.certificate import Claim
@@ -18,9 +18,6 @@ from riskcert.certificate.label_pairs import Labels, check_two_classes
 from riskcert.certificate.metrics import Metric
 from riskcert.certificate.records import Mix
 from riskcert.tabular.costs import check_covered
-
-if TYPE_CHECKING:
-    from riskcert.auditing.batch.proving import Levels
 
 _MOST_AT_LEVELS = 5_000
 
@@ -31,9 +28,10 @@ class LabelProver:
     question: Question
 
     def singles(self, metric: Metric, share: Fraction) -> Iterator[Claim]:
-        return self._claims(metric, self.proofs(metric), share)
+        proofs, delta = self.proofs(metric), self.question.delta
+        return for_each_model(metric, self.counts.models, proofs, share, delta=delta)
 
-    def slices(self, metric: Metric, share: Fraction, columns: list["Levels"]) -> Iterator[Claim]:
+    def slices(self, metric: Metric, share: Fraction, columns: list[Levels]) -> Iterator[Claim]:
         """Each column has an equal part, which goes unspent if it has too many levels."""
         few = {at: c for at, c in enumerate(columns) if len(c.names) <= MOST_GAP_LEVELS}
         if len(self.counts.models) * sum(len(c.names) for c in few.values()) > _MOST_AT_LEVELS:
@@ -43,19 +41,21 @@ class LabelProver:
             )
         for column, levels in few.items():
             for level, name in levels.names.items():
-                yield from self._claims(
+                yield from for_each_model(
                     metric,
+                    self.counts.models,
                     self.proofs(metric, column, level),
                     share / (len(columns) * len(levels.names)),
+                    delta=self.question.delta,
                     side="both",
                     slice={self.counts.partitions.columns[column]: name},
                 )
 
     def proofs(
         self, metric: Metric, column: int | None = None, level: str | None = None
-    ) -> list[tuple[str, dict[str, Any]]]:
+    ) -> list[Proof]:
         lines = range(len(self.counts.models))
-        if "group" in self.counts.totals.keys:
+        if self.counts.is_grouped:
             return [self._labels.evidence_of_groups(metric, self._cells(at)) for at in lines]
         return [self._labels.evidence(metric, self.counts.pairs[at, column, level]) for at in lines]
 
@@ -71,13 +71,6 @@ class LabelProver:
         if self.question.needs_positive:
             cells["alarms"] = totals.of(ALARMS).sums["errors"][line]
         return pd.DataFrame(cells)
-
-    def _claims(
-        self, metric: Metric, proofs: Any, share: Fraction, **about: Any
-    ) -> Iterator[Claim]:
-        delta, share = self.question.delta, share / len(proofs)
-        for model, proof in zip(self.counts.models, proofs, strict=True):
-            yield Claim.prove(metric.name, *proof, delta=delta, share=share, model=model, **about)
 
     @cached_property
     def _labels(self) -> Labels:

@@ -1,17 +1,17 @@
 """Evidence on the AUC and on calibration, which are no means of a loss on each row."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert.auditing.batch.claims import Proof, for_each_model, over_slices
+from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.names import tidy_names
 from riskcert.auditing.batch.question import Question
-from riskcert.auditing.batch.tally import Counts
 from riskcert.auditing.scores.counts import ScoreCounts, ScoredRows, sums_by_bin
 from riskcert.auditing.scores.rule import ScoreRule
 from riskcert.auditing.threshold.draw import one_row_per_group
@@ -20,7 +20,7 @@ from riskcert.certificate import Claim, Family
 from riskcert.certificate.calibration import Binned, rates_in_bins
 from riskcert.certificate.histograms import ONE
 from riskcert.certificate.metrics import AUC, CALIBRATION, Metric
-from riskcert.certificate.plans import FOR_BINS
+from riskcert.certificate.plans import FOR_BINS, part_beside_bins
 from riskcert.certificate.ranking import Ranking
 from riskcert.certificate.records import ScoreRecord
 from riskcert.certificate.theorems.auc import AUC_ONE_STEP
@@ -40,41 +40,32 @@ class ScoreProver:
     rule: ScoreRule
 
     def singles(self, metric: Metric, share: Fraction) -> Iterator[Claim]:
-        share *= (1 - FOR_BINS if metric is CALIBRATION else 1) / Fraction(len(self.counts.models))
         found: Sequence[Binned | Ranking] = self._rankings if metric is AUC else self._binned
-        for model, own in zip(self.counts.models, found, strict=True):
-            yield Claim.prove(
-                metric.name, *own.evidence(), delta=self.question.delta, share=share, model=model
-            )
+        proofs, share = [own.evidence() for own in found], share * part_beside_bins(metric)
+        return for_each_model(metric, self.counts.models, proofs, share, delta=self.question.delta)
 
     def bins(self, share: Fraction) -> Family:
         delta = self.question.delta
         return rates_in_bins(self._binned, self.counts.models, delta, share * FOR_BINS)
 
     def slices(self, metric: Metric, share: Fraction) -> Family:
-        models = self.counts.models
         slicing, table = self.counts.partitions.arrange(self._table(metric), self.question.accept)
-        theorem, columns = self._evidence(metric, table)
-        every = np.tile(np.arange(len(table)), len(models))
-        return Family.prove(
-            metric.name,
-            theorem,
-            {name: column.ravel() for name, column in columns.items()},
+        return over_slices(
+            metric,
+            self.counts.models,
+            self._evidence(metric, table),
+            slicing,
+            np.arange(len(table)),
             delta=self.question.delta,
             share=share,
             rule="equal-cells/1",
             side="both",
-            models=models,
-            model=np.repeat(np.arange(len(models)), len(table)),
-            slicing=replace(slicing, partition=slicing.partition[every], cell=slicing.cell[every]),
         )
 
-    def proofs(self, metric: Metric, column: int, level: str) -> list[tuple[str, dict[str, Any]]]:
+    def proofs(self, metric: Metric, column: int, level: str) -> list[Proof]:
         """For each model, the theorem and evidence at one level of a slice column."""
-        table = self._table(metric)
-        partition, first = table.keys["partition"], table.keys[0]
-        is_it = (partition.levels == column)[partition.codes] & (first.levels == level)[first.codes]
-        theorem, columns = self._evidence(metric, table.take(np.flatnonzero(is_it)))
+        table = self._table(metric).at("partition", column).at(0, level)
+        theorem, columns = self._evidence(metric, table)
         return [
             (theorem, {name: values.item(line) for name, values in columns.items()})
             for line in range(len(self.counts.models))
@@ -175,7 +166,7 @@ class ScoreProver:
         sums = {"n": np.diff(starts, append=len(order))[None], **of_metric(AUC.name, columns)}
         return Totals(levels, sums)
 
-    def _evidence(self, metric: Metric, table: Totals) -> tuple[str, dict[str, NDArray[Any]]]:
+    def _evidence(self, metric: Metric, table: Totals) -> Proof:
         """The theorem for slices, and its fields with a line for each model."""
         sums = dict(table.of(metric.name).sums)
         if metric is AUC:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _NAMES = list_of(Kind("a label", lambda value: isinstance(value, str)))
 
 
-def label_faults(certificate: "Certificate") -> Iterator[str]:
+def terms_and_classes(certificate: "Certificate") -> Iterator[str]:
     record, terms = certificate.record, certificate.record.terms
     if (record.data or record.model) and Terms.of(record.request) != terms:
         yield "The request and the record differ in the costs, the prevalence or the sides."
@@ -44,25 +44,24 @@ def label_faults(certificate: "Certificate") -> Iterator[str]:
             bool(evidence["most_classes"]) != (certificate.method == "audit")
         ):
             yield f"The claim on {claim.name} shares delta among its classes in another way."
-        classes = evidence.get("class_rows", evidence.get("class_means"))
-        if classes is not None and not _names_its_classes(metric, evidence, len(classes)):
+        if not _names_its_classes(metric, evidence):
             yield f"The claim on {claim.name} does not count the classes that it names."
         if evidence.get("mirrored"):
             yield f"The claim on {claim.name} has its evidence the wrong way round."
-    yield from _levels(certificate)
 
 
-def _names_its_classes(metric: Metric, evidence: Evidence, classes: int) -> bool:
+def _names_its_classes(metric: Metric, evidence: Evidence) -> bool:
     """A mean over classes lists them. Any other claim counts the positive label, or two rates."""
-    if "quantity" in evidence:
+    classes = evidence.get("class_rows", evidence.get("class_means"))
+    if classes is None or "quantity" in evidence:
         return "labels" not in evidence
     if "labels" not in evidence:
-        return metric is F1 and classes == 1
+        return metric is F1 and len(classes) == 1
     labels = evidence["labels"]
-    return _NAMES.accepts(labels) and len(labels) == classes
+    return _NAMES.accepts(labels) and len(labels) == len(classes)
 
 
-def _levels(certificate: "Certificate") -> Iterator[str]:
+def levels(certificate: "Certificate") -> Iterator[str]:
     """A column's levels make up all the rows, and a gap is between two of them."""
     columns: dict[tuple[str, str | None, str], dict[str, Claim]] = defaultdict(dict)
     for claim in certificate.singles:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
 
 
-def score_faults(certificate: "Certificate") -> Iterator[str]:
+def rule_and_counts(certificate: "Certificate") -> Iterator[str]:
     record, scores = certificate.record, certificate.record.scores
     if scores is None:
         if any(METRICS[claim.metric].needs_scores for claim in certificate.claims_and_families):
@@ -29,3 +29,6 @@ def score_faults(certificate: "Certificate") -> Iterator[str]:
         bins = certificate.select(POSITIVE_RATE.name, claim.model)
         if [each.n for each in bins] != list(map(sum, claim.evidence["bin_counts"])):
             yield f"The bins of the claim on {claim.name} are missing, or have other counts."
+    for family in (each for each in certificate.families if each.metric == POSITIVE_RATE.name):
+        if not family.evidence.keys() >= {"low", "high", "predicted"}:
+            yield "The bins of probabilities lack their edges, or their mean predictions."

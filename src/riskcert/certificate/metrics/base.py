@@ -1,0 +1,172 @@
+"""What an entry of the table of metrics consists of."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskcert.certificate.metrics.answers import Answers, Condition, cost, wrong
+
+Side = Literal["upper", "lower", "both"]
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    """One thing that a claim can bound.
+
+    Attributes
+    ----------
+    title, meaning
+        Its words: "sensitivity" is "the share of positives that are found".
+    loss, rows
+        Each row's loss, and the rows that count, by default all. A metric with no loss is made by
+        one method in its own way, and cannot be asked for.
+    reads
+        What it needs of a model. One on scores can be asked for even if it has no loss on a row.
+    positive_is_optional
+        Whether it also has a meaning over all the classes, with no positive label.
+    from_counts
+        Whether it is put together from counts in several classes, and is no mean of a row's loss.
+    depends_on_mix
+        Whether it changes with the shares of the classes.
+    per_class
+        Whether there is a claim for each true class.
+    asked_as
+        Its name in ``claims=`` and ``--claim``, if that is not ``name``.
+    range
+        The values that a mean loss of 0 to 1 is stretched to.
+    scale
+        The field of the evidence that multiplies the range, if the metric is in the user's units.
+    base
+        The metric, if this one is a model's value of it minus the baseline's.
+    gap_in
+        The metric, if this one sets its value at a level of a column against that at another.
+    is_ratio
+        Whether it is a / b. The evidence is then about a / (a + b), which lies from 0 to 1.
+    """
+
+    name: str
+    title: str
+    meaning: str
+    loss: Callable[[Answers], NDArray[Any]] | None = None
+    rows: Condition | None = None
+    better: Literal["lower", "higher", "neither"] = "lower"
+    per_class: bool = False
+    asked_as: str | None = None
+    range: tuple[float, float] = (0.0, 1.0)
+    scale: str | None = None
+    base: "Metric | None" = None
+    gap_in: "Metric | None" = None
+    is_ratio: bool = False
+    reads: Literal["labels", "scores", "probabilities", "numbers"] = "labels"
+    positive_is_optional: bool = False
+    from_counts: bool = False
+    depends_on_mix: bool = False
+
+    @property
+    def is_rate(self) -> bool:
+        return self.better == "higher"
+
+    @property
+    def guarded_side(self) -> Side:
+        """The side that says how bad things can be."""
+        return "both" if self.better == "neither" else "lower" if self.is_rate else "upper"
+
+    @property
+    def compared(self) -> "Metric":
+        """The metric that a difference, gap or ratio is taken in; else this one."""
+        return self.base or self.gap_in or self
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether it is one value minus another."""
+        return self.compared is not self and not self.is_ratio
+
+    @property
+    def needs_positive(self) -> bool:
+        """Whether it sets one label against the others."""
+        if self.needs_numbers:
+            return False
+        if self.from_counts:
+            return self.positive_is_optional or self.is_ratio
+        return self.needs_scores or self.rows is not None or self.loss not in (None, wrong, cost)
+
+    @property
+    def needs_scores(self) -> bool:
+        return self.reads in ("scores", "probabilities")
+
+    @property
+    def needs_numbers(self) -> bool:
+        return self.reads == "numbers"
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it is made of many rows' scores together, and is no mean of a loss on each."""
+        return self.needs_scores and self.loss is None and self.base is None
+
+    @property
+    def rows_depend_on_model(self) -> bool:
+        return self.rows is not None and self.rows.reads_model
+
+    @property
+    def difference(self) -> "Metric | None":
+        """The metric of a comparison with a baseline, which needs the same rows for both models."""
+        if self.loss is None or self.rows_depend_on_model or self.better == "neither":
+            return None
+        return replace(
+            self,
+            name=f"{self.name}_difference",
+            title=f"difference in {self.title}",
+            meaning=f"the model's {self.title} minus the baseline's",
+            loss=None,
+            asked_as=None,
+            range=(-1.0, 1.0),
+            base=self,
+        )
+
+    @property
+    def gaps(self) -> list["Metric"]:
+        """The metrics that set a level of a column against the reference level."""
+        if self.per_class or self.is_ratio:
+            return []
+        gap = Metric(
+            f"{self.name}_gap",
+            f"gap in {self.title}",
+            f"the {self.title} at a level of a column minus that at the reference level",
+            better=self.better,
+            range=(-1.0, 1.0),
+            scale=self.scale,
+            gap_in=self,
+        )
+        ratio = replace(
+            gap,
+            name=f"{self.name}_ratio",
+            title=f"ratio of {self.title}s",
+            meaning=gap.meaning.replace(" minus ", " over "),
+            range=(0.0, math.inf),
+            is_ratio=True,
+        )
+        return [gap, ratio] if self.better == "neither" else [gap]
+
+    def scale_in(self, evidence: Mapping[str, Any]) -> float:
+        """How many of the user's units a loss of 1 stands for."""
+        scale = 1.0 if self.scale is None else evidence.get(self.scale)
+        if not isinstance(scale, int | float) or not 0 < scale < 1e300:
+            raise ValueError(f"The evidence {self.scale} must be a positive number.")
+        return float(scale)
+
+    def value(self, loss: Any) -> Any:
+        """The metric, given its mean loss."""
+        low, high = self.range
+        part = 1 - loss if self.is_rate else loss
+        if self.is_ratio:
+            return part / (1 - part) if part < 1 else math.inf
+        return low + (high - low) * part
+
+    def score(self, answers: Answers) -> tuple[NDArray[np.bool_] | None, NDArray[Any]]:
+        """The rows that count, or None for all, and the loss on every row."""
+        assert self.loss is not None
+        return None if self.rows is None else self.rows.holds(answers), self.loss(answers)
