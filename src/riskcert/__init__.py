@@ -1,4 +1,4 @@
-"""Proven, checkable bounds on how wrong a classifier can be on new data."""
+"""Proven, checkable bounds on how wrong a model can be on new data."""
 
 import lazy_loader
 

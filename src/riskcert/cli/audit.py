@@ -1,12 +1,10 @@
 """``riskcert audit``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from riskcert.certificate import Certificate
-from riskcert.certificate.requests import AuditRequest
 from riskcert.cli import options
 from riskcert.cli.headings import (
     COLUMNS,
@@ -23,6 +21,10 @@ from riskcert.cli.headings import (
 )
 from riskcert.cli.terminal import say
 from riskcert.report.text.numbers import counted
+
+if TYPE_CHECKING:
+    from riskcert.certificate import Certificate
+    from riskcert.certificate.requests import AuditRequest
 
 Columns = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
@@ -175,6 +177,7 @@ def audit(
     from riskcert.auditing.logs.auditing import audit_found
     from riskcert.auditing.logs.finding import find_files
     from riskcert.auditing.scores.rule import inner_edges
+    from riskcert.certificate.requests import AuditRequest
     from riskcert.certificate.terms import with_cost
     from riskcert.cli.destinations import check_destination, check_new_file
     from riskcert.cli.gate_options import audit_gates, check_margin_gate
@@ -237,7 +240,7 @@ def audit(
     return status
 
 
-def _write_claims(certificate: Certificate, path: Path, quietly: bool) -> None:
+def _write_claims(certificate: "Certificate", path: Path, quietly: bool) -> None:
     from riskcert.report.claims_table import claims_table
     from riskcert.tabular.files.writing import write_table
 
@@ -248,7 +251,7 @@ def _write_claims(certificate: Certificate, path: Path, quietly: bool) -> None:
 
 def _draw(
     table: str,
-    request: AuditRequest,
+    request: "AuditRequest",
     count: int | None,
     to: Path | None,
     seed: int,

@@ -4,17 +4,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from riskcert.certificate.aims import Aim, is_out_of_reach
-from riskcert.certificate.metrics import CUT_OFF_RATES, NUMERIC_METRICS
-from riskcert.certificate.requests import TrainingRequest
-from riskcert.certificate.terms import with_cost
 from riskcert.cli import options
-from riskcert.cli.destinations import check_destination
-from riskcert.cli.gate_options import parse_gates
-from riskcert.cli.gates import Gate
 from riskcert.cli.headings import CLAIMS, COLUMNS, MODEL, NUMBERS, RUNNING
-from riskcert.cli.output import deliver
-from riskcert.runs.folder import first_free
 
 
 def certify(
@@ -102,8 +93,17 @@ def certify(
     encoder
         A sentence encoder for free text: a name on the Hugging Face Hub, or a folder.
     """
+    from riskcert.certificate.aims import Aim, is_out_of_reach
     from riskcert.certificate.coverage import why_unbounded
+    from riskcert.certificate.metrics import CUT_OFF_RATES, NUMERIC_METRICS
+    from riskcert.certificate.requests import TrainingRequest
+    from riskcert.certificate.terms import with_cost
+    from riskcert.cli.destinations import check_destination
+    from riskcert.cli.gate_options import parse_gates
+    from riskcert.cli.gates import Gate
+    from riskcert.cli.output import deliver
     from riskcert.runs.certify_table import certify_table
+    from riskcert.runs.folder import first_free
     from riskcert.tabular.costs import read_costs
 
     levels = dict(zip(CUT_OFF_RATES, (sensitivity, specificity), strict=True))

@@ -32,7 +32,7 @@ def _application(asked: Sequence[str]) -> "App":
 
     app = App(
         name="riskcert",
-        help="Proven, checkable bounds on how wrong a classifier can be on new data.",
+        help="Proven, checkable bounds on how wrong a model can be on new data.",
         version=__version__,
         help_format="plaintext",
         default_parameter=Parameter(negative=(), show_default=_shown_default),

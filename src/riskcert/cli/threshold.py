@@ -2,13 +2,8 @@
 
 from typing import Annotated
 
-from riskcert.certificate.aims import Aim, is_out_of_reach
-from riskcert.certificate.requests import ThresholdRequest
 from riskcert.cli import options
-from riskcert.cli.destinations import check_destination
-from riskcert.cli.gates import Gate
 from riskcert.cli.headings import COLUMNS, GOAL
-from riskcert.cli.output import deliver
 
 
 def threshold(
@@ -64,6 +59,11 @@ def threshold(
     """
     from riskcert.auditing.threshold.plan import Target
     from riskcert.auditing.threshold.table import threshold_table
+    from riskcert.certificate.aims import Aim, is_out_of_reach
+    from riskcert.certificate.requests import ThresholdRequest
+    from riskcert.cli.destinations import check_destination
+    from riskcert.cli.gates import Gate
+    from riskcert.cli.output import deliver
 
     target = None if Aim.asked(locals()) else Target.of(sensitivity, specificity)
     check_destination(out, force, [table])

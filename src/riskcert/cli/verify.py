@@ -1,19 +1,17 @@
 """``riskcert verify``"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from riskcert.certificate import CertificateError, FormatError, UndecidedError
 from riskcert.cli import options
 from riskcert.cli.headings import MODEL, REPLAY
-from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say_sentences
-from riskcert.report.text.context import marked
-from riskcert.report.text.headline import Headline, headline
-from riskcert.runs import Verification, verify_run
-from riskcert.runs.sources import Sources
+
+if TYPE_CHECKING:
+    from riskcert.report.text.headline import Headline
+    from riskcert.runs import Verification
 
 
 def verify(
@@ -49,6 +47,12 @@ def verify(
     retrain
         With --data: train the model again and compare, to see whether it saw its certifying rows.
     """
+    from riskcert.certificate import CertificateError, FormatError, UndecidedError
+    from riskcert.cli.output import print_json
+    from riskcert.report.text.headline import headline
+    from riskcert.runs import verify_run
+    from riskcert.runs.sources import Sources
+
     # In "verify --data TABLE RUN", the option has taken the run too.
     if run is None and data and data[1:]:
         run = Path(data.pop())
@@ -79,7 +83,9 @@ def verify(
     return 0
 
 
-def _sentences(result: Verification, said: Headline) -> list[str]:
+def _sentences(result: "Verification", said: "Headline") -> list[str]:
+    from riskcert.report.text.context import marked
+
     lines = [
         f"Verified. {said.sentence}",
         *said.verdicts,
