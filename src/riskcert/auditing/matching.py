@@ -121,6 +121,13 @@ class Spellings:
                     * (name in self.graded_columns())
                 )
 
+    def class_sizes(self, exact: bool) -> Counter[str]:
+        """The rows of each true class by its key; nothing if there were too many to count."""
+        key, sizes = key_reader(exact), Counter[str]()
+        for text, rows in self.true.items() if self.is_complete else ():
+            sizes[key(text)] += rows
+        return sizes
+
     def classes(self, exact: bool) -> dict[str, str]:
         """Each class's key and name: the true ones, then some that are only predicted."""
         key = key_reader(exact)

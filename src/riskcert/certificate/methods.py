@@ -53,9 +53,8 @@ def check_uses(certificate: "Certificate") -> None:
         raise CertificateError(f"The certificate lists kept rows, but {name!r} keeps none.")
     for claim in certificate.claims_and_families:
         is_used = any(use.covers(claim, certificate) for use in METHODS[name].uses)
-        if not (
-            is_used and _has_fitting_subject(claim, name) and _has_fitting_parts(claim, certificate)
-        ):
+        fits = is_used and _has_fitting_subject(claim, name)
+        if not (fits and _has_fitting_parts(claim, certificate)):
             rule = f" and {claim.rule}" if isinstance(claim, Family) else ""
             raise CertificateError(
                 f"In a run like this, the method {name!r} makes no claim like the one on "
@@ -77,20 +76,18 @@ def _has_fitting_parts(claim: Claim | Family, certificate: "Certificate") -> boo
 
 def _has_fitting_subject(claim: Claim | Family, method: str) -> bool:
     """Only audits name models. A single claim is about all rows, a class, or an alarm's rows."""
-    metric = METRICS[claim.metric]
+    metric, is_audit = METRICS[claim.metric], method == "audit"
     if isinstance(claim, Family):
-        return (claim.slicing is not None) == (
-            method == "audit" and metric not in (PAIRED, POSITIVE_RATE)
-        )
-    if metric.gap_in is not None or (metric.from_counts and claim.slice):
-        return claim.model is not None and len(claim.slice) == 1
-    is_of_class = metric.per_class or (
-        metric is COVERAGE and bool(claim.slice) and method != "audit"
-    )
-    columns = [CLASS_COLUMN] if is_of_class else []
-    is_alarm = method == "monitor" and claim.side != "both"
+        return (claim.slicing is not None) == (is_audit and metric not in (PAIRED, POSITIVE_RATE))
     is_named = claim.model is not None
-    return is_named == (method == "audit") and [*claim.slice] == (["rows"] if is_alarm else columns)
+    if metric.gap_in or (metric.from_counts and claim.slice):
+        return is_named and len(claim.slice) == 1
+    columns = []
+    if method == "monitor" and claim.side != "both":
+        columns = ["rows"]
+    elif metric.per_class or (metric is COVERAGE and claim.slice and not is_audit):
+        columns = [CLASS_COLUMN]
+    return is_named == is_audit and [*claim.slice] == columns
 
 
 def check_plan(certificate: "Certificate") -> None:

@@ -50,8 +50,12 @@ def _askable(metric: Metric) -> bool:
     return metric.loss is not None and not metric.needs_numbers
 
 
-def _of_numbers(metric: Metric) -> bool:
-    return metric.loss is not None and metric.needs_numbers
+def _mean(metric: Metric) -> bool:
+    return metric.loss is not None and not metric.per_class
+
+
+def _mean_of_fractions(metric: Metric) -> bool:
+    return metric in (ERROR, COST, BRIER) or (_mean(metric) and metric.needs_numbers)
 
 
 def _per_class(metric: Metric) -> bool:
@@ -72,10 +76,6 @@ def _gap(metric: Metric) -> bool:
 
 def _ratio(metric: Metric) -> bool:
     return metric.gap_in is not None and metric.is_ratio
-
-
-def _over_all_classes(metric: Metric) -> bool:
-    return _askable(metric) and not metric.per_class
 
 
 def _beside_cut_off(metric: Metric) -> bool:
@@ -192,38 +192,32 @@ HOLDOUT = (
     Use(_BINOMIAL, _CUT_OFF_RATES, groups=True, cut_off=True),
 )
 AUDIT = (
-    *(Use(theorem, _of_numbers) for theorem in (_BINOMIAL, _SCORES)),
-    *(Use(theorem, _of_numbers, "equal-cells/1", "both") for theorem in (_BINOMIAL, _SCORES)),
-    Use(_GAFFKE, _of_numbers, groups=None),
-    Use(_MOMENTS, _of_numbers, groups=True),
-    Use(_MOMENTS, _of_numbers, "cell-size/1", "both", groups=True),
+    Use(_BINOMIAL, _mean),
+    Use(_SCORES, _mean_of_fractions),
+    Use(_GAFFKE, _mean, groups=None),
+    Use(_MOMENTS, _mean, groups=True),
+    Use("judged-gaffke/1", groups=None),
     *_ON_CLASSES,
-    Use("balanced-gap/1", _gap, side="both"),
-    Use(_SCORES, _named(COST.name)),
-    Use(_SCORES, _named(COST.name), "equal-cells/1", "both"),
     *_ON_SCORES,
+    # Slices and classes.
+    Use(_BINOMIAL, _mean, "equal-cells/1", "both"),
+    Use(_SCORES, _mean_of_fractions, "equal-cells/1", "both"),
+    Use(_MOMENTS, _mean, "cell-size/1", "both", groups=True),
     Use("auc-bentkus/1", _named(AUC.name), "equal-cells/1", "both", groups=None),
     Use("calibration-bentkus/1", _named(CALIBRATION.name), "equal-cells/1", "both", groups=None),
-    Use(_SCORES, _named(BRIER.name)),
-    Use(_SCORES, _named(BRIER.name), "equal-cells/1", "both"),
-    Use(_BINOMIAL, _over_all_classes),
-    Use(_BINOMIAL, _over_all_classes, "equal-cells/1", "both"),
-    Use("gap/1", _gap, side="both", groups=None),
-    Use("ratio/1", _ratio, side="both", groups=None),
     Use(_BINOMIAL, _per_class, "equal-cells/1"),
+    Use(_MOMENTS, _per_class, "cell-size/1", groups=True),
+    # One level against another.
+    Use("gap/1", _gap, side="both", groups=None),
+    Use("balanced-gap/1", _gap, side="both"),
+    Use("ratio/1", _ratio, side="both", groups=None),
+    # One model against another.
     Use(_BINOMIAL, _PAIRED, "ordered-pairs/1"),
-    Use(_GAFFKE, _over_all_classes, groups=None),
+    Use(_MOMENTS, _PAIRED, "ordered-pairs/1", groups=None),
     Use(_GAFFKE, _difference, side="both", groups=None),
     Use(_MOMENTS, _difference, side="both", groups=None),
     Use(_MOMENTS, _difference, "equal-cells/1", "both"),
     Use(_MOMENTS, _difference, "cell-size/1", "both", groups=True),
-    Use("judged-gaffke/1", groups=None),
-    Use(_SCORES),
-    Use(_SCORES, _ERROR, "equal-cells/1", "both"),
-    Use(_MOMENTS, _over_all_classes, groups=True),
-    Use(_MOMENTS, _over_all_classes, "cell-size/1", "both", groups=True),
-    Use(_MOMENTS, _per_class, "cell-size/1", groups=True),
-    Use(_MOMENTS, _PAIRED, "ordered-pairs/1", groups=None),
 )
 BEST_MEMBER = (
     Use("occam/1", bound="occam"),

@@ -1,6 +1,5 @@
 """What a report says of an audit's rows. It is read off the sums, with no further pass."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -17,10 +16,8 @@ _MOST_COLUMNS = 60
 
 
 def row_counts(counts: Counts, question: Question, skipped: int, positive: str | None) -> RowCounts:
-    seen, key = counts.spellings, key_reader(question.exact)
-    sizes = Counter[str]()
-    for text, count in seen.true.items() if seen.is_complete else ():
-        sizes[key(text)] += count
+    seen = counts.spellings
+    sizes = seen.class_sizes(question.exact)
     names = {}
     if sizes and confusion.are_classes(len(sizes), counts.rows):
         names = {k: name for k, name in seen.classes(question.exact).items() if k in sizes}

@@ -101,10 +101,6 @@ def check_labels(counts: Counts, question: Question) -> None:
 
 
 def mix_of(counts: Counts, question: Question, positive: str | None) -> Mix | None:
-    if not counts.spellings.is_complete:
-        return None
-    key, names = key_reader(question.exact), counts.spellings.classes(question.exact)
-    sizes: dict[str, int] = {}
-    for text, rows in counts.spellings.true.items():
-        sizes[names[key(text)]] = sizes.get(names[key(text)], 0) + rows
+    names = counts.spellings.classes(question.exact)
+    sizes = {names[key]: rows for key, rows in counts.spellings.class_sizes(question.exact).items()}
     return Mix.needed(sizes, positive, question.metrics, question.terms)

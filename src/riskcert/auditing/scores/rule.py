@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.auditing.threshold.choice import as_scores
+from riskcert.auditing.threshold.columns import as_scores
 from riskcert.certificate.calibration import TENTHS
 from riskcert.certificate.metrics import AUC, CALIBRATION, ERROR, Answers, Metric
 from riskcert.certificate.theorems.calibration import MOST_BINS

@@ -1,7 +1,7 @@
 """Choose the cut-off on a score that guarantees a rate, or the error among the answers."""
 
 import dataclasses
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from riskcert.auditing.confusion import at_cut_off, named_counts
 from riskcert.auditing.threshold.band import roc_band
+from riskcert.auditing.threshold.columns import as_correct, as_scores
 from riskcert.auditing.threshold.pilot import ScoredRows
 from riskcert.auditing.threshold.plan import Target
-from riskcert.auditing.threshold.point import LARGEST_SCORE, operating_point, warn_if_missed
+from riskcert.auditing.threshold.point import operating_point, warn_if_missed
 from riskcert.auditing.threshold.search import search_threshold
 from riskcert.certificate import Certificate
 from riskcert.certificate.aims import Aim, is_out_of_reach
@@ -22,9 +23,7 @@ from riskcert.certificate.records import RowCounts, SampleRecord, Shortfall, Thr
 from riskcert.certificate.requests import ThresholdRequest
 from riskcert.certificate.shares import check_delta, delta_per_attempt
 from riskcert.tabular.alignment import check_aligned
-from riskcert.tabular.cells import as_numbers, spell
 from riskcert.tabular.checks import Screening, named_index, screen
-from riskcert.tabular.frames import as_series
 from riskcert.tabular.groups import number_groups
 from riskcert.tabular.labels import check_labels, find_positive
 from riskcert.tabular.values import read_values, short_names
@@ -228,35 +227,3 @@ def _with_negated_thresholds(certificate: Certificate) -> Certificate:
 
     singles, families = map(negated, certificate.singles), map(negated, certificate.families)
     return dataclasses.replace(certificate, singles=tuple(singles), families=tuple(families))
-
-
-def as_scores(
-    values: Any, column: str = "scores", where: Callable[[int], str] = "position {}".format
-) -> NDArray[np.floating]:
-    """Read scores as floats, keeping a narrow float type, and refuse any that is not finite."""
-    series = as_series(values)
-    scores = as_numbers(series)
-    wrong = np.flatnonzero(~(np.abs(scores) < LARGEST_SCORE))
-    if len(wrong):
-        first = int(wrong[0])
-        raise ValueError(
-            f"Column {column!r} has {spell(series.iloc[first])[:60]!r} at {where(first)}, where a "
-            "finite number is needed. Give a row that could not be scored the score that you "
-            "would give it in use; leaving it out would bias the rates."
-        )
-    return series.to_numpy() if series.dtype in (np.float16, np.float32) else scores
-
-
-def as_correct(
-    values: Any, column: str, where: Callable[[int], str] = "position {}".format
-) -> NDArray[np.bool_]:
-    """Read whether each answer was right. Partial credit has no test here, so it is refused."""
-    series = as_series(values)
-    numbers = as_numbers(series)
-    if len(odd := np.flatnonzero((numbers != 0) & (numbers != 1))):
-        first = int(odd[0])
-        raise ValueError(
-            f"Column {column!r} has {spell(series.iloc[first])[:60]!r} at {where(first)}. A "
-            "largest error needs 1 or true for a right answer, and 0 or false for a wrong one."
-        )
-    return numbers == 1

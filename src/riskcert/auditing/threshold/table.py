@@ -8,12 +8,8 @@ from os import PathLike
 import pandas as pd
 from msgspec.structs import replace
 
-from riskcert.auditing.threshold.choice import (
-    as_correct,
-    as_scores,
-    check_target,
-    choose_for_target,
-)
+from riskcert.auditing.threshold.choice import check_target, choose_for_target
+from riskcert.auditing.threshold.columns import as_correct, as_scores
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import ThresholdRequest
 from riskcert.certificate.shares import delta_per_attempt
@@ -32,18 +28,8 @@ def threshold_table(
     # Refuse these before a long read.
     check_target(request)
     delta_per_attempt(request.delta, request.attempts)
-    abstains, score, group = request.max_error is not None, request.score, request.group
-    truth, unused = (
-        (request.correct, request.truth) if abstains else (request.truth, request.correct)
-    )
-    if truth is None or score is None or unused is not None:
-        raise ValueError(
-            "A threshold on a table needs --truth and --score. For --max-error alone, give "
-            "--correct in place of --truth: the column that says whether each answer was right."
-        )
-    roles = {"--correct" if abstains else "--truth": truth, "--score": score} | (
-        {} if group is None else {"--group": group}
-    )
+    abstains, roles = request.max_error is not None, _roles(request)
+    truth, score, group = next(iter(roles.values())), roles["--score"], request.group
     watch, accept = Watch(kept=roles.values()), list(request.accept)
 
     def watched(stream: TableStream, columns: Sequence[str]) -> Iterator[pd.DataFrame]:
@@ -85,3 +71,17 @@ def threshold_table(
     return choice.certificate.with_record(
         data=table.source, request=request, notes=notes, counts=counts
     )
+
+
+def _roles(request: ThresholdRequest) -> dict[str, str]:
+    """The columns by their options, the outcome first."""
+    option, truth, unused = "--truth", request.truth, request.correct
+    if request.max_error is not None:
+        option, truth, unused = "--correct", unused, truth
+    if truth is None or request.score is None or unused is not None:
+        raise ValueError(
+            "A threshold on a table needs --truth and --score. For --max-error alone, give "
+            "--correct in place of --truth: the column that says whether each answer was right."
+        )
+    grouped = {} if request.group is None else {"--group": request.group}
+    return {option: truth, "--score": request.score, **grouped}
