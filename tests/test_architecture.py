@@ -16,7 +16,7 @@ def test_imports_point_down():
     ("module", "too_heavy"),
     [
         ("riskcert.cli.main", {"numpy"}),
-        ("riskcert.certificate", {"pandas", "sklearn", "numba", "scipy.stats"}),
+        ("riskcert.certificate.document", {"pandas", "sklearn", "numba", "scipy.stats"}),
     ],
 )
 def test_light_modules_stay_light(module, too_heavy):

@@ -1,19 +1,6 @@
 """Evidence becomes a claim through the theorem table, and claims make a certificate."""
 
-from riskcert.certificate.claim import Claim
-from riskcert.certificate.document import Certificate
-from riskcert.certificate.errors import CertificateError, FormatError, UndecidedError
-from riskcert.certificate.family import Family
-from riskcert.certificate.slicing import Slicing
-from riskcert.certificate.theorems import THEOREMS
+import lazy_loader
 
-__all__ = [
-    "THEOREMS",
-    "Certificate",
-    "CertificateError",
-    "Claim",
-    "Family",
-    "FormatError",
-    "Slicing",
-    "UndecidedError",
-]
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
