@@ -30,7 +30,17 @@ def test_every_theorem_and_share_rule_has_a_stored_certificate():
     assert {family.rule for c in certificates for family in c.families} == set(SHARE_RULES)
 
 
+def normal(node):
+    """Versions of msgspec differ in the order of a union, and in how they indent a description."""
+    if isinstance(node, dict):
+        entries = {key: normal(value) for key, value in node.items()}
+        return entries | {"anyOf": sorted(entries.get("anyOf", ()), key=str)}
+    if isinstance(node, list):
+        return list(map(normal, node))
+    return " ".join(node.split()) if isinstance(node, str) else node
+
+
 def test_the_shipped_schema_is_the_one_that_the_types_give():
     """After changing a record, write ``json_format.schema()`` to schema.json."""
-    assert json.loads(json_format.schema()) == SCHEMA
+    assert normal(json.loads(json_format.schema())) == normal(SCHEMA)
     VALIDATOR.check_schema(SCHEMA)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
+from support.versions import may_need_its_version
 
 from riskcert import Certificate, CertificateError, CertifiedRegressor, load, save
 from riskcert.cli.main import main
@@ -106,9 +107,10 @@ def test_an_own_estimator_with_groups_is_stored_and_replayed(run, flats):
 
 @pytest.mark.parametrize("name", ["intervals", "compression"])
 def test_a_stored_regressor_replays_and_predicts_as_it_did(name):
-    verify_run(STORED / name, STORED / "flats.csv")
     found = load(STORED / name).predict_with_interval(pd.read_csv(STORED / "flats.csv")[:20])
     np.testing.assert_allclose(found, pd.read_csv(STORED / f"{name}.csv"), rtol=1e-7)
+    with may_need_its_version(STORED / name, "rebuild another model"):
+        verify_run(STORED / name, STORED / "flats.csv")
 
 
 @pytest.mark.parametrize(("field", "value"), [("coverage", 0.95), ("tolerance", 1.0), ("cap", 1e6)])

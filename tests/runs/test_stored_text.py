@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from support.versions import may_need_its_version
 
 from riskcert import load
 from riskcert.runs import verify_run
@@ -30,5 +31,6 @@ def test_a_stored_model_of_a_sparse_matrix_gives_its_recorded_answers(name):
     # Not by load, which opens a user's estimator only under the scikit-learn that saved it.
     run = Run.open(RUNS / name)
     model, _ = ModelFile("model.zip", run.read("model.zip"), False).read(run.certificate)
-    answers = model.predict_proba(sparse.load_npz(RUNS / "words.npz"))[:, 1]
+    with may_need_its_version(RUNS / name, "LogisticRegression"):
+        answers = model.predict_proba(sparse.load_npz(RUNS / "words.npz"))[:, 1]
     np.testing.assert_allclose(answers, EXPECTED[name], atol=1e-4)

@@ -100,3 +100,8 @@ def test_an_absent_column_is_named_with_its_nearest():
     assert select_columns(frame, ["age"]).columns.tolist() == ["age"]
     with pytest.raises(ValueError, match=r"no column 'ages'\. Did you mean 'Age'"):
         select_columns(frame, ["ages"])
+
+
+def test_a_slice_of_a_text_column_keeps_its_own_numbers():
+    column = pd.Series(["11", "222", "3", "", "44"], dtype="string[pyarrow]")
+    np.testing.assert_array_equal(as_numbers(column[2:]), [3, np.nan, 44])

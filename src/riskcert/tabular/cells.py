@@ -192,8 +192,13 @@ def _arrow_text(series: pd.Series, write: Callable[[Any], str] = spell) -> pa.Ar
     return text.fill_null("")
 
 
+def null_unless(kept: pa.Array, text: pa.Array) -> pa.Array:
+    # On a slice, if_else of older pyarrow gives other cells' bytes. A copy is no slice.
+    return pc.if_else(kept, pa.concat_arrays([text]), None)
+
+
 def _to_floats(text: pa.Array, readable: pa.Array) -> NDArray[np.float64]:
-    return pc.if_else(readable, text, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return null_unless(readable, text).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _parse_numbers(text: pa.Array) -> NDArray[np.float64]:

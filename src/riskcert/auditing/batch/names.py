@@ -46,7 +46,8 @@ def tidy_names(names: Coded, column: str, accept: Collection[str]) -> Coded:
     unusual = ~texts.str.fullmatch(f"(?:{_PLAIN})").to_numpy(dtype=bool)
     if not unusual.any():
         return names
-    texts[unusual] = values = list(map(value_of, texts[unusual].tolist()))
+    values = list(map(value_of, texts[unusual].tolist()))
+    texts[unusual] = np.array(values, dtype=object)
     check_names(values, column, accept)
     return Coded.of(names.codes, texts.array)
 

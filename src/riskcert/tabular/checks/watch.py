@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from riskcert.tabular.cells import null_unless
 from riskcert.tabular.checks.coding import Coding
 from riskcert.tabular.checks.findings import Excerpt, Screening, check_subjects
 from riskcert.tabular.names import is_subject_name
@@ -53,10 +54,9 @@ class _Follower:
 
 def _comparable(column: pd.Series) -> pa.Array:
     is_text = column.dtype.kind not in "if"
-    cells = pa.table({"": column.astype("string[pyarrow]") if is_text else column})[
-        0
-    ].combine_chunks()
-    return pc.if_else(pc.equal(cells, ""), None, cells) if is_text else cells
+    table = pa.table({"": column.astype("string[pyarrow]") if is_text else column})
+    cells = table[0].combine_chunks()
+    return null_unless(pc.not_equal(cells, ""), cells) if is_text else cells
 
 
 class Watch:

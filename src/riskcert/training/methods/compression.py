@@ -17,6 +17,11 @@ from riskcert.training.protocols import Learner, Model, Predictor
 from riskcert.training.scoring import differ, scored_claims
 from riskcert.training.split.sample import Positions, Rows, Sample
 
+OTHER_MODEL = (
+    "The recorded rows rebuild another model than the stored one. Other versions of scikit-learn "
+    "or SciPy can cause that, so use those that the certificate records."
+)
+
 
 def train(learner: Learner, sample: Sample, goal: Goal, first: Model | None = None) -> Outcome:
     # The proof needs a condition on the row alone, as the same rows have shaped the model.
@@ -44,7 +49,7 @@ def recount(
     again = train(learner, sample, goal, first if learner.frozen(first) else None)
     check_same_roles(again, certificate)
     if differ(again.predictor.predict(sample.X), predictor.predict(sample.X)).any():
-        raise CertificateError("The recorded rows rebuild another model than the stored one.")
+        raise CertificateError(OTHER_MODEL)
     return again.claims
 
 

@@ -9,7 +9,11 @@ from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.metrics import WITHIN
 from riskcert.certificate.numeric import beyond_tolerance
 from riskcert.compression.pick_to_learn import CORRECT, pick_to_learn
-from riskcert.training.methods.compression import check_same_roles, split_for_pretraining
+from riskcert.training.methods.compression import (
+    OTHER_MODEL,
+    check_same_roles,
+    split_for_pretraining,
+)
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.pretraining import pace_for
 from riskcert.training.regression.goal import WITHIN_ONLY, RegressionGoal
@@ -79,7 +83,7 @@ def recount(
     again = train(learner, sample, goal, predictor)
     check_same_roles(again, certificate)
     if not _agree(again.predictor, predictor, sample.X):
-        raise CertificateError("The recorded rows rebuild another model than the stored one.")
+        raise CertificateError(OTHER_MODEL)
     assert again.regression is not None
     check_recorded(certificate, again.regression)
     return again.claims
