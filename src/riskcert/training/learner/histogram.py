@@ -1,5 +1,7 @@
 """scikit-learn's gradient boosting as a member, for tables long enough to place cuts exactly."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import expit
 
@@ -53,17 +55,9 @@ class HistogramBoosting:
 
         watched = watched.take(np.isin(watched.labels, task.labels))
         model = HistGradientBoostingClassifier(
-            learning_rate=self.rate,
-            max_iter=self.rounds,
-            l2_regularization=1.0,
-            early_stopping=watched.rows > 0,
-            n_iter_no_change=_PATIENCE,
-            random_state=task.seed,
+            learning_rate=self.rate, max_iter=self.rounds, n_iter_no_change=_PATIENCE
         )
-        stopping = {"X_val": watched.features, "y_val": watched.labels} if watched.rows else {}
-        model.fit(task.features, task.labels, **stopping)
-        nodes = [[tree.nodes for tree in trees] for trees in model._predictors]
-        return export(model.classes_, model._baseline_prediction, nodes)
+        return fit_booster(model, task, watched)
 
     def _logs(self, booster: Booster, features: np.ndarray) -> np.ndarray:
         """Round as scikit-learn does, since a stored threshold may equal one of these scores."""
@@ -77,6 +71,16 @@ class HistogramBoosting:
         chances = np.zeros((len(features), self.classes))
         chances[:, met] = shares[: len(met)].T
         return np.log(chances + 1e-9)
+
+
+def fit_booster(model: Any, task: Task, watched: Task) -> Booster:
+    """Fit scikit-learn's histogram boosting, stopping by the ``watched`` rows if there are any."""
+    model.set_params(l2_regularization=1.0, early_stopping=watched.rows > 0, random_state=task.seed)
+    stopping = {"X_val": watched.features, "y_val": watched.labels} if watched.rows else {}
+    model.fit(task.features, task.labels, **stopping)
+    nodes = [[tree.nodes for tree in trees] for trees in model._predictors]
+    # A model of a number has no classes.
+    return export(getattr(model, "classes_", np.zeros(1)), model._baseline_prediction, nodes)
 
 
 def export(classes: np.ndarray, baseline: np.ndarray, nodes: list[list[np.ndarray]]) -> Booster:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from riskcert.training.learner.histogram import affordable_rounds, export
+from riskcert.training.learner.histogram import affordable_rounds, fit_booster
 from riskcert.training.learner.task import Task
 from riskcert.training.learner.trees import Grove, Tree
 from riskcert.training.regression.learner.task import robust_weights
@@ -133,15 +133,9 @@ class ExactBoosting:
             max_iter=self.rounds,
             max_leaf_nodes=int(np.clip(task.rows // 60, 4, 31)),
             min_samples_leaf=int(np.clip(task.rows // 60, 5, 20)),
-            l2_regularization=1.0,
-            early_stopping=watched.rows > 0,
             n_iter_no_change=_PATIENCE,
-            random_state=task.seed,
         )
-        stopping = {"X_val": watched.features, "y_val": watched.labels} if watched.rows else {}
-        model.fit(task.features, task.labels, **stopping)
-        nodes = [[tree.nodes for tree in trees] for trees in model._predictors]
-        return export(np.zeros(1), model._baseline_prediction, nodes)[1][0]
+        return fit_booster(model, task, watched)[1][0]
 
 
 def _depth(task: Task) -> int:
