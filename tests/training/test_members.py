@@ -98,7 +98,12 @@ def test_a_fitted_blend_needs_no_slow_import():
     modules = "blend, features, histogram, kernels, linear, neighbours, network, screening, trees"
     script = f"import sys; from riskcert.training.learner import {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert {"sklearn", "numba", "joblib", "scipy.optimize"}.isdisjoint(loaded)
+    # In older SciPy, the special functions themselves load scipy.linalg.
+    script = "import sys, scipy.special; print(*sys.modules)"
+    added = {*loaded} - {
+        *subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    }
+    assert {"sklearn", "numba", "joblib", "scipy.linalg", "scipy.optimize"}.isdisjoint(added)
 
 
 def test_screened_members_gain_nothing_on_held_out_rows_from_columns_of_noise():
