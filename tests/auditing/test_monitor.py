@@ -124,7 +124,9 @@ def test_restarts_are_few_and_their_shares_fit():
     assert Fraction(4, 5) < sum(shares) < 1
 
 
-@pytest.mark.parametrize("losses", [[0, 1.5], [0, np.nan], [0, None], [0, -1e-9]])
+@pytest.mark.parametrize(
+    "losses", [[0, 1.5], [0, np.nan], [0, None], [0, -1e-9], np.ma.array([0, 1], mask=[0, 1])]
+)
 def test_a_bad_loss_is_named_and_nothing_is_added(losses):
     monitor = Monitor().update(0)
     with pytest.raises(ValueError, match="row 3 "):

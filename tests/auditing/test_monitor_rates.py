@@ -141,6 +141,13 @@ def test_rates_need_labels():
         Monitor(claims="npv", positive=1).update_labels([1, None], [1, 1])
 
 
+@pytest.mark.parametrize("labels", [[1, "nan"], ["0", " ?"], ["ill", "NA"], ["ill", "N/A"]])
+def test_a_mark_for_no_label_is_not_matched_by_the_same_prediction(labels):
+    with pytest.raises(ValueError, match=r"no label at position 1.* another name"):
+        Monitor().update_labels(labels, labels)
+    assert Monitor().update_labels(["mild", "none"], ["mild", "none"]).observed == 0
+
+
 def test_late_labels_and_rotation_count_each_row_once(cli):
     first, second, resume = log(), log(1), ("monitor", "log.csv", "--state", "state.json")
     first.assign(y=first.y.mask(first.index == 1500, "")).to_csv("log.csv", index=False)

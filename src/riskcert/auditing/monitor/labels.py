@@ -10,6 +10,7 @@ from riskcert.auditing.matching import match, read_labels
 from riskcert.certificate.metrics import Answers
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.frames import as_series, listing
+from riskcert.tabular.labels import missing_marks
 
 # The first few rows of a stream may all be wrong by chance, and so share no label with the truth.
 ROWS_TO_JUDGE_LABELS = 50
@@ -20,19 +21,20 @@ def answers_of(y_true: Any, predictions: Any, positive: Any) -> tuple[Answers, C
     y_true, predictions = ([each] if _is_one(each) else each for each in (y_true, predictions))
     check_aligned({"y_true": y_true, "predictions": predictions})
     codes, spelled = read_labels(y_true, exact=False)
-    if blank := [code for code, text in enumerate(spelled) if not text.strip()]:
+    marks, _ = missing_marks(spelled)
+    if blank := [code for code, text in enumerate(spelled) if not text.strip() or text in marks]:
+        if_label = f" If {listing([min(marks)])} is a label, give it another name." if marks else ""
         raise ValueError(
             f"y_true has no label at position {np.isin(codes, blank).argmax()}. Give a row to the "
-            "monitor once its label has come."
+            f"monitor once its label has come.{if_label}"
         )
     predicted = pd.DataFrame({"predictions": as_series(predictions)})
     matched = match(codes, spelled, predicted, False, positive)
     matched.spellings.check("y_true", exact=False)
     if len(codes) >= ROWS_TO_JUDGE_LABELS:
         matched.spellings.check_vocabulary()
-    return Answers._make(
-        part if part is None else part.ravel() for part in matched.answers
-    ), spelled
+    answers = Answers._make(part if part is None else part.ravel() for part in matched.answers)
+    return answers, spelled
 
 
 def select(answers: Answers, rows: Any) -> Answers:

@@ -14,7 +14,7 @@ _BANDED = "selection_rate"
 
 def checked_limits(claims: str | Iterable[str], limit: Any) -> dict[str, Limits]:
     """The limits of each metric that is claimed or has a limit, and of the error."""
-    names = [claims] if isinstance(claims, str) else list(claims)
+    names = [claims] if isinstance(claims, str) else list(claims or ())
     if limit is not None and not isinstance(limit, Mapping):
         limit = {_meant_by_a_bare_limit(names): limit}
     names = [ERROR.name, *names, *(limit := limit or {})]

@@ -249,13 +249,14 @@ def _as_label(positive: Any) -> Any:
 def _as_losses(values: Any, seen: int) -> NDArray[Any]:
     try:
         losses = np.atleast_1d(values)
-        if losses.dtype.kind not in "biufc":
-            losses = losses.astype(np.float64)
+        # Sums would pass over a masked loss, and so count it as 0.
+        if losses.dtype.kind not in "biufc" or np.ma.is_masked(losses):
+            losses = np.ma.filled(losses.astype(np.float64), np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"Losses must be numbers from 0 to 1: {error}.") from error
     if losses.shape[1:] not in ((), (1,)) or losses.dtype.kind == "c":
         raise ValueError(f"Give one loss or one column of real losses, not shape {losses.shape}.")
-    losses = losses.reshape(-1)
+    losses = np.asarray(losses).reshape(-1)
     if len(losses) and not (losses.min() >= 0 and losses.max() <= 1):
         first = int(np.argmin((losses >= 0) & (losses <= 1)))
         raise ValueError(
