@@ -82,10 +82,17 @@ def test_target_specificity_lies_strictly_above_tied_scores():
     assert "> 0," in summary(choice.certificate)[0]
 
 
-def test_threshold_survives_comparison_in_single_precision():
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]", object])
+def test_threshold_survives_comparison_in_single_precision(dtype):
     scores = np.array([0.3] * 100 + [0.9] * 50, dtype=np.float32)
-    choice = choose_threshold(scores > 0.5, scores, positive=True, specificity=0.9)
+    given = pd.Series(list(scores), dtype=dtype)
+    choice = choose_threshold(scores > 0.5, given, positive=True, specificity=0.9)
     assert (scores >= choice.threshold).sum() == 50
+
+
+def test_a_level_that_is_no_number_is_refused():
+    with pytest.raises(ValueError, match="got '90%'"):
+        choose_threshold([0, 1], [0.2, 0.8], positive=1, sensitivity="90%")
 
 
 def test_too_few_positives_give_what_can_be_guaranteed_and_what_is_lacking():

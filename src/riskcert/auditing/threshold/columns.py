@@ -25,7 +25,9 @@ def as_scores(
             "finite number is needed. Give a row that could not be scored the score that you "
             "would give it in use; leaving it out would bias the rates."
         )
-    return series.to_numpy() if series.dtype in (np.float16, np.float32) else scores
+    dtype = series.infer_objects().dtype if series.dtype == object else series.dtype
+    dtype = getattr(dtype, "numpy_dtype", dtype)
+    return scores.astype(dtype) if dtype in (np.float16, np.float32) else scores
 
 
 def as_correct(

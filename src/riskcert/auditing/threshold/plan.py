@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Real
 from typing import Literal, NamedTuple
 
 from riskcert import bounds
@@ -35,8 +36,8 @@ class Target:
                 "or a largest error. One cut-off can guarantee one of them."
             )
         rate, level = targets[0]
-        if not 0 < level < 1:
-            raise ValueError(f"The {rate} must be above 0 and below 1, got {level}; 90% is 0.9.")
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise ValueError(f"The {rate} must be above 0 and below 1, got {level!r}; 90% is 0.9.")
         return cls(rate, float(level))
 
     @property
