@@ -50,6 +50,16 @@ def test_numbers_intervals_and_sparse_rows():
     assert both.claim("coverage").observed == both.claim("within").observed
 
 
+@pytest.mark.parametrize(
+    ("rows", "first"),
+    [(coo_matrix(X), lambda X: X.toarray()[:, 0]), (X.to_dict("list"), lambda X: X["a"])],
+)
+def test_intervals_of_sparse_rows_and_of_named_lists(rows, first):
+    band = SimpleNamespace(predict_interval=lambda X: np.add.outer(first(X), [-4, -2]))
+    expected = audit(NUMBER, intervals=band.predict_interval(rows))
+    assert evidence(audit(NUMBER, model=band, X=rows, claims="coverage")) == evidence(expected)
+
+
 def test_many_batches_and_a_model_that_overwrites_its_input():
     model = make_pipeline(StandardScaler(copy=False), LogisticRegression()).fit(np.array(X), Y)
     rows, labels = np.tile(X, (30, 1)), np.tile(Y, 30)

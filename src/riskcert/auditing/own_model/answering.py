@@ -82,7 +82,7 @@ class Answering:
         self._batches += 1
         # Probes are slow, so they thin out: the batches 1, 2, 4, 8 and so on get one.
         is_probed = self._batches.bit_count() == 1
-        outputs = self.model(_rows(X, start, stop), is_probed or "scores" in self.roles)
+        outputs = self.model(rows_between(X, start, stop), is_probed or "scores" in self.roles)
         self._check_shapes(outputs, stop - start)
         if is_probed:
             self._probe(X, start, outputs)
@@ -109,7 +109,7 @@ class Answering:
                 if len(rows) > 1:
                     return found[rows]
                 if (row := start + int(rows[0])) not in alone:
-                    alone[row] = self.model(_rows(X, row, row + 1), True)
+                    alone[row] = self.model(rows_between(X, row, row + 1), True)
                 return np.asarray(alone[row][kind]).reshape(1, *found.shape[1:])
 
             if found is not None:
@@ -209,9 +209,9 @@ class Answering:
         return int(columns[found])
 
 
-def _rows(X: Any, start: int, stop: int) -> Any:
+def rows_between(X: Any, start: int, stop: int) -> Any:
     if isinstance(X, dict):
-        return {name: _rows(column, start, stop) for name, column in X.items()}
+        return {name: rows_between(column, start, stop) for name, column in X.items()}
     return getattr(X, "iloc", X)[start:stop]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert.auditing.batch import cluster
-from riskcert.auditing.own_model.answering import Answering
+from riskcert.auditing.own_model.answering import Answering, rows_between
 from riskcert.auditing.own_model.outputs import estimator_outputs
 from riskcert.certificate.metrics import COVERAGE
 from riskcert.tabular.alignment import check_aligned
@@ -40,8 +40,7 @@ def answers_of(
         features = _features(each, X, getattr(y_true, "name", None))
         answers: dict[str, Any] = {}
         if method == "predict_interval":
-            check_row_by_row(each.predict_interval, features)
-            answers["intervals"] = each.predict_interval(features)
+            answers["intervals"] = _intervals(each, features, rows)
         if method == "predict" or for_numbers:
             answering = Answering(
                 partial(estimator_outputs, each),
@@ -93,6 +92,14 @@ def routes(transformer: Any) -> list[tuple[Any, list[Any]]]:
     names = getattr(transformer, "feature_names_in_", range(transformer.n_features_in_))
     places = transformer._transformer_to_input_indices
     return [(step, [names[i] for i in places[key]]) for key, step, _ in transformer.transformers_]
+
+
+def _intervals(model: Any, X: Any, rows: int) -> Any:
+    def of_rows(some: range) -> Any:
+        return model.predict_interval(rows_between(X, some.start, some.stop))
+
+    check_row_by_row(of_rows, range(rows))
+    return model.predict_interval(X)
 
 
 def _features(model: Any, X: Any, truth: Any) -> Any:
