@@ -137,6 +137,14 @@ def test_a_log_that_could_flatter_its_model_stops(tmp_path, change, message):
         audit_files(tmp_path)
 
 
+@pytest.mark.parametrize("key", ["results", "n-samples", "higher_is_better", "model_name"])
+def test_a_results_file_of_another_shape_stops(pair, key):
+    results = min(pair.rglob("results_*"))
+    results.write_text(json.dumps(json.loads(results.read_text()) | {key: [1]}))
+    with pytest.raises(ValueError, match=f"{results.name} is damaged .*{key}"):
+        audit_files(pair)
+
+
 def test_a_sample_that_was_scored_after_an_error_is_named(tmp_path):
     log = inspect_log(tmp_path, change=lambda log: log["samples"][2].update(error={"message": "x"}))
     assert audit_files(log).record.warnings[0].endswith("'3'.")

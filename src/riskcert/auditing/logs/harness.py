@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from riskcert.auditing.logs.log import Item, Log, Score, fields_of, limited, unlike_reported
 
 _TIME = r"\d{4}-\d\d-\d\dT[-\d.]+"
@@ -17,6 +19,16 @@ _NOT_SCORES = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps"
 _NOT_A_MEAN = "it is computed from all items together, and is no mean of their scores"
 
 Sample = tuple[Item, dict[str, float | None]]
+
+
+class _Results(msgspec.Struct, rename={"sizes": "n-samples"}):
+    """What is read of a results file. The tables have an entry for each task."""
+
+    model_name: str | None = None
+    model_source: str | None = None
+    results: dict[str, dict[str, Any]] = {}
+    sizes: dict[str, dict[str, Any]] = {}
+    higher_is_better: dict[str, dict[str, Any]] = {}
 
 
 def is_samples(file: Path) -> bool:
@@ -42,21 +54,20 @@ def samples_beside(results: Path) -> list[Path]:
 
 
 def tasks_of(results: Path) -> set[str]:
-    return set(_read_results(results).get("n-samples", ()))
+    return set(_read_results(results).sizes)
 
 
 def read_harness(file: Path, wanted: Collection[str]) -> Iterator[Log]:
     """Yield a log for each filter."""
     task, beside = _task_and_time(file)[0], results_beside(file)
-    results = _read_results(beside) if beside else {}
-    model = results.get("model_name") or results.get("model_source") or file.resolve().parent.name
+    results = _read_results(beside) if beside else _Results()
+    model = results.model_name or results.model_source or file.resolve().parent.name
     reported: dict[str, dict[str, Any]] = defaultdict(dict)
-    for key, figure in results.get("results", {}).get(task, {}).items():
+    for key, figure in results.results.get(task, {}).items():
         metric, comma, kind = key.partition(",")
         if comma and not metric.endswith("_stderr"):
             reported[kind][metric] = figure
-    sizes = results.get("n-samples", {}).get(task, {})
-    directions = results.get("higher_is_better", {}).get(task, {})
+    sizes, directions = results.sizes.get(task, {}), results.higher_is_better.get(task, {})
     by_filter = _read_samples(file, wanted, list(reported))
     for kind in dict.fromkeys([*reported, *by_filter]) or ["none"]:
         samples = by_filter[kind]
@@ -88,10 +99,11 @@ def _task_and_time(samples: Path) -> tuple[str, str | None]:
     return named[1], named[2]
 
 
-def _read_results(file: Path) -> dict[str, Any]:
+def _read_results(file: Path) -> _Results:
     try:
-        return dict(json.loads(file.read_bytes()))
-    except (ValueError, TypeError) as error:
+        # The harness writes NaN, which only the standard library's reader takes.
+        return msgspec.convert(json.loads(file.read_bytes()), _Results)
+    except (ValueError, msgspec.ValidationError) as error:
         raise ValueError(f"{file.name} is damaged ({error}). Copy it again.") from None
 
 
