@@ -81,6 +81,12 @@ def test_an_unknown_family_is_refused():
         DefaultLearner("magic").fit([[0], [1]], [0, 1])
 
 
+@pytest.mark.parametrize("seed", [None, -1, np.random.RandomState(0)])
+def test_the_seed_must_be_a_whole_number(seed):
+    with pytest.raises(ValueError, match="random_state must be a whole number"):
+        DefaultLearner(random_state=seed).fit([[0], [1]], [0, 1])
+
+
 @pytest.mark.parametrize("family", KINDS)
 @pytest.mark.parametrize("rows", [1, 2, 4, 5, 10])
 def test_a_few_rows_are_enough(family, rows):

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from riskcert._util.arguments import whole_number
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.columns.vectors import as_features, shapes_in
@@ -83,6 +84,7 @@ class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
         """As ``fit``, but give the model apart and leave the learner as it is."""
         if self.family not in KINDS:
             raise ValueError(f"family must be one of {listing(KINDS)}, got {self.family!r}.")
+        whole_number(self.random_state, "The learner's random_state", 0)
         frame, y, units = _training_rows(X, y, groups, self.random_state)
         classes, labels = np.unique(y, return_inverse=True)
         grouping = None if groups is None else units
