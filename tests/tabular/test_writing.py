@@ -1,10 +1,14 @@
+import json
+from datetime import date
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
 from riskcert.tabular.cells import as_numbers, as_text
-from riskcert.tabular.files.writing import write_table
+from riskcert.tabular.files.writing import print_json_list, write_table
 from riskcert.tabular.reading import read_table
 
 
@@ -15,6 +19,32 @@ def test_batches_come_back_exactly(tmp_path, name):
     read = read_table(tmp_path / name).frame
     assert_array_equal(as_text(read["label"]), as_text(frame["label"]))
     assert_array_equal(as_numbers(read["score"]), frame["score"])
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ([Decimal("1.50")], [Decimal("12345.25")]),
+        ([None], [date(2024, 1, 31)]),
+        (pd.Categorical(["a"]), pd.Categorical(map(str, range(300)))),
+    ],
+)
+def test_the_first_batch_does_not_narrow_a_parquet_column(tmp_path, first, later):
+    write_table([pd.DataFrame({"kept": cells}) for cells in (first, later)], tmp_path / "p.parquet")
+    assert_array_equal(
+        as_text(read_table(tmp_path / "p.parquet").frame["kept"]), as_text([*first, *later])
+    )
+
+
+def test_json_lines_and_a_json_list_hold_the_same_strict_json(tmp_path, capsys):
+    frame = pd.DataFrame({"upper": [np.inf], "seen": [pd.Timestamp("2024-01-31 09:30")]})
+    frame["vector"] = [np.arange(2_000)]
+    write_table(frame, tmp_path / "p.jsonl")
+    print_json_list([frame])
+    row = json.loads((tmp_path / "p.jsonl").read_text())
+    assert json.loads(capsys.readouterr().out) == [row]
+    assert (row["upper"], row["seen"]) == (None, "2024-01-31T09:30:00")
+    assert "..." not in row["vector"]
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(capsys):

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskcert._util.atomic import replacing
-from riskcert.tabular.cells import spellings
+from riskcert.tabular.cells import spell, spellings
 from riskcert.tabular.reading import JSON_LINES_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 
 Writer = Callable[[Iterable[pd.DataFrame], IO[bytes]], None]
@@ -85,15 +85,48 @@ def _write_parquet(frames: Iterable[pd.DataFrame], file: IO[bytes]) -> None:
     with ExitStack() as stack:
         writer = None
         for frame in frames:
-            table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
-            writer = writer or stack.enter_context(pq.ParquetWriter(file, table.schema))
-            writer.write_table(table.cast(writer.schema))
+            if writer is None:
+                first = pa.Schema.from_pandas(frame, preserve_index=False)
+                schema = pa.schema(field.with_type(_roomy(field.type)) for field in first)
+                untyped = [field.name for field in first if field.type == pa.null()]
+                writer = stack.enter_context(pq.ParquetWriter(file, schema))
+            texts = {name: frame[name].map(spell, na_action="ignore") for name in untyped}
+            table = pa.Table.from_pandas(frame.assign(**texts), preserve_index=False)
+            writer.write_table(table.cast(schema))
+
+
+def _roomy(kind: pa.DataType) -> pa.DataType:
+    """A type that later batches fit too. A column that starts with nothing but blanks is text."""
+    if pa.types.is_decimal(kind):
+        return pa.decimal128(38, kind.scale) if kind.precision <= 38 else kind
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
+    return pa.string() if kind == pa.null() else kind
+
+
+def print_json_list(frames: Iterable[pd.DataFrame]) -> None:
+    """Print all the rows as one list of objects, a batch at a time."""
+    opening = "["
+    for frame in frames:
+        print(opening, json.dumps(_records(frame), default=_as_text)[1:-1], sep="", end="")
+        opening = ","
+    print("]")
 
 
 def _json_lines(frame: pd.DataFrame) -> str:
+    encode = json.JSONEncoder(ensure_ascii=False, default=_as_text).encode
+    return "".join(f"{encode(row)}\n" for row in _records(frame))
+
+
+def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """JSON has no infinity, so that is null, like a blank."""
     # Not pandas' to_json, which rounds floats: a score must stay on its side of a threshold.
-    records = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    return "".join(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in records)
+    is_value = frame.notna() & ~frame.isin([np.inf, -np.inf])
+    return frame.astype(object).where(is_value, None).to_dict("records")
+
+
+def _as_text(cell: object) -> str:
+    return cell.isoformat() if hasattr(cell, "isoformat") else spell(cell)
 
 
 def _delimited(frames: Iterable[pd.DataFrame], sep: str, terminal: bool) -> Iterator[str]:
