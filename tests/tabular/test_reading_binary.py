@@ -37,7 +37,7 @@ def test_the_table_in_a_workbook_is_found(workbook):
     }
     assert table.where(1) == "row 6 of t.xlsx (sheet 'Data')"
     assert (table.source.sheet, table.source.blank_rows) == ("Data", 1)
-    again = read_table(workbook, ReadOptions.from_source(table.source.to_dict()))
+    again = read_table(workbook, ReadOptions.from_source(table.source))
     assert again.frame.equals(table.frame)
 
 

@@ -24,7 +24,7 @@ def read(tmp_path):
     def read_text(text, name="t.csv", columns=None, **options):
         (tmp_path / name).write_text(text, encoding="utf-8")
         table = read_table(tmp_path / name, ReadOptions(**options), columns)
-        again = ReadOptions.from_source(table.source.to_dict())
+        again = ReadOptions.from_source(table.source)
         assert read_table(tmp_path / name, again, columns).frame.equals(table.frame)
         return table.frame.to_dict("list")
 

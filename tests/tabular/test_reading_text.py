@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from riskcert.tabular.files import limits
 from riskcert.tabular.files import text as _text
 from riskcert.tabular.files.options import ReadOptions
-from riskcert.tabular.files.source import reading_notes
 from riskcert.tabular.reading import open_table, read_table
 
 CLEAN = "city,score,y\nKöln,0.9,1\nNA,1234.5,0\n"
@@ -57,7 +56,7 @@ def test_everyday_forms_give_the_same_cells_and_can_be_read_again(save, content)
     path = save(content)
     table = read_table(path)
     assert table.frame.to_dict("list") == CELLS
-    again = read_table(path, ReadOptions.from_source(table.source.to_dict()))
+    again = read_table(path, ReadOptions.from_source(table.source))
     assert (again.frame.to_dict("list"), again.source) == (CELLS, table.source)
 
 
@@ -72,8 +71,8 @@ def test_cyrillic_and_a_late_accent(save):
 
 def test_the_source_records_the_bytes_and_the_reading_but_no_folder(save):
     packed = gzip.compress(b"Title\ny;score\n1;0,9\n\n0;0,2\n")
-    source = read_table(save(packed, "t.csv.gz")).source.to_dict()
-    assert source == {
+    source = read_table(save(packed, "t.csv.gz")).source
+    assert source.to_dict() == {
         "name": "t.csv.gz",
         "sha256": hashlib.sha256(packed).hexdigest(),
         "format": "csv",
@@ -86,7 +85,7 @@ def test_the_source_records_the_bytes_and_the_reading_but_no_folder(save):
         "blank_rows": 1,
         "other_sheets": 0,
     }
-    assert "1 empty row was skipped." in reading_notes(source)
+    assert "1 empty row was skipped." in source.notes()
 
 
 @pytest.mark.parametrize(
@@ -193,7 +192,7 @@ def test_the_unfinished_row_of_a_growing_file_waits(save, unfinished):
         save(b"n,note\n1,a\n2,b\n3,c\n" + unfinished), ReadOptions(encoding="utf-8"), growing=True
     ) as table:
         assert [cell for batch in table.batches(["n"]) for cell in batch["n"]] == ["1", "2", "3"]
-        assert "left for the next run" in reading_notes(table.source.to_dict())[0]
+        assert "left for the next run" in table.source.notes()[0]
     with open_table(save("n,note\n"), growing=True) as table:
         assert list(table.batches()) == []
 

@@ -13,7 +13,6 @@ from riskcert.certificate.coverage import why_unbounded
 from riskcert.report.text.aims import missed_aim
 from riskcert.tabular.cells import as_text
 from riskcert.tabular.files.options import ReadOptions
-from riskcert.tabular.files.source import reading_notes
 from riskcert.tabular.frames import check_distinct, listing
 from riskcert.tabular.reading import TableStream
 
@@ -109,7 +108,7 @@ class Predictions:
 
     def notes(self) -> list[str]:
         """What was unusual in the table, once it has been read to the end."""
-        notes = reading_notes(self._table.source.to_dict())
+        notes = self._table.source.notes()
         odd = [name for name, n in self._unfamiliar.items() if n >= _UNUSUAL_SHARE * self._rows]
         if odd:
             notes.append(

@@ -27,5 +27,5 @@ def recorded_files(parts: Sequence[Source], given: Paths) -> dict[Path, ReadOpti
                 f"{part.name} does not match its hash in the certificate: it was changed, or is "
                 "another file."
             )
-        files[same[0]] = ReadOptions.from_source(part.to_dict())
+        files[same[0]] = ReadOptions.from_source(part)
     return files

@@ -195,7 +195,7 @@ def _options_for(path: str | os.PathLike[str], recorded: Source) -> ReadOptions:
     """The recorded options. Another file is refused first, as they would give a puzzling error."""
     if (file := Path(path)).is_file():
         _check_hash(file.name, file_hash(file), recorded)
-    return ReadOptions.from_source(recorded.to_dict())
+    return ReadOptions.from_source(recorded)
 
 
 def _check_same_table(found: Source, recorded: Source, record: Record) -> None:

@@ -103,8 +103,8 @@ def _retrained(certificate: Certificate, model: Any, rows: Labelled, sources: So
     # Nothing is taken from the stored model but its encoder, whose hashes were checked.
     # The kind of the target is what it was, however its values would be judged today.
     request = replace(record.request, delta=certificate.delta, regression=bool(record.regression))
-    options = ReadOptions.from_source(record.data.to_dict())
-    others = ReadOptions.from_source(record.unlabelled.to_dict()) if record.unlabelled else None
+    options = ReadOptions.from_source(record.data)
+    others = ReadOptions.from_source(record.unlabelled) if record.unlabelled else None
     fresh = certify_table(sources.data, request, options, sources.unlabelled, None, encoder, others)
     for name, table in fresh.certificate_.record.tables.items():
         if table.sha256 != record.tables[name].sha256:

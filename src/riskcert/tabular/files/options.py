@@ -1,8 +1,9 @@
 """How to read a table file."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Self
+
+from riskcert.tabular.files.source import Source
 
 _SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
@@ -59,6 +60,6 @@ class ReadOptions:
             raise ValueError(f"--header-line must be a line number, or 0 for none; got {line!r}.")
 
     @classmethod
-    def from_source(cls, source: Mapping[str, Any]) -> Self:
-        """Give the options that read a file again just as `Source.to_dict` recorded."""
-        return cls(**{option.name: source.get(option.name) for option in fields(cls)})
+    def from_source(cls, source: Source) -> Self:
+        """Give the options that read a file again just as it was recorded."""
+        return cls(**{option.name: getattr(source, option.name) for option in fields(cls)})

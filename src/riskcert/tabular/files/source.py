@@ -45,26 +45,29 @@ class Source:
     unfinished_line: bool | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """Give plain JSON, from which `ReadOptions.from_source` reads the file the same way."""
+        """Give the fields that apply, as plain JSON."""
         return {key: value for key, value in asdict(self).items() if value is not None}
+
+    def notes(self) -> list[str]:
+        """Say in sentences what was out of the ordinary in reading the table."""
+        notes = []
+        if self.other_sheets:
+            notes.append(f"Only the sheet {self.sheet!r} was read; --sheet picks another.")
+        if self.encoding and not self.encoding.lower().startswith("utf"):
+            notes.append(f"The text was read as {self.encoding}; --encoding changes that.")
+        if self.header_line not in (None, 0, 1):
+            notes.append(f"The column names were taken from line {self.header_line}.")
+        if self.decimal == ",":
+            notes.append("Numbers were read with a decimal comma.")
+        if blank := self.blank_rows:
+            notes.append(f"{blank} empty {'row was' if blank == 1 else 'rows were'} skipped.")
+        if self.unfinished_line:
+            notes.append("The last line has no line end yet, and was left for the next run.")
+        return notes
 
 
 def reading_notes(source: dict[str, Any]) -> list[str]:
-    """Say in sentences what was out of the ordinary in reading a recorded table."""
-    notes = []
-    if source.get("other_sheets"):
-        notes.append(f"Only the sheet {source.get('sheet')!r} was read; --sheet picks another.")
-    if not str(source.get("encoding", "utf")).lower().startswith("utf"):
-        notes.append(f"The text was read as {source['encoding']}; --encoding changes that.")
-    if source.get("header_line") not in (None, 0, 1):
-        notes.append(f"The column names were taken from line {source['header_line']}.")
-    if source.get("decimal") == ",":
-        notes.append("Numbers were read with a decimal comma.")
-    if blank := source.get("blank_rows"):
-        notes.append(f"{blank} empty {'row was' if blank == 1 else 'rows were'} skipped.")
-    if source.get("unfinished_line"):
-        notes.append("The last line has no line end yet, and was left for the next run.")
-    return notes
+    return Source(**source).notes()
 
 
 def file_hash(path: Path) -> str:
