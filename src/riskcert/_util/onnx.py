@@ -1,22 +1,28 @@
 """Opening ONNX models, for which the extra ``onnx`` must be installed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
 from typing import Any
 
 
-def import_extra(module: str) -> ModuleType:
-    """Import a module of the extra, or say how to install it."""
+@contextmanager
+def needing_extra() -> Iterator[None]:
+    """Around an import of one of the extra's modules: say how to install it."""
     try:
-        return import_module(module)
+        yield
     except ImportError as error:
         raise ValueError(
-            f"This needs {module}, which cannot be imported ({error}). "
+            f"This needs {error.name or 'a library'}, which cannot be imported ({error}). "
             'Run pip install "riskcert[onnx]".'
         ) from None
+
+
+def import_extra(module: str) -> Any:
+    with needing_extra():
+        return import_module(module)
 
 
 def open_session(content: bytes, name: str, weights: Mapping[str, bytes] | None = None) -> Any:
@@ -25,8 +31,9 @@ def open_session(content: bytes, name: str, weights: Mapping[str, bytes] | None 
     ``weights`` has the files in which a large model keeps its tensors; no other file is read.
     The session runs on one thread of the processor, since sums depend on the number of threads.
     """
-    runtime = import_extra("onnxruntime")
-    options = runtime.SessionOptions()
+    with needing_extra():
+        import onnxruntime
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -36,7 +43,7 @@ def open_session(content: bytes, name: str, weights: Mapping[str, bytes] | None 
         folder_option = "session.model_external_initializers_file_folder_path"
         options.add_session_config_entry(folder_option, folder)
         try:
-            return runtime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+            return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors have no base class of their own.
             raise ValueError(
                 f"{name} cannot be opened as an ONNX model: {error} Export or download it again."

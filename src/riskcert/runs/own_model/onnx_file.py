@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert._util.onnx import import_extra, open_session
+from riskcert._util.onnx import open_session
 from riskcert.auditing.own_model.outputs import Outputs
 from riskcert.runs.own_model.cells import Cells
 from riskcert.tabular.frames import listing
@@ -43,7 +43,9 @@ class OnnxFile:
 
     def __init__(self, name: str, content: bytes, weights: dict[str, bytes]) -> None:
         self._name, self._session = name, open_session(content, name, weights)
-        self.runtime = f"onnxruntime {import_extra('onnxruntime').__version__}"
+        import onnxruntime
+
+        self.runtime = f"onnxruntime {onnxruntime.__version__}"
         self._inputs = self._session.get_inputs()
         self._types = [_TYPES.get(each.type[len("tensor(") : -1]) for each in self._inputs]
         if not self._inputs or None in self._types or not all(i.shape for i in self._inputs):
