@@ -92,6 +92,18 @@ def test_a_randomised_learner_is_refused():
         Cycling(Hedge(3, 10))
 
 
+def test_a_learner_that_has_played_needs_the_users_word():
+    xs, ys, learner = np.arange(8.0)[:, None], np.arange(8) % 2, Perceptron()
+    assert not certify_scheme(Cycling(learner, 1), xs, ys).certificate.record.notes
+    learner.learn_one(xs[0], ys[0])
+    with pytest.raises(ValueError, match=r"already learned.*warm_start=True"):
+        Cycling(learner)
+    with pytest.raises(ValueError, match=r"already learned.*leave it out"):
+        certify_perceptron(xs, ys, learner)
+    warm = certify_scheme(Cycling(learner, 1, warm_start=True), xs, ys)
+    assert "other rows" in warm.certificate.record.notes[0]
+
+
 @pytest.mark.parametrize("noise", [0, 0.1])
 def test_certificates_cover_the_true_error_and_are_not_trivial(noise):
     hypotheses, points, runs, delta = families.intervals(24), np.arange(24), 40, 0.3

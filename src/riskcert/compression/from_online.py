@@ -15,8 +15,8 @@ from riskcert._util.arguments import whole_number
 from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.classes.hypotheses.online_classes import LittlestoneClass
 from riskcert.classes.hypotheses.points import Position
-from riskcert.compression.scheme import Kept, Pair, Scheme, as_points, as_sample, keep
-from riskcert.online import SOA, Hedge, Learner, NotRealizableError
+from riskcert.compression.scheme import UNSEEN_START, Kept, Pair, Scheme, as_points, as_sample, keep
+from riskcert.online import SOA, Hedge, Learner, NotRealizableError, OnlineLearner
 from riskcert.online.version_space import whole_space
 from riskcert.tabular.frames import listing
 
@@ -114,8 +114,8 @@ class Cycling(Scheme):
 
     The learner is shown only its mistakes, which makes it conservative. It must be deterministic,
     and ``predict_one`` must leave it as it was. The labels may be noisy. It is copied as given,
-    so it may have learned from other rows, but it and any scaling of ``xs`` must owe nothing to
-    the rows that are certified: `certify_perceptron` sees to that for a table.
+    and it and any scaling of ``xs`` must owe nothing to the rows that are certified:
+    `certify_perceptron` sees to that for a table.
 
     Parameters
     ----------
@@ -123,14 +123,27 @@ class Cycling(Scheme):
         A cap on the passes, fixed beforehand.
     labels
         The labels in ``ys``; the learner knows them by their positions, 0 and 1.
+    warm_start
+        Take a learner that has already learned, on your word that it was from other rows.
     """
 
     # Rows that never caused an update can be left out of every pass without changing it.
     stable = True
 
-    def __init__(self, learner: Learner, passes: int = 100, labels: Sequence[Any] = (0, 1)) -> None:
+    def __init__(
+        self,
+        learner: Learner,
+        passes: int = 100,
+        labels: Sequence[Any] = (0, 1),
+        *,
+        warm_start: bool = False,
+    ) -> None:
         if isinstance(learner, Hedge):
             raise ValueError("Hedge draws at random, which is not stable; use WeightedMajority.")
+        if not warm_start:
+            refuse_played(learner, "pass warm_start=True if it has seen only other rows")
+        if warm_start or not isinstance(learner, OnlineLearner):
+            self.note = UNSEEN_START
         self.learner, self.labels = deepcopy(learner), _distinct(labels)
         self.passes = whole_number(passes, "passes", 1)
 
@@ -168,6 +181,15 @@ class FrozenLearner:
     def predict(self, xs: ArrayLike) -> np.ndarray:
         codes = [_predicted(self.learner, x) for x in _rows(as_points(xs))]
         return np.array(self.labels)[np.array(codes, np.intp)]
+
+
+def refuse_played(learner: Learner, remedy: str) -> None:
+    """A learner that has met the sample errs on few of its rows, whatever its true error."""
+    if isinstance(learner, OnlineLearner) and learner.rounds:
+        raise ValueError(
+            f"This {type(learner).__name__} has already learned, and may have seen the certifying "
+            f"rows. Make a new one, or {remedy}."
+        )
 
 
 def _predicted(learner: Learner, x: Any) -> int:

@@ -14,7 +14,7 @@ from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.records import ModelRecord, RowRoles, SampleRecord, TrainingRecord
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.certify import CertifiedScheme, certify_scheme
-from riskcert.compression.from_online import Cycling
+from riskcert.compression.from_online import Cycling, refuse_played
 from riskcert.online.perceptrons import KernelPerceptron, MarginLearner, Perceptron
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import named_index, screen
@@ -119,6 +119,8 @@ def certify_perceptron(
         raise ValueError(f"pilot is a share of the rows, strictly between 0 and 1; got {pilot!r}.")
     if learner is not None and not isinstance(learner, MarginLearner):
         raise ValueError(f"learner must be a Perceptron or a KernelPerceptron, got {learner!r}.")
+    if learner is not None:
+        refuse_played(learner, "leave it out")
     known = named_index({"X": X, "y": y}, frame)
     screening = screen(known, labels, features=frame.columns, accept=accept)
     order = np.random.RandomState([_PILOT_STREAM, random_state]).permutation(len(labels))

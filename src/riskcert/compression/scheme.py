@@ -14,6 +14,8 @@ from riskcert.tabular.losses import Loss
 Pair = tuple[Any, Any]
 Prior = Mapping[Any, Fraction | float] | int
 
+UNSEEN_START = "Whatever the learner had learned when it was handed over came from other rows."
+
 
 class Predictor(Protocol):
     """Anything that labels rows, each by itself and the same way every time."""

@@ -12,14 +12,21 @@ from riskcert._util.kept_fits import refuse_kept_fit
 from riskcert._util.seeding import fix_seeds, seeded
 from riskcert.compression.estimators import check_repeatable, faults, losses_of, predictions_of
 from riskcert.compression.pick_to_learn import CORRECT, Pace, pick_to_learn
-from riskcert.compression.scheme import Constant, Kept, Predictor, Scheme, as_sample, keep
+from riskcert.compression.scheme import (
+    UNSEEN_START,
+    Constant,
+    Kept,
+    Predictor,
+    Scheme,
+    as_sample,
+    keep,
+)
 from riskcert.tabular.losses import Loss
 
 # Late rounds pick this share of the rows picked so far, so few rounds reach any size.
 _GROWTH = 0.1
 # It only steers the choice of a round, which the bound for fractional losses leaves free.
 _STEERING_DELTA = 0.05
-_UNSEEN_START = "Whatever the learner had learned when it was handed over came from other rows."
 
 
 class PickToLearn(Scheme):
@@ -68,7 +75,7 @@ class PickToLearn(Scheme):
             self.estimator = seeded(estimator, 0)
         else:
             self.estimator = fix_seeds(copy.deepcopy(estimator), 0)
-            self.note = _UNSEEN_START
+            self.note = UNSEEN_START
         for part in parts(self.estimator) if warm_start else ():
             if hasattr(part, "get_params") and hasattr(part, "warm_start"):
                 part.warm_start = True
