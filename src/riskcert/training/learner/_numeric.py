@@ -73,7 +73,7 @@ def best_factor(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
     return min(losses), float(factors[np.argmin(losses)])
 
 
-def batches(count: int, size: int) -> list[slice]:
+def batches(count: int, size: int = 50 * _BLOCK) -> list[slice]:
     """Cut ``count`` rows into runs of at most ``size``."""
     return [slice(start, start + size) for start in range(0, count, size)]
 

@@ -1,16 +1,17 @@
 """The fitted model: members, and the say that each of them has."""
 
 import copy
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from riskcert.training.learner._numeric import log_softmax, softmax
+from riskcert.training.learner._numeric import log_softmax, one_thread, softmax
 from riskcert.training.learner.task import Member, Task
 
 _CHECKED_ROWS = 8
+_FAILURES = (np.linalg.LinAlgError, ArithmeticError)
 
 
 @dataclass
@@ -32,12 +33,12 @@ class Blend:
 
         The weight of a member that fails goes to the others.
         """
-        members = [copy.copy(member) for member in self.members]
-        kept = [place for place, each in enumerate(members) if attempt(each, each.fit, task)[0]]
+        members = [refitted(member, task) for member in self.members]
+        kept = [place for place, member in enumerate(members) if member]
         if not kept:
             return self.constant(task.labels, task.classes)
         return type(self)(
-            [members[place] for place in kept],
+            list(filter(None, members)),
             self.factors[kept],
             self.weights[kept] * (self.weights.sum() / self.weights[kept].sum()),
             np.pad(self.offsets, (0, task.classes - len(self.offsets))),
@@ -62,14 +63,25 @@ def describe_blend(names: list[str], weights: np.ndarray) -> str:
     return f"a blend of {', '.join(parts[:-1])} and {parts[-1]}"
 
 
-def attempt(member: Member, fit: Callable[[Task], Any], task: Task) -> tuple[bool, Any]:
-    """Call ``fit``; say whether the member's arithmetic held up, and give what the call returns."""
-    try:
-        with np.errstate(all="ignore"):
-            result = fit(task)
-            return bool(np.isfinite(member.scores(task.features[:_CHECKED_ROWS])).all()), result
-    except (np.linalg.LinAlgError, ArithmeticError):
-        return False, None
+def tuned_scores(member: Member, task: Task) -> np.ndarray | None:
+    """Tune and fit a member. Give its held-out scores, or None if its arithmetic fails."""
+    with suppress(*_FAILURES), np.errstate(all="ignore"), one_thread():
+        if np.isfinite(scores := member.tune(task)).all() and _is_sound(member, task):
+            return scores
+    return None
+
+
+def refitted(member: Member, task: Task) -> Member | None:
+    """A copy that is fitted to new rows, or None if its arithmetic fails."""
+    with suppress(*_FAILURES), np.errstate(all="ignore"):
+        (twin := copy.copy(member)).fit(task)
+        if _is_sound(twin, task):
+            return twin
+    return None
+
+
+def _is_sound(member: Member, task: Task) -> bool:
+    return bool(np.isfinite(member.scores(task.features[:_CHECKED_ROWS])).all())
 
 
 def vote(scores: np.ndarray, factor: float) -> np.ndarray:

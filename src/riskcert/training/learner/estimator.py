@@ -29,10 +29,10 @@ from riskcert.training.learner.task import Member, Task, some_rows
 from riskcert.training.learner.weighing import tune, weigh
 
 # These bound the memory of a fit: a larger table is learned from a random subset of its rows.
-_MOST_CELLS = 20_000_000
+MOST_CELLS = 20_000_000
 _MOST_ROWS = 400_000
 _NARROWEST, _WIDEST = 800, 5000
-_FEWEST_ROWS = 4
+FEWEST_ROWS = 4
 _TEXT_EXPONENT = 0.3
 
 
@@ -85,17 +85,17 @@ class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
         if self.family not in KINDS:
             raise ValueError(f"family must be one of {listing(KINDS)}, got {self.family!r}.")
         whole_number(self.random_state, "The learner's random_state", 0)
-        frame, y, units = _training_rows(X, y, groups, self.random_state)
+        frame, y, units = training_rows(X, y, groups, self.random_state)
         classes, labels = np.unique(y, return_inverse=True)
         grouping = None if groups is None else units
         columns = ColumnTypes.infer(frame, grouping, self.accept, texts=True, vectors=True)
         constant = Blend.constant(labels, len(classes))
         model = BlendModel(classes, np.arange(len(classes)), columns, None, constant)
-        if len(classes) < 2 or len(y) < _FEWEST_ROWS or not columns.are_usable:
+        if len(classes) < 2 or len(y) < FEWEST_ROWS or not columns.are_usable:
             return model
         matrix = columns.encode(frame)
         sizes = np.array([len(columns.levels.get(name, ())) for name in columns.names])
-        widest = int(np.clip(_MOST_CELLS // len(y), _NARROWEST, _WIDEST))
+        widest = int(np.clip(MOST_CELLS // len(y), _NARROWEST, _WIDEST))
         with one_thread():
             if columns.names:
                 model.features_ = Features(matrix, sizes, labels, widest, self.random_state)
@@ -174,7 +174,7 @@ class FrozenLearner:
         has_new_scores = template.blocks_ and len(np.setdiff1d(y, template.classes_))
         if has_new_scores or not (template.features_ or template.blocks_):
             return self.learner.train(X, y, groups)
-        frame, y, units = _training_rows(X, y, groups, seed)
+        frame, y, units = training_rows(X, y, groups, seed)
         met = np.concatenate([template.classes_, np.setdiff1d(y, template.classes_)])
         classes, order = np.unique(met, return_index=True)
         labels = order[np.searchsorted(classes, y)]
@@ -191,7 +191,7 @@ class FrozenLearner:
         return model
 
 
-def _training_rows(
+def training_rows(
     X: Any, y: Any, groups: Any, seed: int
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """Give the rows to learn from, their labels, and their units numbered in random order."""
@@ -202,7 +202,7 @@ def _training_rows(
     names = np.arange(len(y)) if groups is None else np.asarray(groups)
     units = pd.factorize(names, use_na_sentinel=False)[0]
     width = frame.shape[1] + sum(s.width for s in shapes_in(frame).values() if not s.is_sparse)
-    limit = min(_MOST_ROWS, max(2000, 2 * _MOST_CELLS // max(1, width)))
+    limit = min(_MOST_ROWS, max(2000, 2 * MOST_CELLS // max(1, width)))
     if len(y) > limit:
         rows = some_rows(len(y), limit, seed)
         frame, y, units = frame.take(rows), y[rows], pd.factorize(units[rows])[0]
@@ -219,7 +219,7 @@ def _task(
 ) -> Task:
     sources = model.features_.sources if model.features_ else np.empty(0, dtype=np.intp)
     classes = len(model.classes_)
-    limit = max(2000, _MOST_CELLS // (len(sources) + 3 * classes))
+    limit = max(2000, MOST_CELLS // (len(sources) + 3 * classes))
     if len(labels) > limit:
         rows = some_rows(len(labels), limit, seed)
         matrix, scores, labels, units = matrix[rows], scores[rows], labels[rows], units[rows]

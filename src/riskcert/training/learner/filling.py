@@ -41,7 +41,7 @@ class Filling:
     def __call__(self, features: np.ndarray) -> np.ndarray:
         filled = features.copy()
         holed = np.flatnonzero(np.isnan(features).any(axis=1))
-        for batch in batches(len(holed), 2400):
+        for batch in batches(len(holed)):
             filled[holed[batch]] = self._fill(features[holed[batch]])
         return filled
 

@@ -25,23 +25,27 @@ def affordable_rounds(task: Task, width: int) -> int:
     return min(_MOST_ROUNDS, work // (trees * (values + _TREE_CHARGE)))
 
 
+def schedule(task: Task) -> tuple[int, float]:
+    """The most rounds, and a learning rate that suits so many."""
+    rounds = max(1, affordable_rounds(task, task.width))
+    return rounds, 0.1 if rounds >= 150 else 0.2
+
+
 class HistogramBoosting:
     """The mean of one model for each fold, each stopped when it no longer gains on that fold."""
 
     name = "boosted trees"
 
     def tune(self, task: Task) -> np.ndarray:
-        self.classes, self.rounds = task.classes, affordable_rounds(task, task.width)
-        self.rate = 0.1 if self.rounds >= 150 else 0.2
-        scored = task.scored
-        scores = np.zeros((scored.sum(), task.classes))
+        self.classes, (self.rounds, self.rate) = task.classes, schedule(task)
         self.boosters = [self._boost(task.take(~held), task.take(held)) for held in task.folds]
+        scores = np.zeros((task.rows, task.classes))
         for held, booster in zip(task.folds, self.boosters, strict=True):
-            scores[held[scored]] = self._logs(booster, task.features[held])
+            scores[held] = self._logs(booster, task.features[held])
         self.rounds = round(np.mean([len(groves[0].ends) - 1 for _, groves in self.boosters]))
         if task.worth_refitting:
             self.fit(task)
-        return scores
+        return scores[task.scored]
 
     def fit(self, task: Task) -> None:
         self.boosters = [self._boost(task, task.take(np.arange(0)))]

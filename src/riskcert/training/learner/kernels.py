@@ -38,9 +38,7 @@ class Kernel:
         self._search(task.thin(_TUNING_ROWS))
         if task.rows > LARGE:
             return self._fit_on_landmarks(task, tuning=True)
-        self.centres = stretch(task.features, self.metric)
-        scores, self.coefficients = _leave_out(self._similarity(self.centres), self.ridge, task)
-        return scores
+        return self._fit_leaving_out(task)
 
     def fit(self, task: Task) -> None:
         if task.rows > LARGE:
@@ -79,6 +77,12 @@ class Kernel:
                     losses[place] = best_factor(scores, task.labels)[0]
             best = min(losses, key=losses.__getitem__)
         self.sharpness, self.ridge = _SHARPNESS[best[0]] * scale, _RIDGES[best[1]]
+
+    def _fit_leaving_out(self, task: Task) -> np.ndarray:
+        """Fit on all rows, and score each as if its unit had been left out."""
+        self.centres = stretch(task.features, self.metric)
+        scores, self.coefficients = _leave_out(self._similarity(self.centres), self.ridge, task)
+        return scores
 
     def _fit_on_landmarks(self, task: Task, tuning: bool) -> np.ndarray:
         """Fit on all but the held-out fold, and score that; choose the ridge on it if tuning."""

@@ -75,7 +75,7 @@ def learn_metric(task: Task, rotate: bool) -> tuple[np.ndarray, float]:
         return stretches, 0.1 * float(np.exp(2 * shared.value[1])) + 2e-3
 
     for _ in range(min(task.rows // 4, round(_STEPS / max(share, 0.02) ** 0.4))):
-        rows = _batch(task, rng)
+        rows = draw_batch(task, rng)
         stretches, ridge = current()
         scaled = features[rows] * stretches.astype(np.float32)
         points = scaled + scaled @ turn.value if rotate else scaled
@@ -92,11 +92,25 @@ def learn_metric(task: Task, rotate: bool) -> tuple[np.ndarray, float]:
     return (stretches[:, None] * (np.eye(task.width) + turn.value) if rotate else stretches), ridge
 
 
-def _batch(task: Task, rng: np.random.Generator) -> np.ndarray:
+def draw_batch(task: Task, rng: np.random.Generator) -> np.ndarray:
     """Draw rows, from different units if those are enough: twins would teach a metric to match."""
     order = rng.permutation(task.rows)
     firsts = np.sort(np.unique(task.units[order], return_index=True)[1])
     return (order[firsts] if len(firsts) >= 40 else order)[:_BATCH]
+
+
+def matern_inverse(squares: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+    """Give the inverse of the penalised Gram matrix, and the kernel's decay factor."""
+    gram, decay = matern(squares)
+    gram.flat[:: len(gram) + 1] = 1 + ridge
+    root = inverse_root(gram)
+    return root.T @ root, decay
+
+
+def slope_by_point(points: np.ndarray, by_gram: np.ndarray, decay: np.ndarray) -> np.ndarray:
+    """From a loss's slope by the Gram matrix, give that by the points."""
+    by_square = by_gram * decay
+    return -6 * (by_square.sum(axis=1)[:, None] * points - by_square @ points)
 
 
 def _squares(points: np.ndarray) -> np.ndarray:
@@ -115,10 +129,7 @@ def _slopes(
     With a factor on the scores, the loss is the leave-one-out log loss. With None it is the
     negative log marginal likelihood.
     """
-    gram, decay = matern(_squares(points))
-    gram.flat[:: len(gram) + 1] = 1 + ridge
-    root = inverse_root(gram)
-    inverse = root.T @ root
+    inverse, decay = matern_inverse(_squares(points), ridge)
     centred = targets - targets.mean(axis=0)
     coefficients = inverse @ centred
     by_factor = 0.0
@@ -135,6 +146,4 @@ def _slopes(
         cross = (inverse @ misses) @ coefficients.T
         curvature = (misses * coefficients / diagonal).sum(axis=1)
         by_gram = (cross + cross.T) / 2 - (inverse * curvature) @ inverse
-    by_square = by_gram * decay
-    by_point = -6 * (by_square.sum(axis=1)[:, None] * points - by_square @ points)
-    return by_point, float(np.trace(by_gram)), by_factor
+    return slope_by_point(points, by_gram, decay), float(np.trace(by_gram)), by_factor

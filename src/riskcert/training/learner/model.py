@@ -15,8 +15,6 @@ from riskcert.training.learner.blocks.member import comparable
 from riskcert.training.learner.blocks.scores import BlockScores
 from riskcert.training.learner.features import Features
 
-_BATCH_ROWS = 2400
-
 
 @dataclass(eq=False, repr=False)
 class BlendModel:
@@ -55,7 +53,7 @@ class BlendModel:
         return as_features(X)
 
     def _batches(self, frame: pd.DataFrame) -> Iterator[tuple[slice, np.ndarray]]:
-        for batch in batches(len(frame), _BATCH_ROWS):
+        for batch in batches(len(frame)):
             matrix = self.columns_.encode(frame.iloc[batch])
             with one_thread(fitting=False):
                 features = matrix if self.features_ is None else self.features_(matrix)

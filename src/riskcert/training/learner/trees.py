@@ -6,7 +6,7 @@ and its ``child`` is a row of the table of leaf values.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -19,7 +19,7 @@ Tree = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 # On fewer rows, loading the compiled descent takes longer than it saves.
 _COMPILED_ROWS = 1000
 # The share of the units, or of the rows, that each tree learns from.
-_DRAWN = 0.8
+DRAWN = 0.8
 _MOST_TRIES = 64
 
 
@@ -63,6 +63,37 @@ class Grove:
         return self.child[nodes].reshape(len(self.ends) - 1, len(features)) + self.ends[:-1, 1:]
 
 
+def grow_forest(
+    task: Task, values: np.ndarray, count: int, share: float, tries: int, smallest: int
+) -> Iterator[tuple[Tree, np.ndarray]]:
+    """Yield deep trees for the rows of ``values``, each with a mask of the units that it saw."""
+    from riskcert.training.learner._growing import grow
+
+    columns = np.ascontiguousarray(task.features.T)
+    moments = np.column_stack([values, np.ones(task.rows)])
+    rng, state = np.random.default_rng(task.seed), np.array([task.seed], np.uint64)
+    for _ in range(count):
+        drawn = rng.random(task.units.max() + 1) < share
+        rows = np.flatnonzero(drawn[task.units])
+        yield grow(columns, moments, rows, 48, tries, smallest, 1e-9, state), drawn
+
+
+def out_of_bag(
+    task: Task, grown: Iterable[tuple[Tree, np.ndarray]], outputs: int
+) -> tuple[Grove, np.ndarray, np.ndarray]:
+    """Give the trees and, for each scored row, the sum and count of those without its unit."""
+    from riskcert.training.learner._growing import add_leaves
+
+    scored, trees = task.take(task.scored), []
+    sums, counts = np.zeros((scored.rows, outputs)), np.zeros((scored.rows, 1))
+    for tree, drawn in grown:
+        outside = np.flatnonzero(~drawn[scored.units])
+        add_leaves(scored.features[outside], *tree, tally := sums[outside])
+        sums[outside], counts[outside] = tally, counts[outside] + 1
+        trees.append(tree)
+    return Grove(trees), sums, counts
+
+
 class Forest:
     """Deep trees, each grown without some units, on which it is then scored."""
 
@@ -75,17 +106,7 @@ class Forest:
         self.most_trees = most_trees
 
     def tune(self, task: Task) -> np.ndarray:
-        from riskcert.training.learner._growing import add_leaves
-
-        scored = task.take(task.scored)
-        votes, trees = np.zeros((scored.rows, task.classes)), []
-        for tree, drawn in self._grow(task):
-            outside = np.flatnonzero(~drawn[scored.units])
-            tally = votes[outside]
-            add_leaves(scored.features[outside], *tree, tally)
-            votes[outside] = tally
-            trees.append(tree)
-        self.grove = Grove(trees)
+        self.grove, votes, _ = out_of_bag(task, self._grow(task), task.classes)
         return self._logs(votes / np.maximum(votes.sum(axis=1, keepdims=True), 1))
 
     def fit(self, task: Task) -> None:
@@ -98,20 +119,11 @@ class Forest:
         return np.log(shares + 0.02)
 
     def _grow(self, task: Task) -> Iterator[tuple[Tree, np.ndarray]]:
-        """Yield each tree with a mask of the units that it saw."""
-        from riskcert.training.learner._growing import grow
-
-        columns = np.ascontiguousarray(task.features.T)
-        moments = np.column_stack([task.targets, np.ones(task.rows)])
-        rng, state = np.random.default_rng(task.seed), np.array([task.seed], np.uint64)
-        share = min(_DRAWN, min(self._TREE_ROWS, self._TREE_VALUES / task.classes) / task.rows)
+        share = min(DRAWN, min(self._TREE_ROWS, self._TREE_VALUES / task.classes) / task.rows)
         count = min(2 * task.rows, self.most_trees, max(60, 600_000 // task.rows))
         tries = int(np.clip(task.width // 3, 2, _MOST_TRIES))
         smallest = 2 + int(count * share * task.rows * task.classes / self._LEAF_VALUES)
-        for _ in range(count):
-            drawn = rng.random(task.units.max() + 1) < share
-            rows = np.flatnonzero(drawn[task.units])
-            yield grow(columns, moments, rows, 48, tries, smallest, 1e-9, state), drawn
+        return grow_forest(task, task.targets, count, share, tries, smallest)
 
 
 class Boosting:
@@ -180,7 +192,7 @@ class Boosting:
         columns, pool = np.ascontiguousarray(table.T), np.flatnonzero(allowed)
         rng = np.random.default_rng([task.seed, int(allowed.argmin())])
         state = rng.integers(2**63, size=1, dtype=np.uint64)
-        share, tries = min(_DRAWN, self._TREE_ROWS / len(pool)), self._tries(task)
+        share, tries = min(DRAWN, self._TREE_ROWS / len(pool)), self._tries(task)
         scores = np.zeros((task.rows, task.classes))
         moments = np.zeros((task.rows, task.classes + 1))
         ridge = max(1.0, share * len(pool) / 1000)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from riskcert._util.parallel import parallel_map
-from riskcert.training.learner._numeric import best_factor, one_thread, softmax
-from riskcert.training.learner.blend import Blend, attempt, vote
+from riskcert.training.learner._numeric import best_factor, softmax
+from riskcert.training.learner.blend import Blend, tuned_scores, vote
 from riskcert.training.learner.task import Member, Task
 
 # Precisions of Gaussian priors: weights are pulled towards equal, class offsets towards zero.
@@ -47,9 +47,7 @@ def weigh(tuned: list[Tuned], task: Task) -> Blend:
 
 
 def _tune(member: Member, task: Task) -> Tuned | None:
-    with one_thread():
-        sound, scores = attempt(member, member.tune, task)
-    if not sound or not np.isfinite(scores).all():
+    if (scores := tuned_scores(member, task)) is None:
         return None
     factor = best_factor(scores, task.labels[task.scored])[1]
     return Tuned(member, factor, vote(scores, factor))

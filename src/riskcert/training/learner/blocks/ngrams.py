@@ -32,16 +32,12 @@ def read_texts(column: pd.Series) -> list[str]:
 class NGrams:
     """Two matrices for a column: one of words and their pairs, one of pieces of words."""
 
-    kind = "counts"
+    kind, name = "counts", "word and character n-grams"
 
     def __init__(self, column: str) -> None:
         self.column = column
         self.words: list[str] = []
         self.pieces: list[str] = []
-
-    @property
-    def name(self) -> str:
-        return "word and character n-grams"
 
     def sizes(self, column: pd.Series) -> np.ndarray:
         """About how many features each cell fills."""

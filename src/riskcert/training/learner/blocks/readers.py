@@ -81,14 +81,10 @@ class Vectors:
 class SparseRows:
     """The entries that training rows fill, each over the usual size of its filled values."""
 
-    kind = "sparse"
+    kind, name = "sparse", "the sparse matrix"
 
     def __init__(self, column: str) -> None:
         self.column = column
-
-    @property
-    def name(self) -> str:
-        return "the sparse matrix"
 
     def sizes(self, column: pd.Series) -> np.ndarray:
         return np.array([len(cell.indices) for cell in column])

@@ -37,7 +37,6 @@ _WIDEST_DISCRIMINANT = 2_100
 # slopes of one model. Beyond them, a random subset of the units or the commonest features serve.
 _MOST_FILLED, _MOST_WORK, _MOST_SLOPES = 50_000_000, 1_500_000_000, 5_000_000
 _WIDEST = 300_000
-_BATCH_ROWS = 2_400
 
 
 @dataclass
@@ -59,7 +58,7 @@ class BlockScores:
     def __call__(self, frame: pd.DataFrame) -> np.ndarray:
         """Give a column for each target, each row from that row alone."""
         result = np.empty((len(frame), len(self.offsets)))
-        for batch in batches(len(frame), _BATCH_ROWS):
+        for batch in batches(len(frame)):
             cells = frame.iloc[batch]
             matrices = [m for reader in self.readers for m in reader(_column(cells, reader))]
             pairs = zip(self.lines, self.places, strict=True)

@@ -1,13 +1,11 @@
 """The members that predict a number, and the weights that give the least absolute error."""
 
-import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from riskcert.training.learner._numeric import one_thread
-from riskcert.training.learner.blend import attempt, describe_blend
+from riskcert.training.learner.blend import describe_blend, refitted, tuned_scores
 from riskcert.training.learner.task import Member, Task
 from riskcert.training.regression.learner.task import TargetScale, robust_weights
 
@@ -33,11 +31,15 @@ class NumberBlend:
         cls, candidates: list[tuple[Member, TargetScale]], task: Task, jobs: int | None
     ) -> tuple[Self, np.ndarray]:
         """Tune and weigh the candidates. Also predict ``task.scored`` without each row."""
-        from joblib import Parallel, delayed
+        from riskcert._util.parallel import parallel_map
+
+        def tune(candidate: tuple[Member, TargetScale]) -> tuple | None:
+            member, scale = candidate
+            scores = tuned_scores(member, scale.applied(task))
+            return None if scores is None else (member, scale, scale.undo(scores[:, 0]))
 
         y = task.labels[task.scored]
-        tuned = Parallel(jobs)(delayed(_tuned)(*each, task) for each in candidates)
-        if not (tuned := [each for each in tuned if each]):
+        if not (tuned := list(filter(None, parallel_map(tune, candidates, "Trying models", jobs)))):
             return cls.constant(task.labels), np.full(len(y), np.median(task.labels))
         table = np.column_stack([predicted for *_, predicted in tuned])
         kept = np.flatnonzero((weights := _weights(table, y)) >= min(_LEAST_WEIGHT, weights.max()))
@@ -48,11 +50,8 @@ class NumberBlend:
 
     def refit(self, task: Task) -> Self:
         """Fit copies of the members to new rows. One that fails stays as it was."""
-        members = []
-        for member, scale in zip(self.members, self.scales, strict=True):
-            twin = copy.copy(member)
-            has_fitted = attempt(twin, twin.fit, replace(task, labels=scale(task.labels)))[0]
-            members.append(twin if has_fitted else member)
+        pairs = zip(self.members, self.scales, strict=True)
+        members = [refitted(member, scale.applied(task)) or member for member, scale in pairs]
         return replace(self, members=members)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
@@ -67,15 +66,6 @@ class NumberBlend:
             for member, scale in zip(self.members, self.scales, strict=True)
         ]
         return describe_blend(names, self.weights)
-
-
-def _tuned(
-    member: Member, scale: TargetScale, task: Task
-) -> tuple[Member, TargetScale, np.ndarray] | None:
-    with one_thread():
-        has_fitted, scores = attempt(member, member.tune, replace(task, labels=scale(task.labels)))
-    is_sound = has_fitted and np.isfinite(scores).all()
-    return (member, scale, scale.undo(scores[:, 0])) if is_sound else None
 
 
 def _weights(table: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from riskcert.tabular.targets import binned
 from riskcert.training.encoder.frozen import Encoder
 from riskcert.training.learner._numeric import one_thread
 from riskcert.training.learner.blocks.scores import BlockScores
-from riskcert.training.learner.estimator import _training_rows
+from riskcert.training.learner.estimator import FEWEST_ROWS, MOST_CELLS, training_rows
 from riskcert.training.learner.features import Features
 from riskcert.training.learner.scaling import Scaling
 from riskcert.training.learner.task import LARGE, Member, Task, some_rows
@@ -29,9 +29,7 @@ from riskcert.training.regression.learner.trees import ExactBoosting, NumberFore
 
 # Features are chosen, and levels are rated, by the bin that the target falls in.
 _BINS = 4
-_MOST_CELLS = 20_000_000
 _WIDEST = 800
-_FEWEST_ROWS = 4
 _EXACT_ROWS, _RANDOMISED_ROWS = 150, 20_000
 # A column is bent if its curve's output spreads at least this much.
 _BENT = 0.1
@@ -53,7 +51,7 @@ class NumberLearner:
 
     def train(self, X: pd.DataFrame, y: np.ndarray, groups: Any = None) -> NumberModel:
         own = None if self.own is None else self.own.train(X, y, groups)
-        frame, y, units = _training_rows(X, y, groups, self.random_state)
+        frame, y, units = training_rows(X, y, groups, self.random_state)
         grouping = None if groups is None else units
         if own:
             columns = own.columns_
@@ -61,7 +59,7 @@ class NumberLearner:
             columns = ColumnTypes.infer(frame, grouping, self.accept, texts=True, vectors=True)
         model = NumberModel(columns, None, own or NumberBlend.constant(y), Spread())
         is_settled = own and (own.failure_ or self.level is None)
-        if is_settled or len(y) < _FEWEST_ROWS or not np.ptp(y) or not columns.are_usable:
+        if is_settled or len(y) < FEWEST_ROWS or not np.ptp(y) or not columns.are_usable:
             return model
         with one_thread():
             task = self._task(model, frame, y, units)
@@ -79,7 +77,7 @@ class NumberLearner:
             return self.train(X, y)
         model = replace(first, features_=copy.copy(first.features_))
         with one_thread():
-            task = self._task(model, *_training_rows(X, y, None, self.random_state))
+            task = self._task(model, *training_rows(X, y, None, self.random_state))
             model.model = first.model.refit(task)
         return model
 
@@ -99,7 +97,7 @@ class NumberLearner:
         if model.features_ is None:
             model.features_ = Features(matrix, sizes, bins, _WIDEST, self.random_state)
         sources = model.features_.sources
-        if self.own is None and len(y) > (limit := _MOST_CELLS // len(sources)):
+        if self.own is None and len(y) > (limit := MOST_CELLS // len(sources)):
             rows = some_rows(len(y), limit, self.random_state)
             matrix, y, bins, units = matrix[rows], y[rows], bins[rows], units[rows]
         features = model.features_.prepare(matrix, bins, units)

@@ -13,8 +13,6 @@ from riskcert.training.learner.features import Features
 from riskcert.training.regression.learner.blend import NumberBlend
 from riskcert.training.regression.learner.spread import Spread
 
-_BATCH_ROWS = 2400
-
 
 @dataclass(eq=False, repr=False)
 class NumberModel:
@@ -50,7 +48,7 @@ class NumberModel:
         is_blend = isinstance(self.model, NumberBlend)
         if len(X) and not is_blend:
             predicted[:] = self.model.predict(X)
-        for batch in batches(len(X), _BATCH_ROWS):
+        for batch in batches(len(X)):
             features = np.empty((len(predicted[batch]), 0))
             with one_thread(fitting=False):
                 if self.features_ is not None and (is_blend or spread.grove is not None):

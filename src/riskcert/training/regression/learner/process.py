@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from riskcert.training.learner._numeric import Momentum, inverse_root, squared_distances
-from riskcert.training.learner.kernels import MetricKernel, _leave_out
-from riskcert.training.learner.metric import _batch, matern
+from riskcert.training.learner._numeric import Momentum, squared_distances
+from riskcert.training.learner.kernels import MetricKernel
+from riskcert.training.learner.metric import draw_batch, matern_inverse, slope_by_point
 from riskcert.training.learner.task import LARGE, Task
 
 _STEPS = 50
@@ -23,9 +23,7 @@ class Process(MetricKernel):
     def tune(self, task: Task) -> np.ndarray:
         self._learn_scales(task)
         if task.rows <= LARGE:
-            self.centres = task.features * self.metric
-            scores, self.coefficients = _leave_out(self._similarity(self.centres), self.ridge, task)
-            return scores
+            return self._fit_leaving_out(task)
         held = task.scored
         self.fit(task.take(~held))
         scores = self.scores(task.features[held])
@@ -45,7 +43,7 @@ class Process(MetricKernel):
             self.ridge = 0.1 * float(np.exp(2 * shared.value[1])) + _LEAST_NOISE
             if step == steps:
                 break
-            rows = _batch(task, rng)
+            rows = draw_batch(task, rng)
             by_feature, by_ridge = _slopes(
                 task.features[rows] * self.metric, task.labels[rows], self.ridge
             )
@@ -58,13 +56,8 @@ class Process(MetricKernel):
 
 def _slopes(points: np.ndarray, y: np.ndarray, ridge: float) -> tuple[np.ndarray, float]:
     """Differentiate the negative log likelihood by each feature's log scale, and by the ridge."""
-    gram, decay = matern(squared_distances(points, points))
-    gram.flat[:: len(gram) + 1] = 1 + ridge
-    root = inverse_root(gram)
-    inverse = root.T @ root
+    inverse, decay = matern_inverse(squared_distances(points, points), ridge)
     coefficients = inverse @ y
     precision = len(y) / (float(coefficients @ y) + 1e-9)
     by_gram = (inverse - precision * np.outer(coefficients, coefficients)) / 2
-    by_square = by_gram * decay
-    by_point = -6 * (by_square.sum(axis=1)[:, None] * points - by_square @ points)
-    return (by_point * points).sum(axis=0), float(np.trace(by_gram))
+    return (slope_by_point(points, by_gram, decay) * points).sum(axis=0), float(np.trace(by_gram))

@@ -8,7 +8,7 @@ import numpy as np
 
 from riskcert.training.learner.task import Task
 from riskcert.training.learner.trees import Grove
-from riskcert.training.regression.learner.trees import grow_forest
+from riskcert.training.regression.learner.trees import fit_forest
 
 _FEWEST_ROWS = 40
 _JUDGED_ROWS = 5000
@@ -47,7 +47,7 @@ class Spread:
         sides = np.column_stack([-residuals, residuals]).clip(0, 2)
         task = replace(task, features=_with(task.features, predicted / unit))
         smallest, tries = int(1.2 * task.rows**0.5), int(np.clip(task.width // 2, 3, 32))
-        grove, expected = grow_forest(task, _outputs(sides), 100, smallest, tries)
+        grove, expected = fit_forest(task, _outputs(sides), 100, smallest, tries)
         residuals, expected = residuals[task.scored][:_JUDGED_ROWS], expected[:_JUDGED_ROWS]
         ranks = ((1 - (1 - level) * _MISSES).clip(0, 1) * (len(residuals) - 1)).astype(int)
 

@@ -1,6 +1,6 @@
 """Training rows whose target is a number, on a scale that suits the members."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -52,6 +52,9 @@ class TargetScale:
         y = np.clip(y, self.low, self.high)
         y = np.arcsinh((y - self.centre) / self.bend) if self.bend else y
         return (y - self.mean) / self.spread
+
+    def applied(self, task: Task) -> Task:
+        return replace(task, labels=self(task.labels))
 
     def undo(self, scores: np.ndarray) -> np.ndarray:
         if not self.bend:

@@ -4,36 +4,25 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from riskcert.training.learner.histogram import affordable_rounds, fit_booster
+from riskcert.training.learner.histogram import fit_booster, schedule
 from riskcert.training.learner.task import Task
-from riskcert.training.learner.trees import Grove, Tree
+from riskcert.training.learner.trees import DRAWN, Grove, Tree, grow_forest, out_of_bag
 from riskcert.training.regression.learner.task import robust_weights
 
 _TREE_ROWS = 20_000
-_DRAWN = 0.8
 _MOST_TRIES = 48
 _PATIENCE = 25
 
 
-def grow_forest(
+def fit_forest(
     task: Task, values: np.ndarray, trees: int, smallest: int, tries: int
 ) -> tuple[Grove, np.ndarray]:
     """Fit the rows of ``values``. Give the trees, and each scored row's mean without its unit."""
-    from riskcert.training.learner._growing import add_leaves, grow
-
-    columns, scored = np.ascontiguousarray(task.features.T), task.take(task.scored)
-    moments = np.column_stack([values, np.ones(task.rows)])
-    rng, state = np.random.default_rng(task.seed), np.array([task.seed], np.uint64)
-    share, grown = min(_DRAWN, _TREE_ROWS / task.rows), []
-    sums, counts = np.zeros((scored.rows, values.shape[1])), np.zeros((scored.rows, 1))
-    for _ in range(trees):
-        drawn = rng.random(task.units.max() + 1) < share
-        if len(rows := np.flatnonzero(drawn[task.units])):
-            grown.append(grow(columns, moments, rows, 48, tries, smallest, 1e-9, state))
-            outside = np.flatnonzero(~drawn[scored.units])
-            add_leaves(scored.features[outside], *grown[-1], tally := sums[outside])
-            sums[outside], counts[outside] = tally, counts[outside] + 1
-    return Grove(grown), np.where(counts, sums / np.maximum(counts, 1), values.mean(axis=0))
+    grown = grow_forest(task, values, trees, min(DRAWN, _TREE_ROWS / task.rows), tries, smallest)
+    # A tree that drew no unit would pull the mean towards 0.
+    grown = ((tree, drawn) for tree, drawn in grown if drawn[task.units].any())
+    grove, sums, counts = out_of_bag(task, grown, values.shape[1])
+    return grove, np.where(counts, sums / np.maximum(counts, 1), values.mean(axis=0))
 
 
 class NumberForest:
@@ -42,7 +31,7 @@ class NumberForest:
     def tune(self, task: Task) -> np.ndarray:
         trees = int(np.clip(200_000 // task.rows, 40, min(200, 40 + task.rows)))
         tries = int(np.clip(task.width * 2 // 3, 2, _MOST_TRIES))
-        self.grove, scores = grow_forest(task, task.targets, trees, 3 + task.rows // 10_000, tries)
+        self.grove, scores = fit_forest(task, task.targets, trees, 3 + task.rows // 10_000, tries)
         return scores
 
     def fit(self, task: Task) -> None:
@@ -92,7 +81,7 @@ class RobustBoosting:
         rng = np.random.default_rng([task.seed, int(allowed.argmin())])
         state = rng.integers(2**63, size=1, dtype=np.uint64)
         scores, moments = np.zeros((task.rows, 1)), np.zeros((task.rows, 2))
-        count, depth, tries = max(1, round(_DRAWN * len(pool))), _depth(task), _tries(task)
+        count, depth, tries = max(1, round(DRAWN * len(pool))), _depth(task), _tries(task)
         while True:
             rows = rng.permutation(pool)[:count]
             residuals = task.labels[rows] - scores[rows, 0]
@@ -109,12 +98,12 @@ class ExactBoosting:
     name = "boosted trees"
 
     def tune(self, task: Task) -> np.ndarray:
-        self.rounds, scores = max(1, affordable_rounds(task, task.width)), np.zeros((task.rows, 1))
-        self.rate, groves = 0.1 if self.rounds >= 150 else 0.2, []
-        for held in task.folds:
-            groves.append(self._boost(task.take(~held), task.take(held)))
-            scores[held] = groves[-1].total(task.features[held])
-        self.groves, self.rounds = groves, round(np.mean([len(each.ends) - 1 for each in groves]))
+        self.rounds, self.rate = schedule(task)
+        self.groves = [self._boost(task.take(~held), task.take(held)) for held in task.folds]
+        scores = np.zeros((task.rows, 1))
+        for held, grove in zip(task.folds, self.groves, strict=True):
+            scores[held] = grove.total(task.features[held])
+        self.rounds = round(np.mean([len(grove.ends) - 1 for grove in self.groves]))
         if task.worth_refitting:
             self.fit(task)
         return scores[task.scored]
