@@ -8,8 +8,8 @@ from riskcert.certificate.metrics import ERROR, METRICS, WATCHABLE
 from riskcert.certificate.monitoring import NO_LIMITS
 from riskcert.certificate.requests import Limits, MonitorRequest
 
-# Neither a high nor a low value of this is better, so it may have a limit on each side.
-_BANDED = "selection_rate"
+# Neither a high nor a low value of these is better, so they may have a limit on each side.
+_BANDED = {name for name in WATCHABLE if METRICS[name].guarded_side == "both"}
 
 
 def checked_limits(claims: str | Iterable[str], limit: Any) -> dict[str, Limits]:
@@ -44,7 +44,7 @@ def parse_limits(claims: list[str], options: Iterable[str]) -> dict[str, Limits]
 def as_argument(limits: Mapping[str, Limits]) -> dict[str, Any]:
     """Limits in the form that `Monitor` takes."""
     return {
-        name: (floor, ceiling) if name == _BANDED else floor or ceiling
+        name: (floor, ceiling) if name in _BANDED else floor or ceiling
         for name, (floor, ceiling) in limits.items()
     }
 
@@ -65,7 +65,7 @@ def as_option(name: str, limits: Limits) -> str:
     """The option that asks for these limits."""
     if limits == NO_LIMITS:
         return "no --limit" if name == ERROR.name else f"no --limit for the {name}"
-    ends = [str(end or "") for end in limits if end or name == _BANDED]
+    ends = [str(end or "") for end in limits if end or name in _BANDED]
     return f"--limit {'' if name == ERROR.name else f'{name}='}{','.join(ends)}"
 
 
@@ -83,7 +83,7 @@ def _meant_by_a_bare_limit(claims: list[str]) -> str:
 def _limits(name: str, given: Any) -> Limits:
     if given is None:
         return NO_LIMITS
-    if name != _BANDED:
+    if name not in _BANDED:
         level = _level(name, given)
         return (level, None) if METRICS[name].is_rate else (None, level)
     if not isinstance(given, tuple | list) or len(given) != 2:

@@ -18,8 +18,6 @@ from riskcert.certificate.requests import Limits, MonitorRequest
 from riskcert.certificate.shares import check_delta
 
 RECENT_ROWS = 1000
-# Keeps memory flat, and a chunk's sum of steps within 63 bits.
-_CHUNK = 2**15
 
 
 class Monitor:
@@ -77,11 +75,7 @@ class Monitor:
         """Add one loss or an array of them, in order. If any is refused, none is added."""
         if self.positive is not None:
             raise ValueError("Rates need labels: call update_labels(y_true, predictions).")
-        checked = _as_losses(losses, self.n)
-        for first in range(0, len(checked), _CHUNK):
-            error, chunk = self.state.tracks[0], checked[first : first + _CHUNK]
-            self.state = State((error.extended(chunk.astype(np.float64, copy=False), error.n),))
-        return self
+        return self.absorb(Answers(_as_losses(losses, self.n)))
 
     def update_labels(self, y_true: Any, predictions: Any) -> Self:
         """Add one row or arrays of them, by true and predicted label. A blank answer is wrong."""
@@ -89,26 +83,17 @@ class Monitor:
         from riskcert.auditing.monitor.labels import answers_of, refuse_unmet_positive
 
         answers, labels = answers_of(y_true, predictions, self.positive)
-        if self.positive is not None and not self._meets_positive(answers):
+        if self.positive is not None and not (self.state.positive_met or has_positive(answers)):
             remedy = "give each column as `column == label`, with positive=True"
             refuse_unmet_positive(self.positive, labels, remedy)
         return self.absorb(answers)
 
     def absorb(self, answers: Answers) -> Self:
         """Add rows that are already scored."""
-        if self.positive is None:
-            return self.update(answers.wrong)
-        scored = [METRICS[track.metric].score(answers) for track in self.state.tracks]
-        tracks = list(self.state.tracks)
-        for first in range(0, len(answers.wrong), _CHUNK):
-            rows, before = slice(first, first + _CHUNK), tracks[0].n
-            for place, (counted, losses) in enumerate(scored):
-                chunk = losses[rows].astype(np.float64), before
-                tracks[place] = tracks[place].extended(
-                    *chunk, None if counted is None else counted[rows]
-                )
+        tracks = tuple(track.extended(answers, self.n) for track in self.state.tracks)
+        is_met = self.state.positive_met or has_positive(answers)
         # One assignment, so that an interrupt cannot leave the counts half updated.
-        self.state = State(tuple(tracks), self.positive, self._meets_positive(answers))
+        self.state = State(tracks, self.positive, is_met)
         return self
 
     @property
@@ -218,8 +203,10 @@ class Monitor:
                 return track
         raise ValueError(f"This monitor watches {', '.join(self.limits)}; got {metric!r}.")
 
-    def _meets_positive(self, answers: Answers) -> bool:
-        return self.state.positive_met or bool((answers.is_positive | answers.flagged).any())
+
+def has_positive(answers: Answers) -> bool:
+    """Whether a positive label is named, and occurs as a true label or as a prediction."""
+    return answers.flagged is not None and bool((answers.is_positive | answers.flagged).any())
 
 
 def _recent(track: Track) -> Claim:

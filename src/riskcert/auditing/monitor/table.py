@@ -18,12 +18,11 @@ from riskcert.auditing.monitor.limits import as_argument, as_request, requested_
 from riskcert.auditing.monitor.queue import Queue
 from riskcert.auditing.monitor.resume import Log, ReplacedLogError, StateFile
 from riskcert.auditing.monitor.rows import LossReader, columns_by_role
-from riskcert.auditing.monitor.stream import Monitor
+from riskcert.auditing.monitor.stream import Monitor, has_positive
 from riskcert.certificate import Certificate
 from riskcert.certificate.records import MonitorRecord
 from riskcert.certificate.requests import MonitorRequest
 from riskcert.tabular.files.options import ReadOptions
-from riskcert.tabular.files.source import reading_notes
 from riskcert.tabular.reading import open_table
 
 
@@ -126,7 +125,7 @@ def _count(
         skipped=queue.skipped,
         earlier_rows=saved.earlier_rows(monitor) if saved else 0,
     )
-    notes = [*reading_notes(data.to_dict()), *reader.notes(), *(saved.notes() if saved else ())]
+    notes = [*data.notes(), *reader.notes(), *(saved.notes() if saved else ())]
     return feed.certificate().with_record(data=data, request=settled, notes=notes)
 
 
@@ -161,7 +160,7 @@ class _Feed:
         self.monitor.absorb(new)
         if self.lacks_positive:
             # A row that waits behind a blank label shows as well that the spelling is right.
-            self._positive_read = bool((answers.is_positive | answers.flagged).any())
+            self._positive_read = has_positive(answers)
         if self.lacks_positive and self.live and frame.index.stop >= ROWS_TO_JUDGE_LABELS:
             self.reader.refuse_unmet_positive()
         if self.queue.waiting and any(map(any, self.monitor.limits.values())):

@@ -1,6 +1,6 @@
 """The sums that a monitor keeps for one metric, over the rows that the metric is about."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from riskcert.auditing.monitor.alarm import Stretch, suspects
 from riskcert.auditing.monitor.windows import SPACING, STEPS_PER_LOSS, Window, live_starts
 from riskcert.certificate import Claim
-from riskcert.certificate.metrics import METRICS, Side
+from riskcert.certificate.metrics import METRICS, Answers, Side
 from riskcert.certificate.monitoring import NO_LIMITS, breaks
 from riskcert.certificate.requests import Limits
+
+# Keeps memory flat, and a chunk's sum of steps within 63 bits.
+_CHUNK = 2**15
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,25 +53,29 @@ class Track:
         is_low = floor is not None and (ceiling is None or seen < floor)
         return self._claim(window, "recent", "upper" if is_low else "lower")
 
-    def extended(
-        self, losses: NDArray[np.float64], before: int, counted: NDArray[np.bool_] | None = None
-    ) -> "Track":
-        """Add the ``counted`` ones of the stream's next rows, which follow ``before`` others."""
-        if counted is not None:
-            losses = losses[counted]
-        if not len(losses):
-            return self
+    def extended(self, answers: Answers, before: int) -> "Track":
+        """Add the stream's next rows, which follow ``before`` others."""
+        counted, losses = METRICS[self.metric].score(answers)
+        track, losses = self, losses if counted is None else losses[counted]
+        for first in range(0, len(losses), _CHUNK):
+            track = track._with(losses[first : first + _CHUNK].astype(np.float64, copy=False))
+        if self.alarm or not track.alarm:
+            return track
+        last = track.alarm.end - self.n - 1
+        row = last if counted is None else int(np.flatnonzero(counted)[last])
+        return replace(track, alarm_row=before + row + 1)
+
+    def _with(self, losses: NDArray[np.float64]) -> "Track":
         sums = np.zeros(len(losses) + 1, dtype=np.int64)
         np.ceil(losses * STEPS_PER_LOSS).astype(np.int64).cumsum(out=sums[1:])
         stretch = Stretch(self.n, self.steps, sums, self.marks)
-        alarm, row, marks, end = self.alarm, self.alarm_row, self.marks, stretch.end
-        if not alarm and self.limits != NO_LIMITS and (alarm := self._alarm_in(stretch, losses)):
-            last = alarm.end - self.n - 1
-            row = before + 1 + (last if counted is None else int(np.flatnonzero(counted)[last]))
+        alarm, marks, end = self.alarm, self.marks, stretch.end
+        if not alarm and self.limits != NO_LIMITS:
+            alarm = self._alarm_in(stretch, losses)
         if end // SPACING > self.n // SPACING:
             marks = {start: stretch.steps_at(start) for start in live_starts(end)}
-        sums_now = end, stretch.steps_at(end), marks
-        return Track(self.metric, self.delta, self.parts, self.limits, *sums_now, alarm, row)
+        now = end, stretch.steps_at(end), marks, alarm, self.alarm_row
+        return Track(self.metric, self.delta, self.parts, self.limits, *now)
 
     def _alarm_in(self, stretch: Stretch, losses: NDArray[np.float64]) -> Window | None:
         """The window that first proves a limit broken; the longest, if several do at one row."""
