@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from riskcert import bounds
 from riskcert.certificate.interval import one_minus
+from riskcert.certificate.metrics import METRICS, POSITIVES
 from riskcert.certificate.records import Shortfall
 from riskcert.certificate.shares import delta_for
 
@@ -45,13 +46,13 @@ class Target:
         return float(one_minus(self.level))
 
     @property
-    def other_rate(self) -> Rate:
-        return "specificity" if self.rate == "sensitivity" else "sensitivity"
+    def is_of_positives(self) -> bool:
+        """Whether the positive rows measure the rate, or else the negative ones."""
+        return METRICS[self.rate].rows is POSITIVES
 
     @property
-    def rows_of(self) -> str:
-        """The class whose rows measure the rate."""
-        return "positive" if self.rate == "sensitivity" else "negative"
+    def other_rate(self) -> Rate:
+        return "specificity" if self.is_of_positives else "sensitivity"
 
 
 class Plan(NamedTuple):
@@ -100,4 +101,5 @@ def plan_for_groups(groups: int, target: Target, delta: float, share: Fraction) 
 
 def _shortfall(present: int, target: Target, delta: float) -> Shortfall:
     needed = bounds.rows_needed(0, target.miss_rate, delta)
-    return Shortfall(rows_of=target.rows_of, present=present, needed=needed)
+    rows_of = "positive" if target.is_of_positives else "negative"
+    return Shortfall(rows_of=rows_of, present=present, needed=needed)

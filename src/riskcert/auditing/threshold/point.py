@@ -82,7 +82,7 @@ def operating_point(
     if not np.all(np.abs(scores, dtype=np.float64) < LARGEST_SCORE):
         raise ValueError("Every score must be a finite number.")
     check_delta(delta)
-    catching = target.rate == "sensitivity"
+    catching = target.is_of_positives
     is_other = is_positive != catching
     members = one_row_per_group(np.flatnonzero(~is_other), groups, seed)
     if groups is None:

@@ -15,7 +15,6 @@ from riskcert.certificate.requests import ThresholdRequest
 from riskcert.certificate.shares import delta_per_attempt
 from riskcert.tabular.checks import Watch
 from riskcert.tabular.files.options import ReadOptions
-from riskcert.tabular.files.source import reading_notes
 from riskcert.tabular.groups import number_groups
 from riskcert.tabular.labels import unlabelled_rows
 from riskcert.tabular.reading import TableStream, open_table, read_table
@@ -60,7 +59,7 @@ def threshold_table(
     labels = as_correct(frame[truth], truth, where) if abstains else frame[truth]
     choice = choose_for_target(labels, scores, groups, screening, request)
 
-    notes = reading_notes(table.source.to_dict())
+    notes = table.source.notes()
     if unlabelled.any():
         notes.append(
             f"Rows left out for want of a label: {unlabelled.sum():,}. The guarantees speak for "
