@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.matching import Spellings, match, read_labels
-from riskcert.tabular.cells import as_numbers, is_missing_mark, spellings
+from riskcert.tabular.cells import is_missing_mark
 from riskcert.tabular.labels import describe_doubt, missing_marks
+from riskcert.tabular.targets import blank_numbers
 from riskcert.tabular.values import accept_option, is_accepted
 
 Losses = NDArray[np.float64]
@@ -24,9 +25,9 @@ class ScoreReader:
 
     def read(self, batch: Batch) -> tuple[Losses, Losses]:
         """The true losses, NaN where there is none, and the judge's."""
-        if (blank := _blank_cells(batch.judge.iloc[:, 0])).any():
+        if (blank := blank_numbers(batch.judge.iloc[:, 0])).any():
             raise ValueError(_no_verdict(batch, np.argmax(blank)))
-        true, is_labelled = np.full(len(batch), np.nan), ~_blank_cells(batch.models.iloc[:, 0])
+        true, is_labelled = np.full(len(batch), np.nan), ~blank_numbers(batch.models.iloc[:, 0])
         true[is_labelled] = self._losses(batch.take(is_labelled))
         return true, self._losses(replace(batch, models=batch.judge))
 
@@ -94,13 +95,6 @@ class LabelReader:
             Spellings.merged([self._seen[role], seen]) if role in self._seen else seen
         )
         return np.where(blank[codes], np.nan, matched.answers.wrong[0])
-
-
-def _blank_cells(scores: pd.Series) -> NDArray[np.bool_]:
-    blank = np.isnan(as_numbers(scores))
-    codes, texts = spellings(scores[blank])
-    blank[blank.copy()] = np.array(list(map(is_missing_mark, texts)), dtype=bool)[codes]
-    return blank
 
 
 def _is_blank(mark: str, role: str) -> bool:

@@ -16,7 +16,6 @@ from riskcert.auditing.scores.rule import default_claims
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import AuditRequest
 from riskcert.tabular.files.options import ReadOptions
-from riskcert.tabular.files.source import reading_notes
 
 _LISTS = (
     "predictions",
@@ -122,5 +121,5 @@ def _audit_tables(
     table = JoinedTables(files)
     request = replace(request, model_column=request.model_column or FILE_COLUMN)
     certificate = audit_stream(table, request, scheduler)
-    notes = [f"{p.name}: {note}" for p in table.parts for note in reading_notes(p.to_dict())]
+    notes = [f"{part.name}: {note}" for part in table.parts for note in part.notes()]
     return certificate.with_record(parts=table.parts, notes=[*notes, *certificate.record.notes])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -44,10 +44,10 @@ class Log:
     model: str
     task: str
     filter: str = "none"
-    items: list[Item] = field(default_factory=list)
-    scores: dict[str, Score] = field(default_factory=dict)
-    fault: str | None = None
-    warnings: list[str] = field(default_factory=list)
+    items: list[Item]
+    scores: dict[str, Score]
+    fault: str | None
+    warnings: list[str]
     clusters: Collection[str] = ()
 
 

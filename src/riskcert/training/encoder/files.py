@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from riskcert._util.onnx import import_extra
+from riskcert._util.onnx import needing_extra
 from riskcert._util.progress import display
 from riskcert.certificate.records import EncoderRecord
 
@@ -42,7 +42,9 @@ def find_folder(name: EncoderName, revision: str | None = None, download: bool =
     )
     if not isinstance(name, str) or not _HUB_NAME.fullmatch(name) or Path(name).exists():
         raise ValueError(f"The encoder {os.fspath(name)!r} is not a folder here. {remedy}")
-    hub, bars = import_extra("huggingface_hub"), import_extra("huggingface_hub.utils")
+    with needing_extra():
+        import huggingface_hub as hub
+        from huggingface_hub import utils as bars
     if hides := display.get() is None and not bars.are_progress_bars_disabled():
         bars.disable_progress_bars()
     try:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
-from riskcert._util.onnx import import_extra, open_session
+from riskcert._util.onnx import needing_extra, open_session
 from riskcert._util.progress import track
 from riskcert.training.encoder.files import MODELS, TOKENIZER
 
@@ -43,12 +43,13 @@ class RunningEncoder:
         model = next(file for file in MODELS if file in files)
         weights = {PurePosixPath(f).name: files[f] for f in files.keys() - {model} if model in f}
         self._session = open_session(files[model], f"{model} of the encoder {name!r}", weights)
-        tokenizers = import_extra("tokenizers")
+        with needing_extra():
+            import tokenizers
         try:
             settings = {f: json.loads(files[f]) for f in files if f.endswith(".json")}
             self._follow(settings)
             length = self._session.get_inputs()[0].shape[-1]
-            tokenizer = tokenizers.Tokenizer.from_str(_tokenizer_file(settings, length))
+            tokenizer: Any = tokenizers.Tokenizer.from_str(_tokenizer_file(settings, length))
             # From version 1.0 a tokenizer must be compiled.
             self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
         except Exception as error:  # The tokenizers raise a bare Exception.
