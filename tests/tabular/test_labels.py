@@ -35,6 +35,8 @@ def test_missing_labels_and_lookalikes_are_refused():
         check_labels(["NA", "EU"])
     with pytest.raises(ValueError, match="'yes' and 'yes '"):
         check_classes(["yes", "no", "yes "])
+    with pytest.raises(ValueError, match="mix text with other values"):
+        check_classes([0, "a", 0])
 
 
 def test_the_positive_label_is_found_but_never_guessed():

@@ -34,6 +34,9 @@ def check_classes(y: Any, accept: Collection[str] | None = None) -> None:
     """As `check_labels`, for labels that reach a model unchanged, where padding would part them."""
     check_labels(y, accept=accept)
     refuse_lookalikes(spellings(y, value_of)[1], value_of, "y", _RENAME)
+    # NumPy would turn such a list into text, and the model would predict "0" for 0.
+    if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
+        raise ValueError("The labels mix text with other values; give them all one type.")
 
 
 def unlabelled_rows(
