@@ -126,6 +126,31 @@ def test_a_users_estimator_is_refused_under_another_scikit_learn_until_a_replay_
     monkeypatch.setattr(LogisticRegression, "predict", lambda self, X: self.added_later)
     with pytest.raises(ValueError, match=r"does not run under.*Install scikit-learn==1\.0\.2"):
         load("run", data="table.csv")
+    monkeypatch.setattr("skops.io.loads", lambda *_, **__: __import__("_moved_since"))
+    with pytest.raises(ValueError, match=r"_moved_since.*Install scikit-learn==1\.0\.2"):
+        load("run", data="table.csv")
+    with pytest.raises(ValueError, match="data takes the path"):
+        load("run", data=X)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "riskcert.runs.models.archive.build",
+        "riskcert.runs.model_files.write_archive",
+        "riskcert.runs.replay.labelled_rows",
+    ],
+)
+def test_a_fault_of_ours_is_not_laid_on_the_users_files(made, cli, monkeypatch, part):
+    def fail(*_):
+        raise np.linalg.LinAlgError if "replay" in part else NameError
+
+    data = made("holdout")
+    monkeypatch.setattr(part, fail)
+    command = ["verify", "run", *data]
+    if "write" in part:
+        command = ["certify", "patients.csv", "--target", "diagnosis", "--model", "linear"]
+    assert cli(*command).status == 3
 
 
 @pytest.mark.skipif(os.name != "posix", reason="file modes")

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from riskcert import CertifiedClassifier, CertifiedRegressor, save
@@ -50,6 +52,24 @@ def test_an_honest_run_is_trained_again_exactly(cli, table, path, options):
     assert cli("certify", path, "--target", "y", "--out", "run", *options).status == 0
     result = cli("verify", "run", "--data", path, "--retrain")
     assert "the same answers on all 150 rows" in result.out, result.err
+
+
+@pytest.mark.parametrize("form", [csr_matrix, pd.DataFrame])
+def test_a_run_on_unnamed_columns_is_trained_again_exactly(cli, table, form):
+    X = form(table[["a", "b"]].to_numpy())
+    save(CertifiedClassifier(LogisticRegression()).fit(X, table.y), "run")
+    assert cli(*RETRAIN).status == 0
+
+
+def test_numbers_that_were_categories_in_python_bring_no_accusation(cli):
+    ward = np.random.default_rng(0).integers(8, size=200)
+    X, y = pd.DataFrame({"ward": pd.Categorical(ward.astype(str))}), ward % 2
+    with pytest.warns(UserWarning, match="Possible leak"):
+        save(CertifiedClassifier(LogisticRegression()).fit(X, y), "run")
+    X.assign(y=y).to_csv("t.csv", index=False)
+    result = cli(*RETRAIN)
+    assert "Undecided" in result.err
+    assert "took 'ward' as categories" in result.err
 
 
 @pytest.mark.parametrize("path", ["t.csv", "numbers.csv"])

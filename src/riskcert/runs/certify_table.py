@@ -62,16 +62,8 @@ def certify_table(
             raise undecided(target)
         if numeric := bool(look):
             model = regressor_for(request, has_unlabelled, jobs)
-    rows = labelled_rows(
-        table,
-        target,
-        request.group,
-        request.drop,
-        request.skip_unlabelled,
-        accept,
-        numeric,
-        request.time,
-    )
+    followed = replace(request, delta=own_delta, accept=accept, regression=numeric)
+    rows = labelled_rows(table, followed)
     if is_open and not for_classes and len(pd.unique(rows.y)) >= FEWEST_NUMBERS:
         check_choice(rows, numeric, regressor_for(request, False, jobs), own_delta)
     recorded: dict[str, Any] = {"data": table.source}
@@ -88,7 +80,6 @@ def certify_table(
             warnings.simplefilter("ignore", category)
         model.set_params(accept=accept, **({} if encoder is None else {"encoder": encoder}))
         model.fit(rows.X, y, unused=rows.dropped, **extras)
-    followed = replace(request, delta=own_delta, accept=accept, regression=numeric)
     recorded |= _additions(model.certificate_.record, followed, rows, is_open)
     model.certificate_ = model.certificate_.with_record(**recorded)
     return model

@@ -3,10 +3,11 @@
 from typing import Any
 
 from riskcert.certificate.aims import AIM_OPTIONS, flag
-from riskcert.certificate.metrics import COVERAGE, MAE, NUMERIC_METRICS, WITHIN
-from riskcert.certificate.requests import TrainingRequest
+from riskcert.certificate.metrics import COVERAGE, CUT_OFF_RATES, MAE, NUMERIC_METRICS, WITHIN
+from riskcert.certificate.requests import Request, TrainingRequest
 
 RULE_MODELS = ("rules", "scm")
+_TERMS = ("cost", "prevalence", "two_sided")
 
 
 def asks_for_numbers(request: TrainingRequest) -> bool:
@@ -16,26 +17,20 @@ def asks_for_numbers(request: TrainingRequest) -> bool:
     return bool(request.regression) or has_limit or is_claimed
 
 
-def _stated_terms(request: TrainingRequest) -> dict[str, bool]:
-    stated = {"--cost": request.cost is not None, "--prevalence": request.prevalence is not None}
-    return stated | {"--two-sided": request.two_sided}
-
-
 def class_options(request: TrainingRequest, has_unlabelled: bool) -> list[str]:
     """The options that were given and that only classes take."""
     options = {
         **{f"--claim {name}": name not in NUMERIC_METRICS for name in request.claims},
         f"--method {request.method}": request.method not in (None, "holdout", "compression"),
         f"--model {request.model}": request.model not in (None, "auto"),
-        "--positive": request.positive is not None,
-        **_stated_terms(request),
-        "--sensitivity": request.sensitivity is not None,
-        "--specificity": request.specificity is not None,
-        "--max-error": request.max_error is not None,
-        "--precision": request.precision is not None,
+        **_are_given(request, "positive", *_TERMS, *CUT_OFF_RATES, "max_error", "precision"),
         "--unlabelled": has_unlabelled,
     }
     return [option for option, given in options.items() if given]
+
+
+def _are_given(request: TrainingRequest, *options: str) -> dict[str, bool]:
+    return {flag(name): getattr(request, name) != getattr(Request, name) for name in options}
 
 
 def regressor_for(request: TrainingRequest, has_unlabelled: bool, jobs: int | None) -> Any:
@@ -71,7 +66,8 @@ def classifier_for(request: TrainingRequest, has_unlabelled: bool, jobs: int | N
     seeded: dict[str, Any] = {"random_state": request.seed, "n_jobs": jobs}
     shared: dict[str, Any] = seeded | {"delta": request.delta, "attempts": request.attempts}
     if request.model in RULE_MODELS:
-        return _rule_learner(request, has_unlabelled)(**shared)
+        _check_rule_options(request, has_unlabelled)
+        return rule_learner(request.model)(**shared)
     from riskcert.training.classifier import CertifiedClassifier
     from riskcert.training.learner import DefaultLearner
 
@@ -93,18 +89,18 @@ def classifier_for(request: TrainingRequest, has_unlabelled: bool, jobs: int | N
     )
 
 
-def _rule_learner(request: TrainingRequest, has_unlabelled: bool) -> type:
+def rule_learner(name: str | None) -> Any:
+    """The class for one of `RULE_MODELS`, which is also the name of its method."""
     from riskcert.compression.rules import RuleListClassifier, SetCoveringMachine
 
+    return RuleListClassifier if name == "rules" else SetCoveringMachine
+
+
+def _check_rule_options(request: TrainingRequest, has_unlabelled: bool) -> None:
     unproved = {
         f"--method {request.method}": request.method not in (None, "compression"),
         "--claim": not set(request.claims) <= {"error"},
-        "--group": request.group is not None,
-        **_stated_terms(request),
-        "--time": request.time is not None,
-        **{flag(option): getattr(request, option) is not None for option in AIM_OPTIONS},
-        "--sensitivity": request.sensitivity is not None,
-        "--specificity": request.specificity is not None,
+        **_are_given(request, "group", *_TERMS, "time", *AIM_OPTIONS, *CUT_OFF_RATES),
         "--unlabelled": has_unlabelled,
     }
     for option, given in unproved.items():
@@ -114,4 +110,3 @@ def _rule_learner(request: TrainingRequest, has_unlabelled: bool) -> type:
                 f"--model {request.model} certifies only the overall error of ungrouped rows, by "
                 f"compression. For {option}, use another model with --method {method}."
             )
-    return RuleListClassifier if request.model == "rules" else SetCoveringMachine

@@ -1,14 +1,13 @@
 """From a run folder back to the certified model."""
 
 import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from importlib.metadata import version
 from typing import Any
 
 from riskcert.certificate import CertificateError
 from riskcert.runs.folder import RESULT_METHODS, RULES_FILE, Run
-from riskcert.runs.model_files import ModelFile
+from riskcert.runs.model_files import ModelFile, blaming_the_version
 from riskcert.runs.replay import replay_model
 from riskcert.runs.results import read_result, refuse_table
 from riskcert.runs.sources import Sources
@@ -68,33 +67,16 @@ def read_model(
             f"Install scikit-learn=={needed}, or give the table it was certified on (--data, or "
             "data= in Python) so that a replay can show it is the same model."
         )
-    with _blaming_the_version(needed):
+    with blaming_the_version(needed):
         model, is_own = file.read(run.certificate, predict_only and sources is None)
-    _reopen_encoder(run, model, encoder)
-    # Under another scikit-learn, scores may move a little, and the replay has the last word.
-    if needed is None:
-        file.check_probes(model)
-    with _blaming_the_version(needed):
+        _reopen_encoder(run, model, encoder)
+        # Under another scikit-learn, scores may move a little, and the replay has the last word.
+        if needed is None:
+            file.check_probes(model)
         rows = None if sources is None else replay_model(run, model, sources)
     if not is_own:
         raise CertificateError(f"The certificate was changed after {name} was saved with it.")
     return model, rows
-
-
-@contextmanager
-def _blaming_the_version(needed: str | None) -> Iterator[None]:
-    """Under another scikit-learn, an estimator may fail to be built, or to run."""
-    try:
-        yield
-    except Exception as error:
-        # A failure while reading comes wrapped in a message.
-        cause = error.__cause__ or error
-        if needed is None or not isinstance(cause, AttributeError | TypeError | LookupError):
-            raise
-        raise ValueError(
-            f"This model's estimator does not run under scikit-learn {version('scikit-learn')} "
-            f"({cause}). Install scikit-learn=={needed}."
-        ) from error
 
 
 def _reopen_encoder(run: Run, model: Any, given: EncoderName | None) -> None:

@@ -2,26 +2,33 @@
 
 import copy
 import json
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
 from riskcert.certificate import Certificate
-from riskcert.runs.folder import ARCHIVE_FILE, RULES_FILE, SKOPS_FILE, sha256
+from riskcert.runs.estimators import rule_learner
+from riskcert.runs.folder import ARCHIVE_FILE, RULES_FILE, sha256
 from riskcert.runs.models.archive import Archive, write_archive
-from riskcert.runs.models.estimators import Trust, UntrustedError
+from riskcert.runs.models.estimators import Trust, UntrustedError, UserCodeError
 from riskcert.runs.models.migration import OldArchive
 from riskcert.runs.models.tags import build, fields_of
 
-_RULE_MODELS = {"scm": "SetCoveringMachine", "rules": "RuleListClassifier"}
+# What wrong bytes, or values of a wrong type or shape, can raise.
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError)
+_DAMAGE_OF_BYTES = (BadZipFile, zlib.error, EOFError, RecursionError)
+_OF_ANOTHER_VERSION = (UserCodeError, AttributeError, TypeError, LookupError)
 
 
 def model_bytes(model: Any) -> tuple[str, bytes]:
     """The file's name and content. The model holds a digest of its certificate."""
-    if model.certificate_.method in _RULE_MODELS:
+    if hasattr(model, "to_json"):
         return RULES_FILE, model.to_json().encode()
     tag = "fitted-classifier/1" if hasattr(model, "classes_") else "fitted-regressor/1"
     fitted, unfitted = fields_of(tag, vars(model)), copy.copy(model)
@@ -39,16 +46,16 @@ def model_bytes(model: Any) -> tuple[str, bytes]:
     try:
         content = write_archive(entries)
         try:
-            ModelFile(ARCHIVE_FILE, content, trust=False).read(model.certificate_)
+            _whole(Archive(content, trust=False))
         except UntrustedError:
             from riskcert.runs.models.probes import make_probes
 
             content = write_archive(entries | {"probes": make_probes(model)})
-            file = ModelFile(ARCHIVE_FILE, content, trust=True)
-            file.check_probes(file.read(model.certificate_)[0])
-    except Exception as error:
+            archive = Archive(content, trust=True)
+            _check_probes(_whole(archive), archive.read("probes"))
+    except UserCodeError as error:
         raise ValueError(
-            f"This model cannot be stored so that it loads again ({error.__cause__ or error}). "
+            f"This model cannot be stored so that it loads again ({error}). "
             "Lambdas and local functions are the usual cause: define them at the top level of a "
             "module."
         ) from error
@@ -60,13 +67,11 @@ class ModelFile:
 
     def __init__(self, name: str, content: bytes, trust: Trust) -> None:
         self._name, self._content = name, content
-        self._archive: Any = None
-        with explaining(self._name):
-            if name == ARCHIVE_FILE:
-                self._archive = Archive(content, trust)
-            elif name == SKOPS_FILE:
-                self._archive = OldArchive(content, trust)
-        self.holds_estimator = name != RULES_FILE and self._archive.holds_estimator
+        self._archive: Archive | OldArchive | None = None
+        if name != RULES_FILE:
+            with explaining(name):
+                self._archive = (Archive if name == ARCHIVE_FILE else OldArchive)(content, trust)
+        self.holds_estimator = self._archive is not None and self._archive.holds_estimator
 
     def read(self, certificate: Certificate, predict_only: bool = False) -> tuple[Any, bool]:
         """The model, and whether it was saved with this very certificate.
@@ -74,36 +79,43 @@ class ModelFile:
         ``predict_only`` leaves out the scikit-learn estimator around the fitted model.
         """
         with explaining(self._name):
-            if self._name == RULES_FILE:
-                from riskcert.compression import rules
-
-                learner = getattr(rules, _RULE_MODELS[certificate.method])
-                model = learner.from_json(self._content.decode())
+            if self._archive is None:
+                model = rule_learner(certificate.method).from_json(self._content.decode())
                 saved_with = certificate_digest(model.certificate_)
             else:
-                model, saved_with = self._fitted(), self._archive.read("certificate")
-                if not predict_only:
-                    fitted, model = model, self._archive.read("estimator")
-                    vars(model).update(vars(fitted))
+                model = (_fitted if predict_only else _whole)(self._archive)
+                saved_with = self._archive.read("certificate")
         model.certificate_ = certificate
         return model, saved_with == certificate_digest(certificate)
 
     def check_probes(self, model: Any) -> None:
-        with explaining(self._name):
-            probes = self._archive.read("probes") if self.holds_estimator else None
-        if probes is not None:
-            from riskcert.runs.models.probes import check_probes
+        if self._archive is not None and self.holds_estimator:
+            with explaining(self._name):
+                probes = self._archive.read("probes")
+            _check_probes(model, probes)
 
-            check_probes(model, probes)
 
-    def _fitted(self) -> Any:
-        fitted = self._archive.read("fitted")
-        # riskcert's own models take any row, so one trial shows if their arrays fit together.
-        if not self.holds_estimator:
-            blank = pd.DataFrame(np.nan, index=[0], columns=fitted._names)
-            predictor = fitted.predictor_
-            getattr(predictor, "predict_proba", predictor.predict)(blank)
-        return fitted
+def _check_probes(model: Any, probes: dict[str, Any] | None) -> None:
+    if probes is not None:
+        from riskcert.runs.models.probes import check_probes
+
+        check_probes(model, probes)
+
+
+def _whole(archive: Archive | OldArchive) -> Any:
+    fitted, model = _fitted(archive), archive.read("estimator")
+    vars(model).update(vars(fitted))
+    return model
+
+
+def _fitted(archive: Archive | OldArchive) -> Any:
+    fitted = archive.read("fitted")
+    # riskcert's own models take any row, so one trial shows if their arrays fit together.
+    if not archive.holds_estimator:
+        blank = pd.DataFrame(np.nan, index=[0], columns=fitted._names)
+        predictor = fitted.predictor_
+        getattr(predictor, "predict_proba", predictor.predict)(blank)
+    return fitted
 
 
 @contextmanager
@@ -112,10 +124,26 @@ def explaining(name: str) -> Iterator[None]:
         yield
     except UntrustedError:
         raise
-    except Exception as error:  # Damaged archives and users' classes raise all kinds.
+    except _DAMAGE + _DAMAGE_OF_BYTES as error:
         raise ValueError(
             f"{name} cannot be loaded: {error}. Get an undamaged copy, or install the "
             "riskcert, and any modules of your own, that it was saved with."
+        ) from error
+
+
+@contextmanager
+def blaming_the_version(needed: str | None) -> Iterator[None]:
+    """An estimator that ``needed`` another scikit-learn may fail to be built, or to run."""
+    try:
+        yield
+    except _DAMAGE as error:
+        # A failure while reading comes wrapped in a message.
+        cause = error.__cause__ or error
+        if needed is None or not isinstance(cause, _OF_ANOTHER_VERSION):
+            raise
+        raise ValueError(
+            f"This model's estimator does not run under scikit-learn {version('scikit-learn')} "
+            f"({cause}). Install scikit-learn=={needed}."
         ) from error
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
+from riskcert._util.refusals import is_refusal
 from riskcert._version import __version__
 from riskcert.auditing.batch.table import audit_table
 from riskcert.auditing.logs.auditing import audit_found
@@ -98,11 +99,10 @@ def replay_model(run: Run, model: Any, sources: Sources) -> Labelled:
     target, group = find_roles(table.frame, model, record, sources.target, sources.group)
     roles = {"y": target, "groups": group}
     accept = [roles.get(name) or name for name in request.accept]
-    skip, time = bool(record.skipped), find_time(table.frame, record)
+    asked = replace(request, target=target, group=group, time=find_time(table.frame, record))
+    asked = replace(asked, accept=accept, skip_unlabelled=bool(record.skipped))
     with _blaming_the_table(record, sources):
-        rows = labelled_rows(
-            table, target, group, request.drop, skip, accept, bool(request.regression), time
-        )
+        rows = labelled_rows(table, asked)
     extras = rows.extras
     if sources.unlabelled is not None:
         extras["unlabelled"] = _read_again(sources.unlabelled, record.unlabelled, record).frame
@@ -130,7 +130,7 @@ def as_known(labels: Any, model: Any) -> Any:
     return np.array(known, model.classes_.dtype)[codes]
 
 
-def check_table_again(certificate: Certificate, model: Any, rows: Any) -> list[str]:
+def check_table_again(certificate: Certificate, model: Any, rows: Labelled) -> list[str]:
     """Refuse a table that breaks an assumption. Give the warnings that the certificate lacks."""
     # A file may have more columns than the model was given in Python.
     names = getattr(model, "feature_names_in_", rows.X.columns)
@@ -166,10 +166,9 @@ def _blaming_the_table(record: Record, sources: Sources) -> Iterator[None]:
     """A file that matches its hash was once accepted, so a refusal now speaks against the run."""
     try:
         yield
-    except CertificateError:
-        raise
     except ValueError as error:
-        if getattr(record, "parts", ()) or (record.data and Path(sources.data).is_file()):
+        is_matched = getattr(record, "parts", ()) or (record.data and Path(sources.data).is_file())
+        if is_matched and is_refusal(error) and not isinstance(error, CertificateError):
             raise _refusal(error) from error
         raise
 

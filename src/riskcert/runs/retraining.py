@@ -22,7 +22,9 @@ from riskcert.runs.model_files import certificate_digest
 from riskcert.runs.replay import as_known
 from riskcert.runs.sources import Sources
 from riskcert.tabular.cells import as_text
+from riskcert.tabular.columns.vectors import SPARSE, as_sparse
 from riskcert.tabular.files.options import ReadOptions
+from riskcert.tabular.frames import listing
 from riskcert.tabular.reading import read_table
 
 _MIXED_ROWS = 1_000
@@ -73,7 +75,9 @@ def check_by_retraining(
     findings.append(f"Its own certificate says: {headline(again).sentence}")
     used, here = record.software, again.record.software
     others = [f"{name} {used.get(name, '(none)')}" for name in here if used.get(name) != here[name]]
-    is_too_good = not others and _is_beyond_luck(wins, losses)
+    # A file does not say which of its numbers a frame in Python declared as categories.
+    retyped = set() if record.data else _categories(model) - _categories(fresh)
+    is_too_good = not others and not retyped and _is_beyond_luck(wins, losses)
     # With fewer training rows, the new model could be worse for an honest reason.
     if is_too_good and set(record.rows.training or ()) - set(again.record.rows.training or ()):
         rival = _on_recorded_rows(record, fresh, rows)
@@ -83,11 +87,11 @@ def check_by_retraining(
             "The stored model is not the one that the recorded request gives, and does too well on "
             f"its certifying rows for luck: it has probably seen them. {' '.join(findings)}"
         )
-    cause = (
-        f"The run used {', '.join(others)}; install the same to decide."
-        if others
-        else "The versions are the same, but another machine may round differently."
-    )
+    cause = "The versions are the same, but another machine may round differently."
+    if others:
+        cause = f"The run used {', '.join(others)}; install the same to decide."
+    elif retyped:
+        cause = f"The run took {listing(sorted(retyped))} as categories, and the file has numbers."
     raise UndecidedError(
         f"The replay passed, but training again does not give quite the stored model. "
         f"{' '.join(findings)} {cause} To depend on no one's word, run certify yourself and use "
@@ -122,13 +126,20 @@ def _refitted(
     fresh.set_params(random_state=certificate.record.request.seed, n_jobs=None)
     if encoder:
         fresh.set_params(encoder=encoder)
-    X = _as_trained(model, rows.X)
     if sources.unlabelled is not None:
-        extras["unlabelled"] = _as_trained(model, read_table(sources.unlabelled).frame)
-    if not getattr(model, "_framed", True):
-        X = X.to_numpy()
+        extras["unlabelled"] = _as_given(model, read_table(sources.unlabelled).frame)
     with warnings.catch_warnings(action="ignore"):
-        return fresh.fit(X, _truth(model, rows), **extras)
+        return fresh.fit(_as_given(model, rows.X), _truth(model, rows), **extras)
+
+
+def _as_given(model: Any, X: pd.DataFrame) -> Any:
+    """A file's rows in the form that ``fit`` had: a frame, an array or a sparse matrix."""
+    X = _as_trained(model, X)
+    if hasattr(model, "feature_names_in_"):
+        return X
+    if SPARSE in X:
+        return as_sparse(X[SPARSE], model.n_features_in_)
+    return pd.DataFrame(X.to_numpy()) if getattr(model, "_framed", False) else X.to_numpy()
 
 
 def _on_recorded_rows(record: TrainingRecord, fresh: Any, rows: Labelled) -> NDArray[Any]:
@@ -141,6 +152,10 @@ def _on_recorded_rows(record: TrainingRecord, fresh: Any, rows: Labelled) -> NDA
     training = order[np.isin(order, record.rows.training or [])]
     found = learner.train(*sample.rows(training)).predict(X)
     return found if record.regression else as_text(found)
+
+
+def _categories(model: Any) -> set[str]:
+    return set(model.predictor_.columns_.levels if hasattr(model, "predictor_") else ())
 
 
 def _is_beyond_luck(wins: int, losses: int) -> bool:

@@ -22,8 +22,13 @@ class Sources:
     def of(cls, data: "Given") -> "Sources":
         if isinstance(data, Sources):
             return data
-        first, *further = [data] if isinstance(data, str | os.PathLike) else data
-        return cls(first, further=further)
+        paths = list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
+        if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise ValueError(
+                "data takes the path of a table file. Write X and y to one, in the order of rows "
+                "that fit had; Parquet keeps their types."
+            )
+        return cls(paths[0], further=paths[1:])
 
 
 Given = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Sources

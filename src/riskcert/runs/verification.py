@@ -1,8 +1,7 @@
 """Everything that can be checked about a run, and a list of what cannot."""
 
 import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from riskcert.certificate import Certificate, CertificateError
@@ -10,8 +9,7 @@ from riskcert.certificate.assumptions import acceptances, assumptions, warnings
 from riskcert.report.html import render
 from riskcert.report.page.digest import check_page, cover_of
 from riskcert.runs.folder import MODEL_FILES, REPORT_FILE, RESULT_METHODS, Run
-from riskcert.runs.own_model.checking import check_model_file, replay_with_model
-from riskcert.runs.own_model.contents import Contents
+from riskcert.runs.own_model.contents import Contents, read_recorded
 from riskcert.runs.sources import Given, Sources
 from riskcert.training.encoder import files
 
@@ -51,56 +49,35 @@ def verify_run(
     certificate.verify()
     if retrain:
         _check_can_retrain(run, data)
-    checked = [
-        f"Each claim ({len(certificate.claims):,} in all) follows from its evidence.",
-        f"The shares of delta add up to at most {certificate.delta}.",
-        f"The theorems and the shares are ones that the method {certificate.method!r} may use.",
-    ]
-    skipped: list[str] = []
-    lacking: list[str] = []
-    page = (run.folder / REPORT_FILE).read_bytes() if run.folder and run.has(REPORT_FILE) else None
-    for name in (*MODEL_FILES, REPORT_FILE):
-        if run.has(name):
-            checked.append(_check_file(run, name, page))
-        elif name in run.hashes:
-            skipped.append(f"{name} is not here, so it was not compared with its hash.")
-    matched, unmatched = _check_encoder(certificate, encoder, is_replayed=data is not None)
-    checked, skipped = checked + matched, skipped + unmatched
-    matched, unmatched, contents = check_model_file(certificate, model_file)
-    checked, skipped = checked + matched, skipped + unmatched
-    if data is None and (arguments := RESULT_METHODS.get(certificate.method)):
-        skipped.append(f"The evidence was not recounted; in Python, call replay({arguments}).")
-    elif data is None:
-        skipped.append("The evidence was not recounted; give the table with --data.")
-    else:
-        with _blaming_the_encoder():
-            replayed, lacking = _replay(run, Sources.of(data), trust, encoder, contents, retrain)
-        checked += replayed
-        if page is not None and not _is_page_of(certificate, page):
-            skipped.append(
-                f"{REPORT_FILE} differs from the page that this installation makes of the "
-                "certificate. Do not rely on it: write your own with riskcert report."
-            )
-    # After the replay, which can say what was changed.
-    if page is not None:
-        if check_page(page.decode(errors="replace"), certificate):
-            checked.append(f"The certificate matches the digest of it in {REPORT_FILE}.")
-        else:
-            skipped.append(
-                f"{REPORT_FILE} holds no digest of the certificate, so only its first bounds, "
-                "its delta, its table and its notes were compared."
-            )
-    elif data is None:
-        skipped.append("With no page and no table to compare with, a deleted warning is not seen.")
-    return Verification(
+    found = Verification(
         certificate,
-        checked,
-        skipped,
+        checked=[
+            f"Each claim ({len(certificate.claims):,} in all) follows from its evidence.",
+            f"The shares of delta add up to at most {certificate.delta}.",
+            f"The theorems and the shares are ones that the method {certificate.method!r} may use.",
+        ],
+        skipped=[],
         uncheckable=assumptions(certificate),
-        warnings=[*warnings(certificate), *(f"A replay adds: {text}" for text in lacking)],
+        warnings=warnings(certificate),
         accepted=acceptances(certificate),
         notes=list(certificate.record.notes),
     )
+    page = (run.folder / REPORT_FILE).read_bytes() if run.folder and run.has(REPORT_FILE) else None
+    _check_files(run, page, found)
+    try:
+        _check_encoder(found, encoder, is_replayed=data is not None)
+        contents = _check_model_file(found, model_file)
+        if data is not None:
+            _replay(run, Sources.of(data), trust, encoder, contents, retrain, found)
+    except files.OtherEncoderError as error:
+        raise CertificateError(str(error)) from None
+    if data is None:
+        arguments = RESULT_METHODS.get(certificate.method)
+        how = f"in Python, call replay({arguments})" if arguments else "give the table with --data"
+        found.skipped.append(f"The evidence was not recounted; {how}.")
+    # After the replay, which can say what was changed.
+    _check_page(found, page, is_replayed=data is not None)
+    return found
 
 
 def _check_can_retrain(run: Run, data: Given | None) -> None:
@@ -110,31 +87,12 @@ def _check_can_retrain(run: Run, data: Given | None) -> None:
         raise ValueError("--retrain needs the table as a file. Give it with --data.")
 
 
-def _check_encoder(
-    certificate: Certificate, encoder: files.EncoderName | None, is_replayed: bool
-) -> tuple[list[str], list[str]]:
-    """What is checked, and what is not. A replay compares the files as it loads them."""
-    with _blaming_the_encoder():
-        files.refuse_needless(recorded := certificate.record.encoder, encoder)
-        if not recorded:
-            return [], []
-        if encoder is not None:
-            files.read_recorded(recorded, encoder, download=True)
-        elif not is_replayed:
-            return [], ["The encoder was not compared with its hashes; give it with --encoder."]
-    return [f"The files of the encoder {recorded.name!r} match their hashes."], []
-
-
-@contextmanager
-def _blaming_the_encoder() -> Iterator[None]:
-    try:
-        yield
-    except files.OtherEncoderError as error:
-        raise CertificateError(str(error)) from None
-
-
-def _is_page_of(certificate: Certificate, page: bytes) -> bool:
-    return page == render(certificate, **cover_of(page)).encode()
+def _check_files(run: Run, page: bytes | None, found: Verification) -> None:
+    for name in (*MODEL_FILES, REPORT_FILE):
+        if run.has(name):
+            found.checked.append(_check_file(run, name, page))
+        elif name in run.hashes:
+            found.skipped.append(f"{name} is not here, so it was not compared with its hash.")
 
 
 def _check_file(run: Run, name: str, page: bytes | None) -> str:
@@ -148,6 +106,61 @@ def _check_file(run: Run, name: str, page: bytes | None) -> str:
     return f"{name} matches its hash."
 
 
+def _check_encoder(found: Verification, given: files.EncoderName | None, is_replayed: bool) -> None:
+    """A replay compares the files as it loads them."""
+    files.refuse_needless(recorded := found.certificate.record.encoder, given)
+    if recorded and given is not None:
+        files.read_recorded(recorded, given, download=True)
+    if recorded and (given is not None or is_replayed):
+        found.checked.append(f"The files of the encoder {recorded.name!r} match their hashes.")
+    elif recorded:
+        found.skipped.append(
+            "The encoder was not compared with its hashes; give it with --encoder."
+        )
+
+
+def _check_model_file(found: Verification, path: str | os.PathLike[str] | None) -> Contents | None:
+    """Give the bytes of a file that the audit ran."""
+    if (record := found.certificate.record.model_file) is None:
+        if path is not None:
+            raise ValueError("This certificate names no model file; leave out --model-file.")
+        return None
+    how = "that the audit ran" if record.run_as else "that is named on the user's word"
+    subject = f"The model file {how}, {record.name} (SHA-256 {record.sha256}),"
+    if path is None:
+        found.skipped.append(
+            f"{subject} was not compared with its hash; give it with --model-file."
+        )
+        return None
+    found.checked.append(f"{subject} matches its hash.")
+    return read_recorded(record, path)
+
+
+def _check_page(found: Verification, page: bytes | None, is_replayed: bool) -> None:
+    if page is None:
+        if not is_replayed:
+            found.skipped.append(
+                "With no page and no table to compare with, a deleted warning is not seen."
+            )
+        return
+    if is_replayed and not _is_page_of(found.certificate, page):
+        found.skipped.append(
+            f"{REPORT_FILE} differs from the page that this installation makes of the "
+            "certificate. Do not rely on it: write your own with riskcert report."
+        )
+    if check_page(page.decode(errors="replace"), found.certificate):
+        found.checked.append(f"The certificate matches the digest of it in {REPORT_FILE}.")
+    else:
+        found.skipped.append(
+            f"{REPORT_FILE} holds no digest of the certificate, so only its first bounds, "
+            "its delta, its table and its notes were compared."
+        )
+
+
+def _is_page_of(certificate: Certificate, page: bytes) -> bool:
+    return page == render(certificate, **cover_of(page)).encode()
+
+
 def _replay(
     run: Run,
     sources: Sources,
@@ -155,34 +168,39 @@ def _replay(
     encoder: files.EncoderName | None,
     contents: Contents | None,
     retrain: bool,
-) -> tuple[list[str], list[str]]:
-    """What was checked, and the warnings that the certificate lacks."""
+    found: Verification,
+) -> None:
     # These need pandas, which checking a certificate alone does not.
     from riskcert.runs.loading import other_learner_version, read_model
     from riskcert.runs.replay import check_table_again, replay_table
     from riskcert.runs.results import refuse_table
 
-    refuse_table(run.certificate)
-    done = ["The table matches its hash."] if run.certificate.record.data else []
-    if parts := getattr(run.certificate.record, "parts", ()):
-        done = [f"Each file ({len(parts):,} in all) matches its hash."]
+    certificate, record, done = run.certificate, run.certificate.record, found.checked
+    refuse_table(certificate)
+    if parts := getattr(record, "parts", ()):
+        done.append(f"Each file ({len(parts):,} in all) matches its hash.")
     elif sources.further:
         raise ValueError("This run was made from one table, so give --data just that one.")
-    if (file := run.certificate.record.model_file) and file.run_as:
-        lacking = replay_with_model(run.certificate, sources, contents, trust)
-        return [*done, f"Running {file.name} on the table again gives the same evidence."], lacking
-    if run.model_file is None:
-        lacking = replay_table(run.certificate, sources)
-        return [*done, "Counting again on the table gives the same evidence."], lacking
-    model, rows = read_model(run, trust, sources, encoder)
-    lacking = check_table_again(run.certificate, model, rows)
-    if run.certificate.record.rows.kept is not None:
-        done.append("The kept rows rebuild the model.")
-    done.append("Scoring the model on the recorded rows gives the same evidence.")
-    if (recorded := other_learner_version(run)) is not None:
-        done.append(f"The model gives the predictions recorded under scikit-learn {recorded}.")
-    if retrain:
-        from riskcert.runs.retraining import check_by_retraining
+    elif record.data:
+        done.append("The table matches its hash.")
+    if (file := record.model_file) and file.run_as:
+        from riskcert.runs.own_model.replay import replay_with_model
 
-        done.append(check_by_retraining(run.certificate, model, rows, sources))
-    return done, lacking
+        lacking = replay_with_model(certificate, file, sources, contents, trust)
+        done.append(f"Running {file.name} on the table again gives the same evidence.")
+    elif run.model_file is None:
+        lacking = replay_table(certificate, sources)
+        done.append("Counting again on the table gives the same evidence.")
+    else:
+        model, rows = read_model(run, trust, sources, encoder)
+        lacking = check_table_again(certificate, model, rows)
+        if record.rows.kept is not None:
+            done.append("The kept rows rebuild the model.")
+        done.append("Scoring the model on the recorded rows gives the same evidence.")
+        if (recorded := other_learner_version(run)) is not None:
+            done.append(f"The model gives the predictions recorded under scikit-learn {recorded}.")
+        if retrain:
+            from riskcert.runs.retraining import check_by_retraining
+
+            done.append(check_by_retraining(certificate, model, rows, sources))
+    found.warnings.extend(f"A replay adds: {text}" for text in lacking)

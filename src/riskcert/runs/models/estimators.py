@@ -6,7 +6,8 @@ mark keeps its place.
 
 import copy
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from riskcert._util.estimator_parts import reachable
@@ -21,22 +22,26 @@ class UntrustedError(ValueError):
     """The file names types that the user has not allowed."""
 
 
+class UserCodeError(ValueError):
+    """A user's estimator or class cannot be stored, built again, or run as before."""
+
+
 def dump(estimator: Any) -> tuple[bytes, list[Any]]:
     """Give the skops file, and the parts that were taken out."""
     import skops.io
 
     parts = [one for one in reachable(estimator) if tag_of(one)]
-    if parts:
-        marks = {id(part): {MARK: number} for number, part in enumerate(parts)}
-        estimator = copy.deepcopy(estimator, marks)
-    return skops.io.dumps(estimator), parts
+    marks = {id(part): {MARK: number} for number, part in enumerate(parts)}
+    with _in_user_code():
+        return skops.io.dumps(copy.deepcopy(estimator, marks) if parts else estimator), parts
 
 
 def load(content: bytes, parts: list[Any], trust: Trust) -> Any:
     import skops.io
     from sklearn.exceptions import InconsistentVersionWarning
 
-    found = skops.io.get_untrusted_types(data=content)
+    with _in_user_code():
+        found = skops.io.get_untrusted_types(data=content)
     allowed = {*TRUSTED_TYPES, *(found if trust is True else trust or ())}
     if refused := [name for name in found if name not in allowed]:
         raise UntrustedError(
@@ -45,9 +50,18 @@ def load(content: bytes, parts: list[Any], trust: Trust) -> Any:
             "in Python)."
         )
     # The caller deals with another scikit-learn version, and more strictly.
-    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+    quietly = warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning)
+    with quietly, _in_user_code():
         estimator = skops.io.loads(content, trusted=found)
     if not parts:
         return estimator
     marks = [one for one in reachable(estimator) if isinstance(one, dict) and MARK in one]
     return copy.deepcopy(estimator, {id(mark): parts[mark[MARK]] for mark in marks})
+
+
+@contextmanager
+def _in_user_code() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # skops and users' classes raise all kinds.
+        raise UserCodeError(str(error)) from error

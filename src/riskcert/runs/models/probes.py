@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from riskcert._util.estimator_parts import reachable
+from riskcert.runs.models.estimators import UserCodeError
 from riskcert.training.wrapping.own_estimator import Wrapping
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 200, 20, 200_000
@@ -48,7 +49,7 @@ def make_probes(model: Any) -> dict[str, Any] | None:
 def check_probes(model: Any, probes: dict[str, Any]) -> None:
     """Refuse a loaded model that answers its stored probes otherwise."""
     if (own := _own_estimator(model)) is not None and not _agrees(own, probes):
-        raise ValueError(
+        raise UserCodeError(
             "The model no longer answers as it did when it was saved, so its certificate does not "
             "apply. A function or class that it names has changed since: restore that code, or "
             "certify again."

@@ -11,7 +11,7 @@ import pandas as pd
 from riskcert._util.estimator_parts import reachable
 from riskcert.auditing.own_model.fitted import routes, used_names
 from riskcert.auditing.own_model.outputs import Outputs, estimator_outputs
-from riskcert.runs.model_files import explaining
+from riskcert.runs.model_files import blaming_the_version, explaining
 from riskcert.runs.models.estimators import Trust, load
 from riskcert.runs.own_model.cells import Cells
 
@@ -24,15 +24,18 @@ class SkopsFile:
     def __init__(self, name: str, content: bytes, trust: Trust) -> None:
         self._name, self.runtime = name, f"scikit-learn {version('scikit-learn')}"
         with explaining(name):
-            self._estimator = estimator = load(content, [], trust)
             saved = _SAVED_UNDER.search(zipfile.ZipFile(io.BytesIO(content)).read("schema.json"))
+        other = (
+            saved[1].decode() if saved and saved[1].decode() != version("scikit-learn") else None
+        )
+        self.saved_under = other and f"scikit-learn {other}"
+        with blaming_the_version(other), explaining(name):
+            self._estimator = estimator = load(content, [], trust)
         if not hasattr(estimator, "predict"):
             raise ValueError(
                 f"{name} holds a {type(estimator).__name__}, which has no predict. Save the "
                 "fitted estimator or pipeline itself."
             )
-        saved_under = saved and f"scikit-learn {saved[1].decode()}"
-        self.saved_under = None if saved_under == self.runtime else saved_under
         named = used_names(estimator)
         self._is_named = bool(named)
         width = getattr(estimator, "n_features_in_", None)
