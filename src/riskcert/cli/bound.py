@@ -22,7 +22,7 @@ _LISTS = ("losses", "etas", "values", "counts", "coefficients", "weights")
 _LISTS_OF = {"combined_rates": ("errors", "n")}
 _RESULTS: dict[str, Callable[..., float]] = {
     name: function
-    for name in bounds.__all__
+    for name in dir(bounds)
     if inspect.isfunction(function := getattr(bounds, name))
     and function.__annotations__["return"] is float
 }
