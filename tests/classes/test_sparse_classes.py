@@ -126,6 +126,12 @@ def test_bad_sparse_classes_are_refused(build, message):
         ("g.txt", "a b {}\nb c {'weight': 2}\nc d {}\n", ()),
         ("g.edges", "1 2 0.5\n2 3 0.5\n3 4 1\n", ()),
         ("g.txt", "1 2 1\n2 3 1\n3 4 1\n", ("--edges",)),
+        ("g.csv", ",source,target\n0,a,b\n1,b,c\n2,c,d\n", ("--edges",)),
+        ("g.csv", '"","from","to"\n"1",5,6\n"2",6,7\n"3",7,8\n', ("--edges",)),
+        ("g.edges", "id,src,dst,weight\n10,1,2,1\n11,2,3,1\n12,3,4,1\n", ()),
+        ("g.txt", '"(0, 0)","(0, 1)"\n"(0, 1)","(0, 2)"\n"(0, 2)","(0, 3)"\n', ()),
+        ("g.csv", '"a" , "b"\n"b" , "c"\n"c" , "d"\n', ()),
+        ("g.txt", "00 01\n01 10\n10 11\n", ("--edges",)),
     ],
 )
 def test_edge_lists_as_people_save_them(cli, name, text, flags):
@@ -140,7 +146,12 @@ def test_edge_lists_as_people_save_them(cli, name, text, flags):
         ("0,0\n0,1\n1,2\n1,1\n", (), "pass --edges"),
         ("1 2\n2 3 4 5\n", ("--edges",), "Line 2 of g.txt"),
         ("1,2\n2,\n", ("--edges",), "Line 2 of g.txt"),
-        ("1.0,2\n2.0,3\n", ("--edges",), "Spell each vertex"),
+        ("1.0,2\n2.0,3\n", ("--edges",), "spell them alike"),
+        ("id,weight,source,target\n1,1,a,b\n", ("--edges",), "put them first"),
+        ("\tsource\ttarget\n0\ta\tb\n1\tb\tc\n", ("--edges",), "Line 2 of g.txt"),
+        ("(1, 2)\n(2, 3)\n", ("--edges",), "without brackets"),
+        ("(0, 0) (0, 1)\n(0, 1) (0, 2)\n", ("--edges",), "double quotes"),
+        ('c,d\n"a,b\n', ("--edges",), "quotes on line 2"),
         ("# nothing\n", ("--edges",), "no edges"),
     ],
 )
@@ -149,6 +160,17 @@ def test_what_is_not_plainly_an_edge_list_is_refused(cli, text, flags, message):
     result = cli("analyze", "g.txt", *flags)
     assert result.status == 2
     assert message in result.err
+
+
+def test_the_ends_of_an_edge_are_found_behind_an_id_in_parquet(tmp_path):
+    path = tmp_path / "g.parquet"
+    pd.DataFrame({"id": [7, 8, 9], "from": list("abc"), "to": list("bcd")}).to_parquet(path)
+    assert FiniteClass.from_graph(path).matrix.astype(int).tolist() == PATH
+
+
+def test_named_words_of_labels_are_no_edge_list(cli):
+    Path("class.csv").write_text("name,labels\na,0110\nb,0011\nc,1011\n")
+    assert "3 hypotheses on 4 points." in cli("analyze", "class.csv").out
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (64, 64), (130, 67), (3000, 1500)])

@@ -9,14 +9,16 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from riskcert.classes.hypotheses.files import label_of
+from riskcert.classes.hypotheses.files import WORD_OF_LABELS, label_of
 from riskcert.tabular.cells import as_text
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.text import TextInput
+from riskcert.tabular.frames import listing
 from riskcert.tabular.reading import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, read_table
 from riskcert.tabular.values import is_number, likeness, refuse_lookalikes
 
 _SUFFIXES = (".edges", ".edgelist", ".el")
+_NOT_TEXT = (*PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES)
 _COMMENT = ("#", "%", "```")
 _INTEGER = re.compile(r"-?(0|[1-9]\d{0,17})")
 _COLUMN_NAME = re.compile(
@@ -24,6 +26,7 @@ _COLUMN_NAME = re.compile(
     r"|(node|vertex|id)[ _]?[12ab]",
     re.IGNORECASE,
 )
+_UNCLOSED = re.compile(r"[(\[][^)\]]*")
 _LINES_LOOKED_AT = 1000
 
 # A line's number, and its cells.
@@ -34,29 +37,60 @@ def looks_like_edges(path: str, options: ReadOptions) -> bool:
     """Whether a text file is plainly an edge list, rather than a table of labels with a slip."""
     if _suffix(path) in _SUFFIXES:
         return True
-    if not Path(path).is_file() or _suffix(path) in (*PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES):
+    if not Path(path).is_file() or _suffix(path) in _NOT_TEXT:
         return False
     with closing(_text_lines(path, options)) as lines:
         rows = [cells for _, cells in islice(lines, _LINES_LOOKED_AT)]
     pairs = [cells for cells in rows if len(cells) > 1]
     if not pairs or not (_named_as_ends(pairs[0]) or all(len(cells) == 2 for cells in pairs)):
         return False
+    # A name beside a word such as 0110 is a hypothesis with all its labels.
+    if all(WORD_OF_LABELS.fullmatch(cells[1]) and not cells[0].isdigit() for cells in pairs[1:]):
+        return False
     others = [cells[1] for cells in pairs[1:] if label_of(cells[1]) is None]
     return len(set(others)) > 2 or (len(others) > 1 and 2 * len(others) >= len(pairs))
 
 
 def read_edges(path: str | PathLike[str], options: ReadOptions | None) -> list[tuple[Any, Any]]:
-    """The first two cells of each line, as integers if all are. A vertex alone is a loop."""
+    """The two vertices on each line, as integers if all are. A vertex alone is a loop."""
     options = options or ReadOptions()
     name = "standard input" if fspath(path) == "-" else Path(path).name
-    if _suffix(path) in (*PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES):
-        columns = (as_text(cells) for _, cells in read_table(path, options).frame.items())
-        lines = [(row, list(cells)) for row, cells in enumerate(zip(*columns, strict=True), 1)]
+    is_text = _suffix(path) not in _NOT_TEXT
+    if is_text:
+        lines, skipped = list(_text_lines(path, options)), options.header_line or 0
+        top = next((cells for number, cells in lines if number >= skipped), [])
+        lines = [line for line in lines if line[0] > skipped]
     else:
-        lines = list(_text_lines(path, options))
-        if options.header_line is None and _has_header(lines):
-            del lines[0]
-        lines = [line for line in lines if line[0] > (options.header_line or 0)]
+        frame = read_table(path, options).frame
+        top, columns = list(frame), (as_text(cells) for _, cells in frame.items())
+        lines = [(row, list(cells)) for row, cells in enumerate(zip(*columns, strict=True), 1)]
+    if _has_leading_column(top, name):
+        lines = [(number, cells[1:]) for number, cells in lines]
+    _check_lines(lines, name)
+    if is_text and options.header_line is None and _has_header(lines):
+        del lines[0]
+    edges = [(cells[0], cells[:2][-1]) for _, cells in lines]
+    if all(_INTEGER.fullmatch(end) and end != "-0" for edge in edges for end in edge):
+        return [(int(start), int(end)) for start, end in edges]
+    numbers = sorted(end for end in {*chain(*edges)} if is_number(likeness(end)))
+    refuse_lookalikes(numbers, likeness, f"vertices of {name}", "If not, rename one.")
+    return edges
+
+
+def _has_leading_column(top: list[str], name: str) -> bool:
+    """Whether a header puts an index, an id or a weight before the two ends."""
+    named = [at for at, cell in enumerate(top) if _COLUMN_NAME.fullmatch(cell)]
+    if len(named) < 2 or named[0] == 0:
+        return False
+    if named[:2] != [1, 2]:
+        raise ValueError(
+            f"The columns {listing(top[at] for at in named[:2])} of {name} are named like the ends "
+            "of an edge. If they are the ends, put them first; if not, rename them."
+        )
+    return True
+
+
+def _check_lines(lines: list[Line], name: str) -> None:
     width = next((len(cells) for _, cells in lines if len(cells) > 1), None)
     if width is None:
         raise ValueError(f"{name} holds no edges. Write two vertices on each line.")
@@ -66,12 +100,12 @@ def read_edges(path: str | PathLike[str], options: ReadOptions | None) -> list[t
                 f"Line {number} of {name} is not an edge like those before it: each needs two "
                 f"vertices first, and {width} cells in all. Begin a remark with #."
             )
-    edges = [(cells[0], cells[:2][-1]) for _, cells in lines]
-    if all(_INTEGER.fullmatch(end) and end != "-0" for edge in edges for end in edge):
-        return [(int(start), int(end)) for start, end in edges]
-    numbers = sorted(end for end in {*chain(*edges)} if is_number(likeness(end)))
-    refuse_lookalikes(numbers, likeness, "vertices", f"Spell each vertex of {name} in one way.")
-    return edges
+    number, (first, *_) = lines[0]
+    if _UNCLOSED.fullmatch(first):
+        raise ValueError(
+            f"Line {number} of {name} begins with the vertex {listing([first])}. Write an edge "
+            "without brackets, and put a vertex such as (0, 1) in double quotes."
+        )
 
 
 def _suffix(path: str | PathLike[str]) -> str:
@@ -90,12 +124,19 @@ def _text_lines(path: str | PathLike[str], options: ReadOptions) -> Generator[Li
             if not line.strip(",;") or line.startswith(_COMMENT):
                 continue
             sep = sep or next((mark for mark in "\t;, " if mark in line), None)
-            yield number, _cells(line, sep or " ", options)
+            try:
+                yield number, _cells(line, sep or " ", options)
+            except csv.Error as error:
+                raise ValueError(
+                    f"The quotes on line {number} cannot be read ({error}). Close each vertex's "
+                    "quotes, or pass --quote none."
+                ) from None
 
 
 def _cells(line: str, sep: str, options: ReadOptions) -> list[str]:
     if '"' in line and options.quote != "none":
-        cells = next(csv.reader([line], delimiter=sep, skipinitialspace=True))
+        may_be_open = line.count('"') % 2 == 1
+        cells = next(csv.reader([line], delimiter=sep, skipinitialspace=True, strict=may_be_open))
     elif sep == " " or (sep == "\t" and sep not in line):
         return line.split()
     else:

@@ -20,7 +20,7 @@ _CODES = {
     **dict.fromkeys(("1", "+1", "+", "true", "yes"), _ONE),
     **dict.fromkeys(("-1", "-"), _MINUS),
 }
-_WORD_OF_LABELS = re.compile(r"[01]+|[-+]+")
+WORD_OF_LABELS = re.compile(r"[01]+|[-+]+")
 
 
 def read_labels(
@@ -74,7 +74,7 @@ def _code(text: str) -> int:
 
 def _are_names(cells: Sequence[str], expected: bool = False) -> bool:
     """Tell names from labels, so that a mistyped label is refused and never taken for a name."""
-    if len(cells) == 1 and len(cells[0]) > 1 and _WORD_OF_LABELS.fullmatch(cells[0]):
+    if len(cells) == 1 and len(cells[0]) > 1 and WORD_OF_LABELS.fullmatch(cells[0]):
         return False
     if expected:
         return len(set(cells)) == len(cells) or _are_names(cells)
@@ -86,7 +86,7 @@ def _are_names(cells: Sequence[str], expected: bool = False) -> bool:
 def _split_words(frame: pd.DataFrame, table: Table) -> pd.DataFrame | None:
     """Give each label of a one-column table of words such as 0110 a column of its own."""
     words = [spell(cell).strip() for cell in frame.iloc[:, 0]] if frame.shape[1] == 1 else [""]
-    if len(words[0]) < 2 or not _WORD_OF_LABELS.fullmatch(words[0]):
+    if len(words[0]) < 2 or not WORD_OF_LABELS.fullmatch(words[0]):
         return None
     for position, word in zip(frame.index, words, strict=True):
         if len(word) != len(words[0]):
@@ -109,7 +109,8 @@ def _labels(frame: pd.DataFrame, table: Table, skipped: int) -> NDArray[np.bool_
     if wrong.any():
         row, column = divmod(int(wrong.argmax()), frame.shape[1])
         position, cell = frame.index[row], spell(frame.iat[row, column])
-        hint = " If this line names the points, pass --header-line 1." if position == 0 else ""
+        is_top = position == 0 and table.source.header_line == 0
+        hint = " If this line names the points, pass --header-line 1." if is_top else ""
         raise ValueError(
             f"Column {column + skipped + 1} at {table.where(position)} holds "
             f"{listing([cell]) if cell.strip() else 'nothing'}. "
