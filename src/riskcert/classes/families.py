@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from riskcert._util.arguments import whole_number
 from riskcert.classes.hypotheses import infinite
 from riskcert.classes.hypotheses.affine import AffineSubspaces
+from riskcert.classes.hypotheses.bits import pack_rows
 from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.classes.hypotheses.finite_sets import FiniteSets
 from riskcert.classes.hypotheses.storage import BITS_FOR_A_ONE, BitTable, ones_at, table_of_ones
@@ -95,17 +96,17 @@ def all_functions(n: int) -> FiniteClass:
 
 def conjunctions(variables: int, length: int | None = None) -> FiniteClass:
     """The monotone conjunctions of at most ``length`` variables on the cube, "true" included."""
-    return _formulas(variables, length, np.logical_and, " and ", "true")
+    return _formulas(variables, length, np.bitwise_and, " and ", "true")
 
 
 def disjunctions(variables: int, length: int | None = None) -> FiniteClass:
     """The monotone disjunctions of at most ``length`` variables on the cube, "false" included."""
-    return _formulas(variables, length, np.logical_or, " or ", "false")
+    return _formulas(variables, length, np.bitwise_or, " or ", "false")
 
 
 def parities(variables: int) -> FiniteClass:
     """The parity of each subset of the variables, on the cube."""
-    return _formulas(variables, None, np.logical_xor, " xor ", "false")
+    return _formulas(variables, None, np.bitwise_xor, " xor ", "false")
 
 
 def affine_parities(variables: int) -> FiniteClass:
@@ -228,8 +229,9 @@ def _half_planes(side: int) -> Iterator[NDArray[np.bool_]]:
     # labelling once, by two points with no grid point between them.
     for offsets in (grid - pivot for pivot in grid):
         steps = offsets[np.gcd(offsets[:, 0], offsets[:, 1]) == 1]
-        across, along = (steps[:, ::-1] * [-1, 1]) @ offsets.T, steps @ offsets.T
-        yield (across > 0) | ((across == 0) & (along > 0))
+        # A slight tilt of each normal puts the points on the line to either side of the pivot.
+        normals = steps[:, ::-1] * [-2.0 * side**2, 2.0 * side**2] + steps
+        yield normals @ offsets.T > 0
 
 
 def _sets(n: int, sizes: range | list[int], points: int | None = None) -> list[tuple[int, ...]]:
@@ -254,11 +256,13 @@ def _formulas(
     variables = _side(variables, "variables")
     length = variables if length is None else min(whole_number(length, "length", 0), variables)
     terms = _sets(variables, range(length + 1), points=2**variables)
-    cube = np.indices((2,) * variables, np.uint8).reshape(variables, -1).view(bool)
+    cube = pack_rows(np.indices((2,) * variables, np.uint8).reshape(variables, -1).view(bool))
+    rows = np.fromiter(
+        (join.reduce(cube[list(term)]) for term in terms), (np.uint64, cube.shape[1:]), len(terms)
+    )
+    rows &= pack_rows(np.ones((1, 2**variables), bool))  # "true" also sets the padding.
     return FiniteClass(
-        BitTable.of_blocks(
-            (join.reduce(cube[list(term)]) for term in terms), len(terms), 2**variables
-        ),
+        BitTable(rows, 2**variables),
         points=(f"{corner:0{variables}b}" for corner in range(2**variables)),
         hypotheses=(word.join(f"x{j}" for j in term) or empty for term in terms),
     ).by_position()
