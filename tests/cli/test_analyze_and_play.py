@@ -89,6 +89,7 @@ def test_bad_usage_gets_one_message(cli, arguments, message):
 
 def test_play_shows_the_version_space_shrinking(cli):
     assert "6 mistakes in 6 rounds" in cli("play", "intervals:16").out
+    assert "6 mistakes in 6 rounds" in cli("play", "intervals:16", "--rounds", 10**20).out
     rounds = cli("play", "intervals:16", "--json").json["rounds"]
     assert [played["littlestone"] for played in rounds] == [5, 4, 3, 2, 1, 0]
     assert [part["littlestone"] for part in rounds[0]["parts"]] == [5, 5]

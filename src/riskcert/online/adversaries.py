@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 from riskcert._util.arguments import whole_number
@@ -34,7 +34,13 @@ class Adversary:
 
     def questions(self) -> Iterator[Question]:
         """Begin a new game."""
-        return islice(self._until_one_is_left(), self.rounds)
+        space = self._whole
+        for number in count(1) if self.rounds is None else range(1, self.rounds + 1):
+            if space.settled:
+                return
+            x, answer = space.hardest_point(), _Contradiction()
+            yield x, answer
+            space = space.given(x, answer.label, number)
 
     def random_sequence(self, random_state: int | None = 0) -> list[tuple[Any, int]]:
         """Answer by tossing a coin, without a look at the predictions.
@@ -43,15 +49,6 @@ class Adversary:
         """
         coin = own_generator(random_state, _COIN_STREAM)
         return [(x, reveal(int(coin.integers(2)))) for x, reveal in self.questions()]
-
-    def _until_one_is_left(self) -> Iterator[Question]:
-        space = self._whole
-        for number in count(1):
-            if space.settled:
-                return
-            x, answer = space.hardest_point(), _Contradiction()
-            yield x, answer
-            space = space.given(x, answer.label, number)
 
 
 class ThresholdAdversary:

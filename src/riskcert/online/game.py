@@ -1,9 +1,9 @@
 """The one game loop: a point is shown, the learner predicts, the label is revealed."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import count
 from typing import Any, Protocol, runtime_checkable
 
 from riskcert._util.arguments import whole_number
@@ -87,11 +87,11 @@ def play(
     NotRealizableError
         If the learner's class cannot explain the labels.
     """
-    limit = None if rounds is None else whole_number(rounds, "rounds", 0)
+    numbers = count(1) if rounds is None else range(1, whole_number(rounds, "rounds", 0) + 1)
     questions = opponent.questions() if isinstance(opponent, Opponent) else _scripted(opponent)
     played: list[Round] = []
     try:
-        for number, (x, reveal) in enumerate(islice(questions, limit), 1):
+        for number, (x, reveal) in zip(numbers, questions, strict=False):
             prediction = as_label(learner.predict_one(x), f"The prediction in round {number}")
             label = as_label(reveal(prediction), f"The label in round {number}")
             played.append(Round(number, x, prediction, label))
@@ -103,7 +103,7 @@ def play(
         raise
     transcript = Transcript(tuple(played))
     if isinstance(learner, OnlineLearner) and learner.rounds == len(played):
-        return Transcript(transcript.rounds, learner.guarantee(transcript.examples))
+        return replace(transcript, guarantee=learner.guarantee(transcript.examples))
     return transcript
 
 
