@@ -138,6 +138,24 @@ def test_a_perceptron_is_certified_on_a_table_with_text_gaps_and_three_labels():
         certified.replay(X, np.roll(y, 1))
 
 
+def test_a_perceptron_refuses_a_measurement_as_its_target():
+    X = table(200)[0]
+    with pytest.raises(ValueError, match="CertifiedRegressor"):
+        certify_perceptron(X, X.pop("size"))
+
+
+@pytest.mark.parametrize("seed", [None, 0.5, -1])
+def test_a_seed_is_a_whole_number(seed):
+    with pytest.raises(ValueError, match="random_state"):
+        certify_perceptron([[0], [1]], [0, 1], random_state=seed)
+    with pytest.raises(ValueError, match="random_state"):
+        certify_scheme(Cycling(Perceptron()), [[0], [1]], [0, 1], random_state=seed)
+
+
+def test_a_frame_without_rows_gives_the_bound_one():
+    assert certify_scheme(Cycling(Perceptron()), pd.DataFrame({"a": []}), []).certificate.upper == 1
+
+
 def test_certifying_rows_that_are_not_kept_have_no_part_in_the_model():
     (X, y), probe = table(200), table(300, seed=1)[0]
     first = certify_perceptron(X, y, Perceptron(), passes=4)

@@ -256,6 +256,13 @@ def test_declared_classes_of_any_container_survive_json(classes):
     assert RuleListClassifier.from_json(model.to_json()).classes == [0, 1]
 
 
+def test_dates_as_labels_are_not_stored_as_numbers():
+    X = np.arange(40).reshape(-1, 1) % 2
+    model = SetCoveringMachine().fit(X, np.array(["2020", "2021"], "M8[ns]")[X[:, 0]])
+    with pytest.raises(ValueError, match="fit on text"):
+        model.to_json()
+
+
 def test_an_infinite_cut_survives_json():
     X = np.array([[-np.inf], [1.5], [2.5]] * 30)
     model = SetCoveringMachine().fit(X, X[:, 0] > 0)

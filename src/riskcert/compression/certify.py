@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskcert import bounds
+from riskcert._util.arguments import whole_number
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.records import ModelRecord, RowRoles, SampleRecord, TrainingRecord
@@ -131,6 +132,7 @@ def certify_scheme(
         As for `CertifiedClassifier`. A frame is checked like its table; bare points are not.
     """
     own_delta, accept = delta_per_attempt(delta, attempts), accepted_names(accept)
+    seed = whole_number(random_state, "random_state", 0)
     schemes = list(scheme) if isinstance(scheme, Sequence) else [scheme]
     if not schemes or not all(isinstance(each, Scheme) for each in schemes):
         raise ValueError(f"Expected a Scheme or a list of them, got {scheme!r}; subclass Scheme.")
@@ -142,11 +144,11 @@ def certify_scheme(
         check_not_regression(labels)
     own_loss = None if loss is None else Loss(loss, labels)
     screening = Screening()
-    if columns is not None:
+    if columns is not None and len(labels):
         known = named_index({"xs": xs, "ys": ys}, xs)
         numeric = loss is not None and is_quantity(labels)
         screening = screen(known, labels, features=columns, accept=accept, numeric=numeric)
-    order = np.random.RandomState([_SHUFFLE_STREAM, random_state]).permutation(len(labels))
+    order = np.random.RandomState([_SHUFFLE_STREAM, seed]).permutation(len(labels))
     share = Fraction(1, len(schemes))
     candidates = [
         _certify(each, rows, labels, order, own_loss, own_delta, share) for each in schemes

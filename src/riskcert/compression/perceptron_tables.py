@@ -10,17 +10,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from riskcert._util.arguments import whole_number
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.records import ModelRecord, RowRoles, SampleRecord, TrainingRecord
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.certify import CertifiedScheme, certify_scheme
 from riskcert.compression.from_online import Cycling, refuse_played
 from riskcert.online.perceptrons import KernelPerceptron, MarginLearner, Perceptron
+from riskcert.tabular.accepting import accepted_names
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import named_index, screen
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.frames import as_frame, as_series
 from riskcert.tabular.labels import check_classes
+from riskcert.tabular.targets import has_too_many_classes
 
 # Without a stream of its own, the split could undo a shuffle that the user made with the same seed.
 _PILOT_STREAM = 0x9E2CE9
@@ -114,7 +117,9 @@ def certify_perceptron(
     ``learner``, the pilot rows also choose between the plain perceptron and three RBF kernels.
     ``accept`` and ``attempts`` are as for `CertifiedClassifier`.
     """
-    delta, (frame, labels) = check_delta(delta), _sample(X, y, accept)
+    delta, accept = check_delta(delta), accepted_names(accept)
+    seed = whole_number(random_state, "random_state", 0)
+    frame, labels = _sample(X, y, accept)
     if not 0 < pilot < 1:
         raise ValueError(f"pilot is a share of the rows, strictly between 0 and 1; got {pilot!r}.")
     if learner is not None and not isinstance(learner, MarginLearner):
@@ -123,7 +128,7 @@ def certify_perceptron(
         refuse_played(learner, "leave it out")
     known = named_index({"X": X, "y": y}, frame)
     screening = screen(known, labels, features=frame.columns, accept=accept)
-    order = np.random.RandomState([_PILOT_STREAM, random_state]).permutation(len(labels))
+    order = np.random.RandomState([_PILOT_STREAM, seed]).permutation(len(labels))
     first, certifying = np.split(order, [math.ceil(pilot * len(labels))])
     features, classes = Features.fit(frame.iloc[first], accept), pd.unique(labels[first])
     xs, codes = features.encode(frame), _codes(labels, classes)
@@ -136,12 +141,7 @@ def certify_perceptron(
     ]
     _, name, scheme = min(starts, key=lambda start: start[0])
     inner = certify_scheme(
-        scheme,
-        xs[certifying],
-        codes[certifying],
-        delta=delta,
-        random_state=random_state,
-        attempts=attempts,
+        scheme, xs[certifying], codes[certifying], delta=delta, random_state=seed, attempts=attempts
     )
     kept = certifying[list(inner.kept.positions)]
     record = TrainingRecord(
@@ -176,6 +176,11 @@ def _sample(X: Any, y: ArrayLike, accept: Sequence[str]) -> tuple[pd.DataFrame, 
     if not len(labels):
         raise ValueError("The table has no rows.")
     check_classes(labels, accept)
+    if has_too_many_classes(distinct := labels.nunique(), len(labels)):
+        raise ValueError(
+            f"y has {distinct:,} different values in {len(labels):,} rows, too many for classes. "
+            "For a number, use CertifiedRegressor."
+        )
     return frame, labels.to_numpy()
 
 

@@ -66,15 +66,17 @@ class _StoredModel(Struct, forbid_unknown_fields=True):
 
 def dumps(learner: Any) -> str:
     """Write a fitted `RuleLearner`."""
-    if set(map(type, learner.classes_.tolist())) not in _LABEL_TYPES:
-        raise ValueError(f"JSON cannot hold the labels {listing(learner.classes_)}; fit on text.")
+    classes = learner.classes_
+    # As Python values, dates may turn into numbers.
+    if classes.dtype.kind in "mM" or set(map(type, classes.tolist())) not in _LABEL_TYPES:
+        raise ValueError(f"JSON cannot hold the labels {listing(classes)}; fit on text.")
     settled = {"random_state": learner.seed_, "accept": accepted_names(learner.accept)}
     options = {k: np.asarray(v).tolist() for k, v in (learner.get_params() | settled).items()}
     stored = _StoredModel(
         format=1,
         learner=type(learner).__name__,
         options={k: v for k, v in options.items() if (k, v) not in _USUAL_OPTIONS},
-        classes=learner.classes_.tolist(),
+        classes=classes.tolist(),
         columns=learner.n_features_in_,
         names=list(learner.feature_names_in_) if hasattr(learner, "feature_names_in_") else None,
         ids=learner.ids_,
