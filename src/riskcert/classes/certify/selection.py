@@ -100,33 +100,33 @@ def best_member(
         if isinstance(found.member, UserPredictor):
             check_row_by_row(found.member.predict, X)
         return found
-    request = MemberRequest(bound=bound)
     if bound in _BY_SIZE:
         theorem, evidence = _size_of(classifiers, bound)
-        member = _search(classifiers, X, y)
+        member, request = _search(classifiers, X, y), MemberRequest(bound=bound)
+        counts, labels = _count_errors(classifiers, member, X, y)
     else:
         losses = errors_on(classifiers, X, y)
-        signs = Signs.plan(losses.n, draws, random_state)
-        theorem, evidence, member = _BY_SIGNS[bound].name, {"draws": signs.count}, losses.best()
-        request = MemberRequest(bound=bound, seed=signs.seed)
+        signs, member = Signs.plan(losses.n, draws, random_state), losses.best()
+        theorem, request = _BY_SIGNS[bound].name, MemberRequest(bound=bound, seed=signs.seed)
+        counts, labels = _count_errors(classifiers, member, X, y)
+        evidence = _complexity(bound, losses, counts["errors"], signs, delta, n_jobs)
+    claim = Claim.prove("error", theorem, counts | evidence, delta=delta)
+    return with_certificate(member, labels, claim, "best_member", request)
 
+
+def _count_errors(
+    classifiers: Classifiers, member: Member, X: Any, y: Any
+) -> tuple[dict[str, int], np.ndarray | None]:
+    """Count on the member itself, whatever the search believed of it. Also give its labels."""
     if isinstance(member, UserPredictor):
         check_row_by_row(member.predict, X)
-    # Counted on the predictor that is returned, whatever the search believed of it.
     answers = member.predict(X)
-    n = len(answers)
-    truth, labels = (
-        (label_column(X, y, n), None)
-        if isinstance(classifiers, Predictors)
-        else two_labels(X, y, n)
-    )
     if isinstance(classifiers, Predictors):
+        truth, labels = label_column(X, y, len(answers)), None
         check_not_regression(truth, answers)
-    errors = int(np.count_nonzero(answers != truth))
-    if bound in _BY_SIGNS:
-        evidence |= _complexity(bound, losses, errors, signs, delta, n_jobs)
-    claim = Claim.prove("error", theorem, {"errors": errors, "n": n, **evidence}, delta=delta)
-    return with_certificate(member, labels, claim, "best_member", request)
+    else:
+        truth, labels = two_labels(X, y, len(answers))
+    return {"errors": int(np.count_nonzero(answers != truth)), "n": len(answers)}, labels
 
 
 def _is_matrix_of_losses(hypotheses: Any, X: Any) -> bool:
@@ -158,7 +158,7 @@ def _least_loss(
         evidence["members"] = members
     else:
         signs, losses = Signs.plan(n, draws, seed), searchable_table(values, matrix.member)
-        evidence |= {"draws": signs.count} | _complexity(bound, losses, total, signs, delta, n_jobs)
+        evidence |= _complexity(bound, losses, total, signs, delta, n_jobs)
         request = MemberRequest(bound=bound, seed=signs.seed)
     claim = Claim.prove("error", theorem.name, evidence, delta=delta)
     member = matrix.member(best)
@@ -231,7 +231,7 @@ def _complexity(
     """The evidence of a Rademacher bound: the complexity of the class, or of each step's part."""
     steps = {losses.n: _mcera(losses.suprema, signs, n_jobs)}
     if bound != "localised":
-        return {"mcera": steps[losses.n]}
+        return {"draws": signs.count, "mcera": steps[losses.n]}
 
     def mcera_within(limit: int) -> float:
         if limit not in steps:
@@ -240,4 +240,4 @@ def _complexity(
 
     if losses.n:
         uniform.localise(errors, losses.n, signs.count, delta, mcera_within)
-    return {"limits": list(steps), "mceras": list(steps.values())}
+    return {"draws": signs.count, "limits": list(steps), "mceras": list(steps.values())}

@@ -45,9 +45,9 @@ class InfiniteClass(ABC):
         """The two stated dimensions, after a check that a class can have them."""
         name, deepest = type(self).__name__, self.littlestone
         vc = whole_number(self.vc, f"{name}.vc", 0)
-        return vc, deepest if deepest == math.inf else whole_number(
-            deepest, f"{name}.littlestone", vc
-        )
+        if deepest != math.inf:
+            deepest = whole_number(deepest, f"{name}.littlestone", vc)
+        return vc, deepest
 
     @property
     def kept_points(self) -> int:
@@ -105,17 +105,11 @@ class RealThresholds(_OnTheLine):
 
     vc = 1
 
-    def _labellings(self, n: int) -> int:
-        return n + 1
-
 
 class RealIntervals(_OnTheLine):
     """``a <= x <= b``, and the empty interval. The growth bound is exact."""
 
     vc = 2
-
-    def _labellings(self, n: int) -> int:
-        return math.comb(n + 1, 2) + 1
 
 
 class Boxes(_OnTheReals):

@@ -3,6 +3,7 @@
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -93,7 +94,8 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         table, accept = _training_table(X), accepted_names(self.accept)
         check_aligned({"X": X, "y": y, "unused": unused})
         labels = self._read_labels(y, table.n)
-        screening = check_rule_table(X, table, labels.classes[labels.codes], unused, accept, ())
+        check = partial(check_rule_table, X, table, labels.classes[labels.codes], unused, accept)
+        screening = check(used=())
         seed = self.random_state
         seed = int(seed if _is_whole(seed) else check_random_state(seed).randint(2**31 - 1))
         samples = [Sample(table, labels, one) for one in plan_routes(table, self.pilot_rows, seed)]
@@ -104,13 +106,10 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             mapper = threads.map if jobs > 1 else map
             finder = Finder(table, index_table(table, ids, jobs, mapper), ids, mapper)
             best = self._lowest(self._propose(samples, finder))
-        counts = _leaf_counts(table, labels, best.model)
+        counts = np.array([labels.counts(leaf) for leaf in _leaf_rows(table, best.model)])
         wrong = table.n - counts.max(axis=1).sum()
         if table.names is None and wrong <= _LEAKY_ERROR * table.n:
-            used = {condition.column for condition in best.model.conditions()}
-            screening = check_rule_table(
-                X, table, labels.classes[labels.codes], unused, accept, used
-            )
+            screening = check(used={condition.column for condition in best.model.conditions()})
         self._restore(
             storage.Fitted(
                 model=best.model,
@@ -287,11 +286,9 @@ def _is_whole(value: Any) -> bool:
 
 
 def _recorded_rows(candidate: Candidate) -> RowRoles:
-    roles = {"kept": candidate.kept, "training": candidate.sample.route.pilot}
-    n = candidate.sample.table.n
-    return RowRoles(
-        **{role: rowsets.to_positions(rows, n).tolist() for role, rows in roles.items()}
-    )
+    n, pilot = candidate.sample.table.n, candidate.sample.route.pilot
+    kept, training = (rowsets.to_positions(rows, n).tolist() for rows in (candidate.kept, pilot))
+    return RowRoles(kept=kept, training=training)
 
 
 def _training_table(X: Any) -> Table:
@@ -318,8 +315,3 @@ def _leaves(table: Table, model: DecisionList) -> np.ndarray:
     for leaf, rows in enumerate(_leaf_rows(table, model)):
         leaves[rowsets.to_positions(rows, table.n)] = leaf
     return leaves
-
-
-def _leaf_counts(table: Table, labels: Labels, model: DecisionList) -> np.ndarray:
-    leaves = _leaf_rows(table, model)
-    return np.array([[(leaf & rows).bit_count() for rows in labels.rows] for leaf in leaves])

@@ -37,8 +37,11 @@ class Labels:
         self.codes = np.array([places[label] for label in found.tolist()], np.int16)[codes]
         self.rows = [rowsets.from_mask(self.codes == place) for place in places.values()]
 
+    def counts(self, among: rowsets.RowSet) -> list[int]:
+        return [(rows & among).bit_count() for rows in self.rows]
+
     def commonest(self, among: rowsets.RowSet) -> int:
-        counts = [(rows & among).bit_count() for rows in self.rows]
+        counts = self.counts(among)
         return counts.index(max(counts))
 
 

@@ -47,7 +47,6 @@ class ListSearch:
         delta: float,
     ) -> None:
         self._sample, self._finder, self._effort = sample, finder, effort
-        self._class_rows = sample.labels.rows
         self._max_rules, self._max_conditions = max_rules, max_conditions
         self._confidence = math.log(sample.route.ways) - math.log(delta)
         self._scores: dict[DecisionList, float] = {}
@@ -173,11 +172,11 @@ class ListSearch:
 
     def _stakes(self, reach: RowSet, right: RowSet, label: int) -> tuple[RowSet, RowSet]:
         """The rows that a rule for ``label`` would spoil and mend, if later rules get ``right``."""
-        own = self._class_rows[label]
+        own = self._sample.labels.rows[label]
         return reach & right & ~own, reach & own & ~right
 
     def _commonest(self, among: RowSet, most: int) -> list[int]:
-        counts = [(rows & among).bit_count() for rows in self._class_rows]
+        counts = self._sample.labels.counts(among)
         present = [label for label, count in enumerate(counts) if count]
         return sorted(present, key=lambda label: -counts[label])[:most]
 
