@@ -9,7 +9,6 @@ One peer tests 100 evenly spaced thresholds, each at an equal share of delta. Th
 control of precision, at its defaults, with a right answer as the positive class.
 """
 
-import argparse
 import json
 import subprocess
 import tempfile
@@ -17,6 +16,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from _measuring import options_parser
 from _peers import peer_python
 from scipy.stats import binom
 
@@ -59,7 +59,7 @@ def equal_shares(doubt: np.ndarray, right: np.ndarray, most_error: float) -> flo
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options_parser(__doc__)
     parser.add_argument("--samples", type=int, default=300)
     parser.add_argument("--no-mapie", action="store_true")
     parser.add_argument("--mapie-python", type=Path, help="a Python that already has MAPIE")

@@ -4,11 +4,12 @@ FOLDER holds CSV tables whose last column is "label", and in its folder "regress
 last column is a number. The whole run takes about an hour.
 """
 
-import argparse
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+
+from _measuring import options_parser
 
 
 def commands(data: str) -> list[list[str]]:
@@ -24,6 +25,7 @@ def commands(data: str) -> list[list[str]]:
         ),
         ["tightness.py", "--jobs", "2"],
         ["learner_scale.py"],
+        ["learner_scale.py", "--shape", "1000000", "20", "2"],
         ["regression.py", "--data", f"{data}/regression"],
         ["regression.py", "--generated"],
         ["regression.py", "--long", "1000000"],
@@ -36,6 +38,7 @@ def commands(data: str) -> list[list[str]]:
         ["rule_bounds.py", "--data", data],
         ["rule_search.py", "--data", data],
         ["dimensions.py", "--times", "21"],
+        ["dimensions.py", "--large"],
         ["decisions.py"],
         ["rademacher.py"],
         ["uniform_bounds.py"],
@@ -48,7 +51,7 @@ def commands(data: str) -> list[list[str]]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options_parser(__doc__)
     parser.add_argument("--data", required=True, metavar="FOLDER")
     failures = 0
     for script, *arguments in commands(parser.parse_args().data):

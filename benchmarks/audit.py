@@ -5,15 +5,16 @@
 pysubgroup needs NumPy 1, so it runs under --peer, or else in a temporary environment.
 """
 
-import argparse
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _measuring import options_parser, timed
 from _peers import peer_python
 
 from riskcert import audit
@@ -41,14 +42,7 @@ sys.exit(status)
 """
 ROWS_A_FILE = 500_000
 
-
-def best_of_three(work):
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result
+best_of_three = partial(timed, repeats=3, clock=time.perf_counter)
 
 
 def python(interpreter, program, *arguments):
@@ -61,7 +55,7 @@ def many_slices(folder, peer):
     levels = random.integers(0, 5, (100_000, 20))
     wrong = random.random(len(levels)) < 0.1 + 0.2 * ((levels[:, 0] == 1) & (levels[:, 1] == 2))
     slices = pd.DataFrame(levels)
-    seconds, certificate = best_of_three(lambda: audit(losses=wrong, slices=slices, depth=3))
+    certificate, seconds = best_of_three(lambda: audit(losses=wrong, slices=slices, depth=3))
     np.save(folder / "slices.npy", np.column_stack([wrong, levels]))
     theirs = float(python(peer or peer_python(folder, "pysubgroup"), PEER, folder / "slices.npy"))
     versus = f"pysubgroup {theirs:.1f} s: {theirs / seconds:.0f}x"
@@ -94,7 +88,7 @@ def many_models():
         "predictions": lambda: audit(log.y, models, slices=slices, depth=2),
         "fractional scores": lambda: audit(correct=scores, slices=slices, depth=2),
     }.items():
-        seconds, certificate = best_of_three(work)
+        certificate, seconds = best_of_three(work)
         claims = f"{len(certificate.claims):,} claims"
         print(f"| 200 models x 100,000 {name}, slices, all pairs | {seconds:.2f} | | {claims} |")
 
@@ -126,7 +120,7 @@ def write_log(path, rows):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options_parser(__doc__)
     parser.add_argument("--peer", help="a Python that can import pysubgroup")
     parser.add_argument("--rows", type=int, default=20_000_000)
     arguments = parser.parse_args()

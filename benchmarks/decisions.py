@@ -4,10 +4,10 @@ Maximise the sum of x in [-5, 5]^d subject to a x <= 1 for each scenario a, whos
 1 + 0.3 N(0, 1). The true violation rate of any x is then a normal tail.
 """
 
-import argparse
 import time
 
 import numpy as np
+from _measuring import options_parser
 from scipy.optimize import linprog
 from scipy.stats import norm
 
@@ -51,7 +51,7 @@ def measure(route, scenarios):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=100)
     seeds = parser.parse_args().seeds
     print("| d | Route | Bound | Over the textbook's | True rate | Misses | Objective | Seconds |")

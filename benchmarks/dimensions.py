@@ -10,7 +10,6 @@ seconds, or --times as long as riskcert took if that is given; its ratio is then
 With --large, the whole command `riskcert analyze` runs on each, and its peak memory is given too.
 """
 
-import argparse
 import json
 import os
 import subprocess
@@ -20,6 +19,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from _measuring import options_parser, timed
 
 from riskcert.classes import (
     FiniteClass,
@@ -133,11 +133,6 @@ def matrix_of(name):
     return family(name).matrix
 
 
-def timed(work):
-    start = time.process_time()
-    return work(), time.process_time() - start
-
-
 def row(kind, name, options):
     (search, plain, check, size), matrix = SIDES[kind], matrix_of(name)
     result, seconds = timed(lambda: search(FiniteClass(matrix)))
@@ -170,7 +165,7 @@ def large_row(name):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = options_parser(__doc__)
     parser.add_argument("instances", nargs="*", help="run only these")
     parser.add_argument("--cap", type=float, default=12)
     parser.add_argument("--times", type=float)

@@ -6,7 +6,6 @@ Each figure comes from a fresh process, after a run on a tiny table so that impo
 The audits with groups have five rows a group, so the groups grow ten times too.
 """
 
-import argparse
 import contextlib
 import io
 import multiprocessing
@@ -15,6 +14,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from _measuring import options_parser
 
 FORMATS = ("csv", "parquet")
 WARM_UP_ROWS = 1_000
@@ -106,7 +107,7 @@ def in_fresh_process(function, *arguments):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = options_parser(__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000, help="rows of the smaller table")
     small = parser.parse_args().rows
     sizes = (small, 10 * small)

@@ -6,17 +6,16 @@ Each generated table is fitted in a process of its own, on one thread. The peer 
 default gradient boosting on four fifths of the rows, with a Clopper-Pearson bound on the rest.
 """
 
-import argparse
 import resource
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 
 import pandas as pd
+from _measuring import options_parser, print_header, print_row, timed
 from sklearn.datasets import make_classification
 from threadpoolctl import threadpool_limits
-from tightness import SPARE_ROWS, baseline, certified, print_row
+from tightness import SPARE_ROWS, baseline, certified
 
 SHAPES = [(600, 20, 2), (100_000, 20, 2), (600, 3000, 2), (5000, 30, 100)]
 FORMATS = (",", ",", ",", ".3f", ".3f", ".1f", ".1f", ",.0f")
@@ -37,23 +36,17 @@ def measure(rows: int, columns: int, classes: int, seed: int) -> list[float]:
         certified(X.iloc[:200, :5], y[:200], 150, "holdout")  # Compiles or loads the kernels.
         bound, _, seconds = certified(X, y, rows, "holdout")
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        start = time.process_time()
-        usual_bound, _ = baseline(X, y, rows)
-        usual_seconds = time.process_time() - start
+        (usual_bound, _), usual_seconds = timed(baseline, X, y, rows)
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
     return [bound, usual_bound, seconds, usual_seconds, megabytes]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = options_parser(__doc__)
     parser.add_argument("--shape", nargs=3, type=int, action="append")
     parser.add_argument("--seeds", type=int, default=1, help="how many tables of each shape")
     options = parser.parse_args()
-    columns = ["Rows", "Columns", "Classes", "Certificate", "Peer", "CPU s", "Peer", "Peak MB"]
-    print_row(*columns)
-    print_row(*["---:"] * len(columns))
+    print_header("Rows", "Columns", "Classes", "Certificate", "Peer", "CPU s", "Peer", "Peak MB")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for shape, seed in product(options.shape or SHAPES, range(options.seeds)):
             figures = pool.submit(measure, *shape, seed).result()

@@ -4,16 +4,15 @@ A margin is the upper bound less the estimate, at a one-sided delta of 0.05. A m
 bound below the true mean, which is known here. Every method sees the same samples.
 """
 
-import argparse
 import subprocess
 import tempfile
-import timeit
+from functools import partial
 from pathlib import Path
-from time import process_time
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from _measuring import options_parser, print_row, timed
 from _peers import peer_python
 from scipy import stats
 
@@ -128,8 +127,7 @@ def compare(name, samples, peer, rng):
         theirs = ppi(samples, peer)
         ratio += f"; {margin(ours) / margin(theirs):.2f} of ppi_py's"
         powered = cell(theirs, truth)
-    columns = [name, *cells, powered, ratio, f"{margin(default):.4f}"]
-    print(f"| {' | '.join(columns)} |", flush=True)
+    print_row(name, *cells, powered, ratio, f"{margin(default):.4f}")
 
 
 def delong(positives, negatives):
@@ -207,16 +205,12 @@ def score_times(rows=10**7):
     print(f"\n| Claim on {rows:,} rows in memory | `audit`, CPU s | `verify`, CPU s |")
     print("|---|---:|---:|")
     for name in "auc", "brier", "calibration":
-        start = process_time()
-        certificate = audit(y, scores=scores, positive=True, claims=name)
-        made = process_time()
-        certificate.verify()
-        print(f"| `{name}` | {made - start:.1f} | {process_time() - made:.2f} |")
+        certificate, seconds = timed(partial(audit, y, scores=scores, positive=True, claims=name))
+        print_row(f"`{name}`", f"{seconds:.1f}", f"{timed(certificate.verify)[1]:.2f}")
 
 
 def milliseconds(function, *arguments):
-    times = timeit.repeat(lambda: function(*arguments), timer=process_time, number=1, repeat=21)
-    return f"{1000 * np.median(times):.1f}"
+    return f"{1000 * np.median([timed(function, *arguments)[1] for _ in range(21)]):.1f}"
 
 
 def times():
@@ -230,7 +224,7 @@ def times():
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options_parser(__doc__)
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--peer", help="a Python that can import ppi_py")
     parser.add_argument("--scores", action="store_true", help="only the claims on scores")

@@ -7,20 +7,19 @@ is the error without the member over the error with it, with 0.01 added to both:
 mean over the tables on which the member is tried, then the table on which it adds most.
 """
 
-import argparse
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _measuring import folder_tables, options_parser, print_header, print_row
 from scipy.stats import gmean
 from sklearn.datasets import make_classification, make_hastie_10_2
-from tightness import SPARE_ROWS, draw, folder_tables, other_tables, print_row
+from tightness import SPARE_ROWS, draw, other_tables
 
 from riskcert.training.learner import DefaultLearner
-from riskcert.training.learner.blend import Blend, vote
-from riskcert.training.learner.roster import roster
+from riskcert.training.learner.blend import vote
 from riskcert.training.learner.screening import Screened
 from riskcert.training.learner.task import Member, Task
 from riskcert.training.learner.weighing import tune, weigh
@@ -32,20 +31,18 @@ FEWEST_TESTED = 1000
 
 
 class Unblended(DefaultLearner):
-    """Keeps every tuned member."""
+    """Keeps every tuned member, and blends none."""
 
-    def _blend(self, task: Task) -> Blend:
-        self.task_, self.tuned_ = task, tune(roster("auto", task), task, None)
-        return weigh([], task)
+    def _roster(self, task: Task) -> list[Member]:
+        self.task_, self.tuned_ = task, tune(super()._roster(task), task, None)
+        return []
 
 
 def errors(table: pd.DataFrame, rows: int, seed: int) -> Iterator[tuple[str, float, float]]:
     """Yield each member's name, the error without it, and the error with it."""
     X, y, _ = draw(table, "standard", seed)
-    model, spare = (
-        Unblended(random_state=seed).fit(X[:rows], y[:rows]),
-        slice(rows, rows + SPARE_ROWS),
-    )
+    model = Unblended(random_state=seed).fit(X[:rows], y[:rows])
+    spare = slice(rows, rows + SPARE_ROWS)
     features = model.features_(model.columns_.encode(X[spare]))
     votes = {member: vote(member.scores(features), factor) for member, factor, _ in model.tuned_}
 
@@ -79,9 +76,7 @@ def tables(size: str, folder: Path) -> dict[str, pd.DataFrame]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = options_parser(__doc__)
     parser.add_argument("--data", type=Path, metavar="FOLDER", required=True)
     parser.add_argument("--size", choices=SIZES, action="append")
     options = parser.parse_args()
@@ -101,8 +96,7 @@ def main() -> None:
             figures[member][size] = (
                 f"{gmean(ratios):.3f}; {ratios.max():.2f} ({ratios.idxmax()[1]})"
             )
-    print_row("Left out", *(size.capitalize() for size in sizes))
-    print_row(*["---"] * (len(sizes) + 1))
+    print_header("Left out", *(size.capitalize() for size in sizes))
     for member, by_size in sorted(figures.items()):
         print_row(member.capitalize(), *(by_size.get(size, "") for size in sizes))
 

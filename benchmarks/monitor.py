@@ -1,11 +1,11 @@
 """Alarm delay, false alarms and speed of the monitor: python benchmarks/monitor.py"""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _measuring import print_row, timed
 from msgspec.structs import replace
 
 from riskcert import Monitor, bounds
@@ -70,9 +70,7 @@ def speed(rng):
     print("\n| Input | Rows | Rows a second |\n|---|---|---|")
 
     def report(name, rows, work, *arguments):
-        start = time.process_time()
-        work(*arguments)
-        print(f"| {name} | {rows:,} | {rows / (time.process_time() - start):,.0f} |")
+        print_row(name, f"{rows:,}", f"{rows / timed(work, *arguments)[1]:,.0f}")
 
     for name, rows, rate, limit in [
         ("Array, no limit", 10**7, 0.05, None),

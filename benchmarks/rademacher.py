@@ -4,9 +4,8 @@ Both sides start from the same array, run on one thread and follow the same sign
 results must be equal. The run needs about 2 GB of memory.
 """
 
-import time
-
 import numpy as np
+from _measuring import timed
 from threadpoolctl import threadpool_limits
 
 from riskcert.classes import Stumps, rademacher
@@ -35,18 +34,8 @@ def by_cumulative_sums(X, signs):
     return best.mean() / POINTS
 
 
-def timed(work, repeats):
-    """The result, and the least processor time of some runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    return result, min(times)
-
-
 def report(name, peer_name, peer, ours):
-    (expected, peer_time), (found, our_time) = timed(peer, 1), timed(ours, REPEATS)
+    (expected, peer_time), (found, our_time) = timed(peer), timed(ours, repeats=REPEATS)
     if not np.isclose(found.estimate, expected, rtol=1e-12, atol=0):
         raise SystemExit(f"{name}: riskcert gives {found.estimate}, the peer {expected}.")
     cells = f"{peer_time:.2f} s | {our_time:.2f} s | {peer_time / our_time:.1f}x"

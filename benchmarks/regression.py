@@ -12,22 +12,20 @@ absolute residuals of the other 120 that gives the same guarantee. MAPIE's split
 same model and rows, and promises 90% only on average over samples.
 """
 
-import argparse
 import json
 import subprocess
 import tempfile
-import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _measuring import folder_tables, options_parser, print_header, print_row, timed
 from _peers import peer_python
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
-from tightness import print_row
 
 from riskcert import CertifiedClassifier, CertifiedRegressor
 from riskcert.certificate.coverage import least_cut
@@ -78,9 +76,8 @@ def generated() -> Iterator[tuple[str, pd.DataFrame]]:
 
 def measure(table: pd.DataFrame) -> dict[str, float]:
     X, y = table.iloc[:, :-1], table.iloc[:, -1].to_numpy(float)
-    new, start = y[SAMPLE:], time.process_time()
-    model = CertifiedRegressor(coverage=LEVEL, delta=DELTA).fit(X[:SAMPLE], y[:SAMPLE])
-    seconds = time.process_time() - start
+    model, new = CertifiedRegressor(coverage=LEVEL, delta=DELTA), y[SAMPLE:]
+    _, seconds = timed(model.fit, X[:SAMPLE], y[:SAMPLE])
     predicted, lower, upper = model.predict_with_interval(X[SAMPLE:]).T
     numbers = as_numbers(table)[:, :-1]
     usual = HistGradientBoostingRegressor().fit(numbers[:TRAINING], y[:TRAINING])
@@ -127,8 +124,7 @@ def compare(tables: dict[str, pd.DataFrame], seeds: range, with_mapie: bool) -> 
             "MAPIE's width": means["peer width"] / means["usual width"],
         }
     )
-    print_row("Table", *ratios, "Coverage", "MAPIE's", "CPU s")
-    print_row("---", *["---:"] * 6)
+    print_header("Table", *ratios, "Coverage", "MAPIE's", "CPU s")
     for name, row in ratios.iterrows():
         figures = *row, *means.loc[name, ["coverage", "peer coverage"]]
         print_row(name, *(f"{each:.3f}" for each in figures), f"{means['seconds'][name]:.1f}")
@@ -146,15 +142,12 @@ def compare(tables: dict[str, pd.DataFrame], seeds: range, with_mapie: bool) -> 
 def time_long_table(rows: int) -> None:
     X, y = make_friedman1(rows, 20, noise=1.0, random_state=0)
     for model, target in ((CertifiedRegressor(), y), (CertifiedClassifier(), y > np.median(y))):
-        start = time.process_time()
-        model.fit(X, target)
-        print(f"{type(model).__name__}: {time.process_time() - start:.1f} CPU s on {rows:,} rows")
+        _, seconds = timed(model.fit, X, target)
+        print(f"{type(model).__name__}: {seconds:.1f} CPU s on {rows:,} rows")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = options_parser(__doc__)
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--data", type=Path, metavar="FOLDER")
     source.add_argument("--generated", action="store_true")
@@ -168,10 +161,9 @@ def main() -> None:
         CertifiedRegressor().fit(*load_diabetes(return_X_y=True))  # Compiles or loads the kernels.
         if options.long:
             return time_long_table(options.long)
-        paths = sorted(options.data.glob("*.csv*")) if options.data else []
-        tables = {path.name.partition(".")[0]: pd.read_csv(path) for path in paths}
+        tables = dict(generated()) if options.generated else folder_tables(options.data)
         seeds = range(options.first_seed, options.first_seed + options.seeds)
-        compare(dict(generated()) if options.generated else tables, seeds, not options.no_mapie)
+        compare(tables, seeds, not options.no_mapie)
 
 
 if __name__ == "__main__":

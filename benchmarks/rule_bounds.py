@@ -7,12 +7,11 @@ The peer is the usual readable model: a tree of 16 leaves fitted on 80% of the s
 exact binomial bound on the other 20%.
 """
 
-import argparse
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _measuring import folder_tables, options_parser, print_header, print_row, timed
 from sklearn.tree import DecisionTreeClassifier
 
 from riskcert import RuleListClassifier, SetCoveringMachine, bounds
@@ -33,14 +32,12 @@ def certified(model, X, y, size):
     return f"{model.certificate_.upper:.4f} ({1 - model.score(X[size:], y[size:]):.4f})"
 
 
-def measure(path):
-    X = pd.read_csv(path)
+def measure(X):
     X = X.iloc[np.random.default_rng(0).permutation(len(X))]
     y, size = X.pop("label").to_numpy(), len(X) * 4 // 5
     RuleListClassifier(max_rules=1).fit(X[:200], y[:200])  # loads the compiled kernels
-    rules, start = RuleListClassifier(delta=DELTA), time.process_time()
-    listed = certified(rules, X, y, size)
-    seconds = time.process_time() - start
+    rules = RuleListClassifier(delta=DELTA)
+    listed, seconds = timed(certified, rules, X, y, size)
     shape = f"{len(rules.rules_)}, {sum(len(rule.conditions) for rule in rules.rules_)}"
     without_pilot = certified(RuleListClassifier(delta=DELTA, pilot_rows=0), X, y, size)
     two_classes = len(rules.classes_) == 2
@@ -50,20 +47,16 @@ def measure(path):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = options_parser(__doc__)
     parser.add_argument("--data", type=Path, required=True, help="CSV tables with a column 'label'")
     parser.add_argument("tables", nargs="*", help="the tables to run; all by default")
     arguments = parser.parse_args()
     print("Certificate (test error) at delta = 0.05.\n")
-    print(
-        "| Table | Rows | Rule list | Rules, conditions | Time | With `pilot_rows=0` "
-        "| Set Covering Machine | Held-out tree |"
-    )
-    print("|---" * 8 + "|")
-    for path in sorted(arguments.data.glob("*.csv*")):
-        name = path.name.split(".")[0]
+    of_list = "Rule list", "Rules, conditions", "Time", "With `pilot_rows=0`"
+    print_header("Table", "Rows", *of_list, "Set Covering Machine", "Held-out tree")
+    for name, table in folder_tables(arguments.data).items():
         if name in arguments.tables or not arguments.tables:
-            print(f"| {name} | {' | '.join(measure(path))} |", flush=True)
+            print_row(name, *measure(table))
 
 
 if __name__ == "__main__":

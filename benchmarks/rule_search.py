@@ -11,11 +11,11 @@ import argparse
 import json
 import subprocess
 import tempfile
-import time
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
+from _measuring import folder_tables, options_parser, timed
 from _peers import peer_python
 
 RULES = 10
@@ -27,9 +27,8 @@ def best_time(fit):
     """The least CPU time of one fit, over repeats that fill about a second."""
     times = []
     while sum(times) < TIMING_SECONDS:
-        start = time.process_time()
-        model = fit()
-        times.append(time.process_time() - start)
+        model, seconds = timed(fit)
+        times.append(seconds)
     return min(times), model
 
 
@@ -74,13 +73,12 @@ def cases(data, skip_wide):
     yield "200,000 x 50 Gaussian", *gaussian(200_000, 50)
     if not skip_wide:
         yield "1,000 x 200,000 binary", *binary(1_000, 200_000)
-    for path in sorted(data.glob("*.csv*")) if data else []:
-        table = pd.read_csv(path)
+    for name, table in folder_tables(data).items() if data else []:
         codes, classes = pd.factorize(table.pop("label"), sort=True)
         if len(classes) == 2:
             # The peer takes numbers only, so both sides get the same one-hot matrix.
             X = np.ascontiguousarray(pd.get_dummies(table), dtype=np.float64)
-            yield f"{path.name.split('.')[0]}, {len(X):,} x {X.shape[1]}", X, codes
+            yield f"{name}, {len(X):,} x {X.shape[1]}", X, codes
 
 
 def agreement(X, y, model, peer_rules):
@@ -142,7 +140,7 @@ def compare(arguments, folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = options_parser(__doc__)
     parser.add_argument("--data", type=Path, help="a folder of CSV tables with a column 'label'")
     parser.add_argument("--peer", type=Path, help="a Python that has pyscm-ml")
     parser.add_argument("--skip-wide", action="store_true", help="leave out the binary tables")

@@ -8,13 +8,12 @@ fits on four fifths of the sample, and takes the Clopper-Pearson bound on the ot
 --long times one fit on 100,000 texts, each made of the halves of two that share a label.
 """
 
-import argparse
 import resource
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _measuring import folder_tables, options_parser, timed
 from scipy.stats import beta, gmean
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -63,9 +62,8 @@ def long_table(tables: dict[str, pd.DataFrame]) -> None:
             start, end = words[first], words[second]
             rows.append((" ".join(start[: len(start) // 2] + end[len(end) // 2 :]), label))
     table = pd.DataFrame(rows, columns=["text", "label"]).sample(LONG_ROWS, random_state=0)
-    start = time.process_time()
-    model = riskcert.CertifiedClassifier().fit(table[["text"]], table["label"])
-    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    model, seconds = timed(riskcert.CertifiedClassifier().fit, table[["text"]], table["label"])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(
         f"{len(table):,} texts of {len(model.classes_)} classes: {seconds:.0f} processor seconds, "
         f"{peak / 2**10:,.0f} MB at the peak, certificate {model.certificate_.upper:.3f}"
@@ -73,14 +71,13 @@ def long_table(tables: dict[str, pd.DataFrame]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options_parser(__doc__)
     parser.add_argument("--data", type=Path, required=True, metavar="FOLDER")
     parser.add_argument("--encoder", metavar="NAME_OR_FOLDER")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--long", action="store_true")
     options = parser.parse_args()
-    paths = sorted(options.data.glob("*.csv*"))
-    tables = {path.name.split(".")[0]: pd.read_csv(path) for path in paths}
+    tables = folder_tables(options.data)
     if options.long:
         long_table(tables)
     else:

@@ -4,9 +4,8 @@ The table is scikit-learn's breast-cancer data, with malignant as the positive c
 careful work by hand: a logistic model on half the rows, and delta halved between the two rates.
 """
 
-import argparse
-
 import numpy as np
+from _measuring import options_parser
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -45,7 +44,7 @@ def certified(estimator):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=40)
     seeds = range(parser.parse_args().seeds)
     X, benign = load_breast_cancer(return_X_y=True)

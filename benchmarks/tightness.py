@@ -11,11 +11,11 @@ errors; the last row is their geometric mean.
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _measuring import folder_tables, options_parser, print_header, print_row, timed
 from joblib import Parallel, delayed
 from scipy.stats import beta, gmean
 from sklearn import datasets
@@ -28,10 +28,6 @@ DELTA = 0.05
 SPARE_ROWS = 2000
 SAMPLE_ROWS = {"standard": 600, "small": 200, "large": 2000, "blanked": 600, "thinned": 600}
 METHODS = ("holdout", "compression", "refit", "progressive", "scm", "rules")
-
-
-def folder_tables(folder: Path) -> dict[str, pd.DataFrame]:
-    return {path.name.split(".")[0]: pd.read_csv(path) for path in sorted(folder.glob("*.csv*"))}
 
 
 def other_tables() -> dict[str, pd.DataFrame]:
@@ -104,9 +100,7 @@ def certified(X: pd.DataFrame, y: pd.Series, size: int, method: str) -> tuple[fl
         # The unlabelled rows are kept apart from those that measure true error.
         middle = size + min(SPARE_ROWS, (len(y) - size) * 2 // 3)
         extra, spare = {"unlabelled": X[size:middle]}, slice(middle, middle + SPARE_ROWS)
-    start = time.process_time()
-    model.fit(X[:size], y[:size], **extra)
-    seconds = time.process_time() - start
+    _, seconds = timed(lambda: model.fit(X[:size], y[:size], **extra))
     error = np.mean(model.predict(X[spare]) != y[spare].to_numpy())
     return model.certificate_.upper, error, seconds
 
@@ -117,10 +111,6 @@ def trial(table: pd.DataFrame, method: str, scenario: str, seed: int) -> tuple[f
         return *certified(X, y, size, method), *baseline(X, y, size)
 
 
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
 def report(tables: dict[str, pd.DataFrame], options: argparse.Namespace) -> None:
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     results = Parallel(options.jobs, return_as="generator")(
@@ -129,8 +119,7 @@ def report(tables: dict[str, pd.DataFrame], options: argparse.Namespace) -> None
         for seed in seeds
     )
     columns = ["Certificate", "Baseline", "Ratio", "True error", "Baseline", "Ratio", "CPU s"]
-    print_row("Table", *columns)
-    print_row("---", *["---:"] * len(columns))
+    print_header("Table", *columns)
     ratios, misses = [], np.zeros(2, dtype=int)
     for name in tables:
         runs = np.array([next(results) for _ in seeds])
@@ -151,9 +140,7 @@ def report(tables: dict[str, pd.DataFrame], options: argparse.Namespace) -> None
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = options_parser(__doc__)
     parser.add_argument("--data", type=Path, metavar="FOLDER")
     parser.add_argument("--method", choices=METHODS, default="holdout")
     parser.add_argument("--scenario", choices=SAMPLE_ROWS, default="standard")

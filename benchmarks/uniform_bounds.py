@@ -7,6 +7,7 @@ levels. The class is the 257 thresholds, whose risks are sums over the levels.
 from pathlib import Path
 
 import numpy as np
+from _measuring import print_header, print_row
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from scipy.special import ndtr
@@ -91,10 +92,9 @@ def main():
     rng = np.random.default_rng(0)
     rows = [measure(n, rng) for n in SIZES]
     draw(rows)
-    print("| Bound minus training error | " + " | ".join(f"n = {n:,}" for n in SIZES[::2]) + " |")
-    print("|---" * (1 + len(SIZES[::2])) + "|")
+    print_header("Bound minus training error", *(f"n = {n:,}" for n in SIZES[::2]))
     for name in (*BOUNDS, *TRUTHS):
-        print(f"| {name} | " + " | ".join(f"{row[name]:.2g}" for row in rows[::2]) + " |")
+        print_row(name, *(f"{row[name]:.2g}" for row in rows[::2]))
 
 
 if __name__ == "__main__":
