@@ -196,6 +196,24 @@ def test_a_column_that_all_but_tells_the_label_is_a_warning(column):
     assert "'treatment' alone" in note
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda ids: ids.astype("float16"),
+        lambda ids: ids.astype(pd.SparseDtype(int)),
+        lambda ids: ids.map(lambda number: b"\xff%d" % number),
+    ],
+)
+def test_subjects_are_followed_through_a_long_table_in_any_type(written):
+    ids = pd.Series(np.random.default_rng(0).integers(1, 2_000, 21_000))
+    watch = Watch(kept=["y"])
+    watch.add(pd.DataFrame({"k": written(ids), "y": 0}))
+    _, (followed, only) = watch.excerpts()
+    assert only == ["k"]
+    assert followed.index[-1] > 20_000
+    assert ids[followed.index].duplicated().any()
+
+
 def test_stray_labels_are_named():
     (note,) = warnings_of(X, np.where(ROW == 0, "il", Y))
     assert "'il'" in note

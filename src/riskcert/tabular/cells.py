@@ -63,7 +63,7 @@ def as_numbers(values: Any) -> NDArray[np.float64]:
         return series.to_numpy(dtype=np.float64, na_value=np.nan)
     if isinstance(series.dtype, pd.CategoricalDtype):
         return np.append(as_numbers(series.cat.categories), np.nan)[series.cat.codes.to_numpy()]
-    text = _arrow_text(series)
+    text = arrow_text(series)
     try:
         if len(text) > 1_000:
             # A cast fails slowly, cell after cell, so a column of words is caught on its first few.
@@ -122,7 +122,7 @@ def spellings(
     series, write = as_series(values), write or spell
     if series.dtype == object or series.dtype.type in (list, dict):
         # Hashing would merge True with 1, under whichever of them came first.
-        encoded = _arrow_text(series, write).dictionary_encode()
+        encoded = arrow_text(series, write).dictionary_encode()
         return encoded.indices.to_numpy().astype(np.intp), encoded.dictionary.to_pylist()
     codes, distinct = pd.factorize(series, use_na_sentinel=False)
     return codes, [cell if isinstance(cell, str) else write(cell) for cell in distinct.tolist()]
@@ -177,7 +177,17 @@ def is_missing_mark(text: str) -> bool:
     return text.strip().lower() in MISSING_MARKS
 
 
-def _arrow_text(series: pd.Series, write: Callable[[Any], str] = spell) -> pa.Array:
+def are_words(cells: pd.Series, values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Mark the cells that gave no value, though they are neither blank nor a mark such as NA."""
+    words = np.isnan(values)
+    if words.any():
+        codes, texts = factorize(cells[words])
+        words[words] = np.array([not is_missing_mark(text) for text in texts])[codes]
+    return words
+
+
+def arrow_text(series: pd.Series, write: Callable[[Any], str] = spell) -> pa.Array:
+    """Give the cells as written, with "" for a blank."""
     if pd.api.types.infer_dtype(series, skipna=True) == "string":
         text = pa.array(
             series.array if series.dtype != object else series,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_numbers, factorize, is_missing_mark
+from riskcert.tabular.cells import are_words, as_numbers
 from riskcert.tabular.frames import as_series, listing
 
 MOST_CLASSES = 1_000
@@ -45,10 +45,8 @@ def read_numbers(
 
 def blank_numbers(cells: pd.Series) -> NDArray[np.bool_]:
     """The cells of a column of numbers that are empty, or hold a mark such as NA."""
-    blank = np.isnan(as_numbers(cells))
-    codes, texts = factorize(cells[blank])
-    blank[blank] = np.array([is_missing_mark(text) for text in texts], dtype=bool)[codes]
-    return blank
+    numbers = as_numbers(cells)
+    return np.isnan(numbers) & ~are_words(cells, numbers)
 
 
 def is_measurement(numbers: NDArray[np.float64], part: float = 1.0) -> bool | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_numbers, is_missing_mark, spell, spellings
+from riskcert.tabular.cells import are_words, as_numbers, is_missing_mark, spell, spellings
 from riskcert.tabular.columns.vectors import as_vectors, misfit
 from riskcert.tabular.values import value_of
 
@@ -30,10 +30,9 @@ class Cells:
         numbers = as_numbers(column)
         is_bad = np.isnan(numbers)
         if np.dtype(dtype).kind == "f":
-            codes, texts = spellings(column[is_bad])
-            if texts:
+            if is_bad.any():
                 self.blank_columns.add(str(column.name))
-            is_bad[is_bad] = ~np.array(list(map(is_missing_mark, texts)), bool)[codes]
+            is_bad = are_words(column, numbers)
         with np.errstate(invalid="ignore", over="ignore"):
             cast = numbers.astype(dtype)
         if cast.dtype.kind != "f":

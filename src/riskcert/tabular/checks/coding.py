@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from riskcert.tabular.cells import MISSING_MARKS, as_measures, as_numbers, spellings
 from riskcert.tabular.columns.free_text import is_free_text
 from riskcert.tabular.columns.vectors import DIGEST
-from riskcert.tabular.dates import as_days
+from riskcert.tabular.dates import DAY_FIRST, MONTH_FIRST, as_days
 
 Kind = Literal["whole", "fraction", "date", "code", "word"]
 
@@ -76,7 +76,7 @@ def _sizes(texts: NDArray[np.object_]) -> tuple[NDArray[np.float64] | None, Kind
     some = texts[:: 1 + len(texts) // _TRIED]
     if not len(some) or np.mean([bool(_DIGIT.search(text)) for text in some]) < 0.8:
         return None, "word"
-    for layout in (None, "%d/%m/%Y", "%m/%d/%Y"):
+    for layout in (None, DAY_FIRST, MONTH_FIRST):
         if np.isfinite(as_days(some, layout)).mean() > 0.9:
             return as_days(texts, layout), "date"
     # Quantities with one unit, such as 70 kg, are measurements too.

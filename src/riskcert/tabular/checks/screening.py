@@ -90,9 +90,9 @@ def _excerpts(columns: pd.DataFrame, labels: Any, groups: Any) -> Iterator[Excer
         return iter([Excerpt(columns, labels, groups)])
     given = {_LABEL: labels} | ({} if groups is None else {_GROUP: groups})
     frame = columns.assign(**{key: as_series(values).array for key, values in given.items()})
-    return Watch.of(frame, given).judged_by(
-        lambda rows: rows[_LABEL], lambda rows: rows.get(_GROUP)
-    )
+    watch = Watch(kept=given)
+    watch.add(frame)
+    return watch.judged_by(lambda rows: rows[_LABEL], lambda rows: rows.get(_GROUP))
 
 
 def _check_features(

@@ -6,14 +6,14 @@ their positions and values alone, never on where batches are cut.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskcert.tabular.cells import null_unless
+from riskcert.tabular.cells import arrow_text, as_numbers, null_unless
 from riskcert.tabular.checks.coding import Coding
 from riskcert.tabular.checks.findings import Excerpt, Screening, check_subjects
 from riskcert.tabular.names import is_subject_name
@@ -53,10 +53,13 @@ class _Follower:
 
 
 def _comparable(column: pd.Series) -> pa.Array:
-    is_text = column.dtype.kind not in "if"
-    table = pa.table({"": column.astype("string[pyarrow]") if is_text else column})
-    cells = table[0].combine_chunks()
-    return null_unless(pc.not_equal(cells, ""), cells) if is_text else cells
+    """The cells in a type that Arrow can look up, with nulls for blanks."""
+    if column.dtype.kind == "f":
+        return pa.array(as_numbers(column), from_pandas=True)
+    if column.dtype.kind == "i":
+        return pa.array(column.astype("Int64"))
+    text = arrow_text(column if column.dtype == object else column.astype("string[pyarrow]"))
+    return null_unless(pc.not_equal(text, ""), text)
 
 
 class Watch:
@@ -75,12 +78,6 @@ class Watch:
         self._first: pd.DataFrame | None = None
         self._followers: list[_Follower] = []
         self._beside: list[str] = []
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame, kept: Iterable[str]) -> Self:
-        watch = cls(kept)
-        watch.add(frame)
-        return watch
 
     def read(
         self,
@@ -175,7 +172,7 @@ class Watch:
                 self._beside.append(name)
             elif (
                 coding.kind not in ("fraction", "date")
-                and first[name][:100].map(lambda cell: len(str(cell))).median() <= _LONGEST_ID
+                and np.median([len(str(cell)) for cell in first[name][:100]]) <= _LONGEST_ID
             ):
                 ids.append((not is_subject_name(name), -coding.count, name))
         del self._beside[_MOST_BESIDE:]

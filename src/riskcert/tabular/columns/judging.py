@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import as_measures, as_numbers, factorize, is_missing_mark, spellings
+from riskcert.tabular.cells import are_words, as_measures, as_numbers, factorize, spellings
 from riskcert.tabular.columns import date_features, meaning, vectors
 from riskcert.tabular.columns.blocks import Blocks
 from riskcert.tabular.columns.free_text import is_free_text
@@ -228,12 +228,7 @@ def as_quantities(column: pd.Series, suffix: str) -> NDArray[np.float64]:
 
 
 def count_words(column: pd.Series, values: NDArray[np.float64]) -> int:
-    """Count the cells that gave no value and are not marks for a missing one."""
-    unread = np.isnan(values)
-    if not unread.any():
-        return 0
-    codes, texts = factorize(column[unread])
-    return int(np.array([not is_missing_mark(text) for text in texts])[codes].sum())
+    return int(np.count_nonzero(are_words(column, values)))
 
 
 def _is_measure(values: NDArray[np.float64], words: int) -> bool:
