@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from riskcert import CertifiedClassifier, CertifiedRegressor, save
+from riskcert import CertifiedClassifier, CertifiedRegressor, load, save
 from riskcert.runs.mlflow import _load_pyfunc
 from riskcert.training.split.sample import Reader, Sample
 
@@ -52,6 +52,15 @@ def test_an_honest_run_is_trained_again_exactly(cli, table, path, options):
     assert cli("certify", path, "--target", "y", "--out", "run", *options).status == 0
     result = cli("verify", "run", "--data", path, "--retrain")
     assert "the same answers on all 150 rows" in result.out, result.err
+
+
+def test_a_replay_sees_unlabelled_rows_that_the_author_hid(cli, table):
+    table.assign(y=table.y.mask(table.index < 40)).to_csv("t.csv", index=False)
+    cli("certify", "t.csv", "--target", "y", "--model", "linear", "--skip-unlabelled", "--out", "a")
+    model = load("a")
+    model.certificate_ = model.certificate_.with_record(skipped=[0], notes=[])
+    save(model, "run")
+    assert "other unlabelled rows" in cli("verify", "run", "--data", "t.csv").err
 
 
 @pytest.mark.parametrize("form", [csr_matrix, pd.DataFrame])

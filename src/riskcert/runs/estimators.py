@@ -3,7 +3,7 @@
 from typing import Any
 
 from riskcert.certificate.aims import AIM_OPTIONS, flag
-from riskcert.certificate.metrics import COVERAGE, CUT_OFF_RATES, MAE, NUMERIC_METRICS, WITHIN
+from riskcert.certificate.metrics import COVERAGE, CUT_OFF_RATES, MAE, NUMERIC_METRICS
 from riskcert.certificate.requests import Request, TrainingRequest
 
 RULE_MODELS = ("rules", "scm")
@@ -13,7 +13,8 @@ _TERMS = ("cost", "prevalence", "two_sided")
 def asks_for_numbers(request: TrainingRequest) -> bool:
     """Whether the options say, before any row is seen, that the target is a number."""
     has_limit = request.tolerance is not None or request.cap is not None
-    is_claimed = not {WITHIN.name, MAE.name}.isdisjoint(request.claims)
+    # Sets of labels have a coverage too.
+    is_claimed = not (NUMERIC_METRICS.keys() - {COVERAGE.name}).isdisjoint(request.claims)
     return bool(request.regression) or has_limit or is_claimed
 
 

@@ -109,6 +109,8 @@ def replay_model(run: Run, model: Any, sources: Sources) -> Labelled:
     y = rows.y if request.regression else as_known(rows.y, model)
     labels = pd.Series(y, rows.X.index, object if y.dtype.kind in "OU" else None, request.target)
     compare(certificate, model.replay(rows.X, labels, certificate, **extras))
+    if record.data and list(record.skipped) != rows.skipped.tolist():
+        raise CertificateError("The certificate records other unlabelled rows than the table has.")
     # A frame in Python may have other columns and blanks than its file.
     if record.data and record.counts:
         classes = None if request.regression else rows.y
