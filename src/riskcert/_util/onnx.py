@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,11 +17,6 @@ def needing_extra() -> Iterator[None]:
             f"This needs {error.name or 'a library'}, which cannot be imported ({error}). "
             'Run pip install "riskcert[onnx]".'
         ) from None
-
-
-def import_extra(module: str) -> Any:
-    with needing_extra():
-        return import_module(module)
 
 
 def open_session(content: bytes, name: str, weights: Mapping[str, bytes] | None = None) -> Any:
