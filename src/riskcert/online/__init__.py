@@ -1,31 +1,6 @@
 """Online learning: learners with mistake and regret bounds, adversaries, and the game."""
 
-from riskcert.online.adversaries import Adversary, ThresholdAdversary
-from riskcert.online.experts import Hedge, WeightedMajority
-from riskcert.online.game import Opponent, Round, Transcript, play
-from riskcert.online.learner import Guarantee, Learner, OnlineLearner
-from riskcert.online.perceptrons import KernelPerceptron, Perceptron
-from riskcert.online.realizable import SOA, Halving
-from riskcert.online.version_space import NotRealizableError, VersionSpace
-from riskcert.online.winnow import Winnow
+import lazy_loader
 
-__all__ = [
-    "SOA",
-    "Adversary",
-    "Guarantee",
-    "Halving",
-    "Hedge",
-    "KernelPerceptron",
-    "Learner",
-    "NotRealizableError",
-    "OnlineLearner",
-    "Opponent",
-    "Perceptron",
-    "Round",
-    "ThresholdAdversary",
-    "Transcript",
-    "VersionSpace",
-    "WeightedMajority",
-    "Winnow",
-    "play",
-]
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
