@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,24 +9,10 @@ from numpy.typing import NDArray
 
 from riskcert.classes.complexity.dispatch import Predictors
 from riskcert.classes.hypotheses.finite import FiniteClass
-from riskcert.classes.hypotheses.members import Member
+from riskcert.classes.hypotheses.members import ListedMember, Member
 from riskcert.classes.hypotheses.points import PointIndex
 from riskcert.classes.hypotheses.samples import label_column, two_labels
 from riskcert.tabular.losses import Loss, checked_losses
-
-
-@dataclass(frozen=True)
-class ListedMember:
-    """The member in row ``position`` of a matrix of losses."""
-
-    position: int
-    name: Any
-
-    def predict(self, X: Any) -> NDArray:
-        raise ValueError(f"Only the losses of {self} were given; predict with your own model.")
-
-    def __str__(self) -> str:
-        return f"member {self.name}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +51,9 @@ def given_losses(matrix: Any, X: Any) -> LossMatrix:
         # A series names its points by its index.
         points = tuple(lines[0].index) if hasattr(lines[0], "iloc") else range(values.shape[1])
         values = values[:, PointIndex(points).positions(X)]
-    return LossMatrix(values, partial(_listed, names), "given as a matrix")
-
-
-def _listed(names: list[Any] | None, position: int) -> ListedMember:
-    return ListedMember(position, position if names is None else names[position])
+    return LossMatrix(
+        values, lambda row: ListedMember(row, names[row] if names else row), "given as a matrix"
+    )
 
 
 def scored_losses(hypotheses: Any, X: Any, y: Any, given: Any) -> LossMatrix:

@@ -10,7 +10,12 @@ from riskcert.classes.complexity.balls import NormBall
 from riskcert.classes.complexity.cuts import IntervalLosses, StumpLosses, ThresholdLosses
 from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for
 from riskcert.classes.complexity.optimisers import ExactOptimiser, OptimisedLosses
-from riskcert.classes.complexity.tables import RealTable, bit_table, finite_losses, table_of_losses
+from riskcert.classes.complexity.tables import (
+    bit_table,
+    finite_losses,
+    searchable_table,
+    table_of_losses,
+)
 from riskcert.classes.hypotheses.bits import pack_rows
 from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.classes.hypotheses.infinite import (
@@ -19,7 +24,7 @@ from riskcert.classes.hypotheses.infinite import (
     RealThresholds,
     Stumps,
 )
-from riskcert.classes.hypotheses.members import Features, UserPredictor
+from riskcert.classes.hypotheses.members import Features, ListedMember, UserPredictor
 from riskcert.classes.hypotheses.online_classes import LittlestoneClass
 from riskcert.classes.hypotheses.samples import (
     column_names,
@@ -64,7 +69,7 @@ def losses_on(hypotheses: Hypotheses, X: Any, y: Any) -> Losses:
     if isinstance(hypotheses, NormBall):
         return hypotheses.on(real_rows(X))
     columns = slice(None) if X is None else point_positions(X, hypotheses.shape[1])
-    return RealTable(hypotheses[:, columns])
+    return searchable_table(hypotheses[:, columns], lambda row: ListedMember(row, row))
 
 
 def errors_on(hypotheses: Classifiers, X: Any, y: Any) -> SearchableLosses:

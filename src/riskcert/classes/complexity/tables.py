@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from riskcert.classes.complexity import _kernels
-from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for, summable
+from riskcert.classes.complexity.losses import SearchableLosses, flips_for, summable
 from riskcert.classes.complexity.signs import Supremum, in_lanes
 from riskcert.classes.hypotheses.bits import pack_rows
 from riskcert.classes.hypotheses.finite import FiniteClass
@@ -72,23 +72,12 @@ def _sparse_sums(
     return ones @ weights - weights.sum(axis=0) / 2
 
 
-class RealTable(Losses):
-    """Rows of losses between 0 and 1."""
-
-    def __init__(self, losses: NDArray[np.float64]) -> None:
-        self.n = losses.shape[1]
-        self.centred = summable(losses - 0.5, self.n)
-
-    def suprema(self, signs: NDArray[np.int8]) -> NDArray[np.float64]:
-        return (self.centred @ signs).max(axis=0)
-
-
 def searchable_table(losses: NDArray[Any], member: Callable[[int], Member]) -> MemberTable:
     """Rows of losses: booleans, or numbers between 0 and 1."""
     n = losses.shape[1]
     if losses.dtype == bool:
         return bit_table(pack_rows(losses), flips_for(None, n), member)
-    return MemberTable(n, partial(np.matmul, RealTable(losses).centred), member)
+    return MemberTable(n, partial(np.matmul, summable(losses - 0.5, n)), member)
 
 
 def finite_losses(

@@ -96,6 +96,20 @@ class TableRow:
         return f"hypothesis {self.name}"
 
 
+@dataclass(frozen=True)
+class ListedMember:
+    """The member in row ``position`` of a matrix of losses."""
+
+    position: int
+    name: Any
+
+    def predict(self, X: Any) -> NDArray:
+        raise ValueError(f"Only the losses of {self} were given; predict with your own model.")
+
+    def __str__(self) -> str:
+        return f"member {self.name}"
+
+
 @dataclass(frozen=True, eq=False)
 class UserPredictor:
     """A user's own predictor: a function of the rows, or an object with ``predict``."""
