@@ -25,6 +25,7 @@ def test_batches_come_back_exactly(tmp_path, name):
     ("first", "later"),
     [
         ([Decimal("1.50")], [Decimal("12345.25")]),
+        ([[("a", 1)]], [[("b", 2)]]),
         ([None], [date(2024, 1, 31)]),
         (pd.Categorical(["a"]), pd.Categorical(map(str, range(300)))),
     ],
@@ -32,7 +33,8 @@ def test_batches_come_back_exactly(tmp_path, name):
 def test_the_first_batch_does_not_narrow_a_parquet_column(tmp_path, first, later):
     write_table([pd.DataFrame({"kept": cells}) for cells in (first, later)], tmp_path / "p.parquet")
     assert_array_equal(
-        as_text(read_table(tmp_path / "p.parquet").frame["kept"]), as_text([*first, *later])
+        as_text(read_table(tmp_path / "p.parquet").frame["kept"]),
+        as_text(pd.Series([*first, *later])),
     )
 
 

@@ -86,22 +86,28 @@ def _write_parquet(frames: Iterable[pd.DataFrame], file: IO[bytes]) -> None:
         writer = None
         for frame in frames:
             if writer is None:
-                first = pa.Schema.from_pandas(frame, preserve_index=False)
-                schema = pa.schema(field.with_type(_roomy(field.type)) for field in first)
-                untyped = [field.name for field in first if field.type == pa.null()]
+                kinds = {name: _roomy_type(column) for name, column in frame.items()}
+                untyped = [name for name, kind in kinds.items() if kind is None]
+                schema = pa.schema(
+                    (name, pa.string() if kind is None else kind) for name, kind in kinds.items()
+                )
                 writer = stack.enter_context(pq.ParquetWriter(file, schema))
             texts = {name: frame[name].map(spell, na_action="ignore") for name in untyped}
             table = pa.Table.from_pandas(frame.assign(**texts), preserve_index=False)
             writer.write_table(table.cast(schema))
 
 
-def _roomy(kind: pa.DataType) -> pa.DataType:
-    """A type that later batches fit too. A column that starts with nothing but blanks is text."""
+def _roomy_type(first: pd.Series) -> pa.DataType | None:
+    """A type that later batches fit too. None if the cells show none, as blanks and maps do."""
+    try:
+        kind = pa.array(first).type
+    except pa.ArrowException:
+        return None
     if pa.types.is_decimal(kind):
         return pa.decimal128(38, kind.scale) if kind.precision <= 38 else kind
     if pa.types.is_dictionary(kind):
         return pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
-    return pa.string() if kind == pa.null() else kind
+    return None if kind == pa.null() else kind
 
 
 def print_json_list(frames: Iterable[pd.DataFrame]) -> None:
