@@ -71,6 +71,14 @@ def test_the_seed_alone_fixes_the_draw(cli, log):
     assert first.equals(draw(cli, "again.csv")["to_label"])
 
 
+@pytest.mark.parametrize(("name", "message"), [("", "is blank"), ("7.0", "'7' and '7.0'")])
+def test_groups_that_the_audit_would_refuse_stop_the_draw(cli, name, message):
+    write_table(pd.DataFrame({"user": ["7", "8", name], "judge": 1}), "few.csv")
+    result = cli("audit", "few.csv", *ROLES, "--draw", 1, "--to", "drawn.csv", "--group", "user")
+    assert result.status == 2
+    assert message in result.err
+
+
 def test_a_draw_takes_whole_groups_of_the_selected_rows(cli, log):
     log.drop(columns="human").assign(user=log.index % 150).to_csv("log.csv", index=False)
     drawn = draw(cli, "drawn.csv", "--group", "User", "--where", "topic=law")

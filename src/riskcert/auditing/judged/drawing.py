@@ -21,7 +21,7 @@ from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.writing import write_table
 from riskcert.tabular.frames import fold_name
 from riskcert.tabular.reading import open_table
-from riskcert.tabular.values import read_values
+from riskcert.tabular.values import check_names, read_values
 
 # Keeps this random stream apart from others with the same seed, such as the one that made the rows.
 _STREAM = 0x6A75646765
@@ -58,6 +58,11 @@ def draw_rows(
             yield frame, np.array([groups.setdefault(name, len(groups)) for name in names])[codes]
 
     total = max(int(units.max()) for _, units in numbered(whole=False)) + 1
+    if request.group is not None:
+        # The audit would refuse these, but only after the labelling.
+        if "" in groups:
+            raise ValueError(f"Column {request.group!r} is blank on some rows; fill it in.")
+        check_names(groups, request.group, request.accept)
     if count > total:
         unit = "rows" if request.group is None else "groups"
         raise ValueError(f"Cannot draw {count:,} {unit} from {total:,}. Draw fewer.")
