@@ -48,11 +48,11 @@ def model_bytes(model: Any) -> tuple[str, bytes]:
         try:
             _whole(Archive(content, trust=False))
         except UntrustedError:
-            from riskcert.runs.models.probes import make_probes
+            from riskcert.runs.models.probes import check_probes, make_probes
 
             content = write_archive(entries | {"probes": make_probes(model)})
             archive = Archive(content, trust=True)
-            _check_probes(_whole(archive), archive.read("probes"))
+            check_probes(_whole(archive), archive.read("probes"))
     except UserCodeError as error:
         raise ValueError(
             f"This model cannot be stored so that it loads again ({error}). "
@@ -90,16 +90,11 @@ class ModelFile:
 
     def check_probes(self, model: Any) -> None:
         if self._archive is not None and self.holds_estimator:
+            from riskcert.runs.models.probes import check_probes
+
             with explaining(self._name):
                 probes = self._archive.read("probes")
-            _check_probes(model, probes)
-
-
-def _check_probes(model: Any, probes: dict[str, Any] | None) -> None:
-    if probes is not None:
-        from riskcert.runs.models.probes import check_probes
-
-        check_probes(model, probes)
+            check_probes(model, probes)
 
 
 def _whole(archive: Archive | OldArchive) -> Any:

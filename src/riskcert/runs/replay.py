@@ -106,7 +106,7 @@ def replay_model(run: Run, model: Any, sources: Sources) -> Labelled:
     extras = rows.extras
     if sources.unlabelled is not None:
         extras["unlabelled"] = _read_again(sources.unlabelled, record.unlabelled, record).frame
-    y = rows.y if request.regression else as_known(rows.y, model)
+    y = as_known(rows, model)
     labels = pd.Series(y, rows.X.index, object if y.dtype.kind in "OU" else None, request.target)
     compare(certificate, model.replay(rows.X, labels, certificate, **extras))
     if record.data and list(record.skipped) != rows.skipped.tolist():
@@ -123,9 +123,11 @@ def _check_counts(record: Record, fresh: RowCounts | None) -> None:
         raise CertificateError("The certificate records other counts of rows than a replay gives.")
 
 
-def as_known(labels: Any, model: Any) -> Any:
+def as_known(rows: Labelled, model: Any) -> Any:
     """A file spells labels as text, while a model fitted in Python may know them as numbers."""
-    spellings, codes = np.unique(labels, return_inverse=True)
+    if rows.y.dtype.kind == "f":
+        return rows.y
+    spellings, codes = np.unique(rows.y, return_inverse=True)
     known = [find_value(text, model.classes_.tolist()) for text in spellings]
     if None in known:
         raise CertificateError("The table has labels that the certified sample did not have.")

@@ -129,7 +129,7 @@ def _refitted(
     if sources.unlabelled is not None:
         extras["unlabelled"] = _as_given(model, read_table(sources.unlabelled).frame)
     with warnings.catch_warnings(action="ignore"):
-        return fresh.fit(_as_given(model, rows.X), _truth(model, rows), **extras)
+        return fresh.fit(_as_given(model, rows.X), as_known(rows, model), **extras)
 
 
 def _as_given(model: Any, X: pd.DataFrame) -> Any:
@@ -145,7 +145,7 @@ def _as_given(model: Any, X: pd.DataFrame) -> Any:
 def _on_recorded_rows(record: TrainingRecord, fresh: Any, rows: Labelled) -> NDArray[Any]:
     """The answers of the run's learner, trained on the rows that the certificate lists."""
     X = _as_trained(fresh, rows.X)
-    sample = fresh._sample(X, _truth(fresh, rows), rows.groups, None, record.request.seed)
+    sample = fresh._sample(X, as_known(rows, fresh), rows.groups, None, record.request.seed)
     learner, order = fresh._learner(sample.seed, fresh._framed), sample.positions(0)
     if fresh._encoder:
         learner.encoder = fresh._encoder
@@ -166,10 +166,6 @@ def _as_trained(model: Any, X: pd.DataFrame) -> pd.DataFrame:
     if hasattr(model, "_as_trained"):
         return model._as_trained(X)
     return X[list(model.feature_names_in_)] if hasattr(model, "feature_names_in_") else X
-
-
-def _truth(model: Any, rows: Labelled) -> NDArray[Any]:
-    return as_known(rows.y, model) if hasattr(model, "classes_") else rows.y
 
 
 def _mixed(X: pd.DataFrame, certificate: Certificate) -> pd.DataFrame:
@@ -223,7 +219,7 @@ def _wins(
     """The rows (or groups) that both runs held out, on which each model has the smaller loss."""
     held_out = np.intersect1d(record.rows.certifying or [], again.record.rows.certifying or [])
     held_out = held_out.astype(np.intp)
-    y, stored, retrained = (each[held_out] for each in (_truth(model, rows), stored, retrained))
+    y, stored, retrained = (each[held_out] for each in (as_known(rows, model), stored, retrained))
     if record.regression:
         gains = (np.abs(retrained - y) - np.abs(stored - y)) * _differ(stored, retrained)
     else:

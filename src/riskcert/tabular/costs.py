@@ -95,9 +95,7 @@ def _entries(given: Any, true_labels: Any) -> Entries:
 
 def _in_file(path: Path, true_labels: Any) -> Entries:
     if path.suffix.casefold() != ".json":
-        is_text = path.suffix.casefold() not in (".parquet", ".jsonl")
-        options = ReadOptions(header_line=1 if is_text else None, keep_last_row=True)
-        return _in_table(read_table(path, options).frame)
+        return _in_table(read_table(path, ReadOptions(header_line=1, keep_last_row=True)).frame)
     try:
         content = json.loads(path.read_bytes())
     except ValueError as error:

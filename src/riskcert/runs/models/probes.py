@@ -46,9 +46,9 @@ def make_probes(model: Any) -> dict[str, Any] | None:
     return None
 
 
-def check_probes(model: Any, probes: dict[str, Any]) -> None:
+def check_probes(model: Any, probes: dict[str, Any] | None) -> None:
     """Refuse a loaded model that answers its stored probes otherwise."""
-    if (own := _own_estimator(model)) is not None and not _agrees(own, probes):
+    if probes and (own := _own_estimator(model)) is not None and not _agrees(own, probes):
         raise UserCodeError(
             "The model no longer answers as it did when it was saved, so its certificate does not "
             "apply. A function or class that it names has changed since: restore that code, or "

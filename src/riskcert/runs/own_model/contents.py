@@ -3,15 +3,13 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from riskcert.certificate import CertificateError
 from riskcert.certificate.records import ModelFileRecord
 from riskcert.runs.folder import sha256
+from riskcert.runs.models.estimators import Trust
 from riskcert.tabular.files.source import file_hash
-
-if TYPE_CHECKING:
-    from riskcert.runs.models.estimators import Trust
 
 # The most that ONNX allows in one file.
 _LARGEST = 2 * 1024**3
@@ -44,7 +42,7 @@ class Contents:
     def hashes_of_weights(self) -> dict[str, str]:
         return {name: sha256(content) for name, content in self.weights.items()}
 
-    def open(self, trust: "Trust") -> Any:
+    def open(self, trust: Trust) -> Any:
         from riskcert.runs.own_model.onnx_file import OnnxFile
         from riskcert.runs.own_model.skops_file import SkopsFile
 
