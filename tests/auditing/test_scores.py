@@ -10,7 +10,6 @@ from support.coverage import assert_covers
 
 from riskcert import Certificate, CertificateError, audit, choose_threshold
 from riskcert.auditing.batch import rows
-from riskcert.auditing.scores.planning import plan_auc, plan_brier, plan_calibration
 from riskcert.report.summary import summary
 
 TABLE = known.risk_table()
@@ -231,8 +230,14 @@ def test_the_command_gates_and_replays(cli):
 
 def test_planned_sizes_reach_their_goals_about_as_often_as_asked(cli):
     rng, reached = np.random.default_rng(0), np.zeros(3)
-    sizes = plan_auc(0.7, 0.8, 0.5, 0.8, 0.05), plan_brier(0.2, 0.16, 0.8, 0.05)
-    rows = plan_calibration(0.1, 0, 0.5, 0.8, 0.05)
+    *sizes, rows = (
+        cli("plan", *goal.split(), "--json").json["rows"]
+        for goal in (
+            "--auc 0.7 --expected 0.8 --prevalence 0.5",
+            "--brier 0.2 --expected 0.16",
+            "--calibration 0.1 --expected 0",
+        )
+    )
     for run in range(40):
         y, scores = known.normal(rng, sizes[0] // 2, sizes[0] // 2, 0.8)
         reached[0] += audit(y, scores=scores, positive=True).claim("auc").lower >= 0.7
@@ -245,5 +250,4 @@ def test_planned_sizes_reach_their_goals_about_as_often_as_asked(cli):
     assert 26 <= reached[0] <= 38
     assert 26 <= reached[1] <= 38
     assert reached[2] == 1
-    assert cli("plan", "--brier", 0.2, "--expected", 0.16, "--json").json["rows"] == sizes[1]
     assert cli("plan", "--auc", 0.7, "--expected", 0.8).status == 2

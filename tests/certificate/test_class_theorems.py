@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from riskcert.certificate import Claim
-from riskcert.certificate.label_pairs import Labels
 from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.metrics.labels import Labels
 
 DELTA = 0.1
 

@@ -8,8 +8,8 @@ from support import known_scores as known
 from support.coverage import assert_covers, assert_misses_too_often
 
 from riskcert import Claim, bounds
-from riskcert.certificate.calibration import TENTHS, Binned
-from riskcert.certificate.ranking import Ranking
+from riskcert.certificate.metrics.auc import Ranking
+from riskcert.certificate.metrics.calibration import TENTHS, Binned
 from riskcert.certificate.theorems import auc as auc_theorems
 
 

@@ -1,10 +1,9 @@
 """What must be true for a certificate's claims to hold, and cannot be checked from files."""
 
 from riskcert.certificate.document import Certificate
+from riskcert.certificate.methods import method_of
 from riskcert.certificate.metrics import CUT_OFF_RATES
-from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.theorems import THEOREMS
-from riskcert.certificate.theorems.base import INDEPENDENT_ROWS
 from riskcert.certificate.theorems.decisions import EXACT_SOLVER
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.certificate.theorems.judged import RANDOM_LABELS
@@ -12,11 +11,9 @@ from riskcert.certificate.theorems.judged import RANDOM_LABELS
 
 def assumptions(certificate: Certificate) -> list[str]:
     used = [proved.theorem for proved in certificate.claims_and_families]
-    found = list(dict.fromkeys(text for name in used for text in THEOREMS[name].assumptions))
-    if certificate.method == "progressive":
-        # Its theorem bounds an average over past rows; only this carries it over to new ones.
-        found.insert(0, INDEPENDENT_ROWS)
-    if getattr(certificate.record, "judge", None) and RANDOM_LABELS not in found:
+    found = [*method_of(certificate).assumptions]
+    found += [text for name in used for text in THEOREMS[name].assumptions]
+    if certificate.record.judge:
         found.append(RANDOM_LABELS)
     if counts_one_row_of_each_group(certificate):
         found.append("Groups take the place of rows.")
@@ -49,10 +46,9 @@ def unseen_by_encoder(name: str) -> str:
 
 def within_range(certificate: Certificate) -> list[str]:
     """No sample bounds a mean if a rare value can lie outside the declared range."""
-    record = certificate.record
-    if not isinstance(record, AuditRecord) or record.range is None:
+    if certificate.record.range is None:
         return []
-    low, high = record.range
+    low, high = certificate.record.range
     return [f"No future value may lie outside the range from {low:,.12g} to {high:,.12g}."]
 
 

@@ -107,7 +107,7 @@ class Certificate:
         ``min_count``, the smallest count of rows that a report may show.
         """
         cover = self.record.cover.changed(**entries)
-        if cover.min_count > 1 and self.method in ("monitor", "decision"):
+        if cover.min_count > 1 and not self.record.tables_its_counts:
             raise ValueError(
                 f"A {self.method}'s report cannot withhold counts; leave out --min-count."
             )
@@ -162,13 +162,17 @@ class Certificate:
             and (slice is None or claim.slice.keys() == slice.keys())
             and wanted.items() <= claim.slice.items()
         ]
-        for family in (family for family in self.families if family.metric == metric):
+        for family in self.families_on(metric):
             chosen = np.array([model in (None, name) for name in family.models], bool)[family.model]
             if slice is not None:
                 slicing = family.slicing
                 chosen &= not slice if slicing is None else slicing.matching(slice.keys(), wanted)
             found += map(family.claim_at, np.flatnonzero(chosen).tolist())
         return found
+
+    def families_on(self, *metrics: str) -> list[Family]:
+        """The families on these metrics, for a reader that needs their columns."""
+        return [family for family in self.families if family.metric in metrics]
 
     def to_frame(self) -> "pd.DataFrame":
         """One row per claim, with a further column for each count or label in the evidence."""

@@ -27,19 +27,19 @@ def interval(
     """The claimed sides, each at an equal part of delta. One not claimed is the range's end."""
     if side not in (sides := get_args(Side)):
         raise ValueError(f"side must be one of {', '.join(sides)}, got {side!r}.")
-    theorem.check_metric(metric)
-    is_rate = find_metric(metric).is_rate
+    kind = find_metric(metric)
+    theorem.check_metric(metric, rows_depend_on_model=kind.rows_depend_on_model)
     each = delta / 2 if side == "both" else delta
 
     def highest(of_loss: bool) -> Any:
         return bound(**(arguments if of_loss else theorem.mirrored(arguments)), delta=each)
 
-    upper = 1.0 if side == "lower" else highest(of_loss=not is_rate)
-    lower = 0.0 if side == "upper" else one_minus(highest(of_loss=is_rate))
-    if find_metric(metric).is_ratio:
+    upper = 1.0 if side == "lower" else highest(of_loss=not kind.is_rate)
+    lower = 0.0 if side == "upper" else one_minus(highest(of_loss=kind.is_rate))
+    if kind.is_ratio:
         lower = min(lower, _NEARLY_ALL)
         return lower / (1 - lower), upper / (1 - upper) if upper < _NEARLY_ALL else np.inf
-    low, high = find_metric(metric).range
+    low, high = kind.range
     if (low, high) == (0, 1):
         return lower, upper
     # The margin of every bound is far above this rounding, unless the bound is next to 0.

@@ -1,16 +1,12 @@
-"""The claims on predicted numbers: how they are asked for, and each row's loss."""
+"""The claims on predicted numbers: how they are asked for."""
 
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from riskcert.certificate.metrics import COVERAGE, ERROR, MAE, NUMERIC_METRICS, WITHIN, Metric
-
-Floats = NDArray[np.float64]
 
 _LARGEST = 1e200
 _NEEDS = (
@@ -82,13 +78,12 @@ class Measures(Struct, frozen=True):
 
     def limit(self, metric: Metric) -> dict[str, float]:
         """The cap or the tolerance, for the evidence of a claim on this metric."""
-        name = {MAE: "cap", WITHIN: "tolerance"}.get(metric.compared)
-        return {name: getattr(self, name)} if name else {}
+        limit = metric.compared.limit
+        return {limit.option: getattr(self, limit.option)} if limit else {}
 
-    def title(self, name: str) -> str:
-        if name == MAE.name:
-            return f"mean absolute error (capped at {in_full(self.cap)})"
-        return f"share within {in_full(self.tolerance)}" if name == WITHIN.name else COVERAGE.title
+    def title(self, metric: Metric) -> str:
+        limit = metric.limit
+        return limit.title.format(in_full(getattr(self, limit.option))) if limit else metric.title
 
 
 def in_full(number: Any) -> str:
@@ -105,19 +100,3 @@ def _check_limits(tolerance: Any, cap: Any) -> None:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
-
-
-def beyond_tolerance(y: Floats, predicted: Floats, tolerance: float) -> NDArray[np.bool_]:
-    """A prediction that is no number is wrong. 0.4 is within 0.1 of 0.3, though floats differ."""
-    # Far from 0 a float's last digit is no longer small beside the tolerance.
-    slack = np.minimum(2 * np.spacing(np.abs(y) + tolerance), 1e-6 * tolerance)
-    return ~(np.abs(y - predicted) <= tolerance + slack)
-
-
-def capped_errors(y: Floats, predicted: Floats, cap: float) -> Floats:
-    """Each error as a share of the cap. A prediction that is no number costs all of it."""
-    return np.fmin(np.abs(y - predicted), cap) / cap
-
-
-def outside(y: Floats, lower: Floats, upper: Floats) -> NDArray[np.bool_]:
-    return ~((lower <= y) & (y <= upper))

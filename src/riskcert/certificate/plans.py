@@ -15,16 +15,14 @@ from riskcert.certificate.aims import Aim
 from riskcert.certificate.claim import Claim
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import (
-    CALIBRATION,
     CUT_OFF_RATES,
     ERROR,
     METRICS,
     NUMERIC_METRICS,
-    PAIRED,
-    POSITIVE_RATE,
     Metric,
     askable,
 )
+from riskcert.certificate.metrics.calibration import FOR_BINS
 from riskcert.certificate.monitoring import watched
 from riskcert.certificate.records import AuditRecord
 from riskcert.certificate.requests import AuditRequest
@@ -42,8 +40,7 @@ _BESIDE_CUT_OFF = Fraction(1, 25)
 _MOST_FOR_TARGET, _TARGET_STEP = Fraction(97, 100), Fraction(1, 1000)
 _FOR_TARGET_IN_GROUPS = Fraction(9, 10)
 _ROWS_BETWEEN_RESTARTS = 32
-# The part of a claim on calibration that goes to the intervals of its bins.
-FOR_BINS = _QUARTER
+_BINS, _PAIRS = "equal-bins/1", "ordered-pairs/1"
 
 
 def single_claim(certificate: "Certificate") -> Plan:
@@ -68,22 +65,15 @@ def one_model(certificate: "Certificate") -> Plan:
 
     def largest(claim: Claim | Family) -> Fraction:
         metric, whole = METRICS[claim.metric], for_metrics / max(len(metrics), 1)
-        if metric is POSITIVE_RATE:
-            return whole * FOR_BINS
         if isinstance(claim, Family):
-            return band / 2
+            return whole * FOR_BINS if claim.rule == _BINS else band / 2
         if claim.metric in aimed:
             return aimed[claim.metric] / (max(classes, 1) if claim.slice else 1)
         if claim.metric not in metrics:
             return _for_rate(certificate, claim, 1 - band - for_metrics)
-        return whole * part_beside_bins(metric) / (max(classes, 1) if metric.per_class else 1)
+        return whole * metric.own_part / (max(classes, 1) if metric.per_class else 1)
 
     return largest
-
-
-def part_beside_bins(metric: Metric) -> Fraction:
-    """What a metric's own claim keeps of its share."""
-    return 1 - FOR_BINS if metric is CALIBRATION else WHOLE
 
 
 def _for_rate(certificate: "Certificate", claim: Claim, for_both: Fraction) -> Fraction:
@@ -141,7 +131,7 @@ class AuditPlan:
         self.models = max(len(certificate.models), _columns_named(request))
         slicings = [f.slicing for f in certificate.families if f.slicing and f.is_on_slices]
         self.columns = max((len(slicing.columns) for slicing in slicings), default=0)
-        has_pairs = any(family.metric == PAIRED.name for family in certificate.families)
+        has_pairs = any(family.rule == _PAIRS for family in certificate.families)
         self.shares = audit_shares(
             slices=bool(slicings or request.slices),
             pairs=has_pairs or (request.compare and self.models > 1),
@@ -169,17 +159,17 @@ class AuditPlan:
         if claim.slice:
             parts = len(self.sliced) * self.models * self.columns * levels
             return self.shares.slices / max(parts, 1)
-        whole = self._of_metric(metric, on_slices=False) * part_beside_bins(metric)
+        whole = self._of_metric(metric, on_slices=False) * metric.own_part
         return whole / self._models_with(metric)
 
     def _of_family(self, family: Family) -> Fraction:
         metric, record = METRICS[family.metric], self.record
         request, whole = record.request, self._of_metric(metric, on_slices=family.is_on_slices)
-        if metric is POSITIVE_RATE:
+        if family.rule == _BINS:
             return whole * FOR_BINS * len(family.models) / self.models
         if len(family.models) < self._models_with(metric):
             return _NOTHING
-        if metric is PAIRED:
+        if family.rule == _PAIRS:
             # Losses that are given could have been whole or fractions, and each has its own test.
             given = request.losses or request.correct or record.fractional or record.measures
             return self.shares.pairs / (2 if given and not record.groups else 1)

@@ -11,7 +11,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from riskcert.certificate.cover import Cover
-from riskcert.certificate.metrics import ERROR, Metric, metric_of_claim
+from riskcert.certificate.metrics import Metric, metric_of_claim
+from riskcert.certificate.metrics.auc import RocCurve
 from riskcert.certificate.numeric import Measures
 from riskcert.certificate.plain import Count, Number, Probability
 from riskcert.certificate.requests import (
@@ -130,7 +131,7 @@ class Mix(Struct, frozen=True):
         cls, sizes: Mapping[str, int], positive: str | None, metrics: Sequence[Metric], terms: Terms
     ) -> "Mix | None":
         """From the classes' sizes, if a claim other than the plain error depends on them."""
-        mixed = [m for m in metrics if m.depends_on_mix and m is not ERROR and not m.needs_scores]
+        mixed = [m for m in metrics if m.depends_on_mix and not (m.is_error or m.needs_scores)]
         if not sizes or not (mixed or terms.prevalence):
             return None
         label = max(sorted(sizes), key=sizes.__getitem__) if positive is None else positive
@@ -252,14 +253,6 @@ class JudgeRecord(Struct, frozen=True, kw_only=True):
     margin_alone: Number
 
 
-class RocCurve(Struct, frozen=True, kw_only=True):
-    """Some points of the curve that was observed, from (0, 0) to (1, 1). Nothing is proved."""
-
-    model: str | None
-    false_positive_rate: Sequence[Probability]
-    sensitivity: Sequence[Probability]
-
-
 class ScoreRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The scored rows with and without the positive label, if one is named, and how scores read.
 
@@ -301,7 +294,39 @@ class RowCounts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     confusion: Sequence[Confusion] = ()
 
 
-class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Run:
+    """What may be asked of any record. A kind of run that lacks the field gives this default.
+
+    Attributes
+    ----------
+    subject, noun, measure
+        Its words for what is certified, for a row, and for the error if that has another name.
+    is_audit
+        Whether it is about named models, whose classes are known only from the rows it scores.
+    is_live
+        Whether it is about the rows so far, and goes on.
+    tables_its_counts
+        Whether a report has tables of its rows, where small counts can be withheld.
+    """
+
+    __slots__ = ()
+
+    subject = "model"
+    noun = "row"
+    measure: str | None = None
+    is_audit = is_live = False
+    tables_its_counts = True
+
+    skipped: Sequence[Count] = ()
+    fractional: Literal["losses", "correct"] | None = None
+    range: tuple[Number, Number] | None = None
+    measures: Measures | None = None
+    baseline: str | None = None
+    parts: Sequence[Source] = ()
+    judge: JudgeRecord | None = None
+
+
+class Record(Struct, Run, frozen=True, kw_only=True, omit_defaults=True):
     """What any run may record."""
 
     software: Mapping[str, str] = {}
@@ -341,7 +366,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def main_metric(self) -> str:
         """What models are ranked and paired by, and what their slices are judged by."""
-        return "error"
+        return self.measures.claims[0] if self.measures and self.measures.claims else "error"
 
     @property
     def tables(self) -> dict[str, Source]:
@@ -372,6 +397,8 @@ class AuditRecord(Record, frozen=True, kw_only=True):
     taken from; it is None with no slices, or if they are about the error alone, as in 0.1.0.
     """
 
+    is_audit = True
+
     # An audit from Python records no request, so nothing counts as asked for.
     request: AuditRequest = AuditRequest(claims=(), compare=False, delta=None)
     fractional: Literal["losses", "correct"] | None = None
@@ -384,16 +411,14 @@ class AuditRecord(Record, frozen=True, kw_only=True):
     positive: Label | None = None
 
     @property
-    def main_metric(self) -> str:
-        return self.measures.claims[0] if self.measures and self.measures.claims else "error"
-
-    @property
     def positive_label(self) -> Label | None:
         return self.request.positive if self.positive is None else self.positive
 
 
 class ThresholdRecord(Record, frozen=True, kw_only=True):
     """A cut-off on given scores."""
+
+    subject = "cut-off"
 
     # Release 0.1.0 recorded none from Python.
     request: ThresholdRequest = ThresholdRequest(delta=None)
@@ -405,6 +430,8 @@ class ThresholdRecord(Record, frozen=True, kw_only=True):
 
 class MonitorRecord(Record, frozen=True, kw_only=True):
     """A monitor. ``alarm_waits`` if the rows behind the blank at ``stopped_at`` would raise it."""
+
+    is_live, tables_its_counts = True, False
 
     request: MonitorRequest = MonitorRequest()
     monitor: MonitorStatus
@@ -424,6 +451,9 @@ class MemberRecord(Record, frozen=True, kw_only=True):
 
 class DecisionRecord(Record, frozen=True, kw_only=True):
     """A decision. Its rows are scenarios, and the ``training`` ones the pilot."""
+
+    subject, noun, measure = "decision", "scenario", "violation rate"
+    tables_its_counts = False
 
     request: DecisionRequest
     sample: SampleRecord

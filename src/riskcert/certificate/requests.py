@@ -23,6 +23,12 @@ class Request:
     __slots__ = ()
 
     target: str | None = None
+    truth: str | None = None
+    predictions: Sequence[str] = ()
+    scores: Sequence[str] = ()
+    score: str | None = None
+    judge: str | None = None
+    where: Sequence[str] = ()
     group: str | None = None
     time: str | None = None
     item: str | Sequence[str] | None = None
@@ -40,6 +46,7 @@ class Request:
     cutoff: float | None = None
     lower_is_positive: bool = False
     compare: bool = False
+    margin: float | None = None
     cost: Costs | None = None
     prevalence: float | None = None
     two_sided: bool = False

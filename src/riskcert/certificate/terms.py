@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from riskcert.certificate.claim import Claim
-from riskcert.certificate.metrics import AT_A_PREVALENCE, COST, F1, METRICS, Metric
+from riskcert.certificate.metrics import AT_A_PREVALENCE, COST, METRICS, Metric
 from riskcert.certificate.plain import Number, Probability
 
 # For each true label, the cost of each predicted one.
@@ -37,7 +37,7 @@ class Terms(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def scale(self, metric: Metric) -> dict[str, float]:
         """The evidence that puts a claim on the cost into the user's units."""
-        return {str(COST.scale): self.highest_cost} if metric.compared is COST else {}
+        return {str(metric.scale): self.highest_cost} if metric.needs_costs else {}
 
     def at_prevalence(self, metric: Metric) -> bool:
         return self.prevalence is not None and metric.name in AT_A_PREVALENCE
@@ -56,7 +56,7 @@ class Terms(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def check(self, metrics: Sequence[Metric]) -> None:
         """Refuse terms that do not fit the claims."""
-        if COST in metrics and self.cost is None:
+        if self.cost is None and any(metric.needs_costs for metric in metrics):
             raise ValueError("The claim cost needs a cost matrix: --cost FILE (cost= in Python).")
         if self.two_sided and not any(map(self.bounds_both_sides, metrics)):
             raise ValueError(
@@ -80,12 +80,13 @@ class Terms(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def check_grouped(self, metrics: Sequence[Metric], is_sliced: bool = False) -> None:
         """Refuse the claims that have no proof for groups."""
-        if F1 in metrics and self.prevalence is None:
-            raise ValueError(
-                "With groups, the claim f1 is bounded only at a stated prevalence. Claim the "
-                "balanced_accuracy, sensitivity, precision, per_class or cost, which count each "
-                "group once, or keep one random row of each group."
-            )
+        for metric in metrics:
+            if metric.of_pairs and not (metric.of_groups or self.at_prevalence(metric)):
+                raise ValueError(
+                    f"With groups, the claim {metric.name} is bounded only at a stated prevalence. "
+                    "Claim the balanced_accuracy, sensitivity, precision, per_class or cost, which "
+                    "count each group once, or keep one random row of each group."
+                )
         if is_sliced and (unproved := [metric.name for metric in metrics if metric.from_counts]):
             raise ValueError(
                 f"With groups, the claim {unproved[0]} is not bounded in slices. Slice the "

@@ -12,12 +12,6 @@ from riskcert.certificate.claim import Claim
 from riskcert.certificate.family import Family
 from riskcert.certificate.metrics import (
     ANSWERED,
-    AT_A_PREVALENCE,
-    AUC,
-    BRIER,
-    CALIBRATION,
-    COST,
-    COVERAGE,
     CUT_OFF_RATES,
     ERROR,
     MAE,
@@ -25,7 +19,6 @@ from riskcert.certificate.metrics import (
     OVER_A_PERIOD,
     PAIRED,
     POSITIVE_RATE,
-    SELECTIVE_ERROR,
     WITHIN,
     Metric,
     Side,
@@ -55,15 +48,20 @@ def _mean(metric: Metric) -> bool:
 
 
 def _mean_of_fractions(metric: Metric) -> bool:
-    return metric in (ERROR, COST, BRIER) or (_mean(metric) and metric.needs_numbers)
+    is_given = metric.is_error or metric.needs_costs
+    return _mean(metric) and (is_given or metric.needs_scores or metric.needs_numbers)
+
+
+def _mean_of_scores(metric: Metric) -> bool:
+    return _mean(metric) and metric.needs_scores
+
+
+def _at_a_limit(metric: Metric) -> bool:
+    return _mean(metric) and metric.limit is not None
 
 
 def _per_class(metric: Metric) -> bool:
     return _askable(metric) and metric.per_class
-
-
-def _from_counts(metric: Metric) -> bool:
-    return metric.from_counts or metric.name in AT_A_PREVALENCE
 
 
 def _difference(metric: Metric) -> bool:
@@ -90,7 +88,7 @@ def _on_fixed_rows(metric: Metric) -> bool:
     return _askable(metric) and not metric.rows_depend_on_model and not metric.needs_scores
 
 
-_ERROR, _PAIRED, _CUT_OFF_RATES = _named(ERROR.name), _named(PAIRED.name), _named(*CUT_OFF_RATES)
+_PAIRED, _CUT_OFF_RATES = _named(PAIRED.name), _named(*CUT_OFF_RATES)
 
 
 @dataclass(frozen=True)
@@ -99,6 +97,8 @@ class Use:
 
     Attributes
     ----------
+    metrics
+        By default, the only ones that the theorem proves, or else the error.
     rule
         The share rule of a family; None for a single claim.
     side
@@ -112,13 +112,18 @@ class Use:
     """
 
     theorem: str
-    metrics: Metrics = _ERROR
+    metrics: Metrics | None = None
     rule: str | None = None
     side: Side | None = None
     groups: bool | None = False
     cut_off: bool = False
     bound: str | None = None
     period: bool = False
+
+    def serves(self, metric: Metric) -> bool:
+        if self.metrics is not None:
+            return self.metrics(metric)
+        return metric.name in (THEOREMS[self.theorem].metrics or [ERROR.name])
 
     def covers(self, claim: Claim | Family, certificate: "Certificate") -> bool:
         record, metric = certificate.record, METRICS[claim.metric]
@@ -128,7 +133,7 @@ class Use:
         return (
             claim.theorem == self.theorem
             and claim.evidence.keys() & _ALL_FIELDS == THEOREMS[self.theorem].fields.keys()
-            and self.metrics(metric)
+            and self.serves(metric)
             and self.rule == (claim.rule if isinstance(claim, Family) else None)
             and claim.side == (self.side or ("both" if is_both else metric.guarded_side))
             and self.groups in (None, bool(record.groups))
@@ -142,35 +147,35 @@ _BINOMIAL, _MOMENTS, _SCORES = "clopper-pearson/1", "moment-betting/1", "binomia
 _MARTINGALE, _MEANS_AFTER_CUT_OFF = "martingale-mixture/1", "moment-betting-after-threshold/1"
 _GAFFKE, _GAFFKE_AFTER_CUT_OFF = "gaffke/1", "gaffke-after-threshold/1"
 _AT_CUT_OFF = (
-    Use("threshold-rank/1", _CUT_OFF_RATES, groups=None, cut_off=True),
+    Use("threshold-rank/1", groups=None, cut_off=True),
     Use(_BINOMIAL, _CUT_OFF_RATES, cut_off=True),
     Use(_GAFFKE_AFTER_CUT_OFF, _CUT_OFF_RATES, groups=True, cut_off=True),
     Use(_MEANS_AFTER_CUT_OFF, _CUT_OFF_RATES, groups=True, cut_off=True),
     Use(_BINOMIAL, _CUT_OFF_RATES, "nested/1", "both", groups=None, cut_off=True),
 )
 _SEARCHED = (
-    Use("learn-then-test/1", _named(SELECTIVE_ERROR.name, "precision"), groups=None),
+    Use("learn-then-test/1", groups=None),
     Use("binomial-after-search/1", _after_search),
     Use("gaffke-after-search/1", _after_search, groups=True),
 )
 _ON_SCORES = (
-    Use("auc-bentkus/1", _named(AUC.name), groups=None),
-    Use("auc-two-step/1", _named(AUC.name), groups=None),
-    Use(_BINOMIAL, _named(BRIER.name)),
-    Use(_GAFFKE, _named(BRIER.name), groups=None),
-    Use("calibration-gaffke/1", _named(CALIBRATION.name), groups=None),
+    Use("auc-bentkus/1", groups=None),
+    Use("auc-two-step/1", groups=None),
+    Use(_BINOMIAL, _mean_of_scores),
+    Use(_GAFFKE, _mean_of_scores, groups=None),
+    Use("calibration-gaffke/1", groups=None),
     Use(_BINOMIAL, _named(POSITIVE_RATE.name), "equal-bins/1", "both", groups=None),
 )
 _ON_CLASSES = (
-    Use("f1-binomial/1", _from_counts),
-    Use("balanced-rates/1", _from_counts),
-    Use("two-miss-rates/1", _from_counts),
-    Use("balanced-gaffke/1", _from_counts, groups=True),
-    Use("two-miss-rates-gaffke/1", _from_counts, groups=True),
+    Use("f1-binomial/1"),
+    Use("balanced-rates/1"),
+    Use("two-miss-rates/1"),
+    Use("balanced-gaffke/1", groups=True),
+    Use("two-miss-rates-gaffke/1", groups=True),
 )
 HOLDOUT = (
     *_ON_CLASSES,
-    Use(_GAFFKE, _named(COST.name)),
+    Use(_GAFFKE, lambda metric: _mean(metric) and metric.needs_costs),
     Use("period-binomial/1", _named(*set(OVER_A_PERIOD) - {MAE.name}), period=True),
     Use("period-bentkus/1", _named(*OVER_A_PERIOD), groups=True, period=True),
     Use("period-bentkus/1", _named(MAE.name), period=True),
@@ -179,10 +184,10 @@ HOLDOUT = (
     Use(_BINOMIAL, _askable),
     Use(_GAFFKE, _askable, groups=True),
     Use(_MOMENTS, _askable, groups=True),
-    Use("coverage-rank/1", _named(COVERAGE.name)),
-    Use("coverage-gaffke/1", _named(COVERAGE.name), groups=True),
-    Use(_BINOMIAL, _named(WITHIN.name, MAE.name)),
-    Use(_GAFFKE, _named(WITHIN.name, MAE.name), groups=None),
+    Use("coverage-rank/1"),
+    Use("coverage-gaffke/1", groups=True),
+    Use(_BINOMIAL, _at_a_limit),
+    Use(_GAFFKE, _at_a_limit, groups=None),
     *_AT_CUT_OFF,
     *_SEARCHED,
     Use(_GAFFKE_AFTER_CUT_OFF, _beside_cut_off, groups=True, cut_off=True),
@@ -203,8 +208,8 @@ AUDIT = (
     Use(_BINOMIAL, _mean, "equal-cells/1", "both"),
     Use(_SCORES, _mean_of_fractions, "equal-cells/1", "both"),
     Use(_MOMENTS, _mean, "cell-size/1", "both", groups=True),
-    Use("auc-bentkus/1", _named(AUC.name), "equal-cells/1", "both", groups=None),
-    Use("calibration-bentkus/1", _named(CALIBRATION.name), "equal-cells/1", "both", groups=None),
+    Use("auc-bentkus/1", None, "equal-cells/1", "both", groups=None),
+    Use("calibration-bentkus/1", None, "equal-cells/1", "both", groups=None),
     Use(_BINOMIAL, _per_class, "equal-cells/1"),
     Use(_MOMENTS, _per_class, "cell-size/1", groups=True),
     # One level against another.
@@ -243,4 +248,4 @@ PICKED = (Use("preferent/1", _on_fixed_rows), Use("preferent/1", _named(WITHIN.n
 SCHEME = (Use("preferent/1"), Use("compression-binomial/1"), Use("compression-kl/1"))
 DECISION = (Use("scenario-picks/1", bound="any_solver"), Use("scenario-support/1", bound="exact"))
 THRESHOLD = (*_AT_CUT_OFF, *_SEARCHED)
-PROGRESSIVE = (Use(_MARTINGALE, groups=None),)
+PROGRESSIVE = (Use(_MARTINGALE, _named(ERROR.name), groups=None),)

@@ -173,12 +173,11 @@ def audit(
     markdown
         Print Markdown for a pull request in place of the summary.
     """
-    from riskcert.auditing.batch.question import checked_range, usual_claims
+    from riskcert.auditing.batch.question import checked_range, claims_for
     from riskcert.auditing.logs.auditing import audit_found
     from riskcert.auditing.logs.finding import find_files
     from riskcert.auditing.scores.rule import inner_edges
     from riskcert.certificate.requests import AuditRequest
-    from riskcert.certificate.terms import with_cost
     from riskcert.cli.destinations import check_destination, check_new_file
     from riskcert.cli.gate_options import audit_gates, check_margin_gate
     from riskcert.cli.output import deliver
@@ -187,8 +186,7 @@ def audit(
     item_columns = item[0] if item and not item[1:] else item
     limits = None if range is None else checked_range(range.split(","))
     has_labels = not scores or bool(predictions) or cutoff is not None
-    usual = usual_claims(has_scores=bool(scores), has_labels=has_labels, prevalence=prevalence)
-    claims = list(with_cost(claims or usual, cost))
+    claims = list(claims_for(locals(), has_scores=bool(scores), has_labels=has_labels))
     parsed = {"item": item_columns, "range": limits, "bins": bins and inner_edges(bins.split(","))}
     request = options.request_from(AuditRequest, locals() | parsed | {"cost": read_costs(cost)})
     if draw is not None or to is not None:

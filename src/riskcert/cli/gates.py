@@ -7,14 +7,13 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import TextIO
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import ERROR, MAE, METRICS
+from riskcert.certificate.metrics import ERROR, METRICS
 from riskcert.certificate.numeric import in_full
 from riskcert.certificate.records import AuditRecord
 from riskcert.cli.terminal import complain, say
 from riskcert.report.text.comparison import ComparisonText
 from riskcert.report.text.phrases import first_few, slice_name
 from riskcert.report.units import Units, ratio
-from riskcert.report.verdicts import recorded_margin
 
 # The name by which a gate asks for a mean score, which a certificate holds as an error.
 SCORE = "score"
@@ -35,7 +34,8 @@ class Gate:
         """For each model that does not pass, what is proved of it instead."""
         if METRICS[self.metric].gap_in:
             return self._gaps_too_large(certificate)
-        for claim in certificate.select(MAE.name, slice={}) if self.metric == MAE.name else ():
+        is_capped = METRICS[self.metric].scale == "cap"
+        for claim in certificate.select(self.metric, slice={}) if is_capped else ():
             if self.limit >= (cap := claim.evidence["cap"]):
                 reason = (
                     f"errors are capped at {in_full(cap)}, so any model would pass (raise --cap)"
@@ -147,7 +147,7 @@ def gates_pass(
     if any_of and not passing:
         reasons = "; ".join(_reasons(certificate, any_of))
         faults.append(f"No model meets all of --require-any: {reasons}.")
-    if recorded_margin(certificate) is not None:
+    if certificate.record.request.margin is not None:
         text = ComparisonText(certificate)
         if text.found.passed:
             say(str(text.gate()), file=file)

@@ -13,7 +13,7 @@ from riskcert.report.text.gaps import GapText
 from riskcert.report.text.headline import main_claims
 from riskcert.report.text.phrases import joined, observed_on, unit
 from riskcert.report.units import Units
-from riskcert.report.verdicts import baseline_of, differences
+from riskcert.report.verdicts import differences
 from riskcert.report.withholding import Withholding
 
 _MARKUP = re.compile(r"[\\`*_\[\]{}|~$#!]")
@@ -26,7 +26,7 @@ def model_card(certificate: Certificate) -> str:
     hide = Withholding(certificate)
     head = hide.headline()
     observed, others = _evidence(hide), []
-    if not hide.is_on and baseline_of(certificate) is None:
+    if not hide.is_on and certificate.record.baseline is None:
         others = other_models(certificate, findings(certificate, most_slices=0))
     sentences = [
         *filter(None, [head.alarm]),
@@ -49,7 +49,7 @@ def model_card(certificate: Certificate) -> str:
 
 def _evidence(hide: Withholding) -> list[str]:
     """What was observed, or each comparison with the baseline, as far as it may be shown."""
-    if baseline_of(hide.certificate) is None:
+    if hide.certificate.record.baseline is None:
         return [] if hide.hides_totals else _observed(hide.certificate)
     text = ComparisonText(hide.certificate)
     if hide.is_on:
@@ -95,7 +95,7 @@ def as_markdown(text: str) -> str:
 
 def _observed(certificate: Certificate) -> list[str]:
     """The remarks on a monitor already say what was observed."""
-    if certificate.method == "monitor":
+    if certificate.record.is_live:
         return []
     units = Units.of_page(certificate)
     parts = [

@@ -8,7 +8,7 @@ from riskcert.certificate.metrics import METRICS, PAIRED
 from riskcert.report.findings import EVEN_ODDS, findings, worst_case
 from riskcert.report.text.phrases import slice_name
 from riskcert.report.units import Units
-from riskcert.report.verdicts import baseline_of, comparisons
+from riskcert.report.verdicts import comparisons
 
 _FIRST_COLUMNS = (
     "metric",
@@ -50,7 +50,7 @@ def claims_table(certificate: Certificate) -> pd.DataFrame:
             is_rate = METRICS[str(name)].is_rate
             verdict[rows] = (table["upper"] < 0 if is_rate else table["lower"] > 0)[rows]
     table["provably_worse"] = verdict
-    if baseline_of(certificate) is not None:
+    if certificate.record.baseline is not None:
         _add_verdicts(table, certificate)
     if (units := Units.of_limits(certificate)).range:
         _convert(table, units)

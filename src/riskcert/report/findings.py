@@ -127,7 +127,7 @@ def own_claims(certificate: Certificate, model: str | None) -> list[Claim]:
         for claim in certificate.singles
         if claim.model == model
         and not METRICS[claim.metric].base
-        and not (claim.slice and certificate.method == "audit")
+        and not (claim.slice and certificate.record.is_audit)
     ]
 
 
@@ -183,8 +183,8 @@ def _slices_of(certificate: Certificate, model: str | None) -> list[tuple[Family
     """The families of slices, each with the positions of one model's: too many to select."""
     return [
         (family, np.flatnonzero(family.model == family.models.index(model)))
-        for family in certificate.families
-        if family.metric == certificate.record.main_metric and model in family.models
+        for family in certificate.families_on(certificate.record.main_metric)
+        if model in family.models
     ]
 
 

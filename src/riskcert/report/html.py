@@ -55,12 +55,12 @@ def _has_small_bins(hide: Withholding) -> bool:
 
 
 def _replay_command(certificate: Certificate) -> str | None:
-    if certificate.record.data is None or certificate.method == "monitor":
+    if certificate.record.data is None or certificate.record.is_live:
         return None
     words = ["riskcert", "verify", "certificate.json"]
     if file := certificate.record.model_file:
         words += ["--model-file", file.name]
-    if parts := facts.parts_of(certificate):
+    if parts := certificate.record.parts:
         command = shlex.join([*words, "--data", *(part.name for part in parts)])
         return command if len(command) <= LONGEST_TEXT else shlex.join([*words, "--data", "FOLDER"])
     for option, table in certificate.record.tables.items():

@@ -8,14 +8,14 @@ from riskcert.report.text.comparison import ComparisonText
 from riskcert.report.text.gaps import GapText
 from riskcert.report.text.numbers import confidence
 from riskcert.report.text.phrases import capital
-from riskcert.report.verdicts import Comparison, baseline_of
+from riskcert.report.verdicts import Comparison
 from riskcert.report.withholding import Withholding
 
 
 def markdown(certificate: Certificate, margin: float | None = None) -> str:
     """Give a table of the verdicts against the baseline. Without one, give the model card."""
     # The table is made of counts and observed values.
-    if (baseline_of(certificate) is None and margin is None) or Withholding(certificate).is_on:
+    if (certificate.record.baseline is None and margin is None) or Withholding(certificate).is_on:
         return model_card(certificate)
     text = ComparisonText(certificate, margin)
     heads = ["Model", "Metric", "Verdict", "Observed", "Baseline", "Difference"]

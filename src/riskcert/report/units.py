@@ -10,16 +10,11 @@ import numpy as np
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import (
     AT_A_PREVALENCE,
-    CLASS_ERROR,
-    COST,
     ERROR,
-    F1,
-    MAE,
     METRICS,
     Side,
 )
 from riskcert.certificate.numeric import Measures
-from riskcert.certificate.records import AuditRecord
 from riskcert.report.text.numbers import as_given, rounded
 
 _MEASURES = {None: "error", "losses": "mean loss", "correct": "mean score"}
@@ -68,19 +63,15 @@ class Units:
     @classmethod
     def of(cls, certificate: Certificate) -> Self:
         record = certificate.record
-        if certificate.method == "decision":
-            return cls(own_name="violation rate")
-        if record.model and record.model.loss:
-            return cls(own_name="mean loss")
-        if isinstance(record, AuditRecord) and (measures := record.measures):
-            title, cap = measures.title(record.main_metric), measures.cap
+        if record.measure or (record.model and record.model.loss):
+            return cls(own_name=record.measure or "mean loss")
+        if measures := record.measures:
+            title, cap = measures.title(METRICS[record.main_metric]), measures.cap
             kind = "losses" if cap else "correct"
             return cls(kind, (0.0, cap or 1.0), title, is_share=not cap, measures=measures)
-        given = (
-            (record.fractional, record.range) if isinstance(record, AuditRecord) else (None, None)
-        )
         return cls(
-            *given,
+            record.fractional,
+            record.range,
             prevalence=record.terms.prevalence,
             highest_cost=record.terms.highest_cost,
             has_positive=record.positive_label is not None,
@@ -95,20 +86,20 @@ class Units:
     @classmethod
     def of_page(cls, certificate: Certificate) -> Self:
         """Those of the headline and the charts. A comparison is always in the user's terms."""
-        record = certificate.record
-        is_compared = isinstance(record, AuditRecord) and record.baseline is not None
+        is_compared = certificate.record.baseline is not None
         return cls.of(certificate) if is_compared else cls.of_limits(certificate)
 
     def for_metric(self, metric: str) -> "Units":
         """Only a mean of the given values has their units. A rate keeps its own."""
+        kind = METRICS[metric].compared
         if self.measures:
-            return self if METRICS[metric].compared is MAE else Units(measures=self.measures)
-        if METRICS[metric].compared is COST:
-            return Units("losses", (0.0, self.highest_cost), COST.title)
-        if METRICS[metric].compared.needs_scores:
+            return self if kind.scale else Units(measures=self.measures)
+        if kind.needs_costs:
+            return Units("losses", (0.0, self.highest_cost), kind.title)
+        if kind.needs_scores:
             # An AUC or a Brier score is written as 0.731, and never as a percentage.
             return Units("losses", (0.0, 1.0), ERROR.title)
-        return self if METRICS[metric].compared in (ERROR, CLASS_ERROR) else PLAIN
+        return self if kind.is_error else PLAIN
 
     def for_claim(self, claim: Claim) -> "Units":
         """As `for_metric`, but a claim on a metric with a scale is stored in units of its own."""
@@ -162,14 +153,13 @@ class Units:
 
     def title(self, metric: str) -> str:
         """A metric's name in these terms. A difference has that of the metric that it compares."""
-        if self.measures and METRICS[metric].compared.needs_numbers:
-            return self.measures.title(METRICS[metric].compared.name)
-        title = METRICS[metric].compared.title
-        if title == F1.title and not self.has_positive:
-            return f"macro {title}"
-        if metric != ERROR.name:
-            title += self.at_prevalence(metric)
-        return title.replace(ERROR.title, self.for_metric(metric).measure)
+        kind = METRICS[metric].compared
+        if self.measures and kind.needs_numbers:
+            return self.measures.title(kind)
+        if kind.is_error:
+            return kind.title.replace(ERROR.title, self.for_metric(metric).measure)
+        title = kind.title if self.has_positive else kind.macro_title or kind.title
+        return title + self.at_prevalence(metric)
 
     def convert(self, claim: Claim) -> Interval:
         seen = np.nan if claim.observed is None else claim.observed

@@ -10,7 +10,6 @@ from typing import Literal
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import METRICS
 from riskcert.certificate.numeric import Measures
-from riskcert.certificate.records import AuditRecord
 from riskcert.report.settling import rows_to_settle
 from riskcert.report.units import Units
 
@@ -108,19 +107,9 @@ class Comparisons:
         return self.verdicts[index]
 
 
-def baseline_of(certificate: Certificate) -> str | None:
-    return certificate.record.baseline if isinstance(certificate.record, AuditRecord) else None
-
-
 def differences(certificate: Certificate) -> list[Claim]:
     """The claims on a difference from the baseline, on all rows."""
     return [claim for claim in certificate.singles if METRICS[claim.metric].base]
-
-
-def recorded_margin(certificate: Certificate) -> float | None:
-    """The ``--margin`` of the audit, if it was a gate."""
-    record = certificate.record
-    return record.request.margin if isinstance(record, AuditRecord) else None
 
 
 def check_margin(margin: float, units: Units) -> None:
@@ -146,13 +135,13 @@ def comparisons(certificate: Certificate, margin: float | None = None) -> Compar
     ``margin`` is how much worse a model may be, in the user's units. By default it is the audit's
     ``--margin``, or else 0.
     """
-    if (baseline := baseline_of(certificate)) is None:
+    if (baseline := certificate.record.baseline) is None:
         raise ValueError(
             "This certificate has no baseline to compare with. Audit with --baseline NAME "
             "(baseline= in Python)."
         )
     units = Units.of(certificate)
-    margin = (recorded_margin(certificate) or 0.0) if margin is None else margin
+    margin = (certificate.record.request.margin or 0.0) if margin is None else margin
     check_one_unit(margin, units.measures)
     check_margin(margin, units)
     if margin and certificate.record.terms.cost:

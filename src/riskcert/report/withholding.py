@@ -64,7 +64,7 @@ class Withholding:
             sizes = [len(rows or ()) for rows in roles]
             yield from (*sizes, *(record.sample.rows - size for size in sizes), record.groups or 0)
             yield record.period.left_out if record.period else 0
-        if judge := getattr(record, "judge", None):
+        if judge := record.judge:
             yield from (judge.labelled, judge.judged)
         if counts := record.counts:
             yield from counts.classes.values()

@@ -11,8 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from riskcert.certificate.aims import Aim, flag
-from riskcert.certificate.label_pairs import check_class_count, check_two_classes
 from riskcert.certificate.metrics import CUT_OFF_RATES, Metric, asked_metrics
+from riskcert.certificate.metrics.labels import check_class_count, check_two_classes
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.terms import NO_TERMS, Terms, with_cost
 from riskcert.tabular.accepting import with_roles

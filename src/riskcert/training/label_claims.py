@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcert.certificate.label_pairs import Labels
 from riskcert.certificate.metrics import Metric
+from riskcert.certificate.metrics.labels import Labels
 from riskcert.certificate.terms import Terms
 from riskcert.tabular.costs import cost_table
 from riskcert.tabular.values import short_names, value_of

@@ -1,6 +1,6 @@
 """Claims about a frozen classifier's scores, from rows that it has not seen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from riskcert._util.row_by_row import check_row_by_row
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.certificate import Claim
-from riskcert.certificate.calibration import TENTHS, Binned, rates_in_bins
 from riskcert.certificate.evidence import evidence
-from riskcert.certificate.metrics import AUC, BRIER, CALIBRATION
-from riskcert.certificate.plans import FOR_BINS
-from riskcert.certificate.ranking import Ranking
+from riskcert.certificate.metrics import Answers
+from riskcert.certificate.metrics.calibration import TENTHS
 from riskcert.certificate.records import ScoreRecord
+from riskcert.certificate.summaries import curves, rates_in_bins
 from riskcert.training.goal import Goal
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
@@ -32,43 +31,41 @@ def with_score_claims(outcome: Outcome, model: Any, sample: Sample, goal: Goal) 
     if not shares:
         return outcome
     rows, seen = sample.rows(outcome.certifying), sample.rows(outcome.training).X
-    is_positive = ~differ(rows.y, goal.positive)
+    answers = _answers(model, rows, seen, goal.positive, {metric.reads for metric in shares})
     drawn = one_row_per_group(np.arange(len(rows.y)), rows.groups, sample.seed)
-    proofs, families, curves = {}, [], []
-    if AUC in shares:
-        scores = _scorer(model, goal.positive)
-        check_row_by_row(scores, seen)
-        ranking = Ranking.of(is_positive[drawn], scores(rows.X)[drawn])
-        proofs[AUC], curves = ranking.evidence(), [ranking.curve(None)]
-    if shares.keys() - {AUC}:
-        by_class = _probabilities(model, rows)
-        check_row_by_row(lambda X: np.max(model.predict_proba(X), axis=1), seen)
-        of_positive = by_class[:, ~differ(model.classes_, goal.positive)].sum(axis=1)
-    if BRIER in shares:
-        if goal.positive is None:
-            losses = _half_sum_of_squares(by_class, rows.y, model.classes_)
+    claims, families, found = list(outcome.claims), list(outcome.families), []
+    for metric, share in shares.items():
+        if metric.joint:
+            scores = metric.scores_in(answers)[drawn]
+            summary = metric.joint.summary(answers.is_positive[drawn], scores, TENTHS)
+            families += rates_in_bins([summary], [None], goal.delta, share)
+            found += curves([summary], [None])
+            proof = summary.evidence()
         else:
-            losses = (of_positive - is_positive) ** 2
-        proofs[BRIER] = evidence(losses, rows.groups)
-    if CALIBRATION in shares:
-        binned = Binned.of(is_positive[drawn], of_positive[drawn], TENTHS)
-        proofs[CALIBRATION] = binned.evidence()
-        families = [rates_in_bins([binned], [None], goal.delta, shares[CALIBRATION] * FOR_BINS)]
-        shares[CALIBRATION] *= 1 - FOR_BINS
-    claims = [
-        Claim.prove(metric.name, *proofs[metric], delta=goal.delta, share=share)
-        for metric, share in shares.items()
-    ]
+            proof = evidence(metric.score(answers)[1], rows.groups)
+        share *= metric.own_part
+        claims.append(Claim.prove(metric.name, *proof, delta=goal.delta, share=share))
     record = ScoreRecord()
     if goal.positive is not None:
-        positives, negatives = int(is_positive.sum()), int((~is_positive).sum())
-        record = ScoreRecord(positives=positives, negatives=negatives, curves=curves)
-    return replace(
-        outcome,
-        claims=[*outcome.claims, *claims],
-        families=[*outcome.families, *families],
-        scores=record,
-    )
+        positives = int(answers.is_positive.sum())
+        record = ScoreRecord(positives=positives, negatives=len(rows.y) - positives, curves=found)
+    return replace(outcome, claims=claims, families=families, scores=record)
+
+
+def _answers(model: Any, rows: Rows, seen: Any, positive: Any, reads: Collection[str]) -> Answers:
+    """What the metrics read of the model, which is first probed on rows that it has ``seen``."""
+    answers = Answers(np.empty(0), is_positive=~differ(rows.y, positive))
+    if "scores" in reads:
+        scores = _scorer(model, positive)
+        check_row_by_row(scores, seen)
+        answers = answers._replace(scores=scores(rows.X))
+    if "probabilities" not in reads:
+        return answers
+    chances = _probabilities(model, rows)
+    check_row_by_row(lambda X: np.max(model.predict_proba(X), axis=1), seen)
+    if positive is None:
+        return answers._replace(by_class=(chances, ~differ(rows.y[:, None], model.classes_[None])))
+    return answers._replace(probabilities=chances[:, ~differ(model.classes_, positive)].sum(axis=1))
 
 
 def _scorer(model: Any, positive: Any) -> Callable[[Any], NDArray[np.float64]]:
@@ -95,12 +92,3 @@ def _probabilities(model: Any, rows: Rows) -> NDArray[np.float64]:
             "of at most 1, but did not on every row. Mend it, or claim the auc."
         )
     return found.clip(0, 1)
-
-
-def _half_sum_of_squares(
-    by_class: NDArray[np.float64], y: NDArray[Any], classes: NDArray[Any]
-) -> NDArray[np.float64]:
-    """A label that the model does not know has the probability 0."""
-    is_true = ~differ(y[:, None], classes[None])
-    squares = ((by_class - is_true) ** 2).sum(axis=1) + ~is_true.any(axis=1)
-    return np.asarray(np.minimum(squares / 2, 1.0))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from riskcert.certificate import Claim
 from riskcert.certificate.evidence import evidence
-from riskcert.certificate.metrics import CLASS_COLUMN, COST, Answers, Metric
+from riskcert.certificate.metrics import CLASS_COLUMN, Answers, Metric
 from riskcert.certificate.shares import WHOLE
 from riskcert.certificate.theorems.periods import period_evidence
 from riskcert.tabular.values import short_names, value_of
@@ -35,10 +35,15 @@ class Scored(NamedTuple):
 
 
 def scored_claims(
-    metric: Metric, y: NDArray[Any], predicted: NDArray[Any], positive: Any, classes: Iterable[Any]
+    metric: Metric,
+    y: NDArray[Any],
+    predicted: NDArray[Any],
+    positive: Any,
+    classes: Iterable[Any],
+    costs: Any = None,
 ) -> Iterator[Scored]:
     """The claims on one metric, for a model that can only predict ``classes``."""
-    answers = Answers(differ(y, predicted))
+    answers = Answers(differ(y, predicted), costs=costs)
     if metric.needs_positive:
         answers = Answers(answers.wrong, ~differ(y, positive), ~differ(predicted, positive))
     counted, losses = metric.score(answers)
@@ -54,10 +59,10 @@ def scored_claims(
         yield Scored(~differ(y, label), losses, {CLASS_COLUMN: shown}, part)
 
 
-def group_means(losses: NDArray[Any], groups: NDArray[np.intp]) -> NDArray[np.float64]:
-    """The mean loss of each group that has a row."""
+def mean_of_each_group(values: NDArray[Any], groups: NDArray[np.intp]) -> NDArray[np.float64]:
+    """For the groups that have a row. The values may be of any size, unlike those in `evidence`."""
     sizes = np.bincount(groups)
-    return np.bincount(groups, weights=losses)[sizes > 0] / sizes[sizes > 0]
+    return np.bincount(groups, weights=values)[sizes > 0] / sizes[sizes > 0]
 
 
 def evidence_for(
@@ -66,7 +71,7 @@ def evidence_for(
     """The theorem and its fields. A later period has its own, which allow for drift."""
     if not goal.later:
         return evidence(losses, groups, candidates)
-    return period_evidence(losses if groups is None else group_means(losses, groups))
+    return period_evidence(losses if groups is None else mean_of_each_group(losses, groups))
 
 
 def held_out_claims(
@@ -88,16 +93,16 @@ def held_out_claims(
             proof = counted_evidence(metric, rows, predicted, classes, goal)
             yield Claim.prove(metric.name, *proof, delta=goal.delta, share=share)
             continue
-        if metric is COST:
-            by, fields = evidence(scaled_costs(goal.terms, rows.y, predicted), rows.groups)
-            fields |= goal.terms.scale(metric)
-            yield Claim.prove(metric.name, by, fields, delta=goal.delta, share=share)
-            continue
-        for scored in scored_claims(metric, rows.y, predicted, goal.positive, classes):
+        costs = scaled_costs(goal.terms, rows.y, predicted) if metric.needs_costs else None
+        for scored in scored_claims(metric, rows.y, predicted, goal.positive, classes, costs):
             groups = None if rows.groups is None else rows.groups[scored.about]
+            by, fields = evidence_for(
+                goal, scored.losses[scored.about], groups, threshold_candidates
+            )
             yield Claim.prove(
                 metric.name,
-                *evidence_for(goal, scored.losses[scored.about], groups, threshold_candidates),
+                by,
+                fields | goal.terms.scale(metric),
                 delta=goal.delta,
                 share=share * scored.part,
                 slice=scored.slice,

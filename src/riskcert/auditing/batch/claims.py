@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from riskcert.certificate import Claim, Family, Slicing
 from riskcert.certificate.metrics import Metric
-
-Proof = tuple[str, dict[str, Any]]
+from riskcert.certificate.theorems.base import Proof
 
 
 class Levels(NamedTuple):

@@ -35,7 +35,7 @@ def conclude(tally: Tally, question: Question) -> Certificate:
     check_labels(counts, question)
     prover = Prover(counts.tidied(question.accept), question)
     families = list(prover.families())
-    gaps = Gaps(prover)
+    gaps = Gaps.of(prover)
     singles = [question.terms.on_asked_sides(claim, question.delta) for claim in prover.singles()]
     singles += [*prover.singles_at_levels(), *gaps.claims()]
     baseline = question.baseline_among(counts.models)

@@ -15,7 +15,7 @@ from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, Partitions
 from riskcert.auditing.confusion import MOST_MODELS, count_pairs
 from riskcert.auditing.labels.counts import ALARMS, Answered, with_answers
 from riskcert.auditing.matching import Spellings, match
-from riskcert.auditing.scores.counts import ScoreCounts, sums_by_bin
+from riskcert.auditing.scores.counts import ScoreCounts, sums_for_slices
 from riskcert.auditing.totals import Coded, Totals, of_metric
 from riskcert.certificate.evidence import (
     Sums,
@@ -26,7 +26,7 @@ from riskcert.certificate.evidence import (
     row_sums,
 )
 from riskcert.certificate.histograms import Histograms
-from riskcert.certificate.metrics import CALIBRATION, ERROR, METRICS, Answers
+from riskcert.certificate.metrics import ERROR, METRICS, Answers
 
 MOST_COMPARED = 2_000
 
@@ -43,7 +43,7 @@ def count_predictions(
     positive = question.positive if question.needs_positive else None
     labels = batch.models if question.given == "predictions" else batch.models.iloc[:, :0]
     matched = match(codes, spelled, labels, question.exact, positive)
-    answers, seen, scores = matched.answers, matched.spellings, None
+    answers, seen = matched.answers, matched.spellings
     if rule := question.score_rule:
         scores = rule.read(batch.ranks_by, batch.place)
         answers = rule.answers(answers, scores, batch.ranks_by)
@@ -55,7 +55,7 @@ def count_predictions(
     by_class = any(each.per_class for each in question.metrics)
     by_class |= question.counts_pairs and not batch.group.columns.empty
     keys = {"class": matched.truth} if by_class else {}
-    return _add_up(batch, answers, keys, seen, question, scores, answered)
+    return _add_up(batch, answers, keys, seen, question, answered)
 
 
 def _add_up(
@@ -64,7 +64,6 @@ def _add_up(
     classes: Mapping[str, Coded],
     seen: Spellings,
     question: Question,
-    scores: NDArray[np.float64] | None = None,
     answered: Answered | None = None,
 ) -> Counts:
     models, is_grouped = tuple(batch.models.columns), not batch.group.columns.empty
@@ -82,22 +81,23 @@ def _add_up(
         by_metric[ALARMS] = row_sums(answers.flagged & ~answers.is_positive)
     sums = {k: v for name, own in by_metric.items() for k, v in of_metric(name, own).items()}
     keys: dict[Any, Coded] = dict(classes)
-    sliced, histograms = None, {}
+    sliced, histograms, kept = None, {}, None
+    rule = None if answers.scores is None else question.score_rule
     if is_grouped:
         keys["group"] = read_names(batch, batch.group, 0)
         keys.update(levels)
     else:
         if levels:
-            sliced = partitions.count(Totals(levels, {**sums, **_in_bins(answers, sums, question)}))
+            of_scores = sums_for_slices(answers, question.metrics, rule.bins) if rule else {}
+            sliced = partitions.count(Totals(levels, {**sums, **of_scores}))
         if affords_histograms(len(models), len(batch)):
             with_gaps = question.gap_columns(partitions.columns, len(models))
             histograms = _histograms(by_metric, {at: levels[at] for at in with_gaps}, question)
     totals = Totals(keys, sums).by(*keys)
     check_classes(totals)
-    kept = None
-    if question.score_rule and scores is not None and answers.is_positive is not None:
+    if rule:
         held = {name: key for name, key in (keys | levels).items() if name != "class"}
-        kept = ScoreCounts.of(answers, scores, held, question.metrics, question.score_rule.bins)
+        kept = ScoreCounts.of(answers, held, question.metrics, rule.bins)
     return Counts(
         models=models,
         truth=next(iter(batch.truth.columns), None),
@@ -140,15 +140,6 @@ def _row_sums(answers: Answers, models: Sequence[str], question: Question) -> di
         counted, losses = metric.base.score(answers)
         sums[metric.name] = difference_sums(losses, counted, baseline)
     return sums
-
-
-def _in_bins(answers: Answers, sums: Sums, question: Question) -> Sums:
-    """What each row adds to its slices' sums for a claim on calibration, if there is one."""
-    rule = question.score_rule
-    if rule is None or answers.is_positive is None or CALIBRATION not in question.metrics:
-        return {}
-    by_bin = sums_by_bin(answers.is_positive, answers.probabilities, rule.bins)
-    return of_metric(CALIBRATION.name, {"n": sums["n"], **by_bin})
 
 
 def _histograms(

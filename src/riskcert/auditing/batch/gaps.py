@@ -2,14 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from riskcert.auditing.batch.claims import Levels
 from riskcert.auditing.batch.proving import Prover
-from riskcert.auditing.batch.question import MOST_UNASKED_GAPS
+from riskcert.auditing.batch.question import MOST_UNASKED_GAPS, Question
 from riskcert.auditing.batch.ranges import range_names
 from riskcert.auditing.batch.slices import MISSING_LEVEL, MOST_GAP_LEVELS
 from riskcert.certificate import Claim
@@ -24,22 +24,43 @@ from riskcert.tabular.values import find_value
 _MOST_GAPS = 5_000
 
 
-@dataclass
+@dataclass(frozen=True)
 class Gaps:
-    """The claims on gaps, and ``notes`` on the columns that have none."""
+    """For each column that gets gaps, its levels and the reference; and ``notes`` on the others."""
 
     prover: Prover
-    notes: list[str] = field(default_factory=list)
+    columns: dict[int, tuple[Levels, str]]
+    notes: list[str]
+
+    @classmethod
+    def of(cls, prover: Prover) -> Self:
+        names, question = prover.counts.partitions.columns, prover.question
+        columns, notes = {}, []
+        if names and not (prover.gap_columns or question.error_slices or question.baseline):
+            notes.append(
+                f"With over {MOST_UNASKED_GAPS} models times slice columns, gaps between levels "
+                "are bounded only for a column named by --reference COLUMN=LEVEL."
+            )
+        for column in prover.gap_columns:
+            name, levels = names[column], prover.of_means.levels(column)
+            if note := _why_no_gaps(name, levels, is_named=name in question.references):
+                notes.append(note)
+            elif name in question.references:
+                columns[column] = levels, _named_level(name, levels, question)
+            elif len(levels.names) > 1:
+                largest = max(levels.names, key=lambda at: (at != MISSING_LEVEL, levels.sizes[at]))
+                columns[column] = levels, largest
+        return cls(prover, columns, notes)
 
     def claims(self) -> Iterator[Claim]:
         metrics = [metric for metric in self.prover.question.sliced if metric.gaps]
         kinds = sum(len(metric.gaps) for metric in metrics) * len(self.prover.counts.models)
-        if kinds * sum(len(levels.names) for levels, _ in self._columns.values()) > _MOST_GAPS:
+        if kinds * sum(len(levels.names) for levels, _ in self.columns.values()) > _MOST_GAPS:
             raise ValueError(
                 f"The levels, models and claims make more than {_MOST_GAPS:,} gaps, which is the "
                 "limit. Audit fewer models at a time, or name fewer references."
             )
-        for column in self._columns:
+        for column in self.columns:
             for metric in metrics:
                 yield from self._claims(metric, column, kinds * len(self.prover.gap_columns))
 
@@ -49,57 +70,10 @@ class Gaps:
         names = self.prover.counts.partitions.columns
         if not names or self.prover.question.error_slices:
             return None
-        return {names[at]: levels.names[level] for at, (levels, level) in self._columns.items()}
-
-    @cached_property
-    def _columns(self) -> dict[int, tuple[Levels, str]]:
-        """For each column that gets gaps, its levels and the reference among them."""
-        prover, found = self.prover, {}
-        names, question = prover.counts.partitions.columns, prover.question
-        if names and not (prover.gap_columns or question.error_slices or question.baseline):
-            self.notes.append(
-                f"With over {MOST_UNASKED_GAPS} models times slice columns, gaps between levels "
-                "are bounded only for a column named by --reference COLUMN=LEVEL."
-            )
-        for column in prover.gap_columns:
-            levels = prover.of_means.levels(column)
-            if (reference := self._reference(names[column], levels)) is not None:
-                found[column] = levels, reference
-        return found
-
-    def _reference(self, name: str, levels: Levels) -> str | None:
-        question = self.prover.question
-        if len(levels.names) > MOST_GAP_LEVELS:
-            fault = f"Column {name!r} has over {MOST_GAP_LEVELS} levels, too many for gaps."
-            if name in question.references:
-                raise ValueError(f"{fault} Merge some, or give cut points.")
-            self.notes.append(fault)
-        elif name in question.references:
-            return self._named(name, levels)
-        elif (levels.cap or 1) > 1:
-            self.notes.append(
-                f"A group can have rows at several levels of {name!r}, so gaps between them need "
-                f"a reference that was chosen beforehand: --reference {name}=LEVEL."
-            )
-        elif len(levels.names) > 1:
-            return max(levels.names, key=lambda each: (each != MISSING_LEVEL, levels.sizes[each]))
-        return None
-
-    def _named(self, name: str, levels: Levels) -> str:
-        """The level that the user means. With cut points, any number in a range names it."""
-        question = self.prover.question
-        given = question.references[name]
-        if name in question.cuts and np.isfinite(number := as_numbers([given])[0]):
-            given = range_names(question.cuts[name])[bisect_right(question.cuts[name], number)]
-        if (level := find_value(given, list(levels.names))) is None:
-            raise ValueError(
-                f"The reference {given!r} is no level of {name!r}. "
-                f"Its levels are {listing(list(levels.names.values()), 20)}."
-            )
-        return str(level)
+        return {names[at]: levels.names[level] for at, (levels, level) in self.columns.items()}
 
     def _claims(self, metric: Metric, column: int, parts: int) -> Iterator[Claim]:
-        prover, (levels, reference) = self.prover, self._columns[column]
+        prover, (levels, reference) = self.prover, self.columns[column]
         others = prover.proofs(metric, column, reference)
         # That no group in the sample is at two levels does not show that none can be.
         described = {"apart": levels.cap is None, "reference": levels.names[reference]}
@@ -122,3 +96,30 @@ class Gaps:
                         model=model,
                         slice={name: levels.names[level]},
                     )
+
+
+def _why_no_gaps(name: str, levels: Levels, *, is_named: bool) -> str | None:
+    if len(levels.names) > MOST_GAP_LEVELS:
+        fault = f"Column {name!r} has over {MOST_GAP_LEVELS} levels, too many for gaps."
+        if is_named:
+            raise ValueError(f"{fault} Merge some, or give cut points.")
+        return fault
+    if (levels.cap or 1) > 1 and not is_named:
+        return (
+            f"A group can have rows at several levels of {name!r}, so gaps between them need a "
+            f"reference that was chosen beforehand: --reference {name}=LEVEL."
+        )
+    return None
+
+
+def _named_level(name: str, levels: Levels, question: Question) -> str:
+    """The level that the user means. With cut points, any number in a range names it."""
+    given = question.references[name]
+    if name in question.cuts and np.isfinite(number := as_numbers([given])[0]):
+        given = range_names(question.cuts[name])[bisect_right(question.cuts[name], number)]
+    if (level := find_value(given, list(levels.names))) is None:
+        raise ValueError(
+            f"The reference {given!r} is no level of {name!r}. "
+            f"Its levels are {listing(list(levels.names.values()), 20)}."
+        )
+    return str(level)

@@ -11,11 +11,10 @@ from riskcert.auditing.batch.conclusion import conclude
 from riskcert.auditing.batch.long_table import entries, widen
 from riskcert.auditing.batch.question import (
     Question,
-    about_numbers,
     checked_range,
+    claims_for,
     cut_points,
     reference_levels,
-    usual_claims,
 )
 from riskcert.auditing.batch.repeats import check_batch
 from riskcert.auditing.batch.tally import tally
@@ -24,10 +23,11 @@ from riskcert.auditing.own_model.fitted import answers_of, columns_to_check
 from riskcert.auditing.own_model.naming import with_named_file
 from riskcert.certificate import Certificate
 from riskcert.certificate.numeric import Measures
-from riskcert.certificate.terms import with_cost
 from riskcert.tabular.accepting import accepted_names, with_roles
 from riskcert.tabular.checks import Screening, named_index
 from riskcert.tabular.costs import read_costs
+
+_ANSWERS = ("predictions", "losses", "correct", "scores")
 
 
 def audit(
@@ -155,78 +155,54 @@ def audit(
     """
     if claims is not None:
         claims = (claims,) if isinstance(claims, str) else tuple(claims)
+    has_labels = scores is None or predictions is not None or cutoff is not None
+    claims = claims_for(locals(), has_scores=scores is not None, has_labels=has_labels)
     if model is not None or X is not None:
         if any(each is not None for each in (predictions, scores, intervals, losses, correct)):
             raise ValueError("Give either model= and X=, or the model's answers, not both.")
+        asked = {"positive": positive, "cutoff": cutoff, "lower_is_positive": lower_is_positive}
         for_numbers = tolerance is not None or cap is not None
-        found = answers_of(
-            model,
-            X,
-            y_true,
-            claims or (),
-            for_numbers,
-            positive=positive,
-            cutoff=cutoff,
-            lower_is_positive=lower_is_positive,
-            labels=model_labels,
-        )
+        found = answers_of(model, X, y_true, claims, for_numbers, labels=model_labels, **asked)
         predictions, scores, intervals = map(found.get, ("predictions", "scores", "intervals"))
-        claims = claims or usual_claims(has_scores=False, has_labels=True, prevalence=prevalence)
-    has_labels = scores is None or predictions is not None or cutoff is not None
-    if claims is None:
-        claims = usual_claims(
-            has_scores=scores is not None, has_labels=has_labels, prevalence=prevalence
-        )
-    claims = with_cost(claims, cost)
     measures = Measures.asked(intervals is not None, tolerance, cap, claims)
-    if measures and measures.reads_predictions != (predictions is not None):
-        raise ValueError("For numbers, predictions go with tolerance= or cap=; give both.")
-    ends = {} if intervals is None else interval_ends(intervals)
-    predictions = ends.pop("lower", None) if predictions is None else predictions
-    answers = {"predictions": predictions, "losses": losses, "correct": correct}
-    given = [name for name, values in answers.items() if values is not None]
-    given += ["scores"] * (scores is not None and predictions is None)
-    if len(given) != 1 or (y_true is None) != (predictions is None and scores is None):
-        raise ValueError(
-            "Give y_true with predictions or scores=, or losses= alone, or correct= alone."
-        )
-    if models is not None and items is None:
-        raise ValueError("A long table needs items= beside models=.")
-    accept = accepted_names(accept)
-    scale: dict[str, Any] = {
-        "given": given[0],
-        "claims": claims,
+    inputs, accept = _inputs(locals(), measures), accepted_names(accept)
+    given = next(name for name in _ANSWERS if name in inputs)
+    settings = {
+        "has_scores": scores is not None,
         "range": None if range is None else checked_range(range),
+        "cuts": {name: cut_points(name, points) for name, points in (cuts or {}).items()},
+        "references": reference_levels(reference, slice_names(slices)),
+        "compare": compare and (given != "scores" or cutoff is not None) and prevalence is None,
+        "cost": read_costs(cost, None if cluster.is_partitioned(y_true) else y_true),
+        "two_sided": bool(two_sided),
+        "accept": with_roles(accept, y_true=y_true, groups=groups, models=models, items=items),
     }
-    question = Question(
-        **scale | about_numbers(measures, range, judge),
-        positive=positive,
-        depth=depth,
-        cuts={name: cut_points(name, points) for name, points in (cuts or {}).items()},
-        references=reference_levels(reference, slice_names(slices)),
-        has_scores=scores is not None,
-        cutoff=cutoff,
-        lower_is_positive=lower_is_positive,
-        bins=bins,
-        compare=compare and has_labels and prevalence is None,
-        cost=read_costs(cost, None if cluster.is_partitioned(y_true) else y_true),
-        prevalence=prevalence,
-        two_sided=bool(two_sided),
-        baseline=baseline,
-        exact=exact,
-        skip_unlabelled=skip_unlabelled,
-        accept=with_roles(accept, y_true=y_true, groups=groups, models=models, items=items),
-        delta=delta,
-        attempts=attempts,
-    )
-    named = answers | ends | {"y_true": y_true, "slices": slices, "groups": groups}
-    named |= {"models": models, "items": items, "judge": judge, "scores": scores}
-    inputs = {name: values for name, values in named.items() if values is not None}
-    certificate, screening = _audited(inputs, X, question, accept)
+    certificate, screening = _audited(inputs, X, Question.of(locals() | settings), accept)
     if model_file is not None:
         certificate = with_named_file(certificate, model_file)
     screening.warn()
     return certificate.as_one_of(attempts, certificate.delta)
+
+
+def _inputs(options: dict[str, Any], measures: Measures | None) -> dict[str, Any]:
+    """The arguments that hold rows. Intervals with no predictions stand in for those."""
+    names = (*_ANSWERS, "y_true", "slices", "groups", "models", "items", "judge")
+    inputs = {name: options[name] for name in names if options[name] is not None}
+    if measures and measures.reads_predictions != ("predictions" in inputs):
+        raise ValueError("For numbers, predictions go with tolerance= or cap=; give both.")
+    if options["intervals"] is not None:
+        inputs |= interval_ends(options["intervals"])
+        if "predictions" not in inputs:
+            inputs["predictions"] = inputs.pop("lower")
+    needs_truth = "predictions" in inputs or "scores" in inputs
+    kinds = needs_truth + ("losses" in inputs) + ("correct" in inputs)
+    if kinds != 1 or needs_truth != ("y_true" in inputs):
+        raise ValueError(
+            "Give y_true with predictions or scores=, or losses= alone, or correct= alone."
+        )
+    if "models" in inputs and "items" not in inputs:
+        raise ValueError("A long table needs items= beside models=.")
+    return inputs
 
 
 def _audited(

@@ -1,14 +1,14 @@
 """An audit's claims on metrics that are the mean of a loss on each row."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from riskcert.auditing.batch.claims import Levels, Proof, for_each_model, over_slices
+from riskcert.auditing.batch.claims import Levels, for_each_model, over_slices
 from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import in_reading_order
@@ -27,6 +27,7 @@ from riskcert.certificate.evidence import (
 from riskcert.certificate.histograms import Histograms
 from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, PAIRED, Metric, Side
 from riskcert.certificate.plans import cap_for, part_of_cap
+from riskcert.certificate.theorems.base import Proof
 from riskcert.tabular.values import short_names
 
 
@@ -36,6 +37,7 @@ class MeanProver:
 
     counts: Counts
     question: Question
+    _of_column: dict[int, Totals] = field(default_factory=dict)
 
     @cached_property
     def groups(self) -> int | None:
@@ -151,7 +153,9 @@ class MeanProver:
     def _buckets(self, column: int) -> Totals:
         """Without groups: the sums at each level of one slice column."""
         assert self.counts.sliced is not None
-        return self.counts.sliced.at("partition", column)
+        if column not in self._of_column:
+            self._of_column[column] = self.counts.sliced.at("partition", column)
+        return self._of_column[column]
 
     def _lines(self, metric: Metric) -> list[int]:
         """The models that have a claim on this metric."""

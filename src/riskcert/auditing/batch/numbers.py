@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from riskcert.auditing.batch.rows import Batch
-from riskcert.certificate.metrics import COVERAGE, MAE, WITHIN
-from riskcert.certificate.numeric import Floats, Measures, beyond_tolerance, capped_errors, outside
+from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.metrics.numbers import outside
+from riskcert.certificate.metrics.parts import Floats
+from riskcert.certificate.numeric import Measures
 from riskcert.tabular.cells import as_numbers
 from riskcert.tabular.labels import SKIP_REMEDY, describe_missing
 from riskcert.tabular.targets import blank_numbers, read_numbers
@@ -50,13 +52,12 @@ def losses_of(y: Floats, answers: pd.DataFrame, measures: Measures) -> dict[str,
     numbers = np.reshape(
         columns[: len(columns) // width * width], (len(columns) // width, width, -1)
     )
-    found: dict[str, np.ndarray] = {}
-    if measures.cap is not None:
-        found[MAE.name] = capped_errors(y, numbers[:, 0], measures.cap)
-    if measures.tolerance is not None:
-        found[WITHIN.name] = beyond_tolerance(y, numbers[:, 0], measures.tolerance)
-    if measures.intervals:
-        found[COVERAGE.name] = outside(y, numbers[:, -2], numbers[:, -1])
+    found = {}
+    for name in measures.claims:
+        if limit := METRICS[name].limit:
+            found[name] = limit.loss(y, numbers[:, 0], getattr(measures, limit.option))
+        else:
+            found[name] = outside(y, numbers[:, -2], numbers[:, -1])
     return {name: np.where(np.isnan(y), y, losses) for name, losses in found.items()}
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from riskcert.auditing.batch.claims import Proof
 from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.means import MeanProver
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.labels.proving import LabelProver
 from riskcert.auditing.scores.proving import ScoreProver
 from riskcert.certificate import Claim, Family
-from riskcert.certificate.metrics import CALIBRATION, ERROR, METRICS, Metric
+from riskcert.certificate.metrics import ERROR, METRICS, Metric
 from riskcert.certificate.plans import AuditShares, audit_shares
+from riskcert.certificate.theorems.base import Proof
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Prover:
         for metric, share in self._shares_of_metrics.items():
             if metric.per_class:
                 yield from self.of_means.per_class(metric, share)
-            if metric is CALIBRATION:
-                yield self.of_scores.bins(share)
+            if metric.joint:
+                yield from self.of_scores.bins(metric, share)
         for metric, share in self._shares_of_slices.items():
-            if metric.is_joint:
+            if metric.joint:
                 yield self.of_scores.slices(metric, share)
             elif not metric.from_counts:
                 yield from self.of_means.slices(metric, share)
@@ -74,7 +74,7 @@ class Prover:
         return MeanProver(self.counts, self.question)
 
     def _prover_of(self, metric: Metric) -> ScoreProver | LabelProver | MeanProver:
-        if metric.is_joint:
+        if metric.joint:
             return self.of_scores
         return self.of_labels if self.question.terms.from_counts(metric) else self.of_means
 

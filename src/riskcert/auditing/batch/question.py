@@ -1,26 +1,26 @@
 """What an audit is asked, fixed before any row is read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.scores.rule import ScoreRule, default_claims
+from riskcert.auditing.scores.rule import ScoreRule
 from riskcert.certificate.metrics import (
+    AUC,
     ERROR,
-    NEGATIVE_RATIO,
     NUMERIC_METRICS,
-    POSITIVE_RATIO,
+    USUAL_AT_A_PREVALENCE,
     Metric,
     asked_metrics,
 )
 from riskcert.certificate.numeric import Measures
 from riskcert.certificate.shares import delta_per_attempt
-from riskcert.certificate.terms import Costs, Terms
+from riskcert.certificate.terms import Costs, Terms, with_cost
 from riskcert.tabular.cells import as_numbers
 from riskcert.tabular.frames import check_present, listing
 from riskcert.tabular.values import find_value
@@ -61,6 +61,15 @@ class Question:
     accept: Sequence[str] = ()
     delta: float = 0.05
     attempts: int = 1
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """Each option goes to the setting of the same name."""
+        if measures := options["measures"]:
+            if options["range"] is not None or options["judge"] is not None:
+                raise ValueError("An audit of predicted numbers takes no --range and no --judge.")
+            options = {**options, "given": "losses", "claims": measures.claims}
+        return cls(**{f.name: options[f.name] for f in fields(cls) if f.name in options})
 
     def __post_init__(self) -> None:
         delta_per_attempt(self.delta, self.attempts)
@@ -192,20 +201,12 @@ class Question:
         return self.has_scores or self.prevalence is not None or any(needing)
 
 
-def usual_claims(*, has_scores: bool, has_labels: bool, prevalence: Any) -> tuple[str, ...]:
-    """What is claimed if nothing is asked for."""
-    stated = ("precision", "npv", POSITIVE_RATIO.name, NEGATIVE_RATIO.name)
-    usual = default_claims(has_scores=has_scores, has_labels=has_labels)
-    return usual + stated * (prevalence is not None and has_labels)
-
-
-def about_numbers(measures: Measures | None, *others: Any) -> dict[str, Any]:
-    """The settings that an audit of predicted numbers decides. It takes no range and no judge."""
-    if measures is None:
-        return {}
-    if any(other is not None for other in others):
-        raise ValueError("An audit of predicted numbers takes no --range and no --judge.")
-    return {"given": "losses", "claims": measures.claims, "measures": measures}
+def claims_for(options: Mapping[str, Any], *, has_scores: bool, has_labels: bool) -> Sequence[str]:
+    """The claims among these options or else the usual ones, and the cost if there is a matrix."""
+    if (claims := options.get("claims")) is None:
+        claims = (ERROR.name,) * has_labels + (AUC.name,) * has_scores
+        claims += USUAL_AT_A_PREVALENCE * (has_labels and options.get("prevalence") is not None)
+    return with_cost(claims, options.get("cost"))
 
 
 def cut_points(column: str, given: Any) -> list[float]:

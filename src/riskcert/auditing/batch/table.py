@@ -1,12 +1,10 @@
 """An audit of a table file, read once in batches. Its request is recorded, so it can be rerun."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
 from fnmatch import fnmatchcase
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from msgspec.structs import asdict, replace
@@ -16,7 +14,7 @@ from riskcert.auditing.batch import cluster
 from riskcert.auditing.batch.conclusion import conclude
 from riskcert.auditing.batch.long_table import entries, widen
 from riskcert.auditing.batch.numbers import scored
-from riskcert.auditing.batch.question import Question, about_numbers, cut_points, reference_levels
+from riskcert.auditing.batch.question import Question, cut_points, reference_levels
 from riskcert.auditing.batch.repeats import RepeatCheck
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
@@ -67,7 +65,14 @@ def audit_stream(
     if asked.prevalence or (asked.given == "scores" and asked.cutoff is None):
         asked = replace(asked, compare=False)
     slices = slice_columns(asked.slices, table)
-    question = _question(asked, {name: cuts for name, cuts in slices.items() if cuts}, [*slices])
+    settings = {
+        "given": asked.given,
+        "measures": asked.measures,
+        "has_scores": bool(asked.scores),
+        "cuts": {name: cuts for name, cuts in slices.items() if cuts},
+        "references": reference_levels(asked.reference, [*slices]),
+    }
+    question = Question.of(asdict(asked) | settings)
     selection = Selection(asked.where, table)
     roles = _roles(asked, list(slices), selection.columns, table)
     check = RepeatCheck(roles, question, asked.accept)
@@ -135,17 +140,6 @@ def _check_roles(request: AuditRequest) -> None:
         )
     if request.model_column is not None and not request.item:
         raise ValueError("A long table needs --item beside --model-column.")
-
-
-def _question(
-    request: AuditRequest, cuts: Mapping[str, Sequence[float]], columns: Sequence[str]
-) -> Question:
-    """Each option goes to the setting of the same name."""
-    options: dict[str, Any] = asdict(request) | {"given": request.given, "cuts": cuts}
-    options["references"] = reference_levels(request.reference, columns)
-    options["has_scores"] = bool(request.scores)
-    options |= about_numbers(request.measures, request.range, request.judge)
-    return Question(**{f.name: options[f.name] for f in fields(Question) if f.name in options})
 
 
 def slice_columns(specifications: Sequence[str], table: TableStream) -> dict[str, list[float]]:

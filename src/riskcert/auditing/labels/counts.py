@@ -13,8 +13,8 @@ from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import MOST_GAP_LEVELS
 from riskcert.auditing.matching import key_reader, read_labels
 from riskcert.auditing.totals import Coded
-from riskcert.certificate.label_pairs import BLANK
 from riskcert.certificate.metrics import Answers
+from riskcert.certificate.metrics.labels import BLANK
 from riskcert.tabular.costs import cost_table
 
 # With groups, the name of the sums that count negative rows that are called positive.

@@ -7,16 +7,17 @@ from functools import cached_property
 
 import pandas as pd
 
-from riskcert.auditing.batch.claims import Levels, Proof, for_each_model
+from riskcert.auditing.batch.claims import Levels, for_each_model
 from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, in_reading_order
 from riskcert.auditing.labels.counts import ALARMS, sides_of_cutoff
 from riskcert.auditing.matching import key_reader
 from riskcert.certificate import Claim
-from riskcert.certificate.label_pairs import Labels, check_two_classes
 from riskcert.certificate.metrics import Metric
+from riskcert.certificate.metrics.labels import Labels, check_two_classes
 from riskcert.certificate.records import Mix
+from riskcert.certificate.theorems.base import Proof
 from riskcert.tabular.costs import check_covered
 
 _MOST_AT_LEVELS = 5_000

@@ -6,13 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from riskcert.auditing.batch.question import checked_range
+from riskcert.auditing.batch.question import checked_range, claims_for
 from riskcert.auditing.batch.table import audit_stream, audit_table
 from riskcert.auditing.logs import harness
 from riskcert.auditing.logs.finding import Paths, find_files, is_log
 from riskcert.auditing.logs.table import ITEM_COLUMNS, SCORE_COLUMN, LogTable
 from riskcert.auditing.logs.tables import FILE_COLUMN, JoinedTables
-from riskcert.auditing.scores.rule import default_claims
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import AuditRequest
 from riskcert.tabular.files.options import ReadOptions
@@ -52,9 +51,9 @@ def request_of(options: dict[str, Any]) -> AuditRequest:
     """The request for options as they are given in Python."""
     options = {key: value for key, value in options.items() if value is not None}
     options |= {key: [options[key]] for key in _LISTS if isinstance(options.get(key), str)}
-    if "scores" in options:
-        has_labels = "predictions" in options or "cutoff" in options
-        options.setdefault("claims", default_claims(has_scores=True, has_labels=has_labels))
+    has_scores = "scores" in options
+    has_labels = not has_scores or "predictions" in options or "cutoff" in options
+    options["claims"] = claims_for(options, has_scores=has_scores, has_labels=has_labels)
     if "range" in options:
         options["range"] = checked_range(options["range"])
     return AuditRequest(**options)

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.totals import Coded
-from riskcert.certificate.calibration import Binned, bins_of, residuals
+from riskcert.auditing.totals import Coded, of_metric
 from riskcert.certificate.evidence import Sums
-from riskcert.certificate.metrics import AUC, CALIBRATION, Answers, Metric
+from riskcert.certificate.metrics import METRICS, Answers, Metric
+from riskcert.certificate.metrics.parts import Summary
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,41 +33,55 @@ class ScoredRows:
 
 @dataclass(frozen=True, slots=True)
 class ScoreCounts:
-    """``rows`` are held, in the table's order, for a ranking or for a draw from each group."""
+    """By metric, each model's summary of the scores, or else the ``rows`` in the table's order.
+
+    Rows are held if summaries do not add up, or for a draw from each group.
+    """
 
     positives: int
-    binned: Sequence[Binned]
+    summaries: Mapping[str, Sequence[Summary]]
     rows: Sequence[ScoredRows]
 
     @classmethod
     def of(
         cls,
         answers: Answers,
-        scores: NDArray[np.float64],
         keys: Mapping[Any, Coded],
         metrics: Sequence[Metric],
         bins: Sequence[float],
     ) -> Self:
-        held, binned = {AUC.name: scores} if AUC in metrics else {}, []
-        if CALIBRATION in metrics and "group" in keys:
-            held[CALIBRATION.name] = answers.probabilities
-        elif CALIBRATION in metrics:
-            binned = [Binned.of(answers.is_positive, own, bins) for own in answers.probabilities]
+        summaries, held = {}, {}
+        for metric in metrics:
+            if (joint := metric.joint) is None:
+                continue
+            lines = metric.scores_in(answers)
+            if joint.merged and "group" not in keys:
+                summaries[metric.name] = [
+                    joint.summary(answers.is_positive, s, bins) for s in lines
+                ]
+            else:
+                held[metric.name] = lines
         rows = [ScoredRows(answers.is_positive, keys, held)] if held else []
-        return cls(int(np.count_nonzero(answers.is_positive)), binned, rows)
+        return cls(int(np.count_nonzero(answers.is_positive)), summaries, rows)
 
     @classmethod
     def merged(cls, parts: Sequence["ScoreCounts"]) -> Self:
-        return cls(
-            sum(part.positives for part in parts),
-            [Binned.merged(own) for own in zip(*(part.binned for part in parts), strict=True)],
-            [rows for part in parts for rows in part.rows],
-        )
+        summaries = {}
+        for name in parts[0].summaries:
+            joint = METRICS[name].joint
+            assert joint is not None
+            assert joint.merged is not None
+            by_model = zip(*(part.summaries[name] for part in parts), strict=True)
+            summaries[name] = list(map(joint.merged, by_model))
+        rows = [rows for part in parts for rows in part.rows]
+        return cls(sum(part.positives for part in parts), summaries, rows)
 
 
-def sums_by_bin(
-    is_positive: NDArray[np.bool_], probabilities: NDArray[np.float64], bins: Sequence[float]
-) -> Sums:
-    """What each row adds to a slice's sum of y - p in each bin."""
-    found, residual = bins_of(probabilities, bins), residuals(is_positive, probabilities)
-    return {f"bin {number}": residual * (found == number) for number in range(len(bins) + 1)}
+def sums_for_slices(answers: Answers, metrics: Sequence[Metric], bins: Sequence[float]) -> Sums:
+    """What each row adds to its slices, for the metrics on scores whose rows are not held."""
+    sums: dict[str, Any] = {}
+    for metric in metrics:
+        if metric.joint and metric.joint.row_sums:
+            own = metric.joint.row_sums(answers.is_positive, metric.scores_in(answers), bins)
+            sums |= of_metric(metric.name, own)
+    return sums

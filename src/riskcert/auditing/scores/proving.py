@@ -1,30 +1,27 @@
-"""Evidence on the AUC and on calibration, which are no means of a loss on each row."""
+"""An audit's claims that are made of many rows' scores together, such as the AUC."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.batch.claims import Proof, for_each_model, over_slices
+from riskcert.auditing.batch.claims import for_each_model, over_slices
 from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.names import tidy_names
 from riskcert.auditing.batch.question import Question
-from riskcert.auditing.scores.counts import ScoreCounts, ScoredRows, sums_by_bin
+from riskcert.auditing.scores.counts import ScoreCounts, ScoredRows
 from riskcert.auditing.scores.rule import ScoreRule
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.auditing.totals import Coded, Totals, of_metric
 from riskcert.certificate import Claim, Family
-from riskcert.certificate.calibration import Binned, rates_in_bins
-from riskcert.certificate.histograms import ONE
-from riskcert.certificate.metrics import AUC, CALIBRATION, Metric
-from riskcert.certificate.plans import FOR_BINS, part_beside_bins
-from riskcert.certificate.ranking import Ranking
+from riskcert.certificate.metrics import METRICS, Metric
+from riskcert.certificate.metrics.parts import Joint, Summary
 from riskcert.certificate.records import ScoreRecord
-from riskcert.certificate.theorems.auc import AUC_ONE_STEP
-from riskcert.certificate.theorems.calibration import CALIBRATION_BENTKUS
+from riskcert.certificate.summaries import curves, rates_in_bins
+from riskcert.certificate.theorems.base import Proof
 
 _MOST_SLICES = 5_000
 _SEED = 0
@@ -38,22 +35,22 @@ class ScoreProver:
     question: Question
     kept: ScoreCounts
     rule: ScoreRule
+    _tables: dict[Metric, Totals] = field(default_factory=dict)
 
     def singles(self, metric: Metric, share: Fraction) -> Iterator[Claim]:
-        found: Sequence[Binned | Ranking] = self._rankings if metric is AUC else self._binned
-        proofs, share = [own.evidence() for own in found], share * part_beside_bins(metric)
+        proofs, share = [own.evidence() for own in self._summaries[metric]], share * metric.own_part
         return for_each_model(metric, self.counts.models, proofs, share, delta=self.question.delta)
 
-    def bins(self, share: Fraction) -> Family:
-        delta = self.question.delta
-        return rates_in_bins(self._binned, self.counts.models, delta, share * FOR_BINS)
+    def bins(self, metric: Metric, share: Fraction) -> Iterator[Family]:
+        summaries, delta = self._summaries[metric], self.question.delta
+        return rates_in_bins(summaries, self.counts.models, delta, share)
 
     def slices(self, metric: Metric, share: Fraction) -> Family:
         slicing, table = self.counts.partitions.arrange(self._table(metric), self.question.accept)
         return over_slices(
             metric,
             self.counts.models,
-            self._evidence(metric, table),
+            _joint(metric).slice_evidence(table.of(metric.name).sums),
             slicing,
             np.arange(len(table)),
             delta=self.question.delta,
@@ -65,20 +62,20 @@ class ScoreProver:
     def proofs(self, metric: Metric, column: int, level: str) -> list[Proof]:
         """For each model, the theorem and evidence at one level of a slice column."""
         table = self._table(metric).at("partition", column).at(0, level)
-        theorem, columns = self._evidence(metric, table)
+        theorem, columns = _joint(metric).slice_evidence(table.of(metric.name).sums)
         return [
             (theorem, {name: values.item(line) for name, values in columns.items()})
             for line in range(len(self.counts.models))
         ]
 
     def record(self) -> ScoreRecord:
-        ranked = zip(self.counts.models, self._rankings, strict=False)
+        found = (curves(each, self.counts.models) for each in self._summaries.values())
         return ScoreRecord(
             positives=self.kept.positives,
             negatives=self.counts.rows - self.kept.positives,
             cutoff=self.rule.cutoff,
             lower_is_positive=self.rule.lower_is_positive,
-            curves=[ranking.curve(model) for model, ranking in ranked],
+            curves=[curve for each in found for curve in each],
         )
 
     @cached_property
@@ -94,41 +91,37 @@ class ScoreProver:
         return one_row_per_group(rows, groups.codes.astype(np.intp), _SEED)
 
     @cached_property
-    def _rankings(self) -> list[Ranking]:
-        if AUC not in self.question.metrics:
-            return []
-        is_positive, lines = self._rows.is_positive[self._drawn], self._rows.values[AUC.name]
-        return [Ranking.of(is_positive, line[self._drawn]) for line in lines]
-
-    @cached_property
-    def _binned(self) -> list[Binned]:
-        if self.kept.binned:
-            return list(self.kept.binned)
-        is_positive, lines = self._rows.is_positive, self._rows.values[CALIBRATION.name]
-        drawn, bins = self._drawn, self.rule.bins
-        return [Binned.of(is_positive[drawn], line[drawn], bins) for line in lines]
-
-    @cached_property
-    def _tables(self) -> dict[Metric, Totals]:
-        return {}
+    def _summaries(self) -> dict[Metric, Sequence[Summary]]:
+        found = {METRICS[name]: each for name, each in self.kept.summaries.items()}
+        for name, lines in self._rows.values.items() if self.kept.rows else ():
+            is_positive, summary = (
+                self._rows.is_positive[self._drawn],
+                _joint(METRICS[name]).summary,
+            )
+            found[METRICS[name]] = [
+                summary(is_positive, s[self._drawn], self.rule.bins) for s in lines
+            ]
+        return found
 
     def _table(self, metric: Metric) -> Totals:
         """Every slice that has a row, drawn or not, with the metric's sums."""
         if metric not in self._tables:
-            listed = self.counts.sliced or self._listed()
+            partitions, listed = self.counts.partitions, self.counts.sliced or self._listed()
             if len(listed) * len(self.counts.models) > _MOST_SLICES:
                 raise ValueError(
                     f"The {metric.title} is bounded in at most {_MOST_SLICES:,} slices, counted "
                     "for each model. Use fewer columns, levels or models, or a smaller depth."
                 )
-            if metric is AUC:
-                listed = self.counts.partitions.table(map(self._ranked, self._members))
+            if metric.name not in self.kept.summaries:
+                listed = partitions.table(self._of_rows(metric, at) for at in partitions.members)
             self._tables[metric] = listed
         return self._tables[metric]
 
-    @property
-    def _members(self) -> list[tuple[int, ...]]:
-        return self.counts.partitions.members
+    def _listed(self) -> Totals:
+        """With groups, no slice was counted on the way."""
+        levels = {name: key for name, key in self._rows.keys.items() if name != "group"}
+        rows = np.ones((1, len(self._rows.is_positive)), np.uint8)
+        return self.counts.partitions.count(Totals(levels, {"n": rows}))
 
     @cached_property
     def _is_drawn(self) -> NDArray[np.bool_]:
@@ -136,42 +129,28 @@ class ScoreProver:
         marks[self._drawn] = True
         return marks
 
-    def _listed(self) -> Totals:
-        """With groups: the table that adding up would have given, had the draw been known."""
-        rows, drawn = self._rows, self._is_drawn
-        sums = {"n": np.ones((1, len(drawn)), np.uint8)}
-        if (lines := rows.values.get(CALIBRATION.name)) is not None:
-            own = sums | dict(sums_by_bin(rows.is_positive, lines, self.rule.bins))
-            sums |= of_metric(CALIBRATION.name, {name: each * drawn for name, each in own.items()})
-        levels = {name: key for name, key in rows.keys.items() if name != "group"}
-        return self.counts.partitions.count(Totals(levels, sums))
-
-    def _ranked(self, member: tuple[int, ...]) -> Totals:
-        """The slices of one partition, each with its evidence on the AUC."""
+    def _of_rows(self, metric: Metric, member: tuple[int, ...]) -> Totals:
+        """The slices of one partition, each with the metric's sums over its drawn rows."""
         rows, keys = self._rows, [self._rows.keys[column] for column in member]
         sizes = [len(key.levels) for key in keys]
         number = np.ravel_multi_index([key.codes for key in keys], sizes)
         order = np.argsort(number.astype(np.min_scalar_type(np.prod(sizes))), kind="stable")
         starts = np.flatnonzero(np.diff(number[order], prepend=-1))
         drawn = [each[self._is_drawn[each]] for each in np.split(order, starts[1:])]
+        sums_of = _joint(metric).slice_sums
         found = [
-            [Ranking.of(rows.is_positive[each], line[each]).fields() for each in drawn]
-            for line in rows.values[AUC.name]
+            [sums_of(rows.is_positive[each], line[each], self.rule.bins) for each in drawn]
+            for line in rows.values[metric.name]
         ]
         columns = {
-            name: np.array([[fields[name] for fields in line] for line in found])
-            for name in AUC_ONE_STEP.fields
+            name: np.array([[sums[name] for sums in line] for line in found])
+            for name in found[0][0]
         }
         levels: dict[int, Coded] = {at: rows.keys[at].take(order[starts]) for at in member}
-        sums = {"n": np.diff(starts, append=len(order))[None], **of_metric(AUC.name, columns)}
+        sums = {"n": np.diff(starts, append=len(order))[None], **of_metric(metric.name, columns)}
         return Totals(levels, sums)
 
-    def _evidence(self, metric: Metric, table: Totals) -> Proof:
-        """The theorem for slices, and its fields with a line for each model."""
-        sums = dict(table.of(metric.name).sums)
-        if metric is AUC:
-            return AUC_ONE_STEP.name, sums
-        n = sums.pop("n")
-        total = np.abs(list(sums.values())).sum(axis=0) / ONE
-        n, bins = np.broadcast_to(n, total.shape), np.full(total.shape, len(sums))
-        return CALIBRATION_BENTKUS.name, {"n": n, "bins": bins, "total": total}
+
+def _joint(metric: Metric) -> Joint:
+    assert metric.joint is not None
+    return metric.joint

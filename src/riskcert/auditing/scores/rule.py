@@ -9,14 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.auditing.threshold.columns import as_scores
-from riskcert.certificate.calibration import TENTHS
-from riskcert.certificate.metrics import AUC, CALIBRATION, ERROR, Answers, Metric
+from riskcert.certificate.metrics import Answers, Metric
+from riskcert.certificate.metrics.calibration import TENTHS
 from riskcert.certificate.theorems.calibration import MOST_BINS
 from riskcert.tabular.cells import as_numbers, spell
-
-
-def default_claims(*, has_scores: bool, has_labels: bool) -> tuple[str, ...]:
-    return (ERROR.name,) * (has_labels or not has_scores) + (AUC.name,) * has_scores
 
 
 def inner_edges(given: Any) -> list[float]:
@@ -70,7 +66,7 @@ class ScoreRule:
             return None
         if cutoff is not None and not np.isfinite(as_numbers(np.array([cutoff], object))[0]):
             raise ValueError(f"The cut-off must be a finite number, got {cutoff!r}.")
-        if len(edges) and CALIBRATION not in metrics:
+        if len(edges) and not any(each.joint and each.joint.part_for_bins for each in metrics):
             raise ValueError("--bins (bins= in Python) goes with the claim calibration.")
         return cls(
             cutoff=None if cutoff is None else float(cutoff),
@@ -98,6 +94,7 @@ class ScoreRule:
         if known.is_positive is None:
             # With no positive label named, the audit's last step refuses and lists the labels.
             return Answers(np.zeros(scores.shape, bool))
+        known = known._replace(scores=scores)
         if self.are_probabilities:
             # Rounded, so that 1 - 0.9 lies in the same bin as 0.1.
             flipped = self.lower_is_positive

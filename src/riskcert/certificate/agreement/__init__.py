@@ -22,6 +22,7 @@ _OF_ANY_METHOD = (
     targets.aims,
     scores.rule_and_counts,
     labels.terms_and_classes,
+    run.own_checks,
     labels.levels,
 )
 _OF_METHOD = {

@@ -32,7 +32,7 @@ def slices(certificate: "Certificate") -> Iterator[str]:
     sums: dict[tuple[str, int], np.ndarray] = {}
     for family, slicing in families:
         whole = ERROR.name if METRICS[family.metric].per_class else family.metric
-        if METRICS[whole].is_joint or not (overall := _overall_counts(certificate, whole)):
+        if METRICS[whole].joint or not (overall := _overall_counts(certificate, whole)):
             continue
         shape = len(family.models), len(slicing.partitions)
         pool = family.model * shape[1] + slicing.partition
@@ -54,15 +54,14 @@ def slices(certificate: "Certificate") -> Iterator[str]:
 def pairs(certificate: "Certificate") -> Iterator[str]:
     """A model's lead over its rival is the difference of their overall losses."""
     overall = _overall_counts(certificate, certificate.record.main_metric)
-    for family in certificate.families:
-        if family.metric == PAIRED.name:
-            names = family.evidence["rival"].tolist() if "rival" in family.evidence else [None]
-            if not {*family.models, *names} <= overall.keys():
-                yield "A paired comparison names a model that has no claim on its error."
-            own = np.array([overall[model][1] for model in family.models])[family.model]
-            rivals = [overall[rival][1] for rival in names]
-            if np.any(np.abs(2 * family.losses - family.n - (own - rivals)) > _SUM_SLACK):
-                yield "The counts of a paired comparison do not fit the two models' errors."
+    for family in certificate.families_on(PAIRED.name):
+        names = family.evidence["rival"].tolist() if "rival" in family.evidence else [None]
+        if not {*family.models, *names} <= overall.keys():
+            yield "A paired comparison names a model that has no claim on its error."
+        own = np.array([overall[model][1] for model in family.models])[family.model]
+        rivals = [overall[rival][1] for rival in names]
+        if np.any(np.abs(2 * family.losses - family.n - (own - rivals)) > _SUM_SLACK):
+            yield "The counts of a paired comparison do not fit the two models' errors."
 
 
 def differences(certificate: "Certificate") -> Iterator[str]:
@@ -108,7 +107,7 @@ def gaps(certificate: "Certificate") -> Iterator[str]:
     sliced = {family.metric for family in certificate.families if family.slicing}
     if record.references is not None and any(f.is_on_slices for f in certificate.families):
         for metric in (METRICS[claim.metric] for claim in certificate.singles):
-            if (metric.loss or metric.is_joint) and metric.name not in sliced:
+            if (metric.loss or metric.joint) and metric.name not in sliced:
                 yield f"The claims on {metric.title} in each slice are missing."
     stated: dict[Any, Claim] = {
         (claim.metric, claim.model, *claim.slice.items()): claim

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from riskcert.certificate.claim import Claim
-from riskcert.certificate.metrics import COST, F1, METRICS, Metric
-from riskcert.certificate.terms import NO_TERMS, Terms
+from riskcert.certificate.metrics import METRICS, Metric
+from riskcert.certificate.terms import Terms
 from riskcert.certificate.theorems.base import Evidence, Kind, list_of
 
 if TYPE_CHECKING:
@@ -21,12 +21,10 @@ def terms_and_classes(certificate: "Certificate") -> Iterator[str]:
     record, terms = certificate.record, certificate.record.terms
     if (record.data or record.model) and Terms.of(record.request) != terms:
         yield "The request and the record differ in the costs, the prevalence or the sides."
-    if terms != NO_TERMS and certificate.method not in ("audit", "holdout"):
-        yield f"The method {certificate.method!r} takes no costs, prevalence or second side."
     for claim in certificate.claims_and_families:
         metric, evidence = METRICS[claim.metric], claim.evidence
-        if metric.compared is COST and (
-            terms.cost is None or np.any(evidence[str(COST.scale)] != terms.highest_cost)
+        if metric.needs_costs and (
+            terms.cost is None or np.any(evidence[str(metric.scale)] != terms.highest_cost)
         ):
             yield f"The claim on {claim.name} is not on the scale of the recorded cost matrix."
         is_stated = terms.at_prevalence(metric)
@@ -35,14 +33,7 @@ def terms_and_classes(certificate: "Certificate") -> Iterator[str]:
             (evidence.get("quantity"), evidence.get("prevalence")) != (metric.name, share)
         ):
             yield f"The claim on {claim.name} is not at the recorded prevalence."
-        if metric is F1 and not is_stated:
-            is_macro = record.positive_label is None
-            is_fixed = not is_macro or certificate.method != "audit"
-            if (evidence["fixed_classes"], "labels" in evidence) != (is_fixed, is_macro):
-                yield f"The claim on {claim.name} shares delta among its classes in another way."
-        if "most_classes" in evidence and (
-            bool(evidence["most_classes"]) != (certificate.method == "audit")
-        ):
+        if "most_classes" in evidence and bool(evidence["most_classes"]) != record.is_audit:
             yield f"The claim on {claim.name} shares delta among its classes in another way."
         if not _names_its_classes(metric, evidence):
             yield f"The claim on {claim.name} does not count the classes that it names."
@@ -56,7 +47,7 @@ def _names_its_classes(metric: Metric, evidence: Evidence) -> bool:
     if classes is None or "quantity" in evidence:
         return "labels" not in evidence
     if "labels" not in evidence:
-        return metric is F1 and len(classes) == 1
+        return metric.positive_is_optional and len(classes) == 1
     labels = evidence["labels"]
     return _NAMES.accepts(labels) and len(labels) == len(classes)
 

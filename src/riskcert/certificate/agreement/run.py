@@ -8,18 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from riskcert.certificate.family import Family
-from riskcert.certificate.metrics import COVERAGE, ERROR, MAE, METRICS, PAIRED, WITHIN
-from riskcert.certificate.records import AuditRecord, DecisionRecord
+from riskcert.certificate.metrics import ERROR, METRICS, PAIRED
+from riskcert.certificate.records import DecisionRecord
 
 if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
-
-# For each claim on a number, the field of its evidence and that of the request which must agree.
-_LIMITS = {
-    COVERAGE.name: ("level", "coverage"),
-    WITHIN.name: ("tolerance", "tolerance"),
-    MAE.name: ("cap", "cap"),
-}
 
 
 def request(certificate: "Certificate") -> Iterator[str]:
@@ -39,18 +32,25 @@ def request(certificate: "Certificate") -> Iterator[str]:
 def numbers(certificate: "Certificate") -> Iterator[str]:
     """The level, tolerance and cap of a claim on a number are those that were asked for."""
     record = certificate.record
-    for claim in () if isinstance(record, AuditRecord) else certificate.singles:
-        if (names := _LIMITS.get(claim.metric)) is None:
+    for claim in () if record.is_audit else certificate.singles:
+        if not (metric := METRICS[claim.metric]).needs_numbers:
             continue
-        stated, asked = claim.evidence.get(names[0]), getattr(record.request, names[1])
+        field, option = (metric.limit.option,) * 2 if metric.limit else ("level", "coverage")
+        stated, asked = claim.evidence.get(field), getattr(record.request, option)
         # A cap that nobody gave comes from the training rows.
-        if stated is None or (stated != asked and (asked is not None or claim.metric != MAE.name)):
-            yield f"The request and the claim on {claim.name} have different values of {names[1]}."
+        if stated is None or (stated != asked and (asked is not None or not metric.scale)):
+            yield f"The request and the claim on {claim.name} have different values of {option}."
     if record.regression and (
-        any(claim.metric not in _LIMITS for claim in certificate.claims_and_families)
+        not all(METRICS[claim.metric].needs_numbers for claim in certificate.claims_and_families)
         or any(claim.slice for claim in certificate.singles)
     ):
         yield "The record is of a predicted number, but a claim is about labels."
+
+
+def own_checks(certificate: "Certificate") -> Iterator[str]:
+    for claim in certificate.singles:
+        if faults := METRICS[claim.metric].faults:
+            yield from faults(claim, certificate)
 
 
 def listed_claims(certificate: "Certificate") -> Iterator[str]:
@@ -65,7 +65,7 @@ def listed_claims(certificate: "Certificate") -> Iterator[str]:
     metrics = record.asked_metrics | {metric for metric, _ in made}
     # The baseline has no difference from itself.
     metrics = {name for name in metrics if name not in METRICS or METRICS[name].base is None}
-    is_paired = record.request.compare and not getattr(record, "baseline", None)
+    is_paired = record.request.compare and not record.baseline
     # Scores alone give no labels, and so no error.
     has_error = record.scores is None or ERROR.name in metrics
     if len(models := certificate.models) > 1 and has_error:
@@ -78,7 +78,7 @@ def listed_claims(certificate: "Certificate") -> Iterator[str]:
 def model_file(certificate: "Certificate") -> Iterator[str]:
     if (file := certificate.record.model_file) is None:
         return
-    if certificate.method != "audit" or file.model not in certificate.models:
+    if not certificate.record.is_audit or file.model not in certificate.models:
         yield f"The file {file.name} is recorded for a model that no audit here is about."
     if file.run_as and not (file.model == file.name and file.features and certificate.record.data):
         yield f"The certificate says that {file.name} was run, but not on what."
@@ -100,8 +100,10 @@ def rows(certificate: "Certificate") -> Iterator[str]:
     for claim in certificate.claims_and_families:
         if (n := int(np.max(claim.evidence["n"], initial=0))) > most:
             yield f"The claim on {claim.name} counts {n:,}, but only {most:,} could certify it."
+        metric = METRICS[claim.metric]
+        is_on_all_rows = metric.rows is None and not metric.per_class
         paid = claim.evidence.get("kept", claim.evidence.get("k")) or 0
-        if claim.metric in (ERROR.name, WITHIN.name) and len(set(record.rows.kept or ())) > paid:
+        if is_on_all_rows and len(set(record.rows.kept or ())) > paid:
             yield f"The claim on {claim.name} pays for fewer kept rows than are recorded."
         if isinstance(claim, Family) and claim.settings.get("units", groups) != groups:
             yield f"The claim on {claim.name} is shared among another number of groups."

@@ -34,7 +34,7 @@ def cut_off(certificate: "Certificate") -> Iterator[str]:
     scored = sum(sizes) if not groups else groups if record.rows.certifying is None else max(sizes)
     if any(claim.evidence.get("candidates", scored) < scored for claim in singles):
         yield "A claim pays for fewer candidates for the cut-off than were scored."
-    for band in (family for family in certificate.families if family.metric in CUT_OFF_RATES):
+    for band in certificate.families_on(*CUT_OFF_RATES):
         if "threshold" not in band.evidence:
             yield f"The band on {band.metric} lists no thresholds."
         rising = band.observed[np.argsort(band.evidence["threshold"])]

@@ -1,7 +1,8 @@
 """The table of what a claim can be about: its rows, its loss, its better side and its words.
 
 Evidence always counts losses from 0 to 1. A metric on which higher is better is one minus its mean
-loss. Training, audits, gates and reports ask the `Metric`, and never test its name.
+loss. One that needs more than an entry here has a module of its own. Training, audits, gates and
+reports ask the `Metric`, and never test its name.
 """
 
 import math
@@ -15,16 +16,21 @@ from riskcert.certificate.metrics.answers import NEGATIVES as NEGATIVES
 from riskcert.certificate.metrics.answers import POSITIVES as POSITIVES
 from riskcert.certificate.metrics.answers import Answers as Answers
 from riskcert.certificate.metrics.answers import Condition as Condition
-from riskcert.certificate.metrics.answers import (
-    cost,
-    of_numbers,
-    on_the_wrong_side,
-    selected,
-    squared_error,
-    wrong,
-)
+from riskcert.certificate.metrics.answers import on_the_wrong_side, selected, wrong
+from riskcert.certificate.metrics.auc import AUC as AUC
+from riskcert.certificate.metrics.balanced_accuracy import BALANCED_ACCURACY
 from riskcert.certificate.metrics.base import Metric as Metric
 from riskcert.certificate.metrics.base import Side as Side
+from riskcert.certificate.metrics.brier import BRIER
+from riskcert.certificate.metrics.calibration import CALIBRATION as CALIBRATION
+from riskcert.certificate.metrics.calibration import POSITIVE_RATE as POSITIVE_RATE
+from riskcert.certificate.metrics.costs import COST as COST
+from riskcert.certificate.metrics.f1 import F1
+from riskcert.certificate.metrics.numbers import COVERAGE as COVERAGE
+from riskcert.certificate.metrics.numbers import MAE as MAE
+from riskcert.certificate.metrics.numbers import WITHIN as WITHIN
+from riskcert.certificate.metrics.parts import DecisionRule
+from riskcert.certificate.theorems.streams import WATCHABLE as WATCHABLE
 
 # The slice column of a per-class claim.
 CLASS_COLUMN = "class"
@@ -38,7 +44,14 @@ def _rate(name: str, meaning: str, rows: Condition, title: str | None = None) ->
     return replace(rate, depends_on_mix=rows.reads_model)
 
 
-ERROR = Metric("error", "error", "the mean loss on new rows", wrong, depends_on_mix=True)
+ERROR = Metric(
+    "error",
+    "error",
+    "the mean loss on new rows",
+    wrong,
+    depends_on_mix=True,
+    decision_rule=DecisionRule,
+)
 CLASS_ERROR = Metric(
     "class_error",
     "error on a class",
@@ -48,82 +61,20 @@ CLASS_ERROR = Metric(
     asked_as="per_class",
 )
 PAIRED = Metric(
-    "paired", "paired comparison", "below one half when the model's error is below its rival's"
-)
-COVERAGE = Metric(
-    "coverage",
-    "coverage",
-    "the share of true values that lie in their interval or set",
-    of_numbers("coverage"),
-    better="higher",
-    reads="numbers",
+    "paired",
+    "paired comparison",
+    "below one half when the model's error is below its rival's",
+    is_auxiliary=True,
 )
 SELECTIVE_ERROR = Metric(
     "selective_error", "error among the answers", "the share of the answered rows that are wrong"
 )
 ANSWERED = Metric(
-    "answered", "share answered", "the share of all rows that get an answer", better="higher"
-)
-WITHIN = Metric(
-    "within",
-    "share within the tolerance",
-    "the share of predictions that are off by no more than the tolerance",
-    of_numbers("within"),
+    "answered",
+    "share answered",
+    "the share of all rows that get an answer",
     better="higher",
-    reads="numbers",
-)
-MAE = Metric(
-    "mae",
-    "capped mean absolute error",
-    "the mean size of an error, where none counts for more than the cap",
-    of_numbers("mae"),
-    scale="cap",
-    reads="numbers",
-)
-AUC = Metric(
-    "auc",
-    "AUC",
-    "the chance that a positive row looks more positive than a negative one, a tie counting half",
-    better="higher",
-    reads="scores",
-)
-BRIER = Metric(
-    "brier",
-    "Brier score",
-    "the mean squared distance of the probability from the outcome",
-    squared_error,
-    reads="probabilities",
-    positive_is_optional=True,
-    depends_on_mix=True,
-)
-CALIBRATION = Metric(
-    "calibration",
-    "calibration error in these bins",
-    "how far a bin's share of positives is from its mean probability, averaged over the rows",
-    reads="probabilities",
-    depends_on_mix=True,
-)
-POSITIVE_RATE = Metric(
-    "positive_rate", "share of positives", "the share of positives in one bin of probabilities"
-)
-F1 = Metric(
-    "f1",
-    "F1",
-    "the harmonic mean of precision and sensitivity",
-    better="higher",
-    positive_is_optional=True,
-    from_counts=True,
-    depends_on_mix=True,
-)
-BALANCED_ACCURACY = Metric(
-    "balanced_accuracy",
-    "balanced accuracy",
-    "the mean over the classes of the share that is right",
-    better="higher",
-    from_counts=True,
-)
-COST = Metric(
-    "cost", "cost", "the mean cost of an answer", cost, scale="highest_cost", depends_on_mix=True
+    loss_in_words="Here a loss is a row that is not answered.",
 )
 POSITIVE_RATIO = Metric(
     "positive_likelihood_ratio",
@@ -143,6 +94,8 @@ NEGATIVE_RATIO = replace(
 )
 # What a stated prevalence changes.
 AT_A_PREVALENCE = (ERROR.name, "precision", "npv", F1.name)
+# What is claimed at one, beside the error, if nothing is asked for.
+USUAL_AT_A_PREVALENCE = ("precision", "npv", POSITIVE_RATIO.name, NEGATIVE_RATIO.name)
 # What can be claimed of predicted numbers.
 NUMERIC_METRICS = {metric.name: metric for metric in (COVERAGE, WITHIN, MAE)}
 
@@ -190,8 +143,6 @@ METRICS |= {each.name: each for metric in METRICS.values() if (each := metric.di
 
 # What has a proof as an average over a later period, whose rows may differ in law.
 OVER_A_PERIOD = ("error", "sensitivity", "specificity", "class_error", "within", "mae")
-# What a monitor can watch. It bounds the average and the recent value of each.
-WATCHABLE = ("error", "sensitivity", "specificity", "precision", "npv", "selection_rate")
 METRICS |= {
     f"{span}_{rate.name}": Metric(
         f"{span}_{rate.name}", f"{span} {rate.title}", f"{rate.meaning}, {when}", better=rate.better

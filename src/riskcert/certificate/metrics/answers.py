@@ -19,8 +19,10 @@ class Answers(NamedTuple):
         answer is flagged or not, whichever is wrong.
     selected
         Whether the answer really is the positive label, if some may be blank.
-    probabilities
-        The chance that a model gives the positive label.
+    scores, probabilities
+        How positive a row looks to a model, and the chance that it gives the positive label.
+    by_class
+        With no positive label: the chance that it gives each class, and which class is true.
     costs
         Each answer's cost over the highest one in the cost matrix.
     of_numbers
@@ -31,7 +33,9 @@ class Answers(NamedTuple):
     is_positive: Any = None
     flagged: Any = None
     selected: Any = None
+    scores: Any = None
     probabilities: Any = None
+    by_class: Any = None
     costs: Any = None
     of_numbers: Any = None
 
@@ -57,16 +61,8 @@ def on_the_wrong_side(answers: Answers) -> NDArray[np.bool_]:
     return answers.is_positive != answers.flagged
 
 
-def squared_error(answers: Answers) -> NDArray[np.float64]:
-    return (answers.probabilities - answers.is_positive) ** 2
-
-
 def cost(answers: Answers) -> NDArray[np.float64]:
     return answers.costs
-
-
-def of_numbers(name: str) -> Callable[[Answers], NDArray[np.float64]]:
-    return lambda answers: answers.of_numbers[name]
 
 
 def selected(answers: Answers) -> NDArray[np.bool_]:

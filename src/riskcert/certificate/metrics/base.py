@@ -1,14 +1,20 @@
 """What an entry of the table of metrics consists of."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.certificate.metrics.answers import Answers, Condition, cost, wrong
+from riskcert.certificate.metrics.parts import DecisionRule, Joint, Limit, Plan
+from riskcert.certificate.theorems.base import Proof
+
+if TYPE_CHECKING:
+    from riskcert.certificate import Certificate, Claim
 
 Side = Literal["upper", "lower", "both"]
 
@@ -21,6 +27,10 @@ class Metric:
     ----------
     title, meaning
         Its words: "sensitivity" is "the share of positives that are found".
+    short_title, macro_title
+        Its title in a list, and with no positive label, if they differ.
+    loss_in_words, claim_in_words
+        What a loss is, unless it is a wrong answer; and a claim on a number, around its {bound}.
     loss, rows
         Each row's loss, and the rows that count, by default all. A metric with no loss is made by
         one method in its own way, and cannot be asked for.
@@ -46,6 +56,14 @@ class Metric:
         The metric, if this one sets its value at a level of a column against that at another.
     is_ratio
         Whether it is a / b. The evidence is then about a / (a + b), which lies from 0 to 1.
+    is_auxiliary
+        Whether it only goes with other claims, as a family that is about no slices.
+    of_pairs, of_groups
+        The proof from counts in classes, of rows and of groups, if two miss rates do not give it.
+    joint, limit, decision_rule, plan
+        See their classes.
+    faults
+        What `verify` checks of a single claim on it, beside the theorem: each yields a sentence.
     """
 
     name: str
@@ -65,6 +83,21 @@ class Metric:
     positive_is_optional: bool = False
     from_counts: bool = False
     depends_on_mix: bool = False
+    is_auxiliary: bool = False
+    short_title: str | None = None
+    macro_title: str | None = None
+    loss_in_words: str = ""
+    claim_in_words: str = ""
+    of_pairs: Callable[..., Proof] | None = None
+    of_groups: Callable[..., Proof] | None = None
+    joint: Joint | None = None
+    limit: Limit | None = None
+    decision_rule: type[DecisionRule] | None = None
+    plan: Plan | None = None
+    faults: Callable[["Claim", "Certificate"], Iterator[str]] | None = None
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     @property
     def is_rate(self) -> bool:
@@ -103,9 +136,18 @@ class Metric:
         return self.reads == "numbers"
 
     @property
-    def is_joint(self) -> bool:
-        """Whether it is made of many rows' scores together, and is no mean of a loss on each."""
-        return self.needs_scores and self.loss is None and self.base is None
+    def needs_costs(self) -> bool:
+        return self.compared.loss is cost
+
+    @property
+    def is_error(self) -> bool:
+        """Whether it is about the loss as it was given: a wrong answer, or the user's own."""
+        return self.compared.loss is wrong
+
+    @property
+    def own_part(self) -> Fraction:
+        """What the claim on all rows keeps of the metric's share."""
+        return 1 - self.joint.part_for_bins if self.joint else Fraction(1)
 
     @property
     def rows_depend_on_model(self) -> bool:
@@ -165,6 +207,9 @@ class Metric:
         if self.is_ratio:
             return part / (1 - part) if part < 1 else math.inf
         return low + (high - low) * part
+
+    def scores_in(self, answers: Answers) -> Any:
+        return answers.scores if self.reads == "scores" else answers.probabilities
 
     def score(self, answers: Answers) -> tuple[NDArray[np.bool_] | None, NDArray[Any]]:
         """The rows that count, or None for all, and the loss on every row."""

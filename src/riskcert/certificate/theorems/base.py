@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from riskcert.certificate.metrics import find_metric
-
 Evidence = Mapping[str, Any]
+# The name of a theorem, and the evidence for it.
+Proof = tuple[str, dict[str, Any]]
 
 # Counts above this are not exact as floats.
 LARGEST_COUNT = 2**53
@@ -111,7 +111,7 @@ class Theorem:
             raise ValueError(f"{self.name} bounds a loss from above only.")
         return {**arguments, **self.mirror(**arguments)}
 
-    def check_metric(self, metric: str) -> None:
-        is_barred = self.needs_fixed_rows and find_metric(metric).rows_depend_on_model
+    def check_metric(self, metric: str, *, rows_depend_on_model: bool) -> None:
+        is_barred = self.needs_fixed_rows and rows_depend_on_model
         if is_barred or (self.metrics is not None and metric not in self.metrics):
             raise ValueError(f"{self.name} proves nothing about {metric}.")

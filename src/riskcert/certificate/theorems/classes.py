@@ -13,13 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert import bounds
-from riskcert.certificate.metrics import (
-    BALANCED_ACCURACY,
-    ERROR,
-    F1,
-    NEGATIVE_RATIO,
-    POSITIVE_RATIO,
-)
 from riskcert.certificate.theorems.base import (
     COUNT,
     FLAG,
@@ -130,13 +123,14 @@ def _part(wrong: Any, right: Any) -> Any:
 
 # Each loss, from the shares of all rows that are true and false positives and negatives.
 _LOSSES: dict[str, Callable[..., Any]] = {
-    ERROR.name: lambda tp, fn, fp, tn: fn + fp,
+    "error": lambda tp, fn, fp, tn: fn + fp,
     "precision": lambda tp, fn, fp, tn: _part(fp, tp),
     "npv": lambda tp, fn, fp, tn: _part(fn, tn),
-    F1.name: lambda tp, fn, fp, tn: _part(fn + fp, 2 * tp),
+    "f1": lambda tp, fn, fp, tn: _part(fn + fp, 2 * tp),
 }
 # At a prevalence of one half, a likelihood ratio is the odds of one of those.
-_LOSSES |= {POSITIVE_RATIO.name: _LOSSES["precision"], NEGATIVE_RATIO.name: _LOSSES["npv"]}
+_LOSSES["positive_likelihood_ratio"] = _LOSSES["precision"]
+_LOSSES["negative_likelihood_ratio"] = _LOSSES["npv"]
 _QUANTITY = Kind("a metric's name", lambda value: isinstance(value, str) and value in _LOSSES)
 
 
@@ -162,7 +156,7 @@ def _two_rates(
     misses, rows = _arrays(class_misses, class_rows)
     if len(rows) != 2 or rows.sum() != n:
         raise ValueError("The positive and the negative rows must add up to n.")
-    coefficients = np.array([prevalence, 1 - prevalence]) if quantity == ERROR.name else 1.0
+    coefficients = np.array([prevalence, 1 - prevalence]) if quantity == "error" else 1.0
     weights = np.sqrt(coefficients / np.sqrt(np.maximum(rows, 1)))
     deltas = np.exp(-bounds.budget_splits(weights.tolist(), 2 * _STEPS_A_CLASS, delta))
     losses = loss_at(quantity, prevalence, *_rates(misses, rows, deltas, mirrored).T)
@@ -194,7 +188,7 @@ F1_BY_CLASS = Theorem(
     upper=_f1,
     observed=partial(_observed_mean, _f1_loss),
     mirror=_mirror,
-    metrics=(F1.name,),
+    metrics=("f1",),
 )
 
 BALANCED = Theorem(
@@ -211,7 +205,7 @@ BALANCED = Theorem(
     upper=_balanced,
     observed=partial(_observed_mean, np.asarray),
     mirror=_mirror,
-    metrics=(BALANCED_ACCURACY.name,),
+    metrics=("balanced_accuracy",),
 )
 
 BALANCED_GAP = replace(
@@ -224,7 +218,7 @@ BALANCED_GAP = replace(
     ),
     assumptions=BALANCED.assumptions,
     upper=_balanced_gap,
-    metrics=(BALANCED_ACCURACY.gaps[0].name,),
+    metrics=("balanced_accuracy_gap",),
 )
 
 TWO_RATES = Theorem(

@@ -1,9 +1,10 @@
 """Theorems for losses whose mean may change from one row to the next."""
 
 from riskcert import bounds
-from riskcert.certificate.metrics import WATCHABLE
 from riskcert.certificate.theorems.base import COUNT, NUMBER, Theorem, list_of
 
+# What a monitor can watch. It bounds the average and the recent value of each.
+WATCHABLE = ("error", "sensitivity", "specificity", "precision", "npv", "selection_rate")
 AVERAGE, RECENT = ([f"{span}_{name}" for name in WATCHABLE] for span in ("average", "recent"))
 
 MARTINGALE = Theorem(

@@ -2,15 +2,16 @@
 
 from typing import Any
 
+from riskcert.certificate.metrics import askable
 from riskcert.cli._plans import Answer, rates
 from riskcert.cli._plans.comparison import for_comparison
 from riskcert.cli._plans.decision import for_decision
-from riskcert.cli._plans.metrics import for_labels, for_scores
+from riskcert.cli._plans.metrics import for_metric
 
-# Each option that is a goal on labels, with its metric.
-_ON_LABELS = {"f1": "f1", "balanced_accuracy": "balanced_accuracy", "mean_cost": "cost"}
-_ON_SCORES = ("auc", "brier", "calibration")
+# Each metric that has a plan, by its option. --cost means a matrix in the other commands.
+_METRICS = {"mean_" * m.needs_costs + m.name: m for m in askable().values() if m.plan}
 _MAIN_GOALS = ("bound", "sensitivity", "margin", "variables")
+_GUESSES = ("expected", "prevalence", "highest_cost", "expected_error")
 _SPREAD = ("disagreement", "sd", "range")
 _OF_COMPARISON = ("disagreement", "sd", "worse_by", "comparisons", "slices")
 
@@ -30,19 +31,17 @@ def answer_to(options: dict[str, Any], defaults: dict[str, Any]) -> Answer:
 
     chances, prevalence = values("power", "delta"), options["prevalence"]
     guesses = values("expected_error") | chances
-    if goals := given(*_ON_LABELS):
+    if goals := given(*_METRICS):
         option, *others = goals
-        refuse("Plan one goal at a time.", *others, *_MAIN_GOALS, *_ON_SCORES, "specificity")
-        stated = given("expected", "prevalence", "highest_cost")
-        return for_labels(_ON_LABELS[option], goals[option], stated, **chances)
+        refuse("Plan one goal at a time.", *others, *_MAIN_GOALS, "specificity")
+        stated = given(*_GUESSES, *_OF_COMPARISON, "range")
+        return for_metric(_METRICS[option], goals[option], stated, **chances)
     refuse("--highest-cost goes with --mean-cost.", "highest_cost")
+    refuse("--expected goes with a metric, as in --auc 0.7 --expected 0.8.", "expected")
     if given("specificity"):
         message = "Plan one goal at a time. --specificity goes with --prevalence."
-        refuse(message, *_MAIN_GOALS, *_ON_SCORES, *_SPREAD, "expected")
+        refuse(message, *_MAIN_GOALS, *_SPREAD)
         return rates.for_specificity(options["specificity"], prevalence, **guesses)
-    if given(*_ON_SCORES, "expected"):
-        refuse("Plan one goal at a time. --expected goes with a metric, as in --auc.", *_MAIN_GOALS)
-        return for_scores(given(*_ON_SCORES), options["expected"], prevalence, **chances)
     if given("variables"):
         rivals = given("sensitivity", "prevalence", "expected_error", "margin", *_SPREAD)
         if rivals or not given("bound"):

@@ -1,11 +1,10 @@
 """Which claims the page charts, and with what words."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import CLASS_COLUMN, ERROR, MAE, METRICS
+from riskcert.certificate.metrics import CLASS_COLUMN, METRICS
 from riskcert.report.findings import (
     Findings,
     SliceFindings,
@@ -22,15 +21,14 @@ from riskcert.report.text.headline import claims_by_class, main_claims
 from riskcert.report.text.numbers import counted, figure, percent
 from riskcert.report.text.phrases import capital, joined, seen, slice_name, subject, unit
 from riskcert.report.units import Units
-from riskcert.report.verdicts import baseline_of
 from riskcert.report.withholding import Withholding
 
 
 def main_charts(certificate: Certificate) -> list[Chart]:
     """The overall bounds, beside what was observed and what a trivial guess achieves."""
-    if certificate.method == "monitor":
+    if certificate.record.is_live:
         return _shown(certificate, *monitor_charts(certificate))
-    if baseline_of(certificate) is not None:
+    if certificate.record.baseline is not None:
         return _shown(certificate, *difference_charts(certificate))
     units, on_one_axis = Units.of_page(certificate), defaultdict(list)
     for claim in main_claims(certificate):
@@ -45,8 +43,11 @@ def _overall(certificate: Certificate, claims: list[Claim]) -> Chart:
     if kinds[0].better != "neither":
         title += f": {'higher' if units.higher_is_better(kinds[0].name) else 'lower'} is better"
     rows = [_row(certificate, capital(subject(certificate, c)), c) for c in claims[:MOST_ROWS]]
-    yardstick = _yardstick(certificate) if ERROR in kinds or MAE in kinds else None
-    return Chart(title, rows, _meanings(c for c in claims if c.metric != ERROR.name), yardstick)
+    is_guessed = any(kind.is_error or (kind.needs_numbers and kind.scale) for kind in kinds)
+    meanings = [
+        f"{capital(k.title)} is {k.meaning}." for k in dict.fromkeys(kinds) if not k.is_error
+    ]
+    return Chart(title, rows, " ".join(meanings), _yardstick(certificate) if is_guessed else None)
 
 
 def gaps_charts(certificate: Certificate) -> list[Chart]:
@@ -56,7 +57,7 @@ def gaps_charts(certificate: Certificate) -> list[Chart]:
 def detail_charts(certificate: Certificate) -> list[Chart]:
     """Intervals by class, by model and by slice, each cut to a readable length."""
     found = findings(certificate, most_slices=MOST_ROWS)
-    charts = [] if baseline_of(certificate) is None else slice_difference_charts(certificate)
+    charts = [] if certificate.record.baseline is None else slice_difference_charts(certificate)
     charts.append(_classes(certificate))
     if len(found.ranking) > 1:
         charts.append(_models(certificate, found))
@@ -86,11 +87,6 @@ def _row(certificate: Certificate, label: str, claim: Claim, is_worse: bool = Fa
     units = Units.of_page(certificate)
     verdict = (f"provably {units.worse}", "worse") if is_worse else ()
     return Row(label, seen(claim, unit(certificate), units), claim, units, *verdict)
-
-
-def _meanings(claims: Iterable[Claim]) -> str:
-    kinds = dict.fromkeys(METRICS[claim.metric] for claim in claims)
-    return " ".join(f"{capital(kind.title)} is {kind.meaning}." for kind in kinds)
 
 
 def _yardstick(certificate: Certificate) -> tuple[str, float] | None:

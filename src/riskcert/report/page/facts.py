@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from msgspec.structs import asdict
 
 from riskcert.certificate import Certificate
-from riskcert.certificate.metrics import (
-    CLASS_COLUMN,
-)
-from riskcert.certificate.records import AuditRecord, SampleRecord
+from riskcert.certificate.metrics import CLASS_COLUMN
+from riskcert.certificate.records import DecisionRecord, SampleRecord
 from riskcert.report.text.model_file import model_file_facts
 from riskcert.report.text.numbers import counted
 from riskcert.report.text.phrases import first_few
@@ -28,17 +26,16 @@ def column_roles(certificate: Certificate) -> list[tuple[str, str]]:
     """Which columns held the outcome, the answers and the groups."""
     record, request = certificate.record, certificate.record.request
     models = first_few([model for model in certificate.models if model is not None])
-    scores, score = getattr(request, "scores", ()), getattr(request, "score", None)
-    is_scored = record.scores and not getattr(request, "predictions", ())
+    is_scored = record.scores and not request.predictions
     families = [family.slicing for family in certificate.families if family.slicing]
     sliced = [*(record.counts.levels if record.counts else ())]
     sliced += [name for each in families for name in each.columns if name != CLASS_COLUMN]
     roles = {
-        "Outcome": request.target or getattr(request, "truth", None),
+        "Outcome": request.target or request.truth,
         "Positive label": None if record.positive_label is None else repr(record.positive_label),
         "Models": not is_scored and models,
-        "Scores": score or (models if is_scored else first_few(list(scores))),
-        "Judge": getattr(request, "judge", None),
+        "Scores": request.score or (models if is_scored else first_few(list(request.scores))),
+        "Judge": request.judge,
         "Grouped by": request.group,
         "Sliced by": first_few(list(dict.fromkeys(sliced))),
         "Ordered in time by": request.time,
@@ -52,8 +49,8 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
     is_counted = not Withholding(certificate).is_on
     tables = record.tables.items()
     facts = [fact for key, table in tables for fact in _table_facts(key, table, is_counted)]
-    if parts := parts_of(certificate):
-        facts = _part_facts(parts)
+    if record.parts:
+        facts = _part_facts(record.parts)
     facts.append(("Dropped", ", ".join(request.drop)))
     if sample := record.sample:
         more = sample.width - len(sample.columns)
@@ -73,17 +70,13 @@ def data_facts(certificate: Certificate) -> list[tuple[str, str]]:
 
 
 def _rows_used(certificate: Certificate, sample: SampleRecord) -> tuple[str, str]:
-    noun, titles = ("scenario", _PILOT) if certificate.method == "decision" else ("row", _ROLES)
+    noun = certificate.record.noun
+    titles = _PILOT if isinstance(certificate.record, DecisionRecord) else _ROLES
     used = counted(sample.rows, noun)
     used += f" in {counted(sample.groups, 'group')}" if sample.groups else ""
     parts = asdict(certificate.record.rows).items()
     roles = ", ".join(f"{len(rows):,} {titles[role]}" for role, rows in parts if rows)
     return f"{noun.title()}s used", f"{used}: {roles}" if roles else used
-
-
-def parts_of(certificate: Certificate) -> Sequence[Source]:
-    """The files of an audit that read logs, or several tables."""
-    return certificate.record.parts if isinstance(certificate.record, AuditRecord) else ()
 
 
 def _part_facts(parts: Sequence[Source]) -> list[tuple[str, str]]:

@@ -50,7 +50,7 @@ def _gap_row(certificate: Certificate, text: GapText, gap: Claim) -> Row:
 def slice_charts(certificate: Certificate) -> Iterator[Chart]:
     """The featured model's slices, for each claim but the error, which has a chart of its own."""
     model, units = featured_model(certificate), Units.of_page(certificate)
-    for overall in certificate.singles if certificate.method == "audit" else ():
+    for overall in certificate.singles if certificate.record.is_audit else ():
         kind = METRICS[overall.metric]
         is_main = kind.name == certificate.record.main_metric
         if overall.slice or overall.model != model or kind.compared is not kind or is_main:

@@ -35,7 +35,7 @@ class Table(NamedTuple):
 def flow(certificate: Certificate) -> list[Stage]:
     """From the table to the rows that the claims rest on."""
     record, hide = certificate.record, Withholding(certificate)
-    if record.sample is None or certificate.method in ("monitor", "decision"):
+    if record.sample is None or not record.tables_its_counts:
         return []
     left_out, noun = _left_out(certificate), "Items" if record.request.item else "Rows"
     is_hidden = hide.any_small(record.sample.rows, *left_out.values())
@@ -56,8 +56,8 @@ def flow(certificate: Certificate) -> list[Stage]:
 
 def _left_out(certificate: Certificate) -> dict[str, int]:
     record = certificate.record
-    counts, conditions = record.counts or RowCounts(), getattr(record.request, "where", ())
-    unlabelled = counts.unlabelled or len(getattr(record, "skipped", ()))
+    counts, conditions = record.counts or RowCounts(), record.request.where
+    unlabelled = counts.unlabelled or len(record.skipped)
     found = {
         f"Left out by --where {', '.join(conditions)}": counts.unselected,
         "Left out for want of a label": unlabelled,
@@ -77,7 +77,7 @@ def _parts(certificate: Certificate) -> dict[str, int]:
         "Kept to rebuild the model": len(record.rows.kept or ()),
         "Groups that they form": record.groups or 0,
     }
-    if judge := getattr(record, "judge", None):
+    if judge := record.judge:
         noun = "Groups" if record.groups else "Rows"
         found[f"{noun} with a true label"] = judge.labelled
         found[f"{noun} with only the judge's verdict"] = judge.judged
@@ -110,7 +110,7 @@ def _line(name: str, count: int | None, total: int) -> list[str]:
 
 def _blanks(certificate: Certificate, counts: RowCounts, hide: Withholding) -> Iterator[Table]:
     # Beside a judge, the true value is blank on purpose, and the flow says how often.
-    if (sample := certificate.record.sample) is None or getattr(certificate.record, "judge", None):
+    if (sample := certificate.record.sample) is None or certificate.record.judge:
         return
     lines = []
     for column, count in sorted(counts.blanks.items(), key=lambda each: each[0]):

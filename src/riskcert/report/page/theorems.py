@@ -5,13 +5,7 @@ from typing import Any
 
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
 from riskcert.certificate.metrics import (
-    ANSWERED,
-    COST,
     METRICS,
-    NUMERIC_METRICS,
-    PAIRED,
-    POSITIVE_RATE,
-    SELECTIVE_ERROR,
 )
 from riskcert.certificate.monitoring import watched_by
 from riskcert.certificate.theorems.base import Theorem
@@ -28,16 +22,6 @@ from riskcert.report.withholding import Withholding
 _MOST_STEPS = 8
 _MOST_LISTED = 12
 _MOST_VALUES = 5
-_NUMERIC_LOSSES = {
-    "coverage": "Here a loss is a value outside its interval or set.",
-    "within": "Here a loss is an error beyond the tolerance.",
-    "mae": "Here a loss is the size of the error, up to the cap, over the cap.",
-}
-_SCORE_LOSSES = {
-    "auc": "A pair loses 1 if its negative row looks more positive, and 1/2 for a tie. The AUC is "
-    "one minus the mean loss.",
-    "brier": "Here a loss is the squared distance of the probability from the outcome.",
-}
 _SYMBOLS = {"<=": "≤", ">=": "≥", " * ": " \N{MIDDLE DOT} "}
 
 
@@ -115,16 +99,12 @@ def _scaling(certificate: Certificate, claim: Claim) -> str:
     """How the user's values became the losses from 0 to 1 that a theorem takes."""
     units, sentences = Units.of_page(certificate).for_metric(claim.metric), []
     low, high = (f"{limit:.12g}" for limit in units.limits)
-    compared = METRICS[claim.metric].compared
-    if compared.needs_numbers:
-        sentences += [_NUMERIC_LOSSES[compared.name]] * (compared.name != claim.metric)
-    elif compared is PAIRED and units.measures:
-        sentences.append(_NUMERIC_LOSSES[certificate.record.main_metric])
-    elif compared.needs_scores:
-        sentences += filter(None, [_SCORE_LOSSES.get(compared.name)])
-    elif compared is COST:
-        sentences.append(f"A loss is an answer's cost over the highest one, {high}.")
-    elif units.range:
+    kind = METRICS[claim.metric].compared
+    if kind.is_auxiliary and units.measures:
+        kind = METRICS[certificate.record.main_metric]
+    if kind.loss_in_words:
+        sentences.append(kind.loss_in_words.format(highest=high))
+    elif kind.is_error and units.range:
         worst, best = (low, high) if units.is_score else (high, low)
         sentences.append(f"On the scale of losses, {best} counts as 0 and {worst} as 1.")
     elif units.is_score:
@@ -155,22 +135,15 @@ def _result(certificate: Certificate, claim: Claim) -> str:
             f"One minus those values gives the other side. So the model's {about} minus the "
             f"baseline's is {bound}."
         )
-    if kind in (SELECTIVE_ERROR, ANSWERED):
-        loss = "Here a loss is a row that is not answered. " * (kind is ANSWERED)
-        return f"{loss}So the {kind.title} is {guarantee(claim)}."
-    if kind.name in NUMERIC_METRICS:
-        return f"{_NUMERIC_LOSSES[kind.name]} So the {kind.title} is {guarantee(claim)}."
-    if kind is COST or certificate.record.terms.from_counts(kind):
+    if "rival" in claim.evidence:
+        return _paired_result(claim)
+    if certificate.record.is_live:
+        return _counted_result(claim, METRICS[watched_by(claim)].title)
+    if not kind.loss or kind.loss_in_words or certificate.record.terms.from_counts(kind):
         return f"{likewise}So the {about} is {bound}."
-    if kind.needs_scores or kind is POSITIVE_RATE:
-        return f"{likewise}So the {kind.title} is {bound}."
     if units.given:
         other_side = "One minus the losses gives the other side. " * is_two_sided
         return f"{other_side}So the {units.measure} is {bound}."
-    if kind is PAIRED:
-        return _paired_result(claim)
-    if certificate.method == "monitor":
-        return _counted_result(claim, METRICS[watched_by(claim)].title)
     return _counted_result(claim, kind.title if kind.needs_positive else units.measure)
 
 
@@ -207,7 +180,7 @@ def _example(certificate: Certificate, family: Family) -> Step:
         words.append(f"of {claim.model!r}")
     if claim.slice and not (kind.base or kind).per_class:
         words.append(f"where {slice_name(claim.slice)}")
-    if kind is POSITIVE_RATE:
+    if "low" in claim.evidence:
         words.append("in the bin from {low:g} to {high:g}".format(**claim.evidence))
     for key, word in (("rival", "against"), ("threshold", "at the cut-off")):
         if key in claim.evidence:

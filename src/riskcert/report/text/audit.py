@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.assumptions import within_range
-from riskcert.certificate.metrics import METRICS, PAIRED, POSITIVE_RATE
+from riskcert.certificate.metrics import METRICS
 from riskcert.report.findings import (
     Findings,
     SliceFindings,
@@ -20,7 +20,6 @@ from riskcert.report.text.judged import judge_sentences
 from riskcert.report.text.numbers import counted, percent
 from riskcert.report.text.phrases import MOST_NAMED, slice_name
 from riskcert.report.units import Units
-from riskcert.report.verdicts import baseline_of
 
 _MOST_OTHERS = 5
 
@@ -32,7 +31,7 @@ def audit_summary(certificate: Certificate) -> list[str]:
     classes = class_claims(certificate, model)
     bounds = _bounds(certificate, found, model, classes, words)
     beside = [*map(str, context.cautions(certificate)), *context.notes(certificate)]
-    if baseline_of(certificate) is None:
+    if certificate.record.baseline is None:
         ranking = ranking_sentences(certificate, found)
         leading = [*ranking[:1], *bounds, *beside, *judge_sentences(certificate), *ranking[1:]]
     else:
@@ -40,7 +39,7 @@ def audit_summary(certificate: Certificate) -> list[str]:
         verdicts = [text.sentence, *text.lines(), *text.uncompared()]
         leading = [*verdicts, *beside, *text.slice_lines(), *bounds]
     gaps = GapText(certificate)
-    first, later = ([], gaps.proved()) if baseline_of(certificate) else (gaps.proved(), [])
+    first, later = ([], gaps.proved()) if certificate.record.baseline else (gaps.proved(), [])
     return [
         *first,
         *leading,
@@ -108,7 +107,7 @@ def _unranked_models(certificate: Certificate) -> list[str]:
     if len(others) > MOST_NAMED:
         lines.append(f"  and {len(others) - MOST_NAMED:,} more")
     doubt = ["Neither a higher bound nor a better observed value proves one model the better."]
-    doubt *= baseline_of(certificate) is None
+    doubt *= certificate.record.baseline is None
     return [f"The other model{'s' * (len(others) > 1)}:", *lines, *doubt] if others else []
 
 
@@ -119,9 +118,9 @@ def error_alone(certificate: Certificate, found: Findings) -> list[str]:
     claims = certificate.claims_and_families
     metrics = dict.fromkeys(METRICS[proved.metric].compared for proved in claims)
     main = METRICS[certificate.record.main_metric]
-    others = [metric for metric in metrics if metric not in (main, PAIRED, POSITIVE_RATE)]
+    others = [metric for metric in metrics if metric != main and not metric.is_auxiliary]
     sentences = []
-    if verdicts and others and baseline_of(certificate) is None:
+    if verdicts and others and certificate.record.baseline is None:
         sentences.append(
             f"{phrases.capital(phrases.joined(verdicts))} {'are' if verdicts[1:] else 'is'} about "
             f"the {main.title} alone, and not about the {' or the '.join(m.title for m in others)}."

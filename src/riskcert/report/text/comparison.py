@@ -11,7 +11,7 @@ from riskcert.report.text import phrases
 from riskcert.report.text.numbers import about, as_given, counted
 from riskcert.report.text.phrases import MOST_NAMED, Words, why_no_difference
 from riskcert.report.units import Units
-from riskcert.report.verdicts import VERDICTS, Comparison, comparisons, recorded_margin
+from riskcert.report.verdicts import VERDICTS, Comparison, comparisons
 
 MOST_LISTED = 24
 _MOST_IN_HEADLINE = 4
@@ -24,7 +24,7 @@ class ComparisonText:
     def __init__(self, certificate: Certificate, margin: float | None = None) -> None:
         self.certificate, self.found = certificate, comparisons(certificate, margin)
         self.units, self.unit = Units.of(certificate), phrases.unit(certificate)
-        self.is_gate = margin is not None or recorded_margin(certificate) is not None
+        self.is_gate = margin is not None or certificate.record.request.margin is not None
         is_on_scores = certificate.record.scores and not certificate.select(ERROR.name)
         units = self.units.for_metric(BRIER.name) if is_on_scores else self.units
         self.margin = units.margin(self.found.margin)

@@ -51,7 +51,7 @@ def notes(certificate: Certificate) -> list[str]:
 def _on_missing_labels(certificate: Certificate) -> list[str]:
     """Labelling mostly the flagged rows can leave the error as it is, and move every rate."""
     record = certificate.record
-    has_left_out = getattr(record, "skipped", ()) or (record.counts and record.counts.unlabelled)
+    has_left_out = record.skipped or (record.counts and record.counts.unlabelled)
     if not has_left_out or not any(METRICS[c.metric].needs_positive for c in certificate.singles):
         return []
     return [

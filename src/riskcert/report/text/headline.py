@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.coverage import why_unbounded
-from riskcert.certificate.methods import METHODS
+from riskcert.certificate.methods import method_of
 from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.records import DecisionRecord
 from riskcert.report.findings import class_claims, findings, own_claims, ranked
 from riskcert.report.text import context, monitor
 from riskcert.report.text.audit import error_alone, ranking_sentences
@@ -19,9 +20,6 @@ from riskcert.report.text.phrases import Words, opening, population, slice_name,
 from riskcert.report.text.regression import regression_remarks, regression_sentence
 from riskcert.report.text.threshold import missed_target, rule_sentences
 from riskcert.report.units import Units
-from riskcert.report.verdicts import baseline_of
-
-_LOTTERY = "Each row is answered by one of several models, drawn afresh. None is certified alone."
 
 
 @dataclass(frozen=True)
@@ -46,21 +44,20 @@ class Headline:
 
 def headline(certificate: Certificate) -> Headline:
     """Put a certificate of any method into one sentence and its remarks."""
-    name = certificate.method
-    method = METHODS[name].title if name in METHODS else name.replace("_", " ").capitalize()
+    method, record = method_of(certificate), certificate.record
     cautions, notes = context.cautions(certificate), context.notes(certificate)
     verdicts: list[str] = []
-    if name == "monitor":
+    if record.is_live:
         alarm = " ".join(monitor.alarm_sentences(certificate)) or None
         parts = [Words(monitor.average_sentence(certificate))]
         remarks = [*monitor.recent_sentences(certificate), *monitor.left_out(certificate)]
         remarks.append(monitor.scope(certificate))
-    elif certificate.record.regression:
+    elif record.regression:
         alarm = next(iter(why_unbounded(certificate)), None)
         parts, remarks = regression_sentence(certificate), regression_remarks(certificate)
-    elif name == "decision":
+    elif isinstance(record, DecisionRecord):
         alarm, parts, remarks = None, decision_sentence(certificate), decision_remarks(certificate)
-    elif baseline_of(certificate) is not None:
+    elif certificate.record.baseline is not None:
         text = ComparisonText(certificate)
         parts, gate = text.headline(), text.gate()
         alarm = None if text.found.passed else gate
@@ -72,10 +69,10 @@ def headline(certificate: Certificate) -> Headline:
         remarks = [
             *rule_sentences(certificate),
             *_audit_remarks(certificate),
-            *[_LOTTERY] * (name == "progressive"),
+            *method.remarks,
             *trivial_guess(certificate),
         ]
-    return Headline(method, parts, alarm, cautions, remarks, notes, verdicts)
+    return Headline(method.title, parts, alarm, cautions, remarks, notes, verdicts)
 
 
 def featured_model(certificate: Certificate) -> str | None:
@@ -110,7 +107,7 @@ def _sentence(certificate: Certificate) -> list[Words]:
         return [Words(f"{opening(certificate)}, {count} hold together.")]
     (first, _), *others = bounds
     if (model := featured_model(certificate)) is None:
-        first = f"this {'cut-off' if certificate.method == 'threshold' else 'model'}'s {first}"
+        first = f"this {certificate.record.subject}'s {first}"
     else:
         first = f"the {first} of {model!r}"
     leads = [f"{opening(certificate)}, {first} {population(certificate)} is "]

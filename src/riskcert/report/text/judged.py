@@ -4,7 +4,7 @@ import numpy as np
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import ERROR
-from riskcert.certificate.records import AuditRecord, JudgeRecord
+from riskcert.certificate.records import JudgeRecord
 from riskcert.certificate.theorems.judged import JUDGED, JUDGED_FOR_EACH_LABELLED
 from riskcert.report.text.numbers import counted
 from riskcert.report.text.phrases import unit
@@ -13,8 +13,7 @@ from riskcert.report.units import Units
 
 def judge_sentences(certificate: Certificate) -> list[str]:
     """The judge's bias, whether it helped, and what that rests on. Nothing without a judge."""
-    record = certificate.record
-    if not isinstance(record, AuditRecord) or (judge := record.judge) is None:
+    if (judge := certificate.record.judge) is None:
         return []
     units, noun = Units.of(certificate), unit(certificate)
     means = np.array([judge.judge_mean, judge.true_mean])

@@ -37,9 +37,9 @@ def _mix(certificate: Certificate) -> Iterator[str]:
         return
     metrics = dict.fromkeys(METRICS[claim.metric] for claim in certificate.singles)
     mixed = [
-        f"the {units.title(each.name).removesuffix(' in these bins')}"
+        f"the {each.short_title or units.title(each.name)}"
         for each in metrics
-        if each.depends_on_mix and each.compared is each and (record.mix or each is not ERROR)
+        if each.depends_on_mix and each.compared is each and (record.mix or not each.is_error)
     ]
     verb = "depends" if len(mixed) == 1 else "depend"
     change = f" {capital(joined(mixed))} {verb} on the mix of classes, and would change with it."
@@ -85,7 +85,7 @@ def cost_sentences(certificate: Certificate) -> Iterator[str]:
 
 def _levels(certificate: Certificate) -> Iterator[str]:
     """Some claims are made at the levels of single columns only, and not if those are many."""
-    slicing = next((f.slicing for f in certificate.families if f.metric == ERROR.name), None)
+    slicing = next((family.slicing for family in certificate.families_on(ERROR.name)), None)
     claims = [claim for claim in certificate.singles if METRICS[claim.metric].from_counts]
     if slicing is None or not claims:
         return

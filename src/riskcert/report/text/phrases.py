@@ -55,11 +55,9 @@ def span(claim: Claim) -> str:
 
 def unit(certificate: Certificate) -> str:
     """What the certificate counts: "row", "group", "scenario", or in a long table "item"."""
-    if certificate.method == "decision":
-        return "scenario"
     if certificate.record.groups:
         return "group"
-    return "item" if certificate.record.request.item else "row"
+    return "item" if certificate.record.request.item else certificate.record.noun
 
 
 def population(certificate: Certificate) -> str:
@@ -81,7 +79,7 @@ def subject(certificate: Certificate, claim: Claim) -> str:
         return f"{units.measure} on class {claim.slice.get(CLASS_COLUMN)!r}"
     if certificate.record.sets and claim.slice:
         return f"{kind.title} of class {claim.slice.get(CLASS_COLUMN)!r}"
-    if certificate.method == "monitor" and claim.slice:
+    if certificate.record.is_live and claim.slice:
         name = watched_by(claim)
         return (
             f"{METRICS[name].title} at the alarm, over {rows_of(name)}s {claim.slice.get('rows')}"

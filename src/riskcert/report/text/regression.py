@@ -2,7 +2,7 @@
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.coverage import why_unbounded
-from riskcert.certificate.metrics import COVERAGE, WITHIN
+from riskcert.certificate.metrics import COVERAGE, METRICS
 from riskcert.certificate.numeric import in_full
 from riskcert.certificate.records import Performance
 from riskcert.report.text.context import assumption, attempts, cautions, notes
@@ -52,17 +52,15 @@ def regression_remarks(certificate: Certificate) -> list[str]:
 
 
 def _claimed(certificate: Certificate, claim: Claim) -> list[Words]:
-    request, bound = certificate.record.request, Words(guarantee(claim), is_bound=True)
-    if claim.metric == COVERAGE.name:
-        if claim.lower >= claim.evidence["level"]:
-            bound = Words(f"at least {as_given(claim.evidence['level'])}", is_bound=True)
-        values = f"values of {request.target!r}" if request.target else "true values"
-        return [bound, Words(f" of the {values} lie in their interval")]
-    if claim.metric == WITHIN.name:
-        tolerance = in_full(claim.evidence["tolerance"])
-        return [bound, Words(f" of the predictions are off by no more than {tolerance}")]
-    cap = in_full(claim.evidence["cap"])
-    return [Words(f"the mean absolute error, with each error capped at {cap}, is "), bound]
+    metric, target = METRICS[claim.metric], certificate.record.request.target
+    bound, level = guarantee(claim), claim.evidence.get("level")
+    if level is not None and claim.lower >= level:
+        bound = f"at least {as_given(level)}"
+    values = f"values of {target!r}" if target else "true values"
+    limit = metric.limit and in_full(claim.evidence[metric.limit.option])
+    around = metric.claim_in_words.split("{bound}")
+    before, after = (Words(text.format(values=values, limit=limit)) for text in around)
+    return [before, Words(bound, is_bound=True), after]
 
 
 def _observed(found: Performance, width: str) -> str:

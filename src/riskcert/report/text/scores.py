@@ -37,7 +37,7 @@ def _rule(certificate: Certificate, scores: ScoreRecord) -> Iterator[str]:
         yield f"Lower scores point to {label!r}" + (
             ", whose probability is taken to be 1 minus the score." if is_flipped else "."
         )
-    ranked = [claim for claim in certificate.singles if claim.metric == AUC.name and claim.n]
+    ranked = [claim for claim in certificate.select(AUC.name, slice={}) if claim.n]
     if backwards := [repr(c.model) for c in ranked if c.model and (c.observed or 0) < 0.5]:
         yield (
             f"The observed AUC of {first_few(backwards)} is below 0.5. Check the positive label, "
@@ -51,7 +51,7 @@ def _in_full(number: float) -> str:
 
 
 def _bins(certificate: Certificate) -> Iterator[str]:
-    for family in (each for each in certificate.families if each.metric == POSITIVE_RATE.name):
+    for family in certificate.families_on(POSITIVE_RATE.name):
         edges = [_in_full(edge) for edge in family.evidence["low"][family.model == 0][1:]]
         yield (
             f"These bins divide the probabilities at {joined(edges)}. Within a bin, errors in "
@@ -61,10 +61,10 @@ def _bins(certificate: Certificate) -> Iterator[str]:
 
 def _rows(certificate: Certificate) -> Iterator[str]:
     metrics = dict.fromkeys(METRICS[claim.metric] for claim in certificate.singles)
-    names = {each: each.title.removesuffix(" in these bins") for each in metrics}
-    if any(claim.metric == AUC.name and not claim.n for claim in certificate.singles):
+    drawn = [f"the {each.short_title or each.title}" for each in metrics if each.joint]
+    if not all(claim.n for claim in certificate.select(AUC.name, slice={})):
         yield "An AUC compares rows of two classes, and here it has rows of at most one."
-    if certificate.record.groups and (drawn := [f"the {names[m]}" for m in metrics if m.is_joint]):
+    if certificate.record.groups and drawn:
         yield (
             f"For {joined(drawn)}, one row was drawn at random from each group, whatever its "
             "label. The claim is about such rows of new groups."

@@ -21,7 +21,7 @@ from riskcert.training.goal import Goal
 from riskcert.training.methods.holdout import recorded_rest
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.protocols import Learner, Model
-from riskcert.training.scoring import differ, group_means
+from riskcert.training.scoring import differ, mean_of_each_group
 from riskcert.training.split.sample import Sample
 
 _BURN_IN = 0.3
@@ -114,7 +114,9 @@ def _claim(predictor: Randomised, sample: Sample, edges: Sequence[int], goal: Go
         if start < stop:
             rows = sample.rows(sample.positions(start, stop))
             lost = differ(rows.y, model.predict(rows.X))
-            total += float((lost if rows.groups is None else group_means(lost, rows.groups)).sum())
+            total += float(
+                (lost if rows.groups is None else mean_of_each_group(lost, rows.groups)).sum()
+            )
     n = edges[-1] - edges[0]
     evidence = {"total": total, "n": n, "etas": _rates(n, goal.delta)}
     return Claim.prove("error", "martingale-mixture/1", evidence, delta=goal.delta)

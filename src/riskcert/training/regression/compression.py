@@ -7,7 +7,7 @@ import pandas as pd
 
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.metrics import WITHIN
-from riskcert.certificate.numeric import beyond_tolerance
+from riskcert.certificate.metrics.numbers import beyond_tolerance
 from riskcert.compression.pick_to_learn import CORRECT, pick_to_learn
 from riskcert.training.methods.compression import (
     OTHER_MODEL,

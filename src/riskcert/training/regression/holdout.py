@@ -12,8 +12,8 @@ import numpy as np
 
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.certificate.coverage import coverage_claim, least_cut
-from riskcert.certificate.metrics import COVERAGE, MAE, WITHIN
-from riskcert.certificate.numeric import beyond_tolerance, capped_errors, outside
+from riskcert.certificate.metrics import COVERAGE, MAE
+from riskcert.certificate.metrics.numbers import outside
 from riskcert.certificate.shares import delta_for
 from riskcert.training.methods.holdout import fit_on_front, recorded_rest
 from riskcert.training.methods.outcome import Outcome
@@ -78,19 +78,12 @@ def _scored(
 
 
 def _on_errors(rows: Rows, predicted: np.ndarray, goal: RegressionGoal) -> Iterator[Claim]:
-    for metric, name, loss in (
-        (WITHIN, "tolerance", beyond_tolerance),
-        (MAE, "cap", capped_errors),
-    ):
-        if (limit := getattr(goal, name)) is not None:
-            theorem, fields = evidence_for(goal, loss(rows.y, predicted, limit), rows.groups)
-            yield Claim.prove(
-                metric.name,
-                theorem,
-                fields | {name: limit},
-                delta=goal.delta,
-                share=goal.shares[metric],
-            )
+    for metric, share in goal.shares.items():
+        if limit := metric.limit:
+            value = getattr(goal, limit.option)
+            theorem, fields = evidence_for(goal, limit.loss(rows.y, predicted, value), rows.groups)
+            fields[limit.option] = value
+            yield Claim.prove(metric.name, theorem, fields, delta=goal.delta, share=share)
 
 
 def _cap_for(y: np.ndarray) -> float:

@@ -7,10 +7,10 @@ import numpy as np
 from msgspec import to_builtins
 
 from riskcert.certificate import Certificate, CertificateError
-from riskcert.certificate.numeric import beyond_tolerance, capped_errors, outside
+from riskcert.certificate.metrics.numbers import beyond_tolerance, capped_errors, outside
 from riskcert.certificate.records import Bin, Performance, RegressionRecord
 from riskcert.training.regression.goal import RegressionGoal
-from riskcert.training.scoring import group_means
+from riskcert.training.scoring import mean_of_each_group
 from riskcert.training.split.sample import Rows
 
 _MOST_BINS = 10
@@ -67,7 +67,7 @@ def _performance(
     if goal.tolerance is not None:
         values["within"] = ~beyond_tolerance(rows.y, predicted, goal.tolerance)
     means = {
-        name: float((each if rows.groups is None else group_means(each, rows.groups)).mean())
+        name: float((each if rows.groups is None else mean_of_each_group(each, rows.groups)).mean())
         for name, each in values.items()
         if len(each) and np.isfinite(each).all()
     }

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.training.protocols import Learner, Trainer
-from riskcert.training.scoring import differ, group_means
+from riskcert.training.scoring import differ, mean_of_each_group
 from riskcert.training.split.sample import Rows
 
 # Each fold is once left out of a fit, and once makes a fit of its own, three times smaller.
@@ -42,7 +42,7 @@ class Curve:
 
     def units_with(self, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """For each held-out unit, whether it has one of these rows."""
-        return group_means(rows, self.unit_of_row) > 0
+        return mean_of_each_group(rows, self.unit_of_row) > 0
 
     def _level(self, units: Any) -> Any:
         """A floor of noise, plus a power law that has the measured slope where it was measured."""
@@ -77,8 +77,8 @@ def measure_curve(learner: Learner, rows: Rows, random_state: int) -> Curve | No
             smaller[scored & ~own] += trial[1]
             times[scored & ~own] += 1
     if (paired := times > 0).any():
-        before = group_means(smaller[paired] / times[paired], units[paired])
-        exponent = _update(exponent, before, group_means(larger[paired], units[paired]))
+        before = mean_of_each_group(smaller[paired] / times[paired], units[paired])
+        exponent = _update(exponent, before, mean_of_each_group(larger[paired], units[paired]))
     exponent = max(exponent, getattr(pilot, "least_exponent", 0.0))
     return Curve(truth, guesses, count * (1 - 1 / _FOLDS), units[scored], exponent)
 
