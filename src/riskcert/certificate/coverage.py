@@ -15,15 +15,13 @@ from numpy.typing import NDArray
 
 from riskcert import bounds
 from riskcert.certificate.claim import Claim
-from riskcert.certificate.evidence import evidence
+from riskcert.certificate.evidence import Groups, evidence
 from riskcert.certificate.metrics import COVERAGE
 from riskcert.certificate.theorems import THEOREMS
 from riskcert.certificate.theorems.coverage import BY_RANK, OF_GROUPS
 
 if TYPE_CHECKING:
     from riskcert.certificate.document import Certificate
-
-Groups = NDArray[np.intp] | None
 
 
 def allowed_misses(n: int, level: float, delta: float) -> int:

@@ -12,13 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.certificate.histograms import BITS, ONE, Histograms
+from riskcert.certificate.theorems.base import Proof
 from riskcert.certificate.theorems.held_out import AFTER_THRESHOLD, BINOMIAL, GAFFKE_AFTER_THRESHOLD
 from riskcert.certificate.theorems.means import GAFFKE
 from riskcert.certificate.theorems.scores import MOMENTS, ROUNDING, SCORES
+from riskcert.certificate.theorems.searches import AFTER_SEARCH
 
 # Each entry has one line per model, or a single line for all. ``n`` counts the rows.
 Sums = Mapping[str, NDArray[Any]]
 Evidence = dict[str, NDArray[Any]]
+Groups = NDArray[np.intp] | None
 
 # Products of two losses need a coarser grid, to stay exact in a matrix product.
 _PAIR_BITS = 14
@@ -31,27 +34,28 @@ _MOST_MODELS, _MOST_LOSSES = 32, 100_000
 _AFTER_THRESHOLD = {BINOMIAL.name: AFTER_THRESHOLD.name, GAFFKE.name: GAFFKE_AFTER_THRESHOLD.name}
 
 
-def evidence(
-    losses: NDArray[Any], groups: NDArray[np.intp] | None = None, candidates: int | None = None
-) -> tuple[str, dict[str, Any]]:
-    """Give the theorem for one model's losses, and its fields. Rows or groups count equally.
-
-    If one of ``candidates`` rows or groups set the model's threshold, it must be left out of the
-    losses, and the theorem pays for its choice.
-    """
+def evidence(losses: NDArray[Any], groups: Groups = None) -> Proof:
+    """Give the theorem for one model's losses, and its fields. Rows or groups count equally."""
     sums: Sums = row_sums(losses[None])
     if groups is not None:
         sums = group_means({name: _added(line, groups) for name, (line,) in sums.items()})
     totals = {name: each.sum(axis=1, keepdims=True, dtype=np.int64) for name, each in sums.items()}
-    ((theorem, fields),) = single_evidence(totals, histograms_of(sums))
-    if candidates is None:
-        return theorem, fields
+    return next(single_evidence(totals, histograms_of(sums)))
+
+
+def after_threshold(candidates: int, losses: NDArray[Any], groups: Groups) -> Proof:
+    """One of ``candidates`` rows or groups set the threshold, and is not among the losses."""
+    theorem, fields = evidence(losses, groups)
     return _AFTER_THRESHOLD[theorem], fields | {"candidates": candidates}
 
 
-def single_evidence(
-    totals: Sums, histograms: Histograms | None
-) -> Iterator[tuple[str, dict[str, Any]]]:
+def after_search(tried: int, losses: NDArray[Any], groups: Groups) -> Proof:
+    """For a claim that holds whichever of the thresholds ``tried`` was picked."""
+    theorem, fields = evidence(losses, groups)
+    return AFTER_SEARCH[theorem].name, fields | {"tried": tried}
+
+
+def single_evidence(totals: Sums, histograms: Histograms | None) -> Iterator[Proof]:
     """For each model, the theorem and fields of a claim on all the rows that were added up.
 
     On losses of 0 and 1 Gaffke's bound is the binomial one, so either may be cited.

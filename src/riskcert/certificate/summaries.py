@@ -8,8 +8,8 @@ import numpy as np
 from riskcert.certificate.family import Family
 from riskcert.certificate.histograms import ONE
 from riskcert.certificate.metrics.auc import Ranking, RocCurve
+from riskcert.certificate.metrics.base import Summary
 from riskcert.certificate.metrics.calibration import FOR_BINS, POSITIVE_RATE, Binned
-from riskcert.certificate.metrics.parts import Summary
 from riskcert.certificate.theorems.held_out import BINOMIAL
 
 Models = Sequence[str | None]

@@ -173,22 +173,16 @@ def audit(
     markdown
         Print Markdown for a pull request in place of the summary.
     """
-    from riskcert.auditing.batch.question import checked_range, claims_for
+    from riskcert.auditing.batch.request import request_of
     from riskcert.auditing.logs.auditing import audit_found
     from riskcert.auditing.logs.finding import find_files
-    from riskcert.auditing.scores.rule import inner_edges
     from riskcert.certificate.requests import AuditRequest
     from riskcert.cli.destinations import check_destination, check_new_file
     from riskcert.cli.gate_options import audit_gates, check_margin_gate
     from riskcert.cli.output import deliver
-    from riskcert.tabular.costs import read_costs
 
-    item_columns = item[0] if item and not item[1:] else item
-    limits = None if range is None else checked_range(range.split(","))
-    has_labels = not scores or bool(predictions) or cutoff is not None
-    claims = list(claims_for(locals(), has_scores=bool(scores), has_labels=has_labels))
-    parsed = {"item": item_columns, "range": limits, "bins": bins and inner_edges(bins.split(","))}
-    request = options.request_from(AuditRequest, locals() | parsed | {"cost": read_costs(cost)})
+    given = locals() | {"item": item[0] if item and not item[1:] else item}
+    request = request_of({name: given.get(name) for name in AuditRequest.__struct_fields__})
     if draw is not None or to is not None:
         if any([out, claims_file, require, require_any, json, markdown, margin is not None]):
             raise ValueError(

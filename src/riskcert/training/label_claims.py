@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from riskcert.certificate.metrics import Metric
 from riskcert.certificate.metrics.labels import Labels
 from riskcert.certificate.terms import Terms
+from riskcert.certificate.theorems.base import Proof
 from riskcert.tabular.costs import cost_table
 from riskcert.tabular.values import short_names, value_of
 from riskcert.training.goal import Goal
@@ -19,7 +20,7 @@ from riskcert.training.split.sample import Rows
 
 def counted_evidence(
     metric: Metric, rows: Rows, predicted: NDArray[Any], classes: Iterable[Any], goal: Goal
-) -> tuple[str, dict[str, Any]]:
+) -> Proof:
     """The model's ``classes`` are fixed. It never predicts another, so that one's F1 is 0."""
     true, answers = rows.y.tolist(), predicted.tolist()
     listed = sorted({*classes, *true})

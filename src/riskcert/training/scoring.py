@@ -1,16 +1,18 @@
 """Claims about a frozen model from its predictions on rows that it has not seen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.certificate import Claim
-from riskcert.certificate.evidence import evidence
+from riskcert.certificate.evidence import Groups, evidence
 from riskcert.certificate.metrics import CLASS_COLUMN, Answers, Metric
 from riskcert.certificate.shares import WHOLE
+from riskcert.certificate.theorems.base import Proof
 from riskcert.certificate.theorems.periods import period_evidence
 from riskcert.tabular.values import short_names, value_of
 from riskcert.training.goal import Goal
@@ -65,12 +67,10 @@ def mean_of_each_group(values: NDArray[Any], groups: NDArray[np.intp]) -> NDArra
     return np.bincount(groups, weights=values)[sizes > 0] / sizes[sizes > 0]
 
 
-def evidence_for(
-    goal: Goal, losses: NDArray[Any], groups: NDArray[np.intp] | None, candidates: int | None = None
-) -> tuple[str, dict[str, Any]]:
+def evidence_for(goal: Goal, losses: NDArray[Any], groups: Groups) -> Proof:
     """The theorem and its fields. A later period has its own, which allow for drift."""
     if not goal.later:
-        return evidence(losses, groups, candidates)
+        return evidence(losses, groups)
     return period_evidence(losses if groups is None else mean_of_each_group(losses, groups))
 
 
@@ -79,13 +79,13 @@ def held_out_claims(
     predicted: NDArray[Any],
     classes: Iterable[Any],
     goal: Goal,
-    threshold_candidates: int | None = None,
+    prove: Callable[[NDArray[Any], Groups], Proof] | None = None,
 ) -> Iterator[Claim]:
     """Score the rows once. Given which rows meet a claim's condition, they are a test set for it.
 
-    If one of ``threshold_candidates`` rows or groups set the model's threshold, it must be left
-    out of ``rows``, and each claim pays for it.
+    If the rows helped to set a threshold, ``prove`` gives the evidence that pays for it.
     """
+    prove = prove or partial(evidence_for, goal)
     for metric, share in goal.shares.items():
         if metric.needs_scores:
             continue
@@ -96,9 +96,7 @@ def held_out_claims(
         costs = scaled_costs(goal.terms, rows.y, predicted) if metric.needs_costs else None
         for scored in scored_claims(metric, rows.y, predicted, goal.positive, classes, costs):
             groups = None if rows.groups is None else rows.groups[scored.about]
-            by, fields = evidence_for(
-                goal, scored.losses[scored.about], groups, threshold_candidates
-            )
+            by, fields = prove(scored.losses[scored.about], groups)
             yield Claim.prove(
                 metric.name,
                 by,

@@ -7,8 +7,8 @@ import pandas as pd
 
 from riskcert.auditing.batch.rows import Batch
 from riskcert.certificate.metrics import METRICS
+from riskcert.certificate.metrics.answers import Floats
 from riskcert.certificate.metrics.numbers import outside
-from riskcert.certificate.metrics.parts import Floats
 from riskcert.certificate.numeric import Measures
 from riskcert.tabular.cells import as_numbers
 from riskcert.tabular.labels import SKIP_REMEDY, describe_missing

@@ -16,6 +16,7 @@ from riskcert.auditing.batch.long_table import entries, widen
 from riskcert.auditing.batch.numbers import scored
 from riskcert.auditing.batch.question import Question, cut_points, reference_levels
 from riskcert.auditing.batch.repeats import RepeatCheck
+from riskcert.auditing.batch.request import settled
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
 from riskcert.auditing.batch.tally import tally
@@ -23,7 +24,6 @@ from riskcert.auditing.judged.correction import JudgedAudit
 from riskcert.auditing.scores.rule import check_paired
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import AuditRequest
-from riskcert.certificate.terms import with_cost
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.reading import TableStream, open_table
 
@@ -57,13 +57,7 @@ def audit_stream(
     again: Callable[[], TableStream] | None = None,
 ) -> Certificate:
     """Audit an open table, which ``again`` may open a second time."""
-    _check_roles(request)
-    asked = replace(request, accept=table.find(request.accept))
-    asked = replace(asked, claims=with_cost(asked.claims, asked.cost))
-    if asked.measures:
-        asked = replace(asked, claims=asked.measures.claims)
-    if asked.prevalence or (asked.given == "scores" and asked.cutoff is None):
-        asked = replace(asked, compare=False)
+    asked = replace(settled(request), accept=table.find(request.accept))
     slices = slice_columns(asked.slices, table)
     settings = {
         "given": asked.given,
@@ -121,25 +115,6 @@ def _as_written(
         selection = Selection(where, table)
         for frame in selection.apply(table.batches(selection.columns, as_written=columns)):
             yield frame[columns]
-
-
-def _check_roles(request: AuditRequest) -> None:
-    if len(request.lower) != len(request.upper):
-        raise ValueError("Give one --upper column for each --lower column, in the same order.")
-    if (measures := request.measures) and (request.losses or request.correct):
-        raise ValueError("An audit of numbers takes --truth, and no --loss or --correct.")
-    if measures and measures.reads_predictions != bool(request.predictions):
-        raise ValueError("For numbers, --prediction goes with --tolerance or --cap; give both.")
-    answers = request.predictions or request.scores
-    kinds = sum(map(bool, (answers or request.lower, request.losses, request.correct)))
-    if kinds != 1 or (request.truth is None) == bool(answers or request.lower):
-        raise ValueError(
-            "Say what to audit, in one of three ways: --truth COLUMN with --prediction COLUMN "
-            "(or --score, or --lower and --upper); "
-            "--loss COLUMN, where 1 is wrong; or --correct COLUMN, where 1 is right."
-        )
-    if request.model_column is not None and not request.item:
-        raise ValueError("A long table needs --item beside --model-column.")
 
 
 def slice_columns(specifications: Sequence[str], table: TableStream) -> dict[str, list[float]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from riskcert.auditing.batch.question import checked_range, claims_for
+from riskcert.auditing.batch.request import request_of
 from riskcert.auditing.batch.table import audit_stream, audit_table
 from riskcert.auditing.logs import harness
 from riskcert.auditing.logs.finding import Paths, find_files, is_log
@@ -15,19 +15,6 @@ from riskcert.auditing.logs.tables import FILE_COLUMN, JoinedTables
 from riskcert.certificate import Certificate
 from riskcert.certificate.requests import AuditRequest
 from riskcert.tabular.files.options import ReadOptions
-
-_LISTS = (
-    "predictions",
-    "losses",
-    "correct",
-    "slices",
-    "where",
-    "accept",
-    "claims",
-    "scores",
-    "lower",
-    "upper",
-)
 
 
 def audit_files(paths: Paths, *, reading: ReadOptions | None = None, **options: Any) -> Certificate:
@@ -45,18 +32,6 @@ def audit_files(paths: Paths, *, reading: ReadOptions | None = None, **options: 
         and ``--claim`` are ``predictions``, ``losses``, ``slices`` and ``claims``.
     """
     return audit_found(dict.fromkeys(find_files(paths), reading), request_of(options))
-
-
-def request_of(options: dict[str, Any]) -> AuditRequest:
-    """The request for options as they are given in Python."""
-    options = {key: value for key, value in options.items() if value is not None}
-    options |= {key: [options[key]] for key in _LISTS if isinstance(options.get(key), str)}
-    has_scores = "scores" in options
-    has_labels = not has_scores or "predictions" in options or "cutoff" in options
-    options["claims"] = claims_for(options, has_scores=has_scores, has_labels=has_labels)
-    if "range" in options:
-        options["range"] = checked_range(options["range"])
-    return AuditRequest(**options)
 
 
 def audit_found(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from riskcert.auditing.totals import Coded, of_metric
 from riskcert.certificate.evidence import Sums
 from riskcert.certificate.metrics import METRICS, Answers, Metric
-from riskcert.certificate.metrics.parts import Summary
+from riskcert.certificate.metrics.base import Summary
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.auditing.totals import Coded, Totals, of_metric
 from riskcert.certificate import Claim, Family
 from riskcert.certificate.metrics import METRICS, Metric
-from riskcert.certificate.metrics.parts import Joint, Summary
+from riskcert.certificate.metrics.base import Joint, Summary
 from riskcert.certificate.records import ScoreRecord
 from riskcert.certificate.summaries import curves, rates_in_bins
 from riskcert.certificate.theorems.base import Proof

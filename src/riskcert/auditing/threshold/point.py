@@ -12,7 +12,7 @@ from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.auditing.threshold.plan import Rate, Shortfall, Target, plan_for_groups, plan_for_rows
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.aims import Aim, is_out_of_reach
-from riskcert.certificate.evidence import evidence
+from riskcert.certificate.evidence import after_threshold, evidence
 from riskcert.certificate.records import CutOff
 from riskcert.certificate.requests import Label
 from riskcert.certificate.shares import WHOLE, check_delta
@@ -100,7 +100,7 @@ def operating_point(
         # A group may hold both classes, so the other class is no fresh test of the threshold.
         rest, candidates = rows_after_threshold(row, groups)
         rest &= is_other
-        theorem, tested = evidence(wrong[rest], groups[rest], candidates)
+        theorem, tested = after_threshold(candidates, wrong[rest], groups[rest])
 
     def claim(rate: Rate, theorem: str, evidence: dict[str, Any], spent: Fraction) -> Claim:
         evidence = evidence | {"threshold": threshold}

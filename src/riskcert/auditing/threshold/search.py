@@ -2,8 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +12,10 @@ from riskcert.auditing.threshold.pilot import Counts, ScoredRows, thresholds_to_
 from riskcert.auditing.threshold.point import LARGEST_SCORE
 from riskcert.certificate import Claim
 from riskcert.certificate.aims import Aim, pilot_size
-from riskcert.certificate.evidence import evidence
+from riskcert.certificate.evidence import after_search
 from riskcert.certificate.records import Outlook, Search
 from riskcert.certificate.shares import delta_for
-from riskcert.certificate.theorems.searches import AFTER_SEARCH, LEARN_THEN_TEST, laxest_passing
+from riskcert.certificate.theorems.searches import LEARN_THEN_TEST, laxest_passing
 
 Mask = NDArray[np.bool_]
 
@@ -65,10 +63,8 @@ def search_threshold(rows: ScoredRows, aim: Aim, delta: float, seed: int = 0) ->
 
     # The share answered is of all rows, and the sensitivity of the positive ones.
     wanted = tested if aim.abstains else tested.where(~tested.wrong)
-    missed = wanted.scores < threshold
-    other = claim_after_search(
-        other_metric, missed, wanted.groups, len(weights), delta, other_share
-    )
+    proof = after_search(len(weights), wanted.scores < threshold, wanted.groups)
+    other = Claim.prove(other_metric, *proof, delta=delta, share=other_share)
 
     shares, sizes, wrong = _curve(tested, wanted, seed)
     outlook = _outlook(sizes, wrong, aim.most_error, spent) if index is None else None
@@ -80,21 +76,6 @@ def search_threshold(rows: ScoredRows, aim: Aim, delta: float, seed: int = 0) ->
         outlook=outlook,
     )
     return Found(threshold, [own, other], record, is_tested, len(weights))
-
-
-def claim_after_search(
-    metric: str,
-    losses: NDArray[Any],
-    groups: NDArray[np.intp] | None,
-    tried: int,
-    delta: float,
-    share: Fraction,
-    slice: dict[str, str] | None = None,
-) -> Claim:
-    """A claim on the tested rows that holds whichever of the thresholds was picked."""
-    theorem, fields = evidence(losses, groups)
-    name, fields = AFTER_SEARCH[theorem].name, fields | {"tried": tried}
-    return Claim.prove(metric, name, fields, delta=delta, share=share, slice=slice)
 
 
 def _curve(tested: ScoredRows, wanted: ScoredRows, seed: int) -> tuple[list[float], Counts, Counts]:

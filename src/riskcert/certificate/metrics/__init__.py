@@ -25,11 +25,11 @@ from riskcert.certificate.metrics.brier import BRIER
 from riskcert.certificate.metrics.calibration import CALIBRATION as CALIBRATION
 from riskcert.certificate.metrics.calibration import POSITIVE_RATE as POSITIVE_RATE
 from riskcert.certificate.metrics.costs import COST as COST
+from riskcert.certificate.metrics.deciding import DecisionRule
 from riskcert.certificate.metrics.f1 import F1
 from riskcert.certificate.metrics.numbers import COVERAGE as COVERAGE
 from riskcert.certificate.metrics.numbers import MAE as MAE
 from riskcert.certificate.metrics.numbers import WITHIN as WITHIN
-from riskcert.certificate.metrics.parts import DecisionRule
 from riskcert.certificate.theorems.streams import WATCHABLE as WATCHABLE
 
 # The slice column of a per-class claim.

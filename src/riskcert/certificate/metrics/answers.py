@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
 
 class Answers(NamedTuple):
     """How models did on some rows. An array has a line for each model, or one for all.
@@ -43,7 +46,7 @@ class Answers(NamedTuple):
 class Condition(NamedTuple):
     """The rows that a metric is about. If they depend on the model, fewer theorems apply."""
 
-    holds: Callable[[Answers], NDArray[np.bool_]]
+    holds: Callable[[Answers], Mask]
     reads_model: bool = False
 
 
@@ -57,13 +60,13 @@ def wrong(answers: Answers) -> NDArray[Any]:
     return answers.wrong
 
 
-def on_the_wrong_side(answers: Answers) -> NDArray[np.bool_]:
+def on_the_wrong_side(answers: Answers) -> Mask:
     return answers.is_positive != answers.flagged
 
 
-def cost(answers: Answers) -> NDArray[np.float64]:
+def cost(answers: Answers) -> Floats:
     return answers.costs
 
 
-def selected(answers: Answers) -> NDArray[np.bool_]:
+def selected(answers: Answers) -> Mask:
     return answers.flagged if answers.selected is None else answers.selected

@@ -12,8 +12,9 @@ from scipy.special import ndtr, ndtri
 
 from riskcert.bounds.planning import rows_for_mean
 from riskcert.certificate.histograms import ONE, Histograms
-from riskcert.certificate.metrics.base import Metric
-from riskcert.certificate.metrics.parts import Floats, Joint, Plan, check_rate_guesses, loss_bound
+from riskcert.certificate.metrics.answers import Floats
+from riskcert.certificate.metrics.base import Joint, Metric
+from riskcert.certificate.metrics.planning import Plan, check_rate_guesses, loss_bound
 from riskcert.certificate.plain import Probability
 from riskcert.certificate.theorems.auc import AUC_ONE_STEP, AUC_TWO_STEPS, takes_two_steps
 from riskcert.certificate.theorems.base import Proof

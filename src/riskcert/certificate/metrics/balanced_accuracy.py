@@ -2,15 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from riskcert.certificate.metrics.answers import Floats
 from riskcert.certificate.metrics.base import Metric
-from riskcert.certificate.metrics.labels import (
-    Labels,
-    Pairs,
-    check_class_count,
-    class_means,
-    rows_for_two_classes,
-)
-from riskcert.certificate.metrics.parts import DecisionRule, Floats, Plan, check_rate_guesses
+from riskcert.certificate.metrics.deciding import DecisionRule
+from riskcert.certificate.metrics.labels import Labels, Pairs, check_class_count, class_means
+from riskcert.certificate.metrics.planning import Plan, check_rate_guesses, rows_for_two_classes
 from riskcert.certificate.theorems.base import Proof
 from riskcert.certificate.theorems.classes import BALANCED
 from riskcert.certificate.theorems.grouped_classes import BALANCED_OF_GROUPS

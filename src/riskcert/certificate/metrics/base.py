@@ -1,22 +1,65 @@
 """What an entry of the table of metrics consists of."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.certificate.metrics.answers import Answers, Condition, cost, wrong
-from riskcert.certificate.metrics.parts import DecisionRule, Joint, Limit, Plan
+from riskcert.certificate.evidence import Sums
+from riskcert.certificate.metrics.answers import Answers, Condition, Floats, Mask, cost, wrong
+from riskcert.certificate.metrics.deciding import DecisionRule
+from riskcert.certificate.metrics.planning import Plan
 from riskcert.certificate.theorems.base import Proof
 
 if TYPE_CHECKING:
     from riskcert.certificate import Certificate, Claim
 
 Side = Literal["upper", "lower", "both"]
+
+
+class Summary(Protocol):
+    """All that a claim needs of one model's scores."""
+
+    def evidence(self) -> Proof: ...
+
+
+class Joint(NamedTuple):
+    """How a metric is made of many rows' scores together.
+
+    The functions take which rows are positive, a model's scores, and the edges between bins.
+
+    Attributes
+    ----------
+    summary
+        For the claim on all rows.
+    slice_sums, slice_evidence
+        A few numbers for the rows of one slice, and the proof that columns of those give.
+    row_sums, merged
+        If rows need not be held: what each adds to ``slice_sums``, and how summaries add up.
+    part_for_bins
+        The part of the metric's share that goes to an interval in each bin.
+    """
+
+    summary: Callable[[Mask, Floats, Sequence[float]], Summary]
+    slice_sums: Callable[[Mask, Floats, Sequence[float]], Mapping[str, Any]]
+    slice_evidence: Callable[[Sums], Proof]
+    row_sums: Callable[[Mask, Floats, Sequence[float]], Sums] | None = None
+    merged: Callable[[Any], Summary] | None = None
+    part_for_bins: Fraction = Fraction(0)
+
+
+class Limit(NamedTuple):
+    """The ``option`` that a metric measures errors against, and its ``title`` with that value.
+
+    ``loss`` takes the true numbers, the predicted ones and the value.
+    """
+
+    option: str
+    title: str
+    loss: Callable[[Floats, Floats, float], NDArray[Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -211,7 +254,7 @@ class Metric:
     def scores_in(self, answers: Answers) -> Any:
         return answers.scores if self.reads == "scores" else answers.probabilities
 
-    def score(self, answers: Answers) -> tuple[NDArray[np.bool_] | None, NDArray[Any]]:
+    def score(self, answers: Answers) -> tuple[Mask | None, NDArray[Any]]:
         """The rows that count, or None for all, and the loss on every row."""
         assert self.loss is not None
         return None if self.rows is None else self.rows.holds(answers), self.loss(answers)

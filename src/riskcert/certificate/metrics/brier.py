@@ -6,9 +6,9 @@ import numpy as np
 
 from riskcert import bounds
 from riskcert.bounds.planning import rows_for_mean
-from riskcert.certificate.metrics.answers import Answers
+from riskcert.certificate.metrics.answers import Answers, Floats
 from riskcert.certificate.metrics.base import Metric
-from riskcert.certificate.metrics.parts import Floats, Plan
+from riskcert.certificate.metrics.planning import Plan
 
 
 def _squared_error(answers: Answers) -> Floats:

@@ -12,8 +12,9 @@ from scipy.special import ndtri
 
 from riskcert.certificate.evidence import Sums
 from riskcert.certificate.histograms import ONE, Histograms, grid_for
-from riskcert.certificate.metrics.base import Metric
-from riskcert.certificate.metrics.parts import Floats, Joint, Mask, Plan
+from riskcert.certificate.metrics.answers import Floats, Mask
+from riskcert.certificate.metrics.base import Joint, Metric
+from riskcert.certificate.metrics.planning import Plan
 from riskcert.certificate.theorems.base import Proof
 from riskcert.certificate.theorems.calibration import CALIBRATION_BENTKUS, CALIBRATION_GAFFKE
 

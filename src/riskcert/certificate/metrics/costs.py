@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 from riskcert import bounds
-from riskcert.certificate.metrics.answers import cost
+from riskcert.certificate.metrics.answers import Floats, cost
 from riskcert.certificate.metrics.base import Metric
-from riskcert.certificate.metrics.parts import DecisionRule, Floats, Plan
+from riskcert.certificate.metrics.deciding import DecisionRule
+from riskcert.certificate.metrics.planning import Plan
 
 
 class _LeastCost(DecisionRule):

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert.certificate.metrics.answers import Floats
 from riskcert.certificate.metrics.base import Metric
-from riskcert.certificate.metrics.labels import Labels, Pairs, class_fields, rows_for_two_classes
-from riskcert.certificate.metrics.parts import DecisionRule, Floats, Plan, check_rate_guesses
+from riskcert.certificate.metrics.deciding import DecisionRule
+from riskcert.certificate.metrics.labels import Labels, Pairs, class_fields
+from riskcert.certificate.metrics.planning import Plan, check_rate_guesses, rows_for_two_classes
 from riskcert.certificate.theorems.base import Proof
 from riskcert.certificate.theorems.classes import F1_BY_CLASS
 

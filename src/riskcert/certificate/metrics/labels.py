@@ -1,23 +1,21 @@
 """From how often each true label got each answer, to evidence on claims over several classes."""
 
-import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riskcert.bounds.planning import rows_for_mean
 from riskcert.certificate.evidence import evidence
-from riskcert.certificate.metrics.base import Metric
-from riskcert.certificate.metrics.parts import loss_bound
 from riskcert.certificate.theorems.base import Proof
 from riskcert.certificate.theorems.classes import MOST_CLASSES, TWO_RATES
 from riskcert.certificate.theorems.grouped_classes import TWO_RATES_OF_GROUPS
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from riskcert.certificate.metrics.base import Metric
 
 # A blank answer is wrong, and counts against the positive label whatever the truth is.
 BLANK = ""
@@ -37,13 +35,13 @@ class Labels:
     positive: Any = None
     prevalence: float | None = None
 
-    def evidence(self, metric: Metric, pairs: Pairs) -> Proof:
+    def evidence(self, metric: "Metric", pairs: Pairs) -> Proof:
         if metric.of_pairs and not (self.prevalence and metric.depends_on_mix):
             return metric.of_pairs(self, pairs)
         misses, rows = self.two_classes(pairs, counts_alarms=metric.needs_positive)
         return TWO_RATES.name, class_fields(misses, rows, sum(rows)) | self._stated(metric)
 
-    def evidence_of_groups(self, metric: Metric, cells: "pd.DataFrame") -> Proof:
+    def evidence_of_groups(self, metric: "Metric", cells: "pd.DataFrame") -> Proof:
         """The ``cells`` count ``rows`` by ``group`` and ``true`` label.
 
         Of those rows, some are ``wrong``, and ``alarms`` are negative but called positive.
@@ -81,7 +79,7 @@ class Labels:
         fields = class_fields(missed, counted, sum(pairs.values()))
         return fields | {"labels": list(self.names.values())}
 
-    def _stated(self, metric: Metric) -> dict[str, Any]:
+    def _stated(self, metric: "Metric") -> dict[str, Any]:
         return {"quantity": metric.name, "prevalence": 0.5 if metric.is_ratio else self.prevalence}
 
 
@@ -99,34 +97,6 @@ def class_means(cells: "pd.DataFrame", classes: Sequence[Any]) -> dict[str, Any]
         "n": cells["group"].nunique(),
         "mirrored": False,
     }
-
-
-def rows_for_two_classes(
-    of_pairs: Callable[[Labels, Pairs], Proof],
-    alarms: Callable[[float, int, int], int],
-    spread: float,
-    bound: float,
-    expected: float,
-    prevalence: float,
-    power: float,
-    delta: float,
-) -> int:
-    """A plan in which the positives are missed at the rate of the metric's loss.
-
-    ``alarms`` takes that rate and the numbers of positives and negatives. The metric's variance is
-    ``spread`` times that of the sensitivity.
-    """
-    labels = Labels(names={True: "yes", False: "no"}, are_fixed=True, positive=True)
-
-    def bound_at(n: int, seen: float) -> float:
-        positives = round(n * prevalence)
-        missed, flagged = round(seen * positives), alarms(seen, positives, n - positives)
-        pairs = {(True, True): positives - missed, (True, False): missed}
-        pairs |= {(False, True): flagged, (False, False): n - positives - flagged}
-        return loss_bound(of_pairs(labels, pairs), delta)
-
-    sd = math.sqrt((1 - expected) * expected * spread / prevalence)
-    return rows_for_mean(bound_at, 1 - bound, 1 - expected, sd, power)
 
 
 def check_class_count(classes: int) -> None:

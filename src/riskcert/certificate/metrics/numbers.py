@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.certificate.metrics.base import Metric
-from riskcert.certificate.metrics.parts import Floats, Limit
+from riskcert.certificate.metrics.answers import Floats
+from riskcert.certificate.metrics.base import Limit, Metric
 
 
 def beyond_tolerance(y: Floats, predicted: Floats, tolerance: float) -> NDArray[np.bool_]:

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from riskcert import bounds
-from riskcert.certificate.theorems.base import COUNT, NUMBER, UNSEEN_ROWS, Theorem
+from riskcert.certificate.theorems.base import COUNT, NUMBER, UNSEEN_ROWS, Proof, Theorem
 
 MOST_DELTA = 0.25
 # Far above the rounding of a mean of floats.
@@ -60,7 +60,7 @@ PERIOD_BENTKUS = Theorem(
 THEOREMS = (PERIOD_BINOMIAL, PERIOD_BENTKUS)
 
 
-def period_evidence(losses: NDArray[Any]) -> tuple[str, dict[str, Any]]:
+def period_evidence(losses: NDArray[Any]) -> Proof:
     """The theorem and its fields. The type of the losses chooses, and never their values."""
     if losses.dtype == bool:
         return PERIOD_BINOMIAL.name, {"errors": int(losses.sum()), "n": len(losses)}

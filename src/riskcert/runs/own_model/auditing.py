@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from riskcert.auditing.batch.request import request_of
 from riskcert.auditing.batch.selection import Selection
 from riskcert.auditing.batch.table import audit_stream, reopener, slice_columns
-from riskcert.auditing.logs.auditing import audit_found, request_of
+from riskcert.auditing.logs.auditing import audit_found
 from riskcert.auditing.logs.finding import Paths, find_files, is_log
 from riskcert.auditing.own_model.answering import Answering
 from riskcert.auditing.own_model.fitted import check_truth_unseen

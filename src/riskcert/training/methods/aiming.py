@@ -1,15 +1,17 @@
 """Make a frozen model meet a largest error, a precision or a coverage, on the unread rows."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from riskcert.auditing.threshold.pilot import ScoredRows
-from riskcert.auditing.threshold.search import claim_after_search, search_threshold
+from riskcert.auditing.threshold.search import search_threshold
 from riskcert.certificate import CertificateError
 from riskcert.certificate.aims import Aim
 from riskcert.certificate.coverage import coverage_claim, least_cut
+from riskcert.certificate.evidence import after_search
 from riskcert.certificate.metrics import CLASS_ERROR, ERROR
 from riskcert.certificate.records import SetSizes
 from riskcert.certificate.shares import delta_for
@@ -62,33 +64,14 @@ def meet_aim_again(predictor: Any, sample: Sample, goal: Goal, certifying: Posit
 
 
 def _with_precision(outcome: Outcome, sample: Sample, rows: Rows, goal: Goal, aim: Aim) -> Outcome:
-    model = outcome.predictor
-    spare = next((label for label in np.unique(sample.y).tolist() if label != goal.positive), None)
-    if spare is None:
-        raise ValueError("A threshold needs rows of a second class; every row is positive.")
-    scorer = Thresholded(model, goal.positive, spare)
+    scorer = Thresholded.around(outcome.predictor, goal.positive, sample.y)
     scored = ScoredRows(scorer.scores(rows.X), differ(rows.y, goal.positive), rows.groups)
     found = search_threshold(scored, aim, goal.delta, sample.seed)
-    predictor, claims = replace(scorer, threshold=found.threshold), list(found.claims)
-
+    predictor = replace(scorer, threshold=found.threshold)
     tested = sample.rows(outcome.certifying[found.is_tested])
-    known = {*model.classes_.tolist(), goal.positive}
-    # The spare label was taken from all rows, so predicting it never counts as right.
-    predicted = np.array([p if p in known else None for p in predictor.predict(tested.X)], object)
     # If no threshold passes, nothing is flagged: one more rule that the claims may be about.
-    rules = found.tried + 1
-    for metric, share in goal.shares.items():
-        if metric.needs_scores:
-            continue
-        for about, losses, slice, part in scored_claims(
-            metric, tested.y, predicted, goal.positive, known
-        ):
-            groups = None if tested.groups is None else tested.groups[about]
-            claims.append(
-                claim_after_search(
-                    metric.name, losses[about], groups, rules, goal.delta, share * part, slice
-                )
-            )
+    predicted, prove = predictor.predict_known(tested.X), partial(after_search, found.tried + 1)
+    claims = [*found.claims, *held_out_claims(tested, predicted, predictor.known, goal, prove)]
     return replace(outcome, predictor=predictor, claims=claims, search=found.record)
 
 

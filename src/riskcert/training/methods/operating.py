@@ -1,6 +1,7 @@
 """Set a frozen model's threshold on the unread rows, and certify what follows from it."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from riskcert.auditing.confusion import at_cut_off
 from riskcert.auditing.threshold.band import roc_band
 from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import operating_point, rows_after_threshold
+from riskcert.certificate.evidence import after_threshold
 from riskcert.certificate.metrics import CUT_OFF_RATES
 from riskcert.tabular.values import value_of
 from riskcert.training.goal import BAND_SHARE, Goal
@@ -23,11 +25,7 @@ def set_threshold(
     model: Model, sample: Sample, goal: Goal, training: Positions, certifying: Positions
 ) -> Outcome:
     assert goal.target is not None
-    spare = next((label for label in np.unique(sample.y).tolist() if label != goal.positive), None)
-    if spare is None:
-        raise ValueError("A threshold needs rows of a second class; every row is positive.")
-    rows = sample.rows(certifying)
-    scorer = Thresholded(model, goal.positive, spare)
+    rows, scorer = sample.rows(certifying), Thresholded.around(model, goal.positive, sample.y)
     is_positive, scores = ~differ(rows.y, goal.positive), scorer.scores(rows.X)
 
     target = Target.of(**dict.fromkeys(CUT_OFF_RATES) | dict([goal.target]))
@@ -40,10 +38,8 @@ def set_threshold(
     units = np.arange(len(certifying)) if rows.groups is None else rows.groups
     is_left, candidates = rows_after_threshold(point.row, units)
     rest = sample.rows(certifying[is_left])
-    known = {*model.classes_.tolist(), goal.positive}
-    # The spare label was taken from all rows, so predicting it never counts as right.
-    predicted = np.array([p if p in known else None for p in predictor.predict(rest.X)], object)
-    claims = [*point.claims, *held_out_claims(rest, predicted, known, goal, candidates)]
+    predicted, prove = predictor.predict_known(rest.X), partial(after_threshold, candidates)
+    claims = [*point.claims, *held_out_claims(rest, predicted, predictor.known, goal, prove)]
     cut_off = point.record(goal.positive)
     table = at_cut_off(None, value_of(goal.positive), is_positive, scores >= point.threshold)
     outcome = Outcome(

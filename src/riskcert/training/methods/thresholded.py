@@ -1,7 +1,7 @@
 """A scoring model with a cut-off: the predictor behind a guaranteed sensitivity or specificity."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,24 @@ class Thresholded(Forwarding):
     positive: Any
     spare: Any
     threshold: float = 0.0
+
+    @classmethod
+    def around(cls, model: Any, positive: Any, y: NDArray[Any]) -> Self:
+        """Given the labels of all rows."""
+        spare = next((label for label in np.unique(y).tolist() if label != positive), None)
+        if spare is None:
+            raise ValueError("A threshold needs rows of a second class; every row is positive.")
+        return cls(model, positive, spare)
+
+    @property
+    def known(self) -> set[Any]:
+        """The labels that were fixed before the certifying rows were seen."""
+        return {*self.classes_.tolist(), self.positive}
+
+    def predict_known(self, X: pd.DataFrame) -> NDArray[Any]:
+        """The spare label was taken from all rows, so predicting it never counts as right."""
+        known = self.known
+        return np.array([label if label in known else None for label in self.predict(X)], object)
 
     def scores(self, X: pd.DataFrame) -> NDArray[np.float64]:
         return self._scores_and_others(X)[0]
