@@ -1,3 +1,4 @@
+from . import planning as planning
 from ._logs import log_binomial as log_binomial
 from .binomial import bin_inv as bin_inv
 from .binomial import clopper_pearson as clopper_pearson

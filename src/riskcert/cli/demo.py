@@ -5,9 +5,7 @@ from pathlib import Path
 
 from riskcert.cli import options
 from riskcert.cli.certify import certify
-from riskcert.cli.destinations import check_destination, check_new_file
 from riskcert.cli.terminal import say_sentences
-from riskcert.runs.folder import first_free
 
 
 def demo(
@@ -29,6 +27,8 @@ def demo(
     """
     from sklearn.datasets import load_breast_cancer
 
+    from riskcert.cli.destinations import check_destination, check_new_file
+    from riskcert.runs.folder import first_free
     from riskcert.tabular.files.writing import write_table
 
     out = out or first_free("riskcert-demo")

@@ -1,12 +1,12 @@
 """Whose fault a failure is, what to say of it, and the exit status. That is never 1, the "no"."""
 
-import dis
 import os
 import platform
 import sys
 import traceback
 from contextlib import suppress
 
+from riskcert._util.refusals import is_refusal
 from riskcert._version import __version__
 from riskcert.cli.terminal import complain, say
 
@@ -45,7 +45,7 @@ def _explain(error: BaseException) -> tuple[int, str]:
             return BAD_INPUT, f"{error.filename}: {error.strerror}."
         case OSError():
             return BAD_INPUT, str(error)
-        case ValueError() if _is_refusal(error):
+        case ValueError() if is_refusal(error):
             return BAD_INPUT, str(error)
         case MemoryError():
             return OUR_FAULT, "Out of memory. Use fewer rows, columns or --jobs, or more memory."
@@ -55,19 +55,3 @@ def _explain(error: BaseException) -> tuple[int, str]:
         "This is a fault in riskcert, and says nothing of your model. Please report it, with the "
         f"traceback above ({versions})."
     )
-
-
-def _is_refusal(error: ValueError) -> bool:
-    """Whether somebody raised this on purpose, to say what is wrong with the input.
-
-    Not so a library's own kind, such as LinAlgError or UnicodeError, nor what an operation in our
-    code throws, such as adding arrays of different shapes. A user's estimator may refuse rows.
-    """
-    if type(error) is not ValueError:
-        return type(error).__module__.startswith("riskcert.")
-    last = error.__traceback__
-    while last and last.tb_next:
-        last = last.tb_next
-    if last is None or not last.tb_frame.f_globals.get("__name__", "").startswith("riskcert."):
-        return True
-    return dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"

@@ -2,19 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from riskcert.certificate import Certificate
-from riskcert.certificate.records import MonitorRecord
-from riskcert.certificate.requests import MonitorRequest
-from riskcert.cli.destinations import check_destination, check_new_file
 from riskcert.cli.headings import CLAIMS, COLUMNS, CONFIDENCE, GATES, ROWS, STATE
 from riskcert.cli.options import AS_FOUND, Force, Json, Out, Positive, Reading, Table, request_from
-from riskcert.cli.output import deliver
 from riskcert.cli.terminal import say
-from riskcert.report.text.monitor import alarm_sentences, status_line, stopped_sentence
 
 
 def monitor(
@@ -82,6 +76,12 @@ def monitor(
     """
     from riskcert.auditing.monitor.limits import as_request, parse_limits
     from riskcert.auditing.monitor.table import monitor_table
+    from riskcert.certificate.records import MonitorRecord
+    from riskcert.certificate.requests import MonitorRequest
+    from riskcert.cli._running_log import RunningLog
+    from riskcert.cli.destinations import check_destination, check_new_file
+    from riskcert.cli.output import deliver
+    from riskcert.report.text.monitor import stopped_sentence
 
     if (new_rows or all_new) and state is None:
         raise ValueError("--new-rows and --all-new continue a monitor; name it with --state.")
@@ -98,7 +98,7 @@ def monitor(
         state=state,
         new_rows=new_rows,
         all_new=all_new,
-        on_rows=_RunningLog(stream, stop_on_alarm) if piped else None,
+        on_rows=RunningLog(stream, stop_on_alarm) if piped else None,
     )
     if stopped := stopped_sentence(certificate):
         say(stopped, file=stream)
@@ -110,24 +110,3 @@ def monitor(
             "alarm. Fill in that label, or pass --skip-unlabelled."
         )
     return int(record.monitor.alarm)
-
-
-class _RunningLog:
-    """Prints a line whenever rows arrive, and a stop or an alarm once. Says whether to read on."""
-
-    def __init__(self, stream: TextIO, stop_on_alarm: bool) -> None:
-        self._stream, self._stop_on_alarm = stream, stop_on_alarm
-        self._said: set[str] = set()
-        self._has_stopped = False
-
-    def __call__(self, certificate: Certificate) -> bool:
-        say(status_line(certificate), file=self._stream)
-        if not self._has_stopped and (stopped := stopped_sentence(certificate)):
-            say(stopped, file=self._stream)
-            self._has_stopped = True
-        for sentence in alarm_sentences(certificate):
-            if sentence not in self._said:
-                say(sentence, file=self._stream)
-                self._said.add(sentence)
-        self._stream.flush()
-        return not (self._stop_on_alarm and certificate.record_as(MonitorRecord).monitor.alarm)

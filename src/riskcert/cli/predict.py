@@ -1,19 +1,11 @@
 """``riskcert predict``"""
 
-import math
-from collections.abc import Iterable
-from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from riskcert.cli import options
-from riskcert.cli.destinations import check_new_file
 from riskcert.cli.headings import OUTPUT
-from riskcert.cli.output import print_json
 from riskcert.cli.terminal import complain, say
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def predict(
@@ -51,11 +43,13 @@ def predict(
     probabilities
         Add each class's estimated probability. These are not certified.
     """
+    from riskcert.cli.destinations import check_new_file
+    from riskcert.cli.output import print_json
     from riskcert.runs.folder import Run
     from riskcert.runs.loading import read_model
     from riskcert.runs.predict_table import Predictions
     from riskcert.runs.sources import Sources
-    from riskcert.tabular.files.writing import write_table
+    from riskcert.tabular.files.writing import print_json_list, write_table
     from riskcert.tabular.reading import open_table
 
     if out is not None:
@@ -66,7 +60,7 @@ def predict(
     with open_table(table, reading.options()) as opened:
         predictions = Predictions(model, opened, keep or [], probabilities, reading.options())
         if out is None and json:
-            _print_as_json(predictions)
+            print_json_list(predictions)
         elif out is None:
             write_table(predictions, None)
         elif json:
@@ -76,19 +70,3 @@ def predict(
         for note in predictions.notes():
             complain(note)
     return 0
-
-
-def _print_as_json(batches: "Iterable[pd.DataFrame]") -> None:
-    """Print one list of records, a batch at a time."""
-    opening = "["
-    for batch in batches:
-        # Not pandas' to_json, which rounds floats: a kept cell must come out as it went in.
-        is_value = batch.notna() & ~batch.isin([math.inf, -math.inf])
-        records = batch.astype(object).where(is_value, None).to_dict("records")
-        print(opening, dumps(records, default=_plain)[1:-1], sep="", end="")
-        opening = ","
-    print("]")
-
-
-def _plain(cell: object) -> str:
-    return cell.isoformat() if hasattr(cell, "isoformat") else str(cell)

@@ -8,15 +8,9 @@ from cyclopts import Parameter
 
 from riskcert._util.atomic import write_file
 from riskcert._util.reserving import real_path
-from riskcert.certificate import CertificateError, FormatError
 from riskcert.cli import options
-from riskcert.cli.destinations import check_new_file
 from riskcert.cli.headings import OUTPUT
 from riskcert.cli.terminal import complain, say
-from riskcert.report.html import render
-from riskcert.report.page.digest import cover_of
-from riskcert.report.pull_request import markdown
-from riskcert.runs.folder import REPORT_FILE, Run
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
 _PAGE_SUFFIXES = (".html", ".htm")
@@ -43,6 +37,13 @@ def report(
         verdicts if the audit had a baseline, or else a paragraph for a model card. By default the
         page is written beside the certificate.
     """
+    from riskcert.certificate import CertificateError, FormatError
+    from riskcert.cli.destinations import check_new_file
+    from riskcert.report.html import render
+    from riskcert.report.page.digest import cover_of
+    from riskcert.report.pull_request import markdown
+    from riskcert.runs.folder import REPORT_FILE, Run
+
     stored = Run.open(run)
     own_page = stored.folder / REPORT_FILE if stored.folder else None
     out = out or own_page or run.with_suffix(".html")

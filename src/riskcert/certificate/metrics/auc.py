@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import scipy
 from msgspec import Struct
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
 
-from riskcert.bounds.planning import rows_for_mean
+from riskcert import bounds
 from riskcert.certificate.histograms import ONE, Histograms
 from riskcert.certificate.metrics.answers import Floats
 from riskcert.certificate.metrics.base import Joint, Metric
@@ -112,16 +112,17 @@ def _rows(bound: float, expected: float, prevalence: float, power: float, delta:
         return loss_bound(typical.evidence(), delta)
 
     check_rate_guesses("auc", bound, expected, prevalence)
-    sd = np.std(ndtr(_normal(10_000) + _shift(expected))) / math.sqrt(prevalence * (1 - prevalence))
-    return rows_for_mean(bound_at, 1 - bound, 1 - expected, float(sd), power)
+    won = scipy.special.ndtr(_normal(10_000) + _shift(expected))
+    sd = float(won.std()) / math.sqrt(prevalence * (1 - prevalence))
+    return bounds.planning.rows_for_mean(bound_at, 1 - bound, 1 - expected, sd, power)
 
 
 def _normal(n: int) -> Floats:
-    return np.asarray(ndtri((np.arange(n) + 0.5) / max(n, 1)))
+    return np.asarray(scipy.special.ndtri((np.arange(n) + 0.5) / max(n, 1)))
 
 
 def _shift(auc: float) -> float:
-    return math.sqrt(2) * float(ndtri(np.clip(auc, 1e-12, 1 - 1e-12)))
+    return math.sqrt(2) * float(scipy.special.ndtri(np.clip(auc, 1e-12, 1 - 1e-12)))
 
 
 AUC = Metric(

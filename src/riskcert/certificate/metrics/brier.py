@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from riskcert import bounds
-from riskcert.bounds.planning import rows_for_mean
 from riskcert.certificate.metrics.answers import Answers, Floats
 from riskcert.certificate.metrics.base import Metric
 from riskcert.certificate.metrics.planning import Plan
@@ -34,7 +33,8 @@ def _rows(bound: float, expected: float, power: float, delta: float) -> int:
         misses = min(n, math.ceil(n * (loss - right) / (wrong - right)))
         return bounds.gaffke([right, wrong], [n - max(misses, 0), max(misses, 0)], delta)
 
-    return rows_for_mean(loss_bound, bound, expected, math.sqrt(expected - 4 * expected**2), power)
+    sd = math.sqrt(expected - 4 * expected**2)
+    return bounds.planning.rows_for_mean(loss_bound, bound, expected, sd, power)
 
 
 BRIER = Metric(

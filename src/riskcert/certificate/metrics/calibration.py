@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from riskcert.certificate.evidence import Sums
 from riskcert.certificate.histograms import ONE, Histograms, grid_for
@@ -96,7 +96,8 @@ def _rows(bound: float, expected: float, prevalence: float, power: float, delta:
             "and the power between 0 and 1, as in --calibration 0.05 --expected 0.01."
         )
     by_chance = math.sqrt(2 / math.pi * (len(TENTHS) + 1))
-    margin = max(ndtri(power), 0) - ndtri(delta * float(1 - FOR_BINS))
+    ahead, behind = scipy.special.ndtri([power, delta * float(1 - FOR_BINS)])
+    margin = max(ahead, 0) - behind
     variance = prevalence * (1 - prevalence)
     return math.ceil(float(variance * ((by_chance + margin) / (bound - expected)) ** 2))
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from riskcert.bounds.planning import rows_for_mean
+from riskcert import bounds
 from riskcert.certificate.metrics.labels import Labels, Pairs
 from riskcert.certificate.theorems import THEOREMS
 from riskcert.certificate.theorems.base import Proof
@@ -60,4 +60,4 @@ def rows_for_two_classes(
         return loss_bound(of_pairs(labels, pairs), delta)
 
     sd = math.sqrt((1 - expected) * expected * spread / prevalence)
-    return rows_for_mean(bound_at, 1 - bound, 1 - expected, sd, power)
+    return bounds.planning.rows_for_mean(bound_at, 1 - bound, 1 - expected, sd, power)

@@ -10,7 +10,6 @@ from riskcert.report.text.model_file import model_file_sentences
 from riskcert.report.text.period import period_sentences
 from riskcert.report.text.phrases import unit
 from riskcert.report.text.scores import score_sentences
-from riskcert.tabular.files.source import reading_notes
 
 
 class Caution(NamedTuple):
@@ -37,7 +36,7 @@ def marked(warned: list[str], accepted: list[str]) -> list[Caution]:
 def notes(certificate: Certificate) -> list[str]:
     """What the method wants a reader to see, and anything unusual in reading the table."""
     record = certificate.record
-    on_reading = reading_notes(record.data.to_dict()) if record.data else []
+    on_reading = record.data.notes() if record.data else []
     on_scope = [
         *period_sentences(certificate),
         *label_sentences(certificate),
