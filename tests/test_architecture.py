@@ -17,6 +17,8 @@ def test_imports_point_down():
     [
         ("riskcert.cli.main", {"numpy"}),
         ("riskcert.certificate.document", {"pandas", "sklearn", "numba", "scipy.stats"}),
+        ("riskcert.cli.audit", {"pandas", "scipy.special"}),
+        ("riskcert.cli.monitor", {"pandas", "scipy.special"}),
     ],
 )
 def test_light_modules_stay_light(module, too_heavy):

@@ -6,6 +6,7 @@ from support.prediction_logs import arguments, prediction_log
 
 from riskcert import CertifiedClassifier, audit
 from riskcert.certificate.metrics import METRICS, Condition, Metric, askable
+from riskcert.certificate.metrics.deciding import DecisionRule
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 2))
@@ -62,6 +63,23 @@ def test_a_new_rate_is_one_entry(monkeypatch, cli):
     result = cli(*command.split(), "--require", "jaccard=0.9")
     assert (result.status, "Jaccard index" in result.out, "43.8%" in result.out) == (1, True, True)
     assert cli("verify", "run", "--data", "t.csv").status == 0
+
+
+def test_a_metric_brings_its_own_proof_and_decision_rule(monkeypatch):
+    def of_pairs(labels, pairs):
+        (missed, _), (positives, _) = labels.two_classes(pairs, counts_alarms=True)
+        return "clopper-pearson/1", {"errors": missed, "n": positives}
+
+    class MissNone(DecisionRule):
+        def losses(self, answers):
+            return np.outer(self.is_positive, ~self.is_positive) * 1.0
+
+    own = {"from_counts": True, "of_pairs": of_pairs, "decision_rule": MissNone}
+    found = Metric("found", "share found", "", better="higher", positive_is_optional=True, **own)
+    monkeypatch.setitem(METRICS, "found", found)
+    certified, audited = (each.claim("found") for each in certified_and_audited("found"))
+    assert certified.observed == 1 > certified_and_audited("sensitivity")[0].claims[0].observed
+    assert certified.lower == audited.lower == pytest.approx(0.05 ** (1 / certified.n))
 
 
 @pytest.mark.parametrize("grouped", [False, True])

@@ -63,12 +63,12 @@ def replay_table(
     request: Any = record.request
     if isinstance(record, AuditRecord) and record.references is None:
         request = replace(record.request, error_slices=True)
-    if isinstance(record, AuditRecord) and record.parts and work is None:
+    if record.parts and work is None:
         files = recorded_files(record.parts, [sources.data, *sources.further])
         rerun = partial(audit_found, files, request)
     else:
         # An audit may have been given the folder in which its one table lies.
-        found = find_files(sources.data, False) if isinstance(record, AuditRecord) else []
+        found = find_files(sources.data, False) if record.is_audit else []
         path = next((file for file in found if file.name == record.data.name), sources.data)
         options = _options_for(path, record.data)
         rerun = partial(work or _RERUNS[certificate.method], path, request, options)
@@ -171,7 +171,7 @@ def _blaming_the_table(record: Record, sources: Sources) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        is_matched = getattr(record, "parts", ()) or (record.data and Path(sources.data).is_file())
+        is_matched = record.parts or (record.data and Path(sources.data).is_file())
         if is_matched and is_refusal(error) and not isinstance(error, CertificateError):
             raise _refusal(error) from error
         raise

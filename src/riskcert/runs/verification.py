@@ -177,7 +177,7 @@ def _replay(
 
     certificate, record, done = run.certificate, run.certificate.record, found.checked
     refuse_table(certificate)
-    if parts := getattr(record, "parts", ()):
+    if parts := record.parts:
         done.append(f"Each file ({len(parts):,} in all) matches its hash.")
     elif sources.further:
         raise ValueError("This run was made from one table, so give --data just that one.")

@@ -19,7 +19,7 @@ def existing_file(path: str | os.PathLike[str]) -> Path:
 
 def with_named_file(certificate: Certificate, path: str | os.PathLike[str]) -> Certificate:
     """Record the hash of a file that is never opened as a model."""
-    file, baseline = existing_file(path), getattr(certificate.record, "baseline", None)
+    file, baseline = existing_file(path), certificate.record.baseline
     models = [model for model in certificate.models if model != baseline]
     if len(models) != 1:
         raise ValueError(

@@ -139,8 +139,10 @@ def _result(certificate: Certificate, claim: Claim) -> str:
         return _paired_result(claim)
     if certificate.record.is_live:
         return _counted_result(claim, METRICS[watched_by(claim)].title)
-    if not kind.loss or kind.loss_in_words or certificate.record.terms.from_counts(kind):
+    if certificate.record.terms.from_counts(kind):
         return f"{likewise}So the {about} is {bound}."
+    if not kind.loss or kind.loss_in_words:
+        return f"{likewise}So the {kind.title} is {bound}."
     if units.given:
         other_side = "One minus the losses gives the other side. " * is_two_sided
         return f"{other_side}So the {units.measure} is {bound}."

@@ -66,10 +66,6 @@ class Source:
         return notes
 
 
-def reading_notes(source: dict[str, Any]) -> list[str]:
-    return Source(**source).notes()
-
-
 def file_hash(path: Path) -> str:
     """Give the SHA-256 of a file's bytes."""
     with path.open("rb") as file:
