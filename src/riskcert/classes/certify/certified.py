@@ -1,8 +1,10 @@
 """A member of a class together with its certificate."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.certificate import Certificate, Claim
@@ -52,3 +54,17 @@ def with_certificate(
     )
     certificate = Certificate.issue(method, claim.delta, [claim], record=record)
     return CertifiedMember(member, labels, certificate)
+
+
+def screened(found: CertifiedMember, X: Any, y: Any, accept: Sequence[str]) -> CertifiedMember:
+    """Stop if a frame shows that its rows are related, and record what the user accepted."""
+    if not hasattr(X, "columns"):
+        return found
+    from riskcert.tabular.accepting import accepted_names
+    from riskcert.tabular.checks import named_index, screen
+    from riskcert.tabular.losses import is_quantity
+
+    known, labels = named_index({"X": X, "y": y}, X), np.asarray(y).ravel()
+    screening = screen(known, labels, accept=accepted_names(accept), numeric=is_quantity(labels))
+    screening.warn()
+    return replace(found, certificate=found.certificate.with_record(**screening.provenance()))

@@ -1,6 +1,7 @@
 """The margin bound for linear and kernel classifiers, which needs no held-out rows."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,16 @@ from riskcert.certificate import Claim
 from riskcert.certificate.requests import MemberRequest
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems.uniform import MARGIN, MARGIN_RATIOS
-from riskcert.classes.certify.certified import CertifiedMember, with_certificate
+from riskcert.classes.certify.certified import CertifiedMember, screened, with_certificate
 from riskcert.classes.certify.kernel_machine import KernelMachine, fixed_kernel, read_machine
 from riskcert.classes.complexity.dispatch import is_learner
 from riskcert.classes.hypotheses.members import Features
 from riskcert.classes.hypotheses.samples import Labels, column_names, label_column, real_rows
 
 
-def certify_margin(estimator: Any, X: Any, y: Any, delta: float = 0.05) -> CertifiedMember:
+def certify_margin(
+    estimator: Any, X: Any, y: Any, delta: float = 0.05, *, accept: Sequence[str] = ()
+) -> CertifiedMember:
     """Bound the true error of a linear or kernel classifier from its margins on the sample.
 
     The bound fails with probability at most ``delta`` if the rows are i.i.d., and the kernel and
@@ -30,6 +33,8 @@ def certify_margin(estimator: Any, X: Any, y: Any, delta: float = 0.05) -> Certi
     estimator
         A two-class scikit-learn classifier: linear, or an ``SVC`` or ``NuSVC`` with a linear, RBF
         or polynomial kernel. If it is not fitted, a copy is fitted to the sample.
+    accept
+        Columns of a frame to go on with, although they show related rows.
     """
     check_delta(delta)
     if not is_learner(estimator):
@@ -48,7 +53,8 @@ def certify_margin(estimator: Any, X: Any, y: Any, delta: float = 0.05) -> Certi
     machine = read_machine(estimator, kernel, Features(rows.shape[1], names))
     evidence = _evidence(machine, rows, truth == labels[1])
     claim = Claim.prove("error", MARGIN.name, evidence, delta=delta)
-    return with_certificate(machine, labels, claim, "margin", MemberRequest(kernel=vars(kernel)))
+    found = with_certificate(machine, labels, claim, "margin", MemberRequest(kernel=vars(kernel)))
+    return screened(found, X, y, accept)
 
 
 def _two_classes(estimator: Any, truth: NDArray) -> NDArray:

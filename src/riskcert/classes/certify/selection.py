@@ -12,7 +12,7 @@ from riskcert.certificate.requests import MemberRequest
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems import uniform
 from riskcert.classes.certify.any_loss import LossMatrix, given_losses, scored_losses
-from riskcert.classes.certify.certified import CertifiedMember, with_certificate
+from riskcert.classes.certify.certified import CertifiedMember, screened, with_certificate
 from riskcert.classes.certify.local_search import good_box, good_half_space
 from riskcert.classes.complexity.dispatch import (
     Classifiers,
@@ -53,6 +53,7 @@ def best_member(
     draws: Draws = 128,
     random_state: int = 0,
     n_jobs: int | None = None,
+    accept: Sequence[str] = (),
 ) -> CertifiedMember:
     """The member with the fewest errors on the sample, with a bound on its true error.
 
@@ -78,6 +79,8 @@ def best_member(
     loss
         Minimise and bound the mean of this in place of the error, as in ``certify_scheme``. It
         takes a finite class or a list of predictors, and no VC bound.
+    accept
+        Columns of a frame to go on with, although they show related rows.
 
     Examples
     --------
@@ -94,19 +97,34 @@ def best_member(
     if X is None or y is None:
         raise ValueError("best_member needs a labelled sample: pass both X and y.")
     classifiers = _classifiers(hypotheses)
-    if loss is not None:
+    if loss is None:
+        found = _fewest_errors(classifiers, X, y, bound, delta, draws, random_state, n_jobs)
+    else:
         scored = scored_losses(classifiers, X, y, loss)
         found = _least_loss(scored, bound, delta, draws, random_state, n_jobs)
         if isinstance(found.member, UserPredictor):
             check_row_by_row(found.member.predict, X)
-        return found
+    # The points of a finite class repeat by nature.
+    return found if isinstance(classifiers, FiniteClass) else screened(found, X, y, accept)
+
+
+def _fewest_errors(
+    classifiers: Classifiers,
+    X: Any,
+    y: Any,
+    bound: str,
+    delta: float,
+    draws: Draws,
+    seed: int,
+    n_jobs: int | None,
+) -> CertifiedMember:
     if bound in _BY_SIZE:
         theorem, evidence = _size_of(classifiers, bound)
         member, request = _search(classifiers, X, y), MemberRequest(bound=bound)
         counts, labels = _count_errors(classifiers, member, X, y)
     else:
         losses = errors_on(classifiers, X, y)
-        signs, member = Signs.plan(losses.n, draws, random_state), losses.best()
+        signs, member = Signs.plan(losses.n, draws, seed), losses.best()
         theorem, request = _BY_SIGNS[bound].name, MemberRequest(bound=bound, seed=signs.seed)
         counts, labels = _count_errors(classifiers, member, X, y)
         evidence = _complexity(bound, losses, counts["errors"], signs, delta, n_jobs)

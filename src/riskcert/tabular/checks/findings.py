@@ -160,6 +160,6 @@ def _stop(suspect: Suspect) -> str:
         f"Column {name!r} seems to name subjects with several rows each ({signs}). "
         f"Such {draws} are not independent, so the bound would be too low, and dropping "
         f"the column would not help. Pass --group {as_argument(name)} (groups= in Python), so "
-        f"that each counts once. If you know the {draws} to be independent, pass "
-        f"{remedy_of_accepting(name)}."
+        f"that each counts once, or keep one random row of each. If you know the {draws} to be "
+        f"independent, pass {remedy_of_accepting(name)}."
     )
