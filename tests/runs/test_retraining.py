@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from riskcert import CertifiedClassifier, CertifiedRegressor, load, save
+from riskcert.compression import RuleListClassifier
 from riskcert.runs.mlflow import _load_pyfunc
 from riskcert.training.split.sample import Reader, Sample
 
@@ -70,15 +72,24 @@ def test_a_run_on_unnamed_columns_is_trained_again_exactly(cli, table, form):
     assert cli(*RETRAIN).status == 0
 
 
-def test_numbers_that_were_categories_in_python_bring_no_accusation(cli):
-    ward = np.random.default_rng(0).integers(8, size=200)
-    X, y = pd.DataFrame({"ward": pd.Categorical(ward.astype(str))}), ward % 2
-    with pytest.warns(UserWarning, match="Possible leak"):
-        save(CertifiedClassifier(LogisticRegression()).fit(X, y), "run")
-    X.assign(y=y).to_csv("t.csv", index=False)
-    result = cli(*RETRAIN)
-    assert "Undecided" in result.err
-    assert "took 'ward' as categories" in result.err
+@pytest.mark.parametrize("names", [["ward", "age"], [0, 1]])
+@pytest.mark.parametrize(
+    "model",
+    [
+        CertifiedClassifier(LogisticRegression()),
+        CertifiedClassifier(method="compression"),
+        RuleListClassifier(),
+    ],
+)
+def test_numbers_that_were_categories_in_python_are_so_again(cli, model, names):
+    rng = np.random.default_rng(0)
+    ward, flipped = rng.integers(4, size=120), rng.random(120) < 0.2
+    columns = pd.Categorical(ward.astype(str)), rng.normal(size=120)
+    X = pd.DataFrame(dict(zip(names, columns, strict=True)))
+    y = ward % 2 ^ flipped
+    save(clone(model).fit(X, y), "run")
+    X.set_axis(["ward", "age"], axis=1).assign(y=y).to_csv("t.csv", index=False)
+    assert cli(*RETRAIN, "--target", "y").status == 0
 
 
 @pytest.mark.parametrize("path", ["t.csv", "numbers.csv"])

@@ -37,11 +37,15 @@ class Acceptance(Struct, frozen=True):
 
 
 class SampleRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The numbers of rows and groups, and the first names of the ``width`` columns."""
+    """The numbers of rows and groups, and the first names of the ``width`` columns.
+
+    ``categories`` has the places of the columns whose numbers were declared to be categories.
+    """
 
     rows: Count
     columns: Sequence[str] = ()
     width: Count = 0
+    categories: Sequence[Count] = ()
     groups: Count | None
 
 
@@ -358,6 +362,10 @@ class Record(Struct, Run, frozen=True, kw_only=True, omit_defaults=True):
     def groups(self) -> int | None:
         """The number of groups in the sample, if its rows are grouped."""
         return self.sample.groups if self.sample else None
+
+    @property
+    def categories(self) -> Sequence[int]:
+        return self.sample.categories if self.sample else ()
 
     @property
     def asked_metrics(self) -> set[str]:

@@ -22,9 +22,9 @@ from riskcert.runs.model_files import certificate_digest
 from riskcert.runs.replay import as_known
 from riskcert.runs.sources import Sources
 from riskcert.tabular.cells import as_text
+from riskcert.tabular.columns.categories import with_categories
 from riskcert.tabular.columns.vectors import SPARSE, as_sparse
 from riskcert.tabular.files.options import ReadOptions
-from riskcert.tabular.frames import listing
 from riskcert.tabular.reading import read_table
 
 _MIXED_ROWS = 1_000
@@ -75,9 +75,9 @@ def check_by_retraining(
     findings.append(f"Its own certificate says: {headline(again).sentence}")
     used, here = record.software, again.record.software
     others = [f"{name} {used.get(name, '(none)')}" for name in here if used.get(name) != here[name]]
-    # A file does not say which of its numbers a frame in Python declared as categories.
-    retyped = set() if record.data else _categories(model) - _categories(fresh)
-    is_too_good = not others and not retyped and _is_beyond_luck(wins, losses)
+    # A file does not say whether the categories of a frame in Python were numbers or digits.
+    is_retyped = bool(record.categories) and record.data is None
+    is_too_good = not others and not is_retyped and _is_beyond_luck(wins, losses)
     # With fewer training rows, the new model could be worse for an honest reason.
     if is_too_good and set(record.rows.training or ()) - set(again.record.rows.training or ()):
         rival = _on_recorded_rows(record, fresh, rows)
@@ -90,8 +90,8 @@ def check_by_retraining(
     cause = "The versions are the same, but another machine may round differently."
     if others:
         cause = f"The run used {', '.join(others)}; install the same to decide."
-    elif retyped:
-        cause = f"The run took {listing(sorted(retyped))} as categories, and the file has numbers."
+    elif is_retyped:
+        cause = "The run's frame declared numbers as categories, whose types a file does not keep."
     raise UndecidedError(
         f"The replay passed, but training again does not give quite the stored model. "
         f"{' '.join(findings)} {cause} To depend on no one's word, run certify yourself and use "
@@ -134,17 +134,18 @@ def _refitted(
 
 def _as_given(model: Any, X: pd.DataFrame) -> Any:
     """A file's rows in the form that ``fit`` had: a frame, an array or a sparse matrix."""
-    X = _as_trained(model, X)
+    X = with_categories(_as_trained(model, X), model.certificate_.record.categories)
     if hasattr(model, "feature_names_in_"):
         return X
     if SPARSE in X:
         return as_sparse(X[SPARSE], model.n_features_in_)
-    return pd.DataFrame(X.to_numpy()) if getattr(model, "_framed", False) else X.to_numpy()
+    is_framed = getattr(model, "_framed", bool(model.certificate_.record.categories))
+    return X.set_axis(range(X.shape[1]), axis=1) if is_framed else X.to_numpy()
 
 
 def _on_recorded_rows(record: TrainingRecord, fresh: Any, rows: Labelled) -> NDArray[Any]:
     """The answers of the run's learner, trained on the rows that the certificate lists."""
-    X = _as_trained(fresh, rows.X)
+    X = with_categories(_as_trained(fresh, rows.X), record.categories)
     sample = fresh._sample(X, as_known(rows, fresh), rows.groups, None, record.request.seed)
     learner, order = fresh._learner(sample.seed, fresh._framed), sample.positions(0)
     if fresh._encoder:
@@ -152,10 +153,6 @@ def _on_recorded_rows(record: TrainingRecord, fresh: Any, rows: Labelled) -> NDA
     training = order[np.isin(order, record.rows.training or [])]
     found = learner.train(*sample.rows(training)).predict(X)
     return found if record.regression else as_text(found)
-
-
-def _categories(model: Any) -> set[str]:
-    return set(model.predictor_.columns_.levels if hasattr(model, "predictor_") else ())
 
 
 def _is_beyond_luck(wins: int, losses: int) -> bool:

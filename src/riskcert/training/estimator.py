@@ -19,6 +19,7 @@ from riskcert.certificate.shares import delta_per_attempt
 from riskcert.tabular.accepting import accepted_names, recorded_names
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import Screening, named_index, screen
+from riskcert.tabular.columns.categories import with_categories
 from riskcert.tabular.columns.vectors import as_features, width_of
 from riskcert.training import inputs, later
 from riskcert.training.encoder.frozen import Encoder
@@ -85,7 +86,7 @@ class CertifiedModel(BaseEstimator, FittedModel):
             raise CertificateError("The certificate does not record how this model was made.")
         sample = self._sample(X, y, groups, unlabelled, request.seed)
         goal = self._goal(asdict(request) | {"method": self.method}, sample.y)
-        sample = replace(sample, X=self._as_trained(X))
+        sample = replace(sample, X=with_categories(self._as_trained(X), record.categories))
         if record.period is not None:
             sample, goal = later.as_recorded(sample, time, certificate), replace(goal, later=True)
         if fingerprint(self.predictor_, sample) != recorded.predictions_sha256:

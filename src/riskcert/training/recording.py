@@ -17,6 +17,7 @@ from riskcert.certificate.records import (
 from riskcert.certificate.requests import TrainingRequest
 from riskcert.tabular.cells import as_text
 from riskcert.tabular.checks import Screening
+from riskcert.tabular.columns.categories import declared_categories
 from riskcert.tabular.columns.vectors import width_of
 from riskcert.tabular.values import value_of
 from riskcert.training.encoder.frozen import Encoder
@@ -54,6 +55,7 @@ def training_record(
             rows=len(sample.y),
             columns=sample.X.columns[:_COLUMNS_NAMED].tolist(),
             width=width_of(sample.X),
+            categories=declared_categories(sample.X),
             groups=None if sample.groups is None else sample.units,
         ),
         model=ModelRecord(

@@ -38,6 +38,7 @@ from riskcert.compression.rules.table_check import check_rule_table, check_same_
 from riskcert.tabular.accepting import accepted_names, recorded_names, with_roles
 from riskcert.tabular.alignment import check_aligned
 from riskcert.tabular.checks import Screening
+from riskcert.tabular.columns.categories import declared_categories, with_categories
 
 Proposals = Iterator[tuple[DecisionList, Sample]]
 
@@ -153,6 +154,7 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         Raises CertificateError if those rows do not give this model.
         """
         table = self._matched(X)
+        table.cells = with_categories(table.cells, certificate.record.categories)
         model, rows = certificate.record.model, certificate.record.rows
         if model is None or rows.kept is None:
             raise CertificateError("The certificate does not record a rule model.")
@@ -250,6 +252,8 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         table = Table(X)
         if hasattr(self, "feature_names_in_"):
             table.match(self.feature_names_in_.tolist(), optional=self.ids_)
+        else:
+            table.names = None
         if table.p != self.n_features_in_:
             raise ValueError(
                 f"X has {table.p} features, but {type(self).__name__} is expecting "
@@ -265,7 +269,9 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         errors = table.n - labels.rows[commonest].bit_count()
         return TrainingRecord(
             request=request,
-            sample=SampleRecord(rows=table.n, groups=None),
+            sample=SampleRecord(
+                rows=table.n, categories=declared_categories(table.cells), groups=None
+            ),
             rows=_recorded_rows(best),
             model=ModelRecord(
                 description=self._description(), rules=self._lines(), grid=route.grid
