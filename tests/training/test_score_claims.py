@@ -52,11 +52,31 @@ class CentredOnTheBatch(LogisticRegression):
 
 
 @pytest.mark.parametrize(
+    "goal",
+    [
+        {"claims": ("brier",)},
+        {"claims": ("auc",)},
+        {"claims": ("f1",)},
+        {"sensitivity": 0.9},
+        {"precision": 0.6},
+        {"max_error": 0.2},
+        {"coverage": 0.9},
+    ],
+)
+def test_scores_that_read_their_batch_are_refused_wherever_they_are_used(goal):
+    with pytest.raises(ValueError, match="changes with the other rows"):
+        CertifiedClassifier(CentredOnTheBatch(), positive="ill", **goal).fit(X, Y)
+
+
+def test_labels_are_certified_whatever_the_unused_scores_do():
+    assert CertifiedClassifier(CentredOnTheBatch()).fit(X, Y).certificate_.upper < 0.5
+
+
+@pytest.mark.parametrize(
     ("settings", "message"),
     [
         *(({"method": name}, '"holdout"') for name in ("compression", "refit", "progressive")),
         ({"estimator": Perceptron()}, "predict_proba"),
-        ({"estimator": CentredOnTheBatch()}, "other rows"),
         ({"claims": ("auc",)}, "Name the positive"),
     ],
 )

@@ -1,13 +1,12 @@
 """Claims about a frozen classifier's scores, from rows that it has not seen."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert._util.row_by_row import check_row_by_row
 from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.certificate import Claim
 from riskcert.certificate.evidence import evidence
@@ -30,8 +29,8 @@ def with_score_claims(outcome: Outcome, model: Any, sample: Sample, goal: Goal) 
     shares = {metric: share for metric, share in goal.shares.items() if metric.needs_scores}
     if not shares:
         return outcome
-    rows, seen = sample.rows(outcome.certifying), sample.rows(outcome.training).X
-    answers = _answers(model, rows, seen, goal.positive, {metric.reads for metric in shares})
+    rows = sample.rows(outcome.certifying)
+    answers = _answers(model, rows, goal.positive, {metric.reads for metric in shares})
     drawn = one_row_per_group(np.arange(len(rows.y)), rows.groups, sample.seed)
     claims, families, found = list(outcome.claims), list(outcome.families), []
     for metric, share in shares.items():
@@ -52,29 +51,26 @@ def with_score_claims(outcome: Outcome, model: Any, sample: Sample, goal: Goal) 
     return replace(outcome, claims=claims, families=families, scores=record)
 
 
-def _answers(model: Any, rows: Rows, seen: Any, positive: Any, reads: Collection[str]) -> Answers:
-    """What the metrics read of the model, which is first probed on rows that it has ``seen``."""
+def _answers(model: Any, rows: Rows, positive: Any, reads: Collection[str]) -> Answers:
+    """What the metrics read of the model."""
     answers = Answers(np.empty(0), is_positive=~differ(rows.y, positive))
     if "scores" in reads:
-        scores = _scorer(model, positive)
-        check_row_by_row(scores, seen)
-        answers = answers._replace(scores=scores(rows.X))
+        answers = answers._replace(scores=_scores(model, rows, positive))
     if "probabilities" not in reads:
         return answers
     chances = _probabilities(model, rows)
-    check_row_by_row(lambda X: np.max(model.predict_proba(X), axis=1), seen)
     if positive is None:
         return answers._replace(by_class=(chances, ~differ(rows.y[:, None], model.classes_[None])))
     return answers._replace(probabilities=chances[:, ~differ(model.classes_, positive)].sum(axis=1))
 
 
-def _scorer(model: Any, positive: Any) -> Callable[[Any], NDArray[np.float64]]:
+def _scores(model: Any, rows: Rows, positive: Any) -> NDArray[np.float64]:
     if not hasattr(model, "predict_proba") and not hasattr(model, "decision_function"):
         raise ValueError(
             "The AUC needs an estimator with predict_proba or decision_function. Of labels alone, "
             "claim the sensitivity and the specificity."
         )
-    return Thresholded(model, positive, spare=None).scores
+    return Thresholded(model, positive, spare=None).scores(rows.X)
 
 
 def _probabilities(model: Any, rows: Rows) -> NDArray[np.float64]:

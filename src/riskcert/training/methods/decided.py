@@ -10,10 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from riskcert._util.row_by_row import check_row_by_row
 from riskcert.tabular.costs import cost_table
 from riskcert.training.goal import Goal
-from riskcert.training.methods.thresholded import scores_by_class
+from riskcert.training.methods.thresholded import check_scores, scores_by_class
 from riskcert.training.protocols import Forwarding, Learner, Model
 from riskcert.training.scoring import differ
 from riskcert.training.split.sample import Rows
@@ -64,9 +63,8 @@ def aimed(model: Model, learner: Learner, rows: Rows, goal: Goal) -> Any:
     if aim.loss(_answers(chances, plain)) < _CLEARLY_LESS * aim.loss(_answers(chances, losses)):
         return model
     title = metric.title + " at the stated prevalence" * terms.at_prevalence(metric)
-    decided = Decided(model, losses / (np.abs(losses).max() or 1), title)
-    check_row_by_row(lambda X: _chances(model, X).max(axis=1), rows.X)
-    return decided
+    check_scores(model, rows.X)
+    return Decided(model, losses / (np.abs(losses).max() or 1), title)
 
 
 def _of_known_classes(rows: Rows, model: Model) -> Rows:

@@ -17,7 +17,7 @@ from riskcert.training.methods.aiming import meet_aim, meet_aim_again
 from riskcert.training.methods.decided import Decided, aimed
 from riskcert.training.methods.operating import set_threshold
 from riskcert.training.methods.outcome import Outcome
-from riskcert.training.methods.thresholded import Thresholded
+from riskcert.training.methods.thresholded import Thresholded, check_scores
 from riskcert.training.protocols import Learner, Model, Predictor
 from riskcert.training.score_claims import with_score_claims
 from riskcert.training.scoring import held_out_claims
@@ -29,6 +29,8 @@ def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
     if sample.groups is not None:
         goal.terms.check_grouped(list(goal.shares))
     model, training, certifying = fit_on_front(learner, sample, goal)
+    if goal.aim or goal.target or any(metric.needs_scores for metric in goal.shares):
+        check_scores(model, sample.rows(training).X)
     if goal.aim is not None:
         return meet_aim(model, sample, goal, training, certifying)
     if goal.target is not None:

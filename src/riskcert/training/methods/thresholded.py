@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskcert._util.row_by_row import check_row_by_row
 from riskcert.training.protocols import Forwarding
 from riskcert.training.scoring import differ
 
@@ -65,6 +66,13 @@ class Thresholded(Forwarding):
 def rounded_scores(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     mantissa, exponent = np.frexp(scores)
     return np.ldexp(np.round(np.ldexp(mantissa, _SCORE_BITS)), exponent - _SCORE_BITS)
+
+
+def check_scores(model: Any, X: pd.DataFrame) -> None:
+    """Refuse scores that depend on the other rows. They can, even where the labels do not."""
+    if (classes := len(model.classes_)) > 1:
+        # Unequal weights, so that a shift from one class to another shows.
+        check_row_by_row(lambda rows: scores_by_class(model, rows) @ np.arange(1, classes + 1), X)
 
 
 def scores_by_class(model: Any, X: pd.DataFrame) -> NDArray[np.float64]:
