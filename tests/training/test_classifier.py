@@ -229,8 +229,8 @@ def test_a_model_that_looks_at_the_whole_batch_is_refused():
     [
         ({"claims": ("sensitivity",)}, {}, "labels are 'ill', 'well'"),
         ({"sensitivity": 0.9, "positive": "sick"}, {}, "not one of the labels"),
-        ({"sensitivity": 90, "positive": "ill"}, {}, "between 0 and 1"),
-        ({"sensitivity": 0.9, "specificity": 0.9, "positive": "ill"}, {}, "not both"),
+        ({"sensitivity": 90, "positive": "ill"}, {}, "90% is 0.9"),
+        ({"sensitivity": 0.9, "specificity": 0.9, "positive": "ill"}, {}, "exactly one of"),
         ({"claims": ("accuracy",)}, {}, "among error"),
         ({"delta": 95}, {}, "95% confidence is 0.05"),
         ({"method": "magic"}, {}, "holdout"),

@@ -1,8 +1,8 @@
-"""The claims on predicted numbers: how they are asked for."""
+"""The claims on predicted numbers: what an audit measures, and the limits that it takes."""
 
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -15,36 +15,6 @@ _NEEDS = (
 )
 
 
-class NumericClaims(NamedTuple):
-    claims: tuple[str, ...]
-    coverage: float | None
-    tolerance: float | None
-    cap: float | None
-
-    @classmethod
-    def checked(cls, claims: Any, coverage: Any, tolerance: Any, cap: Any) -> Self:
-        """The claims that are named, and those whose number is given."""
-        names = [claims] if isinstance(claims, str) else list(claims or ())
-        if not all(isinstance(name, str) and name in NUMERIC_METRICS for name in names):
-            raise ValueError(
-                f"For a target that is a number, the claims must be among "
-                f"{', '.join(NUMERIC_METRICS)}; got {claims!r}."
-            )
-        if coverage is not None and not (_is_number(coverage) and 0 < coverage < 1):
-            raise ValueError(f"The coverage must be between 0 and 1, as in 0.9; got {coverage!r}.")
-        _check_limits(tolerance, cap)
-        if WITHIN.name in names and tolerance is None:
-            raise ValueError(
-                "The claim within needs the largest error that you accept, in the target's units: "
-                "--tolerance (tolerance= in Python)."
-            )
-        given = {COVERAGE.name: coverage, WITHIN.name: tolerance, MAE.name: cap}
-        asked = tuple(name for name, value in given.items() if name in names or value is not None)
-        if not asked:
-            raise ValueError("There is nothing to claim: give a coverage, a tolerance or a cap.")
-        return cls(asked, *(None if value is None else float(value) for value in given.values()))
-
-
 class Measures(Struct, frozen=True):
     """What an audit of numbers bounds: each of these that is given brings a claim."""
 
@@ -55,7 +25,7 @@ class Measures(Struct, frozen=True):
     @classmethod
     def asked(cls, intervals: bool, tolerance: Any, cap: Any, claims: Sequence[str]) -> Self | None:
         """None if these options are about classes, or about given losses."""
-        _check_limits(tolerance, cap)
+        check_limits(tolerance, cap)
         cap, tolerance = (None if each is None else float(each) for each in (cap, tolerance))
         found = cls(cap, tolerance, intervals)
         # "error" is what a request claims by default.
@@ -91,7 +61,7 @@ def in_full(number: Any) -> str:
     return f"{number:,}".removesuffix(".0")
 
 
-def _check_limits(tolerance: Any, cap: Any) -> None:
+def check_limits(tolerance: Any, cap: Any) -> None:
     if tolerance is not None and not (_is_number(tolerance) and 0 <= tolerance < _LARGEST):
         raise ValueError(f"The tolerance must be a number from 0 up; got {tolerance!r}.")
     if cap is not None and not (_is_number(cap) and 1 / _LARGEST < cap < _LARGEST):

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from riskcert.auditing.threshold.plan import Rate
 from riskcert.certificate.aims import Aim, flag
 from riskcert.certificate.metrics import CUT_OFF_RATES, Metric, askable, asked_metrics
 from riskcert.certificate.terms import NO_TERMS, Terms
@@ -23,7 +24,7 @@ class Goal:
     delta: float
     claims: tuple[str, ...] = ("error",)
     positive: Any = None
-    target: tuple[str, float] | None = None
+    target: tuple[Rate, float] | None = None
     aim: Aim | None = None
     # Whether the certifying rows are a later period.
     later: bool = False
@@ -47,7 +48,7 @@ class Goal:
     @property
     def request(self) -> dict[str, Any]:
         """The fields of the recorded request that state this goal."""
-        rates = dict(level for level in (self.target, self.aim) if level)
+        rates: dict[str, Any] = dict(level for level in (self.target, self.aim) if level)
         rates |= asdict(self.terms)
         return {"claims": self.claims, "positive": self.positive, "delta": self.delta, **rates}
 

@@ -1,6 +1,6 @@
 """Checking what a certified model is given. A look at all rows only ever refuses."""
 
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from riskcert.certificate.aims import Aim, flag
+from riskcert.auditing.threshold.plan import Target
+from riskcert.certificate.aims import AIM_OPTIONS, Aim
 from riskcert.certificate.metrics import CUT_OFF_RATES, Metric, asked_metrics
 from riskcert.certificate.metrics.labels import check_class_count, check_two_classes
 from riskcert.certificate.shares import check_delta
@@ -115,9 +116,8 @@ def _checked_terms(settings: dict[str, Any], metrics: list[Metric], classes: NDA
         check_two_classes(len(classes))
     if from_counts:
         check_class_count(len(classes))
-    rules = (*CUT_OFF_RATES, "max_error", "precision", "coverage")
-    for rule in (name for name in rules if settings.get(name) is not None):
-        if from_counts or terms != NO_TERMS:
+    for rule in (*CUT_OFF_RATES, *AIM_OPTIONS):
+        if settings[rule] is not None and (from_counts or terms != NO_TERMS):
             raise ValueError(
                 f"With a guaranteed {rule}, nothing is proved of F1, balanced accuracy, likelihood "
                 "ratios, a cost, a stated prevalence or a second side. Leave out the one or the "
@@ -129,26 +129,14 @@ def _checked_terms(settings: dict[str, Any], metrics: list[Metric], classes: NDA
 def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
     """The goal that these parameters of ``CertifiedClassifier`` describe."""
     metrics = asked_metrics(with_cost(settings["claims"], settings["cost"]))
-    targets = [(rate, settings[rate]) for rate in CUT_OFF_RATES if settings[rate] is not None]
-    if len(targets) > 1:
-        raise ValueError("One threshold can guarantee a sensitivity or a specificity, not both.")
-    for rate, value in targets:
-        if not isinstance(value, Real) or not 0 < float(value) < 1:
-            raise ValueError(
-                f"The {rate} to guarantee must be between 0 and 1, as in 0.9; got {value!r}."
-            )
-    aim = Aim.asked(settings)
-    if aim and (unproved := [m.name for m in metrics if m.loss is None and not m.needs_scores]):
-        raise ValueError(
-            f"With {flag(aim.option)} there is no proof for the claim {unproved[0]}. Leave it out, "
-            "or make a run for each."
-        )
+    aim, rates = Aim.asked(settings), [settings[rate] for rate in CUT_OFF_RATES]
+    target = None if all(level is None for level in rates) else Target.of(*rates)
     positive = settings["positive"]
     is_needed = any(each.needs_positive and not each.positive_is_optional for each in metrics)
     is_needed |= settings["precision"] is not None
     terms = _checked_terms(settings, metrics, classes)
     is_needed |= terms.prevalence is not None
-    if targets or positive is not None or is_needed:
+    if target or positive is not None or is_needed:
         positive = find_positive(classes.tolist(), positive)
     return Goal(
         aim=aim,
@@ -156,5 +144,5 @@ def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
         claims=tuple(metric.asked_as or metric.name for metric in metrics),
         positive=positive,
         terms=terms,
-        target=(targets[0][0], float(targets[0][1])) if targets else None,
+        target=target and (target.rate, target.level),
     )

@@ -17,6 +17,7 @@ from riskcert.certificate.theorems.periods import period_evidence
 from riskcert.tabular.values import short_names, value_of
 from riskcert.training.goal import Goal
 from riskcert.training.label_claims import counted_evidence, scaled_costs
+from riskcert.training.protocols import Predictor
 from riskcert.training.split.sample import Rows
 
 Mask = NDArray[np.bool_]
@@ -25,6 +26,10 @@ Mask = NDArray[np.bool_]
 def differ(first: Any, second: Any) -> Mask:
     """Compare a model's labels with those it was trained on, which it gives back unchanged."""
     return np.asarray(first, dtype=object) != np.asarray(second, dtype=object)
+
+
+def predictions(model: Predictor, rows: Rows) -> NDArray[Any]:
+    return model.predict(rows.X) if len(rows.y) else rows.y
 
 
 class Scored(NamedTuple):

@@ -21,7 +21,7 @@ from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
 from riskcert.training.protocols import Model
 from riskcert.training.score_claims import with_score_claims
-from riskcert.training.scoring import differ, held_out_claims, scored_claims
+from riskcert.training.scoring import differ, held_out_claims, predictions, scored_claims
 from riskcert.training.split.sample import Positions, Rows, Sample
 
 
@@ -34,7 +34,7 @@ def meet_aim(
     if not aim.makes_sets and not aim.abstains:
         outcome = _with_precision(outcome, sample, rows, goal, aim)
         return with_score_claims(outcome, model, sample, goal)
-    predicted = model.predict(rows.X) if len(rows.y) else rows.y
+    predicted = predictions(model, rows)
     if aim.makes_sets:
         outcome = _with_sets(outcome, sample, rows, goal, aim)
     else:

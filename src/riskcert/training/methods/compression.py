@@ -10,11 +10,10 @@ from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.tabular.columns import FirstRules
 from riskcert.training.goal import Goal
 from riskcert.training.methods.anchored import Anchored
-from riskcert.training.methods.holdout import predictions
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.pretraining import pretrain, pretraining_rows
 from riskcert.training.protocols import Learner, Model, Predictor
-from riskcert.training.scoring import differ, scored_claims
+from riskcert.training.scoring import differ, predictions, scored_claims
 from riskcert.training.split.sample import Positions, Rows, Sample
 
 OTHER_MODEL = (

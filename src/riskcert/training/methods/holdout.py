@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from riskcert.auditing.confusion import of_predictions
 from riskcert.auditing.threshold.draw import one_row_per_group
@@ -20,9 +19,9 @@ from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded, check_scores
 from riskcert.training.protocols import Learner, Model, Predictor
 from riskcert.training.score_claims import with_score_claims
-from riskcert.training.scoring import held_out_claims
+from riskcert.training.scoring import held_out_claims, predictions
 from riskcert.training.split.adaptive import train_adaptively
-from riskcert.training.split.sample import Positions, Reader, Rows, Sample
+from riskcert.training.split.sample import Positions, Reader, Sample
 
 
 def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
@@ -95,10 +94,6 @@ def recorded_rest(sample: Sample, certificate: Certificate) -> Positions:
         )
         raise CertificateError(f"The recorded rows are not a split of the table as {order}.")
     return rest
-
-
-def predictions(model: Predictor, rows: Rows) -> NDArray[Any]:
-    return model.predict(rows.X) if len(rows.y) else rows.y
 
 
 def _scored(

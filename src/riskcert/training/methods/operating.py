@@ -10,7 +10,6 @@ from riskcert.auditing.threshold.band import roc_band
 from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import operating_point, rows_after_threshold
 from riskcert.certificate.evidence import after_threshold
-from riskcert.certificate.metrics import CUT_OFF_RATES
 from riskcert.tabular.values import value_of
 from riskcert.training.goal import BAND_SHARE, Goal
 from riskcert.training.methods.outcome import Outcome
@@ -28,7 +27,7 @@ def set_threshold(
     rows, scorer = sample.rows(certifying), Thresholded.around(model, goal.positive, sample.y)
     is_positive, scores = ~differ(rows.y, goal.positive), scorer.scores(rows.X)
 
-    target = Target.of(**dict.fromkeys(CUT_OFF_RATES) | dict([goal.target]))
+    target = Target(*goal.target)
     point = operating_point(
         is_positive, scores, target, goal.delta, goal.threshold_share, rows.groups, sample.seed
     )

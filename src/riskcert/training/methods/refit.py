@@ -13,10 +13,10 @@ from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import ERROR
 from riskcert.tabular.cells import as_text
 from riskcert.training.goal import Goal
-from riskcert.training.methods.holdout import fit_on_front, predictions, recorded_rest
+from riskcert.training.methods.holdout import fit_on_front, recorded_rest
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.protocols import Forwarding, Learner, Model
-from riskcert.training.scoring import differ
+from riskcert.training.scoring import differ, predictions
 from riskcert.training.split.sample import Positions, Sample
 
 # How rarely honest unlabelled rows may be mistaken for copies of the labelled ones.

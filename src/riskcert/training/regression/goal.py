@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import bdtrik
 
-from riskcert.certificate.metrics import COVERAGE, NUMERIC_METRICS, Metric
-from riskcert.certificate.numeric import NumericClaims
+from riskcert.certificate.metrics import COVERAGE, MAE, NUMERIC_METRICS, WITHIN, Metric
+from riskcert.certificate.numeric import check_limits
 from riskcert.certificate.shares import check_delta
 from riskcert.training.goal import Goal
 
@@ -38,20 +39,25 @@ class RegressionGoal(Goal):
 
     @classmethod
     def checked(cls, settings: dict[str, Any]) -> Self:
-        coverage = settings["coverage"]
-        # Compression has no rows left to size intervals on, so the default does not apply to it.
-        if settings["method"] == "compression" and coverage == DEFAULT_COVERAGE:
-            coverage = None
-        if settings["method"] == "compression" and settings["tolerance"] is None:
-            raise ValueError(WITHIN_ONLY)
-        asked = NumericClaims.checked(
-            settings["claims"], coverage, settings["tolerance"], settings["cap"]
+        coverage, tolerance, cap = settings["coverage"], settings["tolerance"], settings["cap"]
+        if settings["method"] == "compression":
+            if tolerance is None:
+                raise ValueError(WITHIN_ONLY)
+            # No rows are left to size intervals on, so the default does not apply.
+            coverage = None if coverage == DEFAULT_COVERAGE else coverage
+        if coverage is not None and not (isinstance(coverage, Real) and 0 < float(coverage) < 1):
+            raise ValueError(f"The coverage must be between 0 and 1, as in 0.9; got {coverage!r}.")
+        check_limits(tolerance, cap)
+        coverage, tolerance, cap = (
+            x if x is None else float(x) for x in (coverage, tolerance, cap)
         )
-        if COVERAGE.name in asked.claims and coverage is None:
-            raise ValueError(
-                'A claim on coverage needs its level, such as 0.9, and the method "holdout".'
-            )
-        return cls(delta=check_delta(settings["delta"]), **asked._asdict())
+        return cls(
+            delta=check_delta(settings["delta"]),
+            claims=_claims(settings["claims"], coverage, tolerance, cap),
+            coverage=coverage,
+            tolerance=tolerance,
+            cap=cap,
+        )
 
     @property
     def shares(self) -> dict[Metric, Fraction]:
@@ -78,3 +84,26 @@ class RegressionGoal(Goal):
             margins = np.where(is_enough, margins, np.inf) if is_enough.any() else 3 / np.sqrt(left)
         cost = margins / len(self.claims) - _LEARNING * np.log(units - left)
         return units - int(left[cost.argmin()])
+
+
+def _claims(claims: Any, coverage: Any, tolerance: Any, cap: Any) -> tuple[str, ...]:
+    """The claims that are named, and those whose number is given."""
+    names = [claims] if isinstance(claims, str) else list(claims or ())
+    if not all(isinstance(name, str) and name in NUMERIC_METRICS for name in names):
+        raise ValueError(
+            f"For a target that is a number, the claims must be among "
+            f"{', '.join(NUMERIC_METRICS)}; got {claims!r}."
+        )
+    if WITHIN.name in names and tolerance is None:
+        raise ValueError(
+            "The claim within needs the largest error that you accept, in the target's units: "
+            "--tolerance (tolerance= in Python)."
+        )
+    if COVERAGE.name in names and coverage is None:
+        raise ValueError(
+            'A claim on coverage needs its level, such as 0.9, and the method "holdout".'
+        )
+    given = {COVERAGE.name: coverage, WITHIN.name: tolerance, MAE.name: cap}
+    if not (asked := tuple(name for name in given if name in names or given[name] is not None)):
+        raise ValueError("There is nothing to claim: give a coverage, a tolerance or a cap.")
+    return asked
