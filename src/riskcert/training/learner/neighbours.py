@@ -1,4 +1,4 @@
-"""A member that stored models may hold. New blends do not try it, as it gains them nothing."""
+"""A member that stored models may hold. New blends do not try it, as it gains them little."""
 
 import numpy as np
 
