@@ -9,6 +9,7 @@ from support.coverage import assert_covers
 from support.known_risk import Cells, Memory
 
 from riskcert import bounds
+from riskcert.auditing.threshold.plan import Target
 from riskcert.training.goal import Goal
 from riskcert.training.learner import DefaultLearner
 from riskcert.training.split.adaptive import train_adaptively
@@ -93,7 +94,7 @@ def test_a_learner_that_is_still_improving_gets_more_rows():
     [
         Goal(delta=0.05, claims=("sensitivity",), positive=1),
         Goal(delta=0.05, claims=("per_class",)),
-        Goal(delta=0.05, claims=("sensitivity",), positive=1, target=("sensitivity", 0.9)),
+        Goal(delta=0.05, claims=("sensitivity",), positive=1, target=Target("sensitivity", 0.9)),
     ],
 )
 def test_a_claim_on_a_rare_class_leaves_more_rows(goal):

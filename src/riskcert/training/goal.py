@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from riskcert.auditing.threshold.plan import Rate
+from riskcert.auditing.threshold.plan import Target
 from riskcert.certificate.aims import Aim, flag
 from riskcert.certificate.metrics import CUT_OFF_RATES, Metric, askable, asked_metrics
 from riskcert.certificate.terms import NO_TERMS, Terms
@@ -19,12 +19,12 @@ _SIDE_SHARE = Fraction(1, 25)
 
 @dataclass(frozen=True, kw_only=True)
 class Goal:
-    """The claims asked for. ``target`` is a rate's name and the value to guarantee for it."""
+    """The claims asked for, and any rate or level that a threshold or a set must guarantee."""
 
     delta: float
     claims: tuple[str, ...] = ("error",)
     positive: Any = None
-    target: tuple[Rate, float] | None = None
+    target: Target | None = None
     aim: Aim | None = None
     # Whether the certifying rows are a later period.
     later: bool = False
@@ -48,8 +48,11 @@ class Goal:
     @property
     def request(self) -> dict[str, Any]:
         """The fields of the recorded request that state this goal."""
-        rates: dict[str, Any] = dict(level for level in (self.target, self.aim) if level)
-        rates |= asdict(self.terms)
+        rates = asdict(self.terms)
+        if self.target:
+            rates[self.target.rate] = self.target.level
+        if self.aim:
+            rates[self.aim.option] = self.aim.level
         return {"claims": self.claims, "positive": self.positive, "delta": self.delta, **rates}
 
     def planned_split(self, units: int) -> int | None:
@@ -65,7 +68,7 @@ class Goal:
             )
         if self.target is not None:
             raise ValueError(
-                f'The method "{method}" cannot guarantee a {self.target[0]} by a threshold. '
+                f'The method "{method}" cannot guarantee a {self.target.rate} by a threshold. '
                 'Use the method "holdout".'
             )
         if self.terms != NO_TERMS:

@@ -144,5 +144,5 @@ def checked_goal(settings: dict[str, Any], classes: NDArray[Any]) -> Goal:
         claims=tuple(metric.asked_as or metric.name for metric in metrics),
         positive=positive,
         terms=terms,
-        target=target and (target.rate, target.level),
+        target=target,
     )

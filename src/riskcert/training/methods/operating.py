@@ -7,7 +7,6 @@ import numpy as np
 
 from riskcert.auditing.confusion import at_cut_off
 from riskcert.auditing.threshold.band import roc_band
-from riskcert.auditing.threshold.plan import Target
 from riskcert.auditing.threshold.point import operating_point, rows_after_threshold
 from riskcert.certificate.evidence import after_threshold
 from riskcert.tabular.values import value_of
@@ -27,9 +26,8 @@ def set_threshold(
     rows, scorer = sample.rows(certifying), Thresholded.around(model, goal.positive, sample.y)
     is_positive, scores = ~differ(rows.y, goal.positive), scorer.scores(rows.X)
 
-    target = Target(*goal.target)
     point = operating_point(
-        is_positive, scores, target, goal.delta, goal.threshold_share, rows.groups, sample.seed
+        is_positive, scores, goal.target, goal.delta, goal.threshold_share, rows.groups, sample.seed
     )
     band = roc_band(is_positive, scores, goal.delta, BAND_SHARE, rows.groups, sample.seed)
     predictor = replace(scorer, threshold=point.threshold)

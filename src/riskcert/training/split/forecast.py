@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrik, betainccinv, ndtr, ndtri
 
-from riskcert.certificate.metrics import CLASS_ERROR, ERROR, METRICS, POSITIVES
+from riskcert.certificate.metrics import CLASS_ERROR, ERROR
 from riskcert.training.goal import Goal
 from riskcert.training.scoring import differ, scored_claims
 from riskcert.training.split.curve import Curve
@@ -63,10 +63,10 @@ def _other_rate_bound(
     altogether, which counts as worse than any bound.
     """
     assert goal.target is not None
-    rate, level = goal.target
+    level = goal.target.level
     is_positive = ~differ(curve.truth, goal.positive)
     wrong = is_positive == differ(curve.guesses, goal.positive)
-    own = is_positive == (METRICS[rate].rows is POSITIVES)
+    own = is_positive == goal.target.is_of_positives
     misses = np.array([_smoothed(wrong[own]), _smoothed(wrong[~own])])[:, None] * decay
     separation = np.maximum(-ndtri(np.minimum(misses, 0.99)).sum(axis=0), 0)
     has_own = curve.units_with(own)
