@@ -61,7 +61,7 @@ def test_the_status_is_the_gate(run, words, status):
         ("plan --margin 0.02 --disagreement 10", "--disagreement must be"),
         ("plan --margin 0.02 --sd 3", "--sd must be"),
         ("plan --margin 1e-9 --sd 0.3", "more modest"),
-        ("plan --bound 0.1 --sd 0.3", "give --margin too"),
+        ("plan --bound 0.1 --sd 0.3", "goes with --margin"),
     ],
 )
 def test_mistakes_get_one_message(run, words, message):

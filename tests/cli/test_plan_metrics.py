@@ -9,6 +9,9 @@ import pytest
         ("--brier 0.2 --expected 0.15 --prevalence 0.1", "takes no --prevalence"),
         ("--mean-cost 0.8 --expected 0.5", "and --highest-cost"),
         ("--calibration 0.05", "takes --expected"),
+        ("--specificity 0.9 --prevalence 0.2 --comparisons 4", "goes with --margin"),
+        ("--bound 0.01 --variables 3 --power 0.99", "takes no --power"),
+        ("--bound 0.1 --margin 0.02 --sd 0.3", "one goal at a time"),
     ],
 )
 def test_a_plan_ignores_no_option_and_names_a_missing_one(cli, options, named):

@@ -7,11 +7,12 @@ from riskcert.report.text.numbers import as_given, confidence, counted
 from riskcert.report.units import Units
 
 
-def for_comparison(limits: str | None, **asked: Any) -> Answer:
+def for_comparison(**asked: Any) -> Answer:
     from riskcert.auditing.batch.question import checked_range
     from riskcert.auditing.planning import plan_comparison
 
-    asked["range"] = None if limits is None else checked_range(limits.split(","))
+    if asked["range"] is not None:
+        asked["range"] = checked_range(asked["range"].split(","))
     rows = plan_comparison(**asked)
     units, worse_by = Units(None if asked["sd"] is None else "losses"), asked["worse_by"]
     truth = f"{'worse' if worse_by > 0 else 'better'} by {units.margin(abs(worse_by))}"

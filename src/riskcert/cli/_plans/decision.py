@@ -6,9 +6,11 @@ from riskcert.cli._plans import Answer
 from riskcert.report.text.numbers import as_given, confidence, counted
 
 
-def for_decision(bound: float, variables: int, delta: float) -> Answer:
+def for_decision(bound: float | None, variables: int, delta: float) -> Answer:
     from riskcert.compression import plan_decision
 
+    if bound is None:
+        raise ValueError("--variables goes with --bound, as in --bound 0.01.")
     result = plan_decision(bound=bound, variables=variables, delta=delta)
     return Answer(
         {**asdict(result), "request": {"bound": bound, "variables": variables, "delta": delta}},

@@ -1,5 +1,7 @@
 """The test rows for a claim on a metric that has a plan of its own."""
 
+from typing import Any
+
 from riskcert.certificate.aims import flag
 from riskcert.certificate.metrics import Metric
 from riskcert.certificate.shares import check_delta
@@ -8,19 +10,19 @@ from riskcert.report.text.numbers import as_given, confidence, counted
 
 
 def for_metric(
-    metric: Metric, bound: float, given: dict[str, float], power: float, delta: float
+    metric: Metric, bound: float, power: float, delta: float, **given: float | None
 ) -> Answer:
-    """``given`` has the further options that the user set."""
+    """``given`` has the expected value and the plan's other guesses, or None for each."""
     assert metric.plan is not None
-    defaults = {"expected": None, **metric.plan.guesses}
-    guesses = {name: value for name, value in (defaults | given).items() if value is not None}
-    subject = f"A plan for the {metric.short_title or metric.title}"
-    if stray := [flag(name) for name in guesses if name not in defaults]:
-        raise ValueError(f"{subject} takes no {stray[0]}; leave it out.")
-    if guesses.keys() != defaults.keys():
+    guesses: dict[str, Any] = {
+        name: metric.plan.guesses.get(name) if value is None else value
+        for name, value in given.items()
+    }
+    if None in guesses.values():
         further = [f", and {flag(name)}" for name, own in metric.plan.guesses.items() if not own]
         raise ValueError(
-            f"{subject} takes --expected, your guess of its true value{''.join(further)}."
+            f"A plan for the {metric.short_title or metric.title} takes --expected, your guess of "
+            f"its true value{''.join(further)}."
         )
     rows = metric.plan.rows(bound, **guesses, power=power, delta=check_delta(delta))
     shown = guesses | {"prevalence": as_given(guesses.get("prevalence", 0))}

@@ -30,30 +30,14 @@ def for_bound(bound: float, expected_error: float, power: float, delta: float) -
     )
 
 
-def for_sensitivity(level: float, prevalence: float | None, **guesses: float) -> Answer:
-    if prevalence is None:
-        raise _needs_prevalence("sensitivity")
-    return _for_rate("sensitivity", level, prevalence, prevalence, guesses)
-
-
-def for_specificity(level: float, prevalence: float | None, **guesses: float) -> Answer:
+def for_rate(rate: str, level: float, prevalence: float | None, **guesses: float) -> Answer:
     """A specificity is the sensitivity for the negative rows."""
-    if prevalence is None or not (0 < level < 1 and 0 < prevalence < 1):
-        raise _needs_prevalence("specificity")
-    return _for_rate("specificity", level, prevalence, 1 - prevalence, guesses)
-
-
-def _needs_prevalence(rate: str) -> ValueError:
-    return ValueError(
-        f"--{rate} needs --prevalence, the share of rows that are positive. Give both from "
-        f"0 to 1, as in --{rate} 0.9 --prevalence 0.15."
-    )
-
-
-def _for_rate(
-    rate: str, level: float, prevalence: float, share: float, guesses: dict[str, float]
-) -> Answer:
-    """``share`` is the part of the rows that the rate is about."""
+    example = f"as in --{rate} 0.9 --prevalence 0.15"
+    if prevalence is None:
+        raise ValueError(f"--{rate} needs --prevalence, the share of positive rows, {example}.")
+    if not (0 < level < 1 and 0 < prevalence < 1):
+        raise ValueError(f"Both rates must be above 0 and below 1, {example}; 90% is 0.9.")
+    share = prevalence if rate == "sensitivity" else 1 - prevalence
     result = bounds.plan_sensitivity(level, share, **guesses)
     kind, miss, end, move, other = _WORDS_OF_RATE[rate]
     table_rows = _TABLE_FOR_SENSITIVITY * result.rows
