@@ -26,7 +26,7 @@ MONITOR = ("monitor", "log.csv", "--loss", "x")
 )
 def test_our_fault_has_status_3_and_a_traceback(cli, monkeypatch, error):
     Path("log.csv").write_text("x\n0\n")
-    monkeypatch.setattr(Monitor, "update", lambda *_: (_ for _ in ()).throw(error))
+    monkeypatch.setattr(Monitor, "absorb", lambda *_: (_ for _ in ()).throw(error))
     result = cli(*MONITOR, "--json")
     assert (result.status, result.out) == (3, "")
     assert "Traceback" in result.err
@@ -43,7 +43,7 @@ def test_a_value_error_that_nobody_raised_is_our_fault(cli, monkeypatch):
 
 def test_no_memory_is_said_in_one_line(cli, monkeypatch):
     Path("log.csv").write_text("x\n0\n")
-    monkeypatch.setattr(Monitor, "update", lambda *_: np.zeros(2**55))
+    monkeypatch.setattr(Monitor, "absorb", lambda *_: np.zeros(2**55))
     result = cli(*MONITOR)
     assert (result.status, result.err.count("\n")) == (3, 1)
     assert "Out of memory" in result.err
@@ -92,3 +92,12 @@ def test_accents_survive_an_ascii_terminal(in_ascii):
     assert json.loads(in_ascii("predict", "é", "é.csv", "--json")[1])[0]["prediction"] == "sévère"
     assert in_ascii("report", "é", "--out", "-")[0] == in_ascii("verify", "é")[0] == 0
     assert in_ascii("audit", "é.csv", "--loss", "è")[0] == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["verify run --target y", "verify run --group g", "predict run t.csv --unlabelled u.csv"],
+)
+def test_an_option_of_a_replay_needs_its_table(cli, line):
+    result = cli(*line.split())
+    assert (result.status, "goes with --data" in result.err) == (2, True)

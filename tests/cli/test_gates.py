@@ -2,8 +2,9 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
-from riskcert import audit
+from riskcert import CertifiedClassifier, audit
 from riskcert.cli.gate_options import parse_gates
 from riskcert.cli.output import deliver
 
@@ -59,6 +60,21 @@ def test_one_and_the_same_model_must_meet_all_of_the_bounds(gated):
 def test_each_class_of_each_model_must_pass(gated):
     status, _, err = gated(opposites("per_class"), ["per_class=0.53"])
     assert (status, "'shy'" in err, "'eager'" in err) == (1, True, False)
+
+
+def test_sets_by_class_are_gated_on_each_class():
+    X = np.random.default_rng(0).normal(TRUTH, 1.0)[:, None]
+    model = CertifiedClassifier(GaussianNB(), coverage=0.8, claims=("per_class",)).fit(X, TRUTH)
+    for limit, status in ((0.8, 0), (0.85, 1)):
+        gates = parse_gates([f"coverage={limit}"], ["coverage"])
+        assert deliver(model.certificate_, out=None, gates=gates) == status
+
+
+@pytest.mark.parametrize(("limit", "status"), [(0.5, 0), (1, 1)])
+def test_a_gap_as_large_as_the_cap_is_no_gate(limit, status):
+    certificate = audit(ROWS + 0.5, ROWS + ROWS % 7 / 7, cap=1, slices={"half": ROWS % 2})
+    gates = parse_gates([f"mae_gap={limit}"], ["mae"])
+    assert deliver(certificate, out=None, gates=gates) == status
 
 
 def test_a_mistake_names_its_option():

@@ -152,11 +152,13 @@ def test_two_runs_without_out_get_two_folders():
 
 
 def test_a_run_that_appears_meanwhile_is_not_replaced(cli, monkeypatch):
+    deliver = output.deliver
+
     def deliver_late(*arguments, **options):
         Path("run").rename("new")
-        return output.deliver(*arguments, **options)
+        return deliver(*arguments, **options)
 
-    monkeypatch.setattr("riskcert.cli.monitor.deliver", deliver_late)
+    monkeypatch.setattr(output, "deliver", deliver_late)
     theirs = Path("run/certificate.json").read_text()
     assert "written by something else" in cli(*MONITOR, "--out", "new", "--force").err
     assert Path("new/certificate.json").read_text() == theirs

@@ -32,21 +32,20 @@ class Gate:
 
     def misses(self, certificate: Certificate) -> dict[str | None, str]:
         """For each model that does not pass, what is proved of it instead."""
-        if METRICS[self.metric].gap_in:
-            return self._gaps_too_large(certificate)
-        is_capped = METRICS[self.metric].scale == "cap"
-        for claim in certificate.select(self.metric, slice={}) if is_capped else ():
-            if self.limit >= (cap := claim.evidence["cap"]):
+        kind = METRICS[self.metric]
+        for claim in certificate.singles if kind.scale == "cap" else ():
+            if claim.metric == self.metric and self.limit >= (cap := claim.evidence["cap"]):
                 reason = (
                     f"errors are capped at {in_full(cap)}, so any model would pass (raise --cap)"
                 )
-                return dict.fromkeys(certificate.models or [None], reason)
-        return self._limits_missed(certificate)
+                return dict.fromkeys(certificate.models, reason)
+        return (self._gaps_too_large if kind.gap_in else self._limits_missed)(certificate)
 
     def _limits_missed(self, certificate: Certificate) -> dict[str | None, str]:
         """Of a model's claims, as on each class, the least welcome must meet the limit."""
         kind, units = METRICS[self.metric], self._units(certificate).for_metric(self.metric)
-        claims = certificate.select(self.metric, slice=None if kind.per_class else {})
+        by_class = kind.per_class or certificate.record.sets
+        claims = certificate.select(self.metric, slice=None if by_class else {})
         claims = list(filter(_is_gated, claims))
         written = units.for_claim(claims[-1]) if claims else units
         figure = ratio if kind.is_ratio else written.number
@@ -162,7 +161,7 @@ def gates_pass(
 
 def _reasons(certificate: Certificate, gates: Iterable[Gate]) -> list[str]:
     return [
-        f"{first_few(list(misses.values()))}, and {gate.limit} was required"
+        f"{first_few(list(dict.fromkeys(misses.values())))}, and {gate.limit} was required"
         for gate in gates
         if (misses := gate.misses(certificate))
     ]

@@ -173,6 +173,13 @@ class Reporting:
 NO_COVER = Reporting()
 
 
+def check_needs_data(data: object, **given: object) -> None:
+    """Refuse the options of a replay if there is no table to replay on."""
+    for name, value in given.items():
+        if value is not None and not data:
+            raise ValueError(f"--{name} goes with --data, the table that the run was made from.")
+
+
 def request_from(kind: type[Kind], given: dict[str, Any]) -> Kind:
     """The request whose fields are a command's arguments of the same names."""
     return kind(**{key: given[key] for key in kind.__struct_fields__ if given.get(key) is not None})

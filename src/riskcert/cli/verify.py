@@ -58,6 +58,7 @@ def verify(
         run = Path(data.pop())
     if run is None:
         raise ValueError("Name the run folder or the certificate file to verify.")
+    options.check_needs_data(data, unlabelled=unlabelled, target=target, group=group)
     sources = Sources(data[0], unlabelled, target, group, data[1:]) if data else None
     try:
         result = verify_run(
