@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from riskcert import CertifiedClassifier, Monitor, audit, choose_threshold, load, save
 from riskcert.auditing.batch import rows as batch_rows
@@ -225,6 +226,41 @@ def test_a_small_cell_takes_its_margins_and_all_observed_values_with_it(baseline
         assert not giveaways & numbers_in(re.sub(r"<text.*?</text>|Chapter \d+", "", view))
         assert "97.8%" not in view
         assert "<circle" not in view
+
+
+def test_a_withheld_gap_is_not_denied():
+    certificate = audit(losses=(SITE == "isle") | (np.arange(1600) % 50 == 0), slices={"s": SITE})
+    assert "is higher where s = 'isle'" in model_card(certificate)
+    assert "withheld, proved or not" in model_card(certificate.with_cover(min_count=10))
+    assert "withheld, proved or not" not in model_card(certificate.with_cover(min_count=5))
+
+
+def test_a_few_errors_are_withheld_whatever_the_theorem_calls_them():
+    y = np.where(np.arange(1600) % 300 == 0, RISK < 0.5, RISK >= 0.5)
+    model = CertifiedClassifier(DecisionTreeClassifier(max_depth=1), method="progressive")
+    with pytest.warns(UserWarning, match="leak"):
+        certificate = model.fit(RISK[:, None], y).certificate_
+    assert 0 < certificate.claim().evidence["total"] < 10
+    assert "The observed error" in model_card(certificate)
+    assert "The observed error" not in model_card(certificate.with_cover(min_count=10))
+
+
+def test_the_card_counts_no_rows_of_a_class():
+    model = CertifiedClassifier(LogisticRegression(), coverage=0.8, claims=("per_class",))
+    certificate = model.fit(RISK[:, None], ILL).certificate_
+    card = model_card(certificate.with_cover(min_count=10))
+    assert not numbers_in(card) & {str(claim.n) for claim in certificate.select("coverage")}
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.02])
+def test_guessing_is_charted_only_at_the_table_s_own_mix(prevalence):
+    model = CertifiedClassifier(LogisticRegression(), positive="ill", prevalence=prevalence)
+    (chart,) = main_charts(model.fit(RISK[:, None], ILL).certificate_)
+    assert (chart.reference is None) == bool(prevalence)
+
+
+def test_a_summary_says_that_it_withholds_nothing(cli, run):
+    assert "This summary holds every count" in cli(*AUDIT.split(), "--min-count", 10).out
 
 
 @pytest.mark.parametrize(

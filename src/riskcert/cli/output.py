@@ -50,10 +50,12 @@ def deliver(
 
 
 def _saved(certificate: Certificate, out: Path | None) -> list[str]:
+    least = certificate.record.cover.min_count
     if out is None:
-        return []
+        note = "This summary holds every count: --min-count applies to --out and --markdown."
+        return [note] * (least > 1)
     sentence = f"Saved in {out}: certificate.json and report.html hold no rows and may be shared"
-    if (least := certificate.record.cover.min_count) > 1:
+    if least > 1:
         sentence = (
             f"Saved in {out}: report.html withholds counts below {least:,}, but certificate.json "
             "still holds them, as does the summary above"

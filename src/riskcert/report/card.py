@@ -102,7 +102,7 @@ def _observed(certificate: Certificate) -> list[str]:
         f"{units.title(claim.metric)} was {units.observed(claim)} on "
         + observed_on(claim, unit(certificate))
         for claim in main_claims(certificate)
-        if claim.observed is not None
+        if claim.observed is not None and not claim.slice
     ]
     is_estimate = any(claim.theorem == JUDGED.name for claim in certificate.singles)
     return [f"The {'estimated' if is_estimate else 'observed'} {joined(parts)}."] if parts else []

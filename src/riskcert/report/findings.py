@@ -25,6 +25,7 @@ EVEN_ODDS = 0.5
 _SIZE_POWER = 0.8
 
 Conditions = frozenset[tuple[str, str]]
+Places = list[tuple[Family, np.ndarray]]
 Sizes = Callable[[Conditions], int | None]
 
 
@@ -137,11 +138,20 @@ def class_claims(certificate: Certificate, model: str | None) -> list[Claim]:
     return sorted(claims, key=lambda claim: (claim.n == 0, -claim.upper))
 
 
+def places_of(certificate: Certificate, metric: str, model: str | None) -> Places:
+    """A metric's families, each with the positions of one model's claims: too many to select."""
+    return [
+        (family, np.flatnonzero(family.model == family.models.index(model)))
+        for family in certificate.families_on(metric)
+        if model in family.models
+    ]
+
+
 def slice_findings(
     certificate: Certificate, model: str | None, most: int = 10
 ) -> SliceFindings | None:
     """Sort out one model's slices, naming at most ``most`` of them."""
-    found = _slices_of(certificate, model)
+    found = places_of(certificate, certificate.record.main_metric, model)
     if not found:
         return None
     overall = certificate.claim(certificate.record.main_metric, model)
@@ -166,7 +176,7 @@ def slice_findings(
 def nearest_to_worse(certificate: Certificate, model: str | None, most: int) -> list[Claim]:
     """A model's slices with the highest lower bounds."""
     found = []
-    for family, own in _slices_of(certificate, model):
+    for family, own in places_of(certificate, certificate.record.main_metric, model):
         lower, _, upper = _as_losses(family, own)
         order = np.lexsort((-upper, -lower))[:most].tolist()
         found += [((-lower[at], -upper[at]), family.claim_at(int(own[at]))) for at in order]
@@ -179,20 +189,11 @@ class _Slice(NamedTuple):
     observed: float
 
 
-def _slices_of(certificate: Certificate, model: str | None) -> list[tuple[Family, np.ndarray]]:
-    """The families of slices, each with the positions of one model's: too many to select."""
-    return [
-        (family, np.flatnonzero(family.model == family.models.index(model)))
-        for family in certificate.families_on(certificate.record.main_metric)
-        if model in family.models
-    ]
-
-
 def _conditions(family: Family, index: int) -> Conditions:
     return frozenset(() if family.slicing is None else family.slicing.slice_at(index).items())
 
 
-def _size_finder(found: list[tuple[Family, np.ndarray]], rows: int) -> Sizes:
+def _size_finder(found: Places, rows: int) -> Sizes:
     """Look up the size of a slice, reading each partition only when it is first needed."""
 
     @cache

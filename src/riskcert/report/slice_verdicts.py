@@ -1,12 +1,10 @@
 """The slices and classes on which a model provably differs from the baseline."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-
-import numpy as np
 
 from riskcert.certificate import Certificate, Family
 from riskcert.certificate.metrics import METRICS
+from riskcert.report.findings import Places, places_of
 from riskcert.report.units import Units
 from riskcert.report.verdicts import Comparison, compare_claim
 
@@ -29,39 +27,33 @@ class SliceChanges:
 
 def slice_changes(certificate: Certificate, most: int = 10) -> list[SliceChanges]:
     """For each other model, its slices and classes against the baseline's, the worst first."""
-    of_metric: dict[str, list[Family]] = defaultdict(list)
-    for family in certificate.families:
-        if METRICS[family.metric].base:
-            of_metric[family.metric].append(family)
+    metrics = dict.fromkeys(f.metric for f in certificate.families if METRICS[f.metric].base)
     found = [
-        _changes(families, str(model), Units.of(certificate), most)
+        _changes(places, metric, str(model), Units.of(certificate), most)
         for model in certificate.models
-        for families in of_metric.values()
-        if model in families[0].models
+        for metric in metrics
+        if (places := places_of(certificate, metric, model))
     ]
     return sorted(found, key=lambda changes: not changes.worse_count)
 
 
-def _changes(families: list[Family], model: str, units: Units, most: int) -> SliceChanges:
-    metric, total = families[0].metric, 0
+def _changes(places: Places, metric: str, model: str, units: Units, most: int) -> SliceChanges:
     # Each slice as the proved size of its change, its family and its place there.
     higher: list[tuple[float, Family, int]] = []
     lower: list[tuple[float, Family, int]] = []
-    for family in families:
-        own = np.flatnonzero((family.model == family.models.index(model)) & (family.n > 0))
-        total += len(own)
+    for family, own in places:
         higher += [(family.lower[at], family, at) for at in own[family.lower[own] > 0].tolist()]
         lower += [(-family.upper[at], family, at) for at in own[family.upper[own] < 0].tolist()]
 
-    def clearest(places: list[tuple[float, Family, int]]) -> tuple[Comparison, ...]:
-        largest = sorted(places, key=lambda place: -place[0])[:most]
+    def clearest(found: list[tuple[float, Family, int]]) -> tuple[Comparison, ...]:
+        largest = sorted(found, key=lambda place: -place[0])[:most]
         return tuple(compare_claim(family.claim_at(at), units, 0.0) for _, family, at in largest)
 
     worse, better = (lower, higher) if METRICS[metric].is_rate else (higher, lower)
     return SliceChanges(
         model=model,
         metric=METRICS[metric].compared.name,
-        total=total,
+        total=sum(int((family.n[own] > 0).sum()) for family, own in places),
         worse_count=len(worse),
         better_count=len(better),
         worse=clearest(worse),

@@ -8,12 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.metrics import (
-    AT_A_PREVALENCE,
-    ERROR,
-    METRICS,
-    Side,
-)
+from riskcert.certificate.metrics import AT_A_PREVALENCE, ERROR, METRICS, Side
 from riskcert.certificate.numeric import Measures
 from riskcert.report.text.numbers import as_given, rounded
 

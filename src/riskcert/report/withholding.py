@@ -20,6 +20,10 @@ from riskcert.report.text.scores import setting_sentences
 from riskcert.report.text.threshold import rule_sentences
 
 WITHHELD = "withheld"
+_SOME_GAPS = (
+    "The gaps of the smallest levels are withheld, proved or not, so what is said of gaps leaves "
+    "those levels out."
+)
 # A sentence that states a cut-off, whose figure is no count.
 _RULE = re.compile(r"(Predict|Answer) ")
 # A quoted name, which stays; or a number that is no part of a word or a date.
@@ -53,7 +57,9 @@ class Withholding:
     def _totals(self) -> Iterator[int]:
         record = self.certificate.record
         for claim in (claim for claim in self.certificate.singles if not claim.slice):
-            errors = claim.evidence.get("errors", 0)
+            # A mean loss counts rows too, if the losses add up to a whole number.
+            total = claim.evidence.get("total", 0) if METRICS[claim.metric].loss else 0
+            errors = claim.evidence.get("errors", 0 if total % 1 else int(total))
             yield from (claim.n, errors, claim.n - errors)
         if record.scores:
             yield from (record.scores.positives or 0, record.scores.negatives or 0)
@@ -95,7 +101,9 @@ class Withholding:
         head, certificate = headline(self.certificate), self.certificate
         if not self.is_on:
             return head
-        gaps = GapText(certificate, list(filter(self.allows, gap_claims(certificate))))
+        gaps = gap_claims(certificate)
+        allowed = list(filter(self.allows, gaps))
+        scope = [_SOME_GAPS] * (len(allowed) < len(gaps))
         settings = [*setting_sentences(certificate), *cost_sentences(certificate)]
         notes = [note if note in settings else _masked(note) for note in head.notes]
         rules = [s if _RULE.match(s) else _masked(s) for s in rule_sentences(certificate)]
@@ -103,7 +111,7 @@ class Withholding:
             head,
             alarm=head.alarm and _masked(head.alarm, whole_only=True),
             cautions=[each._replace(sentence=_masked(each.sentence)) for each in head.cautions],
-            remarks=[*rules, *gaps.remarks()],
+            remarks=[*rules, *scope, *GapText(certificate, allowed).remarks()],
             notes=[*notes, self._notice()],
             verdicts=[],
         )

@@ -18,6 +18,7 @@ from riskcert.report.page.layout import MOST_ROWS, Chart, Row
 from riskcert.report.page.levels import gap_charts, slice_charts
 from riskcert.report.page.monitor import monitor_charts
 from riskcert.report.text.headline import claims_by_class, main_claims
+from riskcert.report.text.model import comparable_guess
 from riskcert.report.text.numbers import counted, figure, percent
 from riskcert.report.text.phrases import capital, joined, seen, slice_name, subject, unit
 from riskcert.report.units import Units
@@ -95,7 +96,7 @@ def _yardstick(certificate: Certificate) -> tuple[str, float] | None:
         return None
     if record.regression and (error := record.regression.guess.capped_error) is not None:
         return f"always guessing the median, {figure(error)}", error
-    if (trivial := record.trivial) is None:
+    if (trivial := comparable_guess(certificate)) is None:
         return None
     return f"always guessing {trivial.label!r}, {percent(trivial.error)}", trivial.error
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import METRICS
+from riskcert.report.findings import places_of
 from riskcert.report.gaps import gap_claims, least_size, ratio_beside
 from riskcert.report.page.layout import MOST_ROWS, Chart, Row
 from riskcert.report.text.gaps import GapText
@@ -79,10 +80,8 @@ def _slices(certificate: Certificate, overall: Claim) -> tuple[list[Claim], int]
         if claim.slice and (claim.metric, claim.model) == (overall.metric, overall.model)
     ]
     total = len(claims)
-    for family in certificate.families:
-        if family.metric == overall.metric and family.slicing and overall.model in family.models:
-            own = np.flatnonzero(family.model == family.models.index(overall.model))
-            chosen = own[furthest(family.lower[own], family.upper[own])]
-            claims, total = [*claims, *map(family.claim_at, chosen.tolist())], total + len(own)
+    for family, own in places_of(certificate, overall.metric, overall.model):
+        chosen = own[furthest(family.lower[own], family.upper[own])]
+        claims, total = [*claims, *map(family.claim_at, chosen.tolist())], total + len(own)
     ends = np.array([[c.lower for c in claims], [c.upper for c in claims]])
     return [claims[place] for place in furthest(*ends)], total

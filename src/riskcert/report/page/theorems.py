@@ -4,9 +4,7 @@ from itertools import islice
 from typing import Any
 
 from riskcert.certificate import THEOREMS, Certificate, Claim, Family
-from riskcert.certificate.metrics import (
-    METRICS,
-)
+from riskcert.certificate.metrics import METRICS
 from riskcert.certificate.monitoring import watched_by
 from riskcert.certificate.theorems.base import Theorem
 from riskcert.certificate.theorems.held_out import BINOMIAL

@@ -26,10 +26,10 @@ _MOST_OTHERS = 5
 
 def audit_summary(certificate: Certificate) -> list[str]:
     """Any baseline's verdicts; the model with the smallest bound; the others; its slices."""
-    found, words = findings(certificate, most_slices=MOST_NAMED), _Words(certificate)
+    found, noun = findings(certificate, most_slices=MOST_NAMED), phrases.unit(certificate)
     model = (found.best or certificate.claims[0]).model
     classes = class_claims(certificate, model)
-    bounds = _bounds(certificate, found, model, classes, words)
+    bounds = _bounds(certificate, found, model, classes)
     beside = [*map(str, context.cautions(certificate)), *context.notes(certificate)]
     if certificate.record.baseline is None:
         ranking = ranking_sentences(certificate, found)
@@ -44,15 +44,15 @@ def audit_summary(certificate: Certificate) -> list[str]:
         *first,
         *leading,
         *other_models(certificate, found),
-        *_paired_tests(found, words),
+        *_paired_tests(found, Units.of(certificate)),
         *later,
         *gaps.others(),
-        *(_slices(found.slices, model, words) if found.slices else []),
+        *(_slices(certificate, found.slices, model) if found.slices else []),
         *error_alone(certificate, found),
         *_where_the_rest_is(certificate, found, classes),
         context.assumption(certificate),
         *within_range(certificate),
-        f"No model may have been trained or tuned on these {words.unit}s. All the statements hold "
+        f"No model may have been trained or tuned on these {noun}s. All the statements hold "
         "together, so you may choose among them.",
         context.attempts(certificate),
     ]
@@ -62,12 +62,18 @@ def ranking_sentences(certificate: Certificate, found: Findings) -> list[str]:
     """Which model has the smallest bound, and which scored highest. Neither is proved the best."""
     if len(found.ranking) < 2:
         return []
-    (first, *others), words, top = found.ranking, _Words(certificate), found.top_scorers
+    (first, *others), top = found.ranking, found.top_scorers
     tied = [claim.model for claim in others if worst_case(claim) == worst_case(first)]
+    units, on_page = Units.of(certificate), Units.of_page(certificate)
+    score = f"highest observed score, {percent(1 - (top[0].observed or 0))} right"
+    if units.given:
+        best = "highest" if units.is_score else "lowest"
+        score = f"{best} observed {units.measure}, {units.observed(top[0])}"
     return [
-        f"Of {len(found.ranking):,} models, {first.model!r} has the {words.best_bound}"
+        f"Of {len(found.ranking):,} models, {first.model!r} has the {on_page.best} bound on its "
+        + on_page.measure
         + (f", tied with {_names(tied)}." if tied else "."),
-        f"The {words.top_score(top[0])}, is that of {_names(claim.model for claim in top)}.",
+        f"The {score}, is that of {_names(claim.model for claim in top)}.",
     ]
 
 
@@ -75,7 +81,7 @@ def other_models(certificate: Certificate, found: Findings) -> list[str]:
     """Every claim on the models with the next smallest bounds, and on the highest scorer."""
     if not found.ranking:
         return _unranked_models(certificate)
-    others, words = list(found.ranking[1 : 1 + _MOST_OTHERS]), _Words(certificate)
+    others, units = list(found.ranking[1 : 1 + _MOST_OTHERS]), Units.of(certificate)
     others += [claim for claim in found.top_scorers[:1] if claim not in [found.best, *others]]
     if not others:
         return []
@@ -87,7 +93,7 @@ def other_models(certificate: Certificate, found: Findings) -> list[str]:
     ]
     for error in others:
         rates = [claim for claim in own_claims(certificate, error.model) if claim is not error]
-        parts = [f"{words.measure} {words.bound(error)} ({words.observed(error)})"]
+        parts = [f"{units.measure} {units.bound(error)} (observed: {units.observed(error)})"]
         parts += [_rate(certificate, claim) for claim in rates]
         for claim in class_claims(certificate, error.model)[:1]:
             parts.append(
@@ -132,41 +138,14 @@ def error_alone(certificate: Certificate, found: Findings) -> list[str]:
     return sentences
 
 
-class _Words:
-    """Claims in the user's own terms: an error, or the mean of fractional scores or losses."""
-
-    def __init__(self, certificate: Certificate) -> None:
-        self.unit, self._units = phrases.unit(certificate), Units.of(certificate)
-        self.measure, self.worse = self._units.measure, self._units.worse
-        self.bound = self._units.bound
-        on_page = Units.of_page(certificate)
-        self.best_bound = f"{on_page.best} bound on its {on_page.measure}"
-
-    def observed(self, claim: Claim) -> str:
-        return f"observed: {self._units.observed(claim)}"
-
-    def top_score(self, claim: Claim) -> str:
-        if self._units.given is None:
-            return f"highest observed score, {percent(1 - (claim.observed or 0))} right"
-        best = "highest" if self._units.is_score else "lowest"
-        return f"{best} observed {self.measure}, {self._units.observed(claim)}"
-
-    def evidence(self, claim: Claim) -> str:
-        """The bound, and what was seen on how many rows."""
-        return f"{self.bound(claim)} ({phrases.seen(claim, self.unit, self._units)})"
-
-
 def _bounds(
-    certificate: Certificate,
-    found: Findings,
-    model: str | None,
-    classes: list[Claim],
-    words: _Words,
+    certificate: Certificate, found: Findings, model: str | None, classes: list[Claim]
 ) -> list[str]:
-    claims = own_claims(certificate, model)
-    opening, about = phrases.opening(certificate), f"{model!r} on new {words.unit}s"
+    claims, noun = own_claims(certificate, model), phrases.unit(certificate)
+    opening, about = phrases.opening(certificate), f"{model!r} on new {noun}s"
     if found.best and len(claims) == 1 and not classes:
-        return [f"{opening}, the {words.measure} of {about} is {words.evidence(found.best)}."]
+        bound = phrases.bound_and_seen(found.best, noun, units := Units.of(certificate))
+        return [f"{opening}, the {units.measure} of {about} is {bound}."]
     lines = [f"{opening}, all of these hold for {about}:"]
     lines += [phrases.statement(certificate, claim) for claim in claims + classes[:MOST_NAMED]]
     if len(classes) > MOST_NAMED:
@@ -180,10 +159,10 @@ def _rate(certificate: Certificate, claim: Claim) -> str:
     return f"{phrases.subject(certificate, claim)} {units.bound(claim)} ({seen})"
 
 
-def _paired_tests(found: Findings, words: _Words) -> list[str]:
+def _paired_tests(found: Findings, units: Units) -> list[str]:
     if found.best is None:
         return []
-    verdict = f"to have a {words.worse} than {found.best.model!r}"
+    verdict = f"to have a {units.worse} than {found.best.model!r}"
     openings = {
         f"Proved by a paired test {verdict}": found.worse_models,
         f"Not proved {verdict}, nor to be as good": found.undecided,
@@ -195,9 +174,10 @@ def _names(models: Iterable[str | None]) -> str:
     return phrases.first_few(list(map(repr, models)))
 
 
-def _slices(slices: SliceFindings, model: str | None, words: _Words) -> list[str]:
+def _slices(certificate: Certificate, slices: SliceFindings, model: str | None) -> list[str]:
+    units, noun = Units.of(certificate), phrases.unit(certificate)
     total = f"For {model!r}, of {counted(slices.total, 'slice')}"
-    verdict = f"a provably {words.worse} than overall"
+    verdict = f"a provably {units.worse} than overall"
     if not slices.worse:
         lines = [f"{total}, none has {verdict}."]
     else:
@@ -205,7 +185,9 @@ def _slices(slices: SliceFindings, model: str | None, words: _Words) -> list[str
         repeats = len(slices.worse) < slices.provably_worse
         ending = ". The clearest, without near-duplicates:" if repeats else ":"
         lines = [f"{total}, {slices.provably_worse:,} {verb} {verdict}{ending}"]
-    lines += [f"  {slice_name(c.slice)}: {words.measure} {words.evidence(c)}" for c in slices.worse]
+    for claim in slices.worse:
+        bound = phrases.bound_and_seen(claim, noun, units)
+        lines.append(f"  {slice_name(claim.slice)}: {units.measure} {bound}")
     if slices.too_small:
         verb = "is" if slices.too_small == 1 else "are"
         lines.append(

@@ -43,7 +43,7 @@ class ComparisonText:
 
     @property
     def sentence(self) -> str:
-        return "".join(part.text for part in self.headline())
+        return phrases.plain(self.headline())
 
     def headline(self) -> list[Words]:
         opening, baseline = phrases.opening(self.certificate), self.found.baseline

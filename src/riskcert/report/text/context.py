@@ -36,15 +36,16 @@ def marked(warned: list[str], accepted: list[str]) -> list[Caution]:
 def notes(certificate: Certificate) -> list[str]:
     """What the method wants a reader to see, and anything unusual in reading the table."""
     record = certificate.record
-    on_reading = record.data.notes() if record.data else []
-    on_scope = [
+    found = [
+        *model_file_sentences(certificate),
         *period_sentences(certificate),
         *label_sentences(certificate),
         *score_sentences(certificate),
+        *record.notes,
+        *_on_missing_labels(certificate),
+        *(record.data.notes() if record.data else []),
     ]
-    on_scope[:0] = model_file_sentences(certificate)
-    on_rows = [*record.notes, *_on_missing_labels(certificate)]
-    return list(dict.fromkeys([*on_scope, *on_rows, *on_reading]))
+    return list(dict.fromkeys(found))
 
 
 def _on_missing_labels(certificate: Certificate) -> list[str]:

@@ -2,19 +2,8 @@
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.records import DecisionRecord
-from riskcert.report.text.context import assumption, attempts, cautions
 from riskcert.report.text.numbers import counted
 from riskcert.report.text.phrases import Words, guarantee, opening
-
-
-def decision_summary(certificate: Certificate) -> list[str]:
-    return [
-        "".join(part.text for part in decision_sentence(certificate)),
-        *map(str, cautions(certificate)),
-        *decision_remarks(certificate),
-        assumption(certificate),
-        attempts(certificate),
-    ]
 
 
 def decision_sentence(certificate: Certificate) -> list[Words]:

@@ -104,4 +104,4 @@ class GapText:
 
 
 def _more(hidden: int, word: str) -> list[str]:
-    return [f"  and {hidden:,} {word} ones"] if hidden > 0 else []
+    return [f"  and {counted(hidden, f'{word} one')}"] if hidden > 0 else []

@@ -16,7 +16,7 @@ from riskcert.report.text.gaps import GapText
 from riskcert.report.text.judged import judge_sentences
 from riskcert.report.text.model import trivial_guess
 from riskcert.report.text.numbers import counted
-from riskcert.report.text.phrases import Words, opening, population, slice_name, subject
+from riskcert.report.text.phrases import Words, opening, plain, population, slice_name, subject
 from riskcert.report.text.regression import regression_remarks, regression_sentence
 from riskcert.report.text.threshold import missed_target, rule_sentences
 from riskcert.report.units import Units
@@ -39,7 +39,7 @@ class Headline:
 
     @property
     def sentence(self) -> str:
-        return "".join(part.text for part in self.parts)
+        return plain(self.parts)
 
 
 def headline(certificate: Certificate) -> Headline:
@@ -57,7 +57,7 @@ def headline(certificate: Certificate) -> Headline:
         parts, remarks = regression_sentence(certificate), regression_remarks(certificate)
     elif isinstance(record, DecisionRecord):
         alarm, parts, remarks = None, decision_sentence(certificate), decision_remarks(certificate)
-    elif certificate.record.baseline is not None:
+    elif record.baseline is not None:
         text = ComparisonText(certificate)
         parts, gate = text.headline(), text.gate()
         alarm = None if text.found.passed else gate

@@ -2,7 +2,7 @@
 
 from riskcert.certificate import Certificate
 from riskcert.certificate.metrics import ERROR
-from riskcert.report.text.context import assumption, attempts, cautions, notes
+from riskcert.certificate.records import TrivialGuess
 from riskcert.report.text.numbers import percent
 from riskcert.report.text.phrases import (
     guarantee,
@@ -12,29 +12,19 @@ from riskcert.report.text.phrases import (
     statement,
     unit,
 )
-from riskcert.report.text.threshold import missed_target, rule_sentences
 from riskcert.report.units import Units
 
 _MOST_CLASSES_NAMED = 12
 
 
-def model_summary(certificate: Certificate) -> list[str]:
-    return [
-        *missed_target(certificate),
-        *_claims(certificate),
-        *map(str, cautions(certificate)),
-        *notes(certificate),
-        *rule_sentences(certificate),
-        *trivial_guess(certificate),
-        *_model(certificate),
-        assumption(certificate),
-        attempts(certificate),
-    ]
+def comparable_guess(certificate: Certificate) -> TrivialGuess | None:
+    """The guess errs at the table's mix of classes, which says nothing of a stated prevalence."""
+    return None if certificate.record.terms.prevalence else certificate.record.trivial
 
 
 def trivial_guess(certificate: Certificate) -> list[str]:
     """How always guessing the commonest class fares, and whether the bound beats it."""
-    if (trivial := certificate.record.trivial) is None or certificate.record.terms.prevalence:
+    if (trivial := comparable_guess(certificate)) is None:
         return []
     rows = "period's rows" if certificate.record.period else "rows"
     sentence = (
@@ -47,7 +37,7 @@ def trivial_guess(certificate: Certificate) -> list[str]:
     return [f"{sentence}."]
 
 
-def _claims(certificate: Certificate) -> list[str]:
+def claim_lines(certificate: Certificate) -> list[str]:
     claims, noun = certificate.singles, unit(certificate)
     if len(claims) == 1 and certificate.select(ERROR.name) and not certificate.record.mix:
         claim = claims[0]
@@ -68,7 +58,7 @@ def _claims(certificate: Certificate) -> list[str]:
     ]
 
 
-def _model(certificate: Certificate) -> list[str]:
+def model_lines(certificate: Certificate) -> list[str]:
     if (model := certificate.record.model) is None:
         return []
     ending = ":" if model.rules else "."

@@ -39,6 +39,10 @@ class Words(NamedTuple):
     is_bound: bool = False
 
 
+def plain(parts: list[Words]) -> str:
+    return "".join(part.text for part in parts)
+
+
 def opening(certificate: Certificate) -> str:
     """The start of a sentence that makes a claim."""
     return f"With {confidence(certificate.delta)} confidence"
@@ -112,8 +116,11 @@ def why_no_difference(metric: Metric) -> str:
 def statement(certificate: Certificate, claim: Claim) -> str:
     """A line in a list of claims, with what was observed."""
     units = Units.of_page(certificate)
-    observed = seen(claim, unit(certificate), units)
-    return f"  {subject(certificate, claim)} is {units.bound(claim)} ({observed})"
+    return f"  {subject(certificate, claim)} is {bound_and_seen(claim, unit(certificate), units)}"
+
+
+def bound_and_seen(claim: Claim, unit: str, units: Units) -> str:
+    return f"{units.bound(claim)} ({seen(claim, unit, units)})"
 
 
 def seen(claim: Claim, unit: str, units: Units = PLAIN) -> str:

@@ -1,31 +1,30 @@
 """A certificate about a predicted number in plain sentences, in the target's own units."""
 
 from riskcert.certificate import Certificate, Claim
-from riskcert.certificate.coverage import why_unbounded
 from riskcert.certificate.metrics import COVERAGE, METRICS
 from riskcert.certificate.numeric import in_full
 from riskcert.certificate.records import Performance
-from riskcert.report.text.context import assumption, attempts, cautions, notes
 from riskcert.report.text.numbers import as_given, figure, percent
-from riskcert.report.text.phrases import Words, guarantee, joined, opening, population, seen, unit
+from riskcert.report.text.phrases import (
+    Words,
+    guarantee,
+    joined,
+    opening,
+    plain,
+    population,
+    seen,
+    unit,
+)
 
 _TOGETHER = "The coverage is of all new {unit}s together, and can be lower for one kind of row."
 
 
-def regression_summary(certificate: Certificate) -> list[str]:
-    claims, noun, model = certificate.singles, unit(certificate), certificate.record.model
-    lines = [f"  {_text(_claimed(certificate, c))} ({seen(c, noun)})" for c in claims]
+def regression_lines(certificate: Certificate) -> list[str]:
+    claims, noun = certificate.singles, unit(certificate)
     together = "all of these hold for this model" if len(claims) > 1 else "for this model"
     return [
-        *why_unbounded(certificate),
         f"{opening(certificate)}, {together} {population(certificate)}:",
-        *lines,
-        *map(str, cautions(certificate)),
-        *notes(certificate),
-        *regression_remarks(certificate),
-        *([f"The model is {model.description}."] if model else []),
-        assumption(certificate),
-        attempts(certificate),
+        *(f"  {plain(_claimed(certificate, c))} ({seen(c, noun)})" for c in claims),
     ]
 
 
@@ -73,7 +72,3 @@ def _observed(found: Performance, width: str) -> str:
         capped = "" if found.capped_error is None else f" ({figure(found.capped_error)} if capped)"
         parts.append(f"a mean absolute error of {figure(found.error)}{capped}")
     return joined(parts)
-
-
-def _text(parts: list[Words]) -> str:
-    return "".join(part.text for part in parts)
