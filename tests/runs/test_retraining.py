@@ -72,19 +72,19 @@ def test_a_run_on_unnamed_columns_is_trained_again_exactly(cli, table, form):
     assert cli(*RETRAIN).status == 0
 
 
-@pytest.mark.parametrize("names", [["ward", "age"], [0, 1]])
+@pytest.mark.parametrize(("names", "dtype"), [(["ward", "age"], int), ([0, 1], str)])
 @pytest.mark.parametrize(
     "model",
     [
-        CertifiedClassifier(LogisticRegression()),
+        CertifiedClassifier(LogisticRegression(), method="compression"),
         CertifiedClassifier(method="compression"),
         RuleListClassifier(),
     ],
 )
-def test_numbers_that_were_categories_in_python_are_so_again(cli, model, names):
+def test_numbers_that_were_categories_in_python_are_so_again(cli, model, names, dtype):
     rng = np.random.default_rng(0)
     ward, flipped = rng.integers(4, size=120), rng.random(120) < 0.2
-    columns = pd.Categorical(ward.astype(str)), rng.normal(size=120)
+    columns = pd.Categorical(ward.astype(dtype)), rng.normal(size=120)
     X = pd.DataFrame(dict(zip(names, columns, strict=True)))
     y = ward % 2 ^ flipped
     save(clone(model).fit(X, y), "run")

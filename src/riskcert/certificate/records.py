@@ -39,13 +39,13 @@ class Acceptance(Struct, frozen=True):
 class SampleRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The numbers of rows and groups, and the first names of the ``width`` columns.
 
-    ``categories`` has the places of the columns whose numbers were declared to be categories.
+    ``categories`` has the place and type of each column whose numbers were declared categorical.
     """
 
     rows: Count
     columns: Sequence[str] = ()
     width: Count = 0
-    categories: Sequence[Count] = ()
+    categories: Sequence[tuple[Count, Literal["numbers", "text"]]] = ()
     groups: Count | None
 
 
@@ -364,7 +364,7 @@ class Record(Struct, Run, frozen=True, kw_only=True, omit_defaults=True):
         return self.sample.groups if self.sample else None
 
     @property
-    def categories(self) -> Sequence[int]:
+    def categories(self) -> Sequence[tuple[int, Literal["numbers", "text"]]]:
         return self.sample.categories if self.sample else ()
 
     @property

@@ -75,9 +75,7 @@ def check_by_retraining(
     findings.append(f"Its own certificate says: {headline(again).sentence}")
     used, here = record.software, again.record.software
     others = [f"{name} {used.get(name, '(none)')}" for name in here if used.get(name) != here[name]]
-    # A file does not say whether the categories of a frame in Python were numbers or digits.
-    is_retyped = bool(record.categories) and record.data is None
-    is_too_good = not others and not is_retyped and _is_beyond_luck(wins, losses)
+    is_too_good = not others and _is_beyond_luck(wins, losses)
     # With fewer training rows, the new model could be worse for an honest reason.
     if is_too_good and set(record.rows.training or ()) - set(again.record.rows.training or ()):
         rival = _on_recorded_rows(record, fresh, rows)
@@ -90,8 +88,6 @@ def check_by_retraining(
     cause = "The versions are the same, but another machine may round differently."
     if others:
         cause = f"The run used {', '.join(others)}; install the same to decide."
-    elif is_retyped:
-        cause = "The run's frame declared numbers as categories, whose types a file does not keep."
     raise UndecidedError(
         f"The replay passed, but training again does not give quite the stored model. "
         f"{' '.join(findings)} {cause} To depend on no one's word, run certify yourself and use "
