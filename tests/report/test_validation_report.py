@@ -259,6 +259,16 @@ def test_guessing_is_charted_only_at_the_table_s_own_mix(prevalence):
     assert (chart.reference is None) == bool(prevalence)
 
 
+def test_a_guess_on_rows_proves_nothing_of_an_error_on_groups():
+    # One large group is well, and many of the single rows are ill.
+    groups = np.maximum(np.arange(1600), 1200)
+    y = np.where(groups > 1200, SAID, "well")
+    X = np.c_[RISK * (groups > 1200) + np.random.default_rng(1).normal(0, 0.2, 1600)]
+    certificate = CertifiedClassifier(LogisticRegression()).fit(X, y, groups).certificate_
+    assert "may be no better than that guess. That counts rows" in model_card(certificate)
+    assert main_charts(certificate)[0].reference[0].endswith("of rows, not groups")
+
+
 def test_a_summary_says_that_it_withholds_nothing(cli, run):
     assert "This summary holds every count" in cli(*AUDIT.split(), "--min-count", 10).out
 

@@ -98,7 +98,8 @@ def _yardstick(certificate: Certificate) -> tuple[str, float] | None:
         return f"always guessing the median, {figure(error)}", error
     if (trivial := comparable_guess(certificate)) is None:
         return None
-    return f"always guessing {trivial.label!r}, {percent(trivial.error)}", trivial.error
+    share = percent(trivial.error) + " of rows, not groups" * bool(record.groups)
+    return f"always guessing {trivial.label!r}, {share}", trivial.error
 
 
 def _shown_of(total: int, plural: str, which: str) -> str:

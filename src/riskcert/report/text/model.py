@@ -33,8 +33,10 @@ def trivial_guess(certificate: Certificate) -> list[str]:
     # A threshold gives up overall error on purpose, and is compared with guessing by its rates.
     aims_at_error = certificate.overall and certificate.record.operating_point is None
     if aims_at_error and certificate.upper >= trivial.error:
-        sentence += ", so the certified error is no better than that guess"
-    return [f"{sentence}."]
+        verb = "may be" if certificate.record.groups else "is"
+        sentence += f", so the certified error {verb} no better than that guess"
+    caveat = " That counts rows, where the claims count groups." * bool(certificate.record.groups)
+    return [f"{sentence}.{caveat}"]
 
 
 def claim_lines(certificate: Certificate) -> list[str]:
