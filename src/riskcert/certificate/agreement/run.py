@@ -41,10 +41,11 @@ def numbers(certificate: "Certificate") -> Iterator[str]:
         if stated is None or (stated != asked and (asked is not None or not metric.scale)):
             yield f"The request and the claim on {claim.name} have different values of {option}."
     if record.regression and (
-        not all(METRICS[claim.metric].needs_numbers for claim in certificate.claims_and_families)
+        record.is_audit
+        or not all(METRICS[claim.metric].needs_numbers for claim in certificate.claims_and_families)
         or any(claim.slice for claim in certificate.singles)
     ):
-        yield "The record is of a predicted number, but a claim is about labels."
+        yield "The record is of a model fitted to numbers, but a claim is of another kind."
 
 
 def own_checks(certificate: "Certificate") -> Iterator[str]:
