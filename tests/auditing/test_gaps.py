@@ -196,3 +196,9 @@ def test_a_gate_on_gaps_in_scores_needs_them_in_every_column(cli):
     words = "audit t.csv --truth y --positive True --score s --claim brier --require brier_gap=0.5"
     assert cli(*words.split(), "--slice", "site").status == 0
     assert "is bounded for 'ward'" in cli(*words.split(), "--slice", "site", "ward").err
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x[:, None], lambda x: pd.Series(x, name=5)])
+def test_a_reference_needs_no_name_for_the_only_column(wrap):
+    certificate = audit(losses=np.arange(60) % 2, slices=wrap(np.arange(60) % 3), reference=2)
+    assert list(certificate.record.references.values()) == ["2"]

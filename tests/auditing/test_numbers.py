@@ -128,3 +128,20 @@ def test_gates_and_replays(run):
 )
 def test_options_that_do_not_fit_stop(run, options, message):
     assert message in run(options, 2)
+
+
+@pytest.mark.parametrize("with_predictions", [False, True])
+def test_intervals_may_be_a_dask_frame(log, with_predictions):
+    def audited(frame):
+        further = {"predictions": frame["new"], "cap": 100} if with_predictions else {}
+        return audit(frame["rent"], intervals=frame[["low", "high"]], **further)
+
+    dd = pytest.importorskip("dask.dataframe")
+    assert audited(dd.from_pandas(log, npartitions=3)) == audited(log)
+
+
+def test_an_audit_does_not_pass_for_a_fitted_model(log):
+    certificate = audit(log["rent"], log[["old", "new"]], cap=100, baseline="old")
+    edited = certificate.with_record(regression={"median": 1.0, "model": {}, "guess": {}})
+    with pytest.raises(CertificateError, match="fitted to numbers"):
+        edited.verify()

@@ -3,6 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from support import known_scores as known
@@ -251,3 +252,29 @@ def test_planned_sizes_reach_their_goals_about_as_often_as_asked(cli):
     assert 26 <= reached[1] <= 38
     assert reached[2] == 1
     assert cli("plan", "--auc", 0.7, "--expected", 0.8).status == 2
+
+
+def test_scores_are_never_taken_for_another_models(cli):
+    y = np.arange(100) % 2
+    labels, scores = {"a": y, "b": 1 - y}, {"b": 1.0 - y, "a": 1.0 * y}
+    certificate = audit(y, labels, scores=scores, positive=1)
+    assert [certificate.claim("auc", model).observed for model in "ab"] == [1, 0]
+    columns = [pd.DataFrame(labels).add_prefix("pred_"), pd.DataFrame(scores).add_suffix("_score")]
+    pd.concat(columns, axis=1).assign(y=y).to_csv("log.csv", index=False)
+    command = "audit log.csv --truth y --positive 1 --prediction pred_* --score"
+    crossed = cli(*command.split(), "*_score")
+    assert (crossed.status, "another order" in crossed.err) == (2, True)
+    assert cli(*command.split(), "a_score", "--score", "b_score").status == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"predictions": TABLE["y"], "scores": {}}, "scores has no columns"),
+        ({"cutoff": [0.5]}, "finite number"),
+        ({"slices": TABLE["old"], "cuts": [0.5]}, "name of their column"),
+    ],
+)
+def test_arguments_of_another_shape_stop(settings, message):
+    with pytest.raises(ValueError, match=message):
+        audit(TABLE["y"], **{"scores": TABLE["new"], "positive": "ill"} | settings)

@@ -15,6 +15,8 @@ from riskcert.tabular.frames import as_frame, as_series, check_present
 
 
 def as_batch(inputs: Mapping[str, Any], question: Question) -> Batch:
+    if "intervals" in inputs:
+        inputs = _with_ends(inputs)
     check_aligned(inputs)
     given = "predictions" if question.measures else question.given
     unnamed = dict.fromkeys((given, "lower", "upper", "scores"), "model")
@@ -25,13 +27,15 @@ def as_batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         else _column(values, name)
         for name, values in inputs.items()
     }
-    if not frames[given].shape[1]:
-        raise ValueError(f"{given} has no columns; give one for each model.")
+    for name in (given, "scores"):
+        if name in frames and not frames[name].shape[1]:
+            raise ValueError(f"{name} has no columns; give one for each model.")
     if "upper" in frames:
         frames[given] = _side_by_side([frames[n] for n in (given, "lower", "upper") if n in frames])
     nothing = pd.DataFrame(index=frames[given].index)
     slices = frames.get("slices", nothing)
-    check_paired(frames.get("scores", nothing).columns, frames[given].columns)
+    scores = _by_name(frames.get("scores", nothing), frames[given].columns)
+    check_paired(list(scores), list(frames[given]))
     check_present(question.cuts, list(slices.columns), "The frame of slices")
     batch = Batch(
         models=frames[given],
@@ -41,13 +45,15 @@ def as_batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         model=frames.get("models", nothing),
         items=frames.get("items", nothing),
         judge=frames.get("judge", nothing),
-        ranks_by=frames.get("scores", nothing),
+        ranks_by=scores,
     )
     return scored(batch, question.measures, question.skip_unlabelled)
 
 
-def interval_ends(intervals: Any) -> dict[str, dict[Any, Any]]:
-    """Each model's lower ends, and its upper ends."""
+def _with_ends(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Split the intervals. With no predictions, their lower ends stand in for those."""
+    others = dict(inputs)
+    intervals = others.pop("intervals")
     named = intervals if isinstance(intervals, Mapping) else {"model": intervals}
     if not all(np.shape(each)[1:] == (2,) for each in named.values()):
         raise ValueError(
@@ -59,23 +65,20 @@ def interval_ends(intervals: Any) -> dict[str, dict[Any, Any]]:
         for name, each in named.items()
     }
     lower, upper = ({name: table[:, end] for name, table in tables.items()} for end in (0, 1))
-    return {"lower": lower, "upper": upper}
+    return others | {"lower" if "predictions" in others else "predictions": lower, "upper": upper}
 
 
-def slice_names(slices: Any) -> list[str]:
-    if slices is None:
-        return []
-    if isinstance(slices, Mapping) or hasattr(slices, "columns"):
-        return list(map(str, getattr(slices, "columns", slices)))
-    return [str(getattr(slices, "name", None) or "slice")]
+def _by_name(frame: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
+    """Columns that are named as the predictions go by name, and any others by their order."""
+    return frame[names] if set(frame) == set(names) else frame
 
 
 def _side_by_side(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Each model's columns together. Intervals that are named as the predictions go by name."""
+    """Each model's columns together."""
     names = frames[0].columns
     if any(frame.shape[1] != len(names) for frame in frames):
         raise ValueError("Give one interval for each column of predictions, in the same order.")
-    frames = [frame[names] if set(frame) == set(names) else frame for frame in frames]
+    frames = [_by_name(frame, names) for frame in frames]
     columns = [frame.iloc[:, place] for place in range(len(names)) for frame in frames]
     return pd.concat(columns, axis="columns")
 

@@ -67,13 +67,14 @@ def _add_up(
     answered: Answered | None = None,
 ) -> Counts:
     models, is_grouped = tuple(batch.models.columns), not batch.group.columns.empty
-    is_paired = question.compare and len(models) > 1 and question.baseline is None
+    is_paired = question.compares and len(models) > 1 and question.baseline is None
     if is_paired and len(models) > MOST_COMPARED:
         raise ValueError(
             f"At most {MOST_COMPARED:,} models can be compared in pairs, got {len(models):,}. "
             "Pass --no-compare (compare=False in Python) to bound each on its own."
         )
     partitions = Partitions.of(list(batch.slices.columns), question.depth, question.cuts)
+    with_gaps = question.gap_columns(partitions.columns, len(models))
     levels = partitions.read(batch.slices, batch.place)
     _check_terms(question, is_grouped=is_grouped, is_sliced=bool(levels))
     by_metric = _row_sums(answers, models, question)
@@ -91,7 +92,6 @@ def _add_up(
             of_scores = sums_for_slices(answers, question.metrics, rule.bins) if rule else {}
             sliced = partitions.count(Totals(levels, {**sums, **of_scores}))
         if affords_histograms(len(models), len(batch)):
-            with_gaps = question.gap_columns(partitions.columns, len(models))
             histograms = _histograms(by_metric, {at: levels[at] for at in with_gaps}, question)
     totals = Totals(keys, sums).by(*keys)
     check_classes(totals)

@@ -63,8 +63,8 @@ class Counts:
         }
         return replace(self, totals=Totals(keys, self.totals.sums))
 
-    @classmethod
-    def merged(cls, parts: Sequence["Counts"]) -> "Counts":
+    @staticmethod
+    def merged(parts: Sequence["Counts"]) -> "Counts":
         first = parts[0]
         if len(parts) == 1:
             return first
@@ -74,11 +74,8 @@ class Counts:
         sliced = Totals.merged(tables) if tables else None
         check_claims(len(sliced or ()) * len(first.models))
         crossed = [part.crossed for part in parts if part.crossed is not None]
-        return cls(
-            models=first.models,
-            truth=first.truth,
-            group=first.group,
-            partitions=first.partitions,
+        return replace(
+            first,
             totals=totals,
             sliced=sliced,
             crossed=np.sum(crossed, axis=0) if crossed else None,

@@ -3,13 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from riskcert.auditing.batch.claims import Levels
 from riskcert.auditing.batch.proving import Prover
-from riskcert.auditing.batch.question import MOST_UNASKED_GAPS, Question
+from riskcert.auditing.batch.question import MOST_UNASKED_GAPS, Question, reference_levels
 from riskcert.auditing.batch.ranges import range_names
 from riskcert.auditing.batch.slices import MISSING_LEVEL, MOST_GAP_LEVELS
 from riskcert.certificate import Claim
@@ -35,18 +35,18 @@ class Gaps:
     @classmethod
     def of(cls, prover: Prover) -> Self:
         names, question = prover.counts.partitions.columns, prover.question
-        columns, notes = {}, []
-        if names and not (prover.gap_columns or question.error_slices or question.baseline):
+        columns, notes, named = {}, [], reference_levels(question.reference, names)
+        if names and not (prover.gap_columns or question.error_slices or question.differences):
             notes.append(
                 f"With over {MOST_UNASKED_GAPS} models times slice columns, gaps between levels "
                 "are bounded only for a column named by --reference COLUMN=LEVEL."
             )
         for column in prover.gap_columns:
             name, levels = names[column], prover.of_means.levels(column)
-            if note := _why_no_gaps(name, levels, is_named=name in question.references):
+            if note := _why_no_gaps(name, levels, is_named=name in named):
                 notes.append(note)
-            elif name in question.references:
-                columns[column] = levels, _named_level(name, levels, question)
+            elif name in named:
+                columns[column] = levels, _named_level(name, named[name], levels, question)
             elif len(levels.names) > 1:
                 largest = max(levels.names, key=lambda at: (at != MISSING_LEVEL, levels.sizes[at]))
                 columns[column] = levels, largest
@@ -112,9 +112,8 @@ def _why_no_gaps(name: str, levels: Levels, *, is_named: bool) -> str | None:
     return None
 
 
-def _named_level(name: str, levels: Levels, question: Question) -> str:
+def _named_level(name: str, given: Any, levels: Levels, question: Question) -> str:
     """The level that the user means. With cut points, any number in a range names it."""
-    given = question.references[name]
     if name in question.cuts and np.isfinite(number := as_numbers([given])[0]):
         given = range_names(question.cuts[name])[bisect_right(question.cuts[name], number)]
     if (level := find_value(given, list(levels.names))) is None:

@@ -6,16 +6,10 @@ from typing import Any
 
 from riskcert._util.progress import track
 from riskcert.auditing.batch import cluster
-from riskcert.auditing.batch.arrays import as_batch, interval_ends, slice_names
+from riskcert.auditing.batch.arrays import as_batch
 from riskcert.auditing.batch.conclusion import conclude
 from riskcert.auditing.batch.long_table import entries, widen
-from riskcert.auditing.batch.question import (
-    Question,
-    checked_range,
-    claims_for,
-    cut_points,
-    reference_levels,
-)
+from riskcert.auditing.batch.question import Question, checked_range, claims_for, cuts_by_column
 from riskcert.auditing.batch.repeats import check_batch
 from riskcert.auditing.batch.tally import tally
 from riskcert.auditing.judged.correction import JudgedAudit
@@ -27,7 +21,7 @@ from riskcert.tabular.accepting import accepted_names, with_roles
 from riskcert.tabular.checks import Screening, named_index
 from riskcert.tabular.costs import read_costs
 
-_ANSWERS = ("predictions", "losses", "correct", "scores")
+_ANSWERS = ("predictions", "losses", "correct", "scores", "intervals")
 
 
 def audit(
@@ -92,7 +86,8 @@ def audit(
     scores, lower_is_positive
         A number for each row, or a frame with a column per model, for the claims "auc", "brier" and
         "calibration". Higher looks positive, unless you say that lower does. Beside
-        ``predictions``, the columns pair up in order. With scores, "auc" is claimed by default.
+        ``predictions``, columns of the same names pair up, and others in order. With scores, "auc"
+        is claimed by default.
     cutoff
         Predict the positive label from this score on. Choose it without looking at these rows.
     bins
@@ -166,13 +161,11 @@ def audit(
         predictions, scores, intervals = map(found.get, ("predictions", "scores", "intervals"))
     measures = Measures.asked(intervals is not None, tolerance, cap, claims)
     inputs, accept = _inputs(locals(), measures), accepted_names(accept)
-    given = next(name for name in _ANSWERS if name in inputs)
     settings = {
+        "given": next(name for name in _ANSWERS if name in inputs),
         "has_scores": scores is not None,
         "range": None if range is None else checked_range(range),
-        "cuts": {name: cut_points(name, points) for name, points in (cuts or {}).items()},
-        "references": reference_levels(reference, slice_names(slices)),
-        "compare": compare and (given != "scores" or cutoff is not None) and prevalence is None,
+        "cuts": cuts_by_column(cuts),
         "cost": read_costs(cost, None if cluster.is_partitioned(y_true) else y_true),
         "two_sided": bool(two_sided),
         "accept": with_roles(accept, y_true=y_true, groups=groups, models=models, items=items),
@@ -185,16 +178,12 @@ def audit(
 
 
 def _inputs(options: dict[str, Any], measures: Measures | None) -> dict[str, Any]:
-    """The arguments that hold rows. Intervals with no predictions stand in for those."""
+    """The arguments that hold rows."""
     names = (*_ANSWERS, "y_true", "slices", "groups", "models", "items", "judge")
     inputs = {name: options[name] for name in names if options[name] is not None}
     if measures and measures.reads_predictions != ("predictions" in inputs):
         raise ValueError("For numbers, predictions go with tolerance= or cap=; give both.")
-    if options["intervals"] is not None:
-        inputs |= interval_ends(options["intervals"])
-        if "predictions" not in inputs:
-            inputs["predictions"] = inputs.pop("lower")
-    needs_truth = "predictions" in inputs or "scores" in inputs
+    needs_truth = any(name in inputs for name in ("predictions", "scores", "intervals"))
     kinds = needs_truth + ("losses" in inputs) + ("correct" in inputs)
     if kinds != 1 or needs_truth != ("y_true" in inputs):
         raise ValueError(

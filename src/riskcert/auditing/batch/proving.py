@@ -82,7 +82,7 @@ class Prover:
     def shares(self) -> AuditShares:
         return audit_shares(
             slices=bool(self.counts.partitions.columns),
-            pairs=self.question.compare and len(self.counts.models) > 1,
+            pairs=self.question.compares and len(self.counts.models) > 1,
             baseline=self.question.baseline is not None,
             gaps=bool(self.gap_columns),
         )

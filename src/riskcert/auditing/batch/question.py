@@ -47,7 +47,7 @@ class Question:
     baseline: str | None = None
     range: tuple[float, float] | None = None
     measures: Measures | None = None
-    references: Mapping[str, Any] = field(default_factory=dict)
+    reference: Any = None
     error_slices: bool = False
     has_scores: bool = False
     cutoff: float | None = None
@@ -138,6 +138,12 @@ class Question:
         return not self.measures and (self.given != "scores" or self.cutoff is not None)
 
     @property
+    def compares(self) -> bool:
+        """Whether models are compared in pairs, which takes a loss on each row as it was drawn."""
+        has_losses = self.given != "scores" or self.cutoff is not None
+        return bool(self.compare) and has_losses and self.prevalence is None
+
+    @property
     def limits(self) -> tuple[float, float]:
         return self.range or (0.0, 1.0)
 
@@ -160,10 +166,11 @@ class Question:
 
     def gap_columns(self, columns: Sequence[str], models: int) -> list[int]:
         """The places of the slice columns whose levels get gaps. The choice reads no row."""
-        check_present(self.references, list(columns), "The set of slice columns")
+        named = reference_levels(self.reference, columns)
+        check_present(named, list(columns), "The set of slice columns")
         is_small = models * len(columns) <= MOST_UNASKED_GAPS
         for_all = is_small and self.baseline is None and not self.error_slices
-        return [place for place, name in enumerate(columns) if for_all or name in self.references]
+        return [place for place, name in enumerate(columns) if for_all or name in named]
 
     @property
     def sliced(self) -> list[Metric]:
@@ -207,6 +214,12 @@ def claims_for(options: Mapping[str, Any], *, has_scores: bool, has_labels: bool
         claims = (ERROR.name,) * has_labels + (AUC.name,) * has_scores
         claims += USUAL_AT_A_PREVALENCE * (has_labels and options.get("prevalence") is not None)
     return with_cost(claims, options.get("cost"))
+
+
+def cuts_by_column(cuts: Any) -> dict[str, list[float]]:
+    if cuts is not None and not isinstance(cuts, Mapping):
+        raise ValueError("cuts takes the points by the name of their column: {'age': [40, 60]}.")
+    return {name: cut_points(name, points) for name, points in (cuts or {}).items()}
 
 
 def cut_points(column: str, given: Any) -> list[float]:

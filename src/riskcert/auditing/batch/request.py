@@ -1,50 +1,47 @@
 """From the options of an audit of files, in Python or on the command line, to its request."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from msgspec.structs import fields, replace
+import numpy as np
+from msgspec.structs import fields
 
 from riskcert.auditing.batch.question import checked_range, claims_for
-from riskcert.auditing.scores.rule import inner_edges
+from riskcert.auditing.scores.rule import checked_cutoff, inner_edges
 from riskcert.certificate.requests import AuditRequest
-from riskcert.certificate.terms import with_cost
 from riskcert.tabular.costs import read_costs
+from riskcert.tabular.values import value_of
 
-_DEFAULTS = {field.name: field.default for field in fields(AuditRequest)}
+_TYPES = {field.name: field.type for field in fields(AuditRequest)}
 
 
 def request_of(given: Mapping[str, Any]) -> AuditRequest:
-    """One text may stand for a list of one, and numbers may be written as in 1,5."""
-    options = {name: value for name, value in given.items() if value is not None}
-    if isinstance(levels := options.get("reference"), Mapping):
-        options["reference"] = [f"{column}={level}" for column, level in levels.items()]
-    for name, value in options.items():
-        if name in ("range", "bins"):
-            read = checked_range if name == "range" else inner_edges
-            options[name] = read(value.split(",") if isinstance(value, str) else value)
-        elif isinstance(default := _DEFAULTS.get(name), tuple):
-            options[name] = [value] if isinstance(value, str | int | float) else list(value)
-        elif isinstance(default, bool):
-            options[name] = bool(value)
+    options = {name: _read(name, value) for name, value in given.items() if value is not None}
     has_scores = bool(options.get("scores"))
     has_labels = not has_scores or bool(options.get("predictions")) or "cutoff" in options
     options["claims"] = claims_for(options, has_scores=has_scores, has_labels=has_labels)
-    options["cost"] = read_costs(options.get("cost"))
     return AuditRequest(**options)
 
 
-def settled(request: AuditRequest) -> AuditRequest:
-    """The request as it is recorded: with the claims and comparisons that its options imply."""
-    _check_roles(request)
-    request = replace(request, claims=with_cost(request.claims, request.cost))
-    if request.measures:
-        request = replace(request, claims=request.measures.claims)
-    has_error = request.given != "scores" or request.cutoff is not None
-    return request if has_error and not request.prevalence else replace(request, compare=False)
+def _read(name: str, value: Any) -> Any:
+    """One value may stand for a list of one, a number for its text, and a mapping for KEY=VALUE."""
+    if name in ("range", "bins"):
+        read = checked_range if name == "range" else inner_edges
+        return read(value.split(",") if isinstance(value, str) else value)
+    if name in ("cutoff", "cost"):
+        return checked_cutoff(value) if name == "cutoff" else read_costs(value)
+    if (kind := _TYPES.get(name)) == Sequence[str]:
+        if isinstance(value, Mapping):
+            return [f"{key}={_text(each)}" for key, each in value.items()]
+        return list(map(_text, [value] if np.isscalar(value) else value))
+    return bool(value) if kind is bool else _text(value) if kind == str | None else value
 
 
-def _check_roles(request: AuditRequest) -> None:
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else value_of(value)
+
+
+def check_roles(request: AuditRequest) -> None:
     if len(request.lower) != len(request.upper):
         raise ValueError("Give one --upper column for each --lower column, in the same order.")
     if (measures := request.measures) and (request.losses or request.correct):

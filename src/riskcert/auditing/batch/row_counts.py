@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
-
 from riskcert.auditing import confusion
 from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.question import Question
@@ -50,17 +48,12 @@ def _tables(
 
 def _levels(counts: Counts, question: Question) -> Iterator[tuple[str, dict[str, int]]]:
     """The rows at each level of each slice column."""
-    columns, sliced = counts.partitions.columns[:_MOST_COLUMNS], counts.sliced
-    if sliced is not None:
-        numbers = sliced.keys["partition"]
-        partition = numbers.levels.astype(np.int64)[numbers.codes]
-    for position, name in enumerate(columns):
-        if sliced is None:
-            table = counts.totals.by(position)
-            level, rows = table.keys[position], table.sums["n"][0]
+    for position, name in enumerate(counts.partitions.columns[:_MOST_COLUMNS]):
+        if counts.sliced is None:
+            table, key = counts.totals.by(position), position
         else:
-            own = np.flatnonzero(partition == position)
-            level, rows = sliced.keys[0].take(own), sliced.sums["n"][0, own]
+            table, key = counts.sliced.at("partition", position), 0
+        level, rows = table.keys[key], table.sums["n"][0]
         sizes = dict(zip(level.levels[level.codes].tolist(), rows.tolist(), strict=True))
         order = counts.partitions.ordered(name, list(sizes), question.accept)
         yield name, dict(zip(short_names(order), map(sizes.__getitem__, order), strict=True))

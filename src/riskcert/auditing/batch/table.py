@@ -14,9 +14,9 @@ from riskcert.auditing.batch import cluster
 from riskcert.auditing.batch.conclusion import conclude
 from riskcert.auditing.batch.long_table import entries, widen
 from riskcert.auditing.batch.numbers import scored
-from riskcert.auditing.batch.question import Question, cut_points, reference_levels
+from riskcert.auditing.batch.question import Question, cut_points
 from riskcert.auditing.batch.repeats import RepeatCheck
-from riskcert.auditing.batch.request import settled
+from riskcert.auditing.batch.request import check_roles
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.selection import Selection
 from riskcert.auditing.batch.tally import tally
@@ -57,14 +57,14 @@ def audit_stream(
     again: Callable[[], TableStream] | None = None,
 ) -> Certificate:
     """Audit an open table, which ``again`` may open a second time."""
-    asked = replace(settled(request), accept=table.find(request.accept))
+    check_roles(request)
+    asked = replace(request, accept=table.find(request.accept))
     slices = slice_columns(asked.slices, table)
     settings = {
         "given": asked.given,
         "measures": asked.measures,
         "has_scores": bool(asked.scores),
         "cuts": {name: cuts for name, cuts in slices.items() if cuts},
-        "references": reference_levels(asked.reference, [*slices]),
     }
     question = Question.of(asdict(asked) | settings)
     selection = Selection(asked.where, table)
@@ -101,7 +101,7 @@ def audit_stream(
     assert certificate.record.counts is not None
     return certificate.as_one_of(asked.attempts, certificate.delta).with_record(
         data=source,
-        request=asked,
+        request=replace(asked, claims=question.claims, compare=question.compares),
         counts=replace(certificate.record.counts, unselected=selection.left_out),
         notes=[*selection.notes(), *certificate.record.notes],
         **screening.provenance(),

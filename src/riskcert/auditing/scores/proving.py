@@ -94,13 +94,9 @@ class ScoreProver:
     def _summaries(self) -> dict[Metric, Sequence[Summary]]:
         found = {METRICS[name]: each for name, each in self.kept.summaries.items()}
         for name, lines in self._rows.values.items() if self.kept.rows else ():
-            is_positive, summary = (
-                self._rows.is_positive[self._drawn],
-                _joint(METRICS[name]).summary,
-            )
-            found[METRICS[name]] = [
-                summary(is_positive, s[self._drawn], self.rule.bins) for s in lines
-            ]
+            metric, is_positive = METRICS[name], self._rows.is_positive[self._drawn]
+            summary, bins = _joint(metric).summary, self.rule.bins
+            found[metric] = [summary(is_positive, line[self._drawn], bins) for line in lines]
         return found
 
     def _table(self, metric: Metric) -> Totals:

@@ -1,7 +1,11 @@
 """How an audit reads its scores, fixed before any row is read."""
 
-from collections.abc import Callable, Sequence, Sized
+import math
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +17,7 @@ from riskcert.certificate.metrics import Answers, Metric
 from riskcert.certificate.metrics.calibration import TENTHS
 from riskcert.certificate.theorems.calibration import MOST_BINS
 from riskcert.tabular.cells import as_numbers, spell
+from riskcert.tabular.frames import listing
 
 
 def inner_edges(given: Any) -> list[float]:
@@ -27,12 +32,33 @@ def inner_edges(given: Any) -> list[float]:
     return list(edges.tolist())
 
 
-def check_paired(scores: Sized, models: Sized) -> None:
+def checked_cutoff(given: Any) -> float:
+    number = as_numbers([given])[0] if isinstance(given, str) else given
+    if not isinstance(number, Real | Decimal) or not math.isfinite(number):
+        raise ValueError(f"The cut-off must be a finite number, got {given!r}.")
+    return float(number)
+
+
+def check_paired(scores: Sequence[str], models: Sequence[str]) -> None:
+    """Refuse columns of scores that would be taken for another model's."""
     if len(scores) not in (0, len(models)):
         raise ValueError(
             f"There are {len(models):,} columns of predictions and {len(scores):,} of scores. Give "
             "one of each for every model, in the same order."
         )
+    own, theirs = _own_words(scores), _own_words(models)
+    if own != theirs and sorted(own) == sorted(theirs):
+        raise ValueError(
+            f"The scores {listing(scores)} seem to be those of the predictions {listing(models)} "
+            "in another order. They pair up by position, so list both in one order."
+        )
+
+
+def _own_words(names: Sequence[str]) -> list[list[str]]:
+    """For each name, the words and numbers that not all the others have."""
+    words = [set(re.findall(r"\d+|[^\W\d_]+", name.casefold())) for name in names]
+    common = set.intersection(*words) if words else set()
+    return [sorted(own - common) for own in words]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,12 +90,10 @@ class ScoreRule:
                     "--score COLUMN (y_true and scores= in Python)."
                 )
             return None
-        if cutoff is not None and not np.isfinite(as_numbers(np.array([cutoff], object))[0]):
-            raise ValueError(f"The cut-off must be a finite number, got {cutoff!r}.")
         if len(edges) and not any(each.joint and each.joint.part_for_bins for each in metrics):
             raise ValueError("--bins (bins= in Python) goes with the claim calibration.")
         return cls(
-            cutoff=None if cutoff is None else float(cutoff),
+            cutoff=None if cutoff is None else checked_cutoff(cutoff),
             lower_is_positive=bool(lower_is_positive),
             bins=edges or TENTHS,
             are_probabilities=any(each.reads == "probabilities" for each in metrics),
