@@ -202,3 +202,10 @@ def test_a_gate_on_gaps_in_scores_needs_them_in_every_column(cli):
 def test_a_reference_needs_no_name_for_the_only_column(wrap):
     certificate = audit(losses=np.arange(60) % 2, slices=wrap(np.arange(60) % 3), reference=2)
     assert list(certificate.record.references.values()) == ["2"]
+
+
+def test_a_gap_cannot_show_fewer_errors_than_it_counts():
+    stored = audit(losses=np.arange(60) % 2, slices=np.arange(60) % 3).to_dict()
+    stored["claims"][-1]["evidence"]["own"]["missed"] = 0
+    with pytest.raises(CertificateError, match="bad evidence"):
+        Certificate.from_json(json.dumps(stored)).verify()

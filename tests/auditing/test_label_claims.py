@@ -1,6 +1,7 @@
 """F1, balanced accuracy, costs, a stated prevalence and two sides, in an audit."""
 
 import json
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -222,3 +223,8 @@ def test_a_plan_for_specificity_mirrors_that_for_sensitivity(capsys):
         assert main(["plan", *goal.split(), "--json"]) == 0
         rows.append(json.loads(capsys.readouterr().out)["rows"])
     assert rows[0] == rows[1]
+
+
+def test_a_prevalence_may_be_a_fraction():
+    rows = {"y_true": [0, 1] * 20, "predictions": [0, 1, 1, 1] * 10, "positive": 1}
+    assert audit(**rows, prevalence=Fraction(1, 4)) == audit(**rows, prevalence=0.25)

@@ -278,3 +278,10 @@ def test_scores_are_never_taken_for_another_models(cli):
 def test_arguments_of_another_shape_stop(settings, message):
     with pytest.raises(ValueError, match=message):
         audit(TABLE["y"], **{"scores": TABLE["new"], "positive": "ill"} | settings)
+
+
+def test_a_curve_that_lacks_a_rate_is_refused():
+    stored = audited(claims=["auc"]).to_dict()
+    stored["provenance"]["scores"]["curves"][0]["sensitivity"].pop()
+    with pytest.raises(CertificateError, match="both rates"):
+        Certificate.from_json(json.dumps(stored))

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from fractions import Fraction
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -25,6 +26,8 @@ def plain(value: Any) -> Any:
 def _as_builtin(value: Any) -> Any:
     if isinstance(value, msgspec.Struct):
         return msgspec.to_builtins(value, enc_hook=_as_builtin)
+    if isinstance(value, Fraction):
+        return float(value)
     # Arrays and NumPy's numbers have tolist; the record of a table has to_dict.
     return value.tolist() if hasattr(value, "tolist") else value.to_dict()
 

@@ -83,12 +83,13 @@ class ScoreProver:
         return ScoredRows.joined(self.kept.rows)
 
     @cached_property
-    def _drawn(self) -> NDArray[np.intp] | slice:
-        if self.counts.group is None:
-            return slice(None)
-        groups = tidy_names(self._rows.keys["group"], self.counts.group, self.question.accept)
-        rows = np.arange(len(groups.codes))
-        return one_row_per_group(rows, groups.codes.astype(np.intp), _SEED)
+    def _drawn(self) -> NDArray[np.bool_]:
+        marks = np.full(self.counts.rows, self.counts.group is None)
+        if self.counts.group is not None:
+            groups = tidy_names(self._rows.keys["group"], self.counts.group, self.question.accept)
+            rows = np.arange(len(marks))
+            marks[one_row_per_group(rows, groups.codes.astype(np.intp), _SEED)] = True
+        return marks
 
     @cached_property
     def _summaries(self) -> dict[Metric, Sequence[Summary]]:
@@ -119,12 +120,6 @@ class ScoreProver:
         rows = np.ones((1, len(self._rows.is_positive)), np.uint8)
         return self.counts.partitions.count(Totals(levels, {"n": rows}))
 
-    @cached_property
-    def _is_drawn(self) -> NDArray[np.bool_]:
-        marks = np.zeros(len(self._rows.is_positive), bool)
-        marks[self._drawn] = True
-        return marks
-
     def _of_rows(self, metric: Metric, member: tuple[int, ...]) -> Totals:
         """The slices of one partition, each with the metric's sums over its drawn rows."""
         rows, keys = self._rows, [self._rows.keys[column] for column in member]
@@ -132,7 +127,7 @@ class ScoreProver:
         number = np.ravel_multi_index([key.codes for key in keys], sizes)
         order = np.argsort(number.astype(np.min_scalar_type(np.prod(sizes))), kind="stable")
         starts = np.flatnonzero(np.diff(number[order], prepend=-1))
-        drawn = [each[self._is_drawn[each]] for each in np.split(order, starts[1:])]
+        drawn = [each[self._drawn[each]] for each in np.split(order, starts[1:])]
         sums_of = _joint(metric).slice_sums
         found = [
             [sums_of(rows.is_positive[each], line[each], self.rule.bins) for each in drawn]

@@ -34,6 +34,10 @@ class RocCurve(Struct, frozen=True, kw_only=True):
     false_positive_rate: Sequence[Probability]
     sensitivity: Sequence[Probability]
 
+    def __post_init__(self) -> None:
+        if len(self.false_positive_rate) != len(self.sensitivity):
+            raise ValueError("each point of a curve needs both rates")
+
 
 @dataclass(frozen=True, slots=True)
 class Ranking:

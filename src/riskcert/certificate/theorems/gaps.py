@@ -21,7 +21,8 @@ from riskcert.certificate.theorems.base import (
 # A bound that has no form for columns is slow, and fewer steps cost only 2% of the margin.
 _STEPS, _FEWER_STEPS = 64, 16
 _NAME = Kind("a theorem's name", lambda value: isinstance(value, str))
-EVIDENCE = Kind("a theorem's evidence", lambda value: isinstance(value, dict))
+# Only a cut-off's own claim has a planned count of errors, with the real one as ``missed``.
+EVIDENCE = Kind("a theorem's evidence", lambda part: type(part) is dict and "missed" not in part)
 
 # A loss from 0 to 1 that rises with the level's own loss, and with one minus the other's.
 Contrast = Callable[[Any, Any], Any]
