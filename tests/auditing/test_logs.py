@@ -254,3 +254,15 @@ def test_a_table_for_each_model_joins_on_the_item(cli):
     new[1:].to_csv("in/new.csv", index=False)
     with pytest.raises(ValueError, match="'new' has no row for item '0'"):
         audit_files("in", correct="ok", item="id")
+
+
+def test_a_field_of_another_type_is_damage(tmp_path):
+    log = json.loads((INSPECT / "odd" / "plain.json").read_text())
+    log["eval"]["model"] = ["one", "two"]
+    (tmp_path / "edited.json").write_text(json.dumps(log))
+    with pytest.raises(ValueError, match="not a whole Inspect log"):
+        audit_files(tmp_path / "edited.json")
+    samples = next(shutil.copytree(HARNESS / "odd" / "limited", tmp_path / "run").glob("samples*"))
+    samples.write_text(samples.read_text().replace('"filter": "none"', '"filter": ["none"]'))
+    with pytest.raises(ValueError, match="not one whole sample"):
+        audit_files(tmp_path / "run", correct="acc")

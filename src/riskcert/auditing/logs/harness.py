@@ -27,8 +27,18 @@ class _Results(msgspec.Struct, rename={"sizes": "n-samples"}):
     model_name: str | None = None
     model_source: str | None = None
     results: dict[str, dict[str, Any]] = {}
-    sizes: dict[str, dict[str, Any]] = {}
+    sizes: dict[str, dict[str, int | None]] = {}
     higher_is_better: dict[str, dict[str, Any]] = {}
+
+
+class _Sample(msgspec.Struct):
+    """The fields of a sample that are no scores, for their types."""
+
+    doc_id: int | str
+    doc: dict[str, Any] | None = None
+    doc_hash: str | None = None
+    filter: str | None = None
+    metrics: list[str] | None = None
 
 
 def is_samples(file: Path) -> bool:
@@ -118,8 +128,8 @@ def _read_samples(
                 continue
             try:
                 sample = json.loads(line)
-                name = str(sample["doc_id"])
-            except (ValueError, KeyError, TypeError):
+                name = str(msgspec.convert(sample, _Sample).doc_id)
+            except (ValueError, msgspec.ValidationError):
                 raise ValueError(
                     f"Line {number} of {file.name} is not one whole sample, so the log is "
                     "unfinished or damaged. Copy it again, or run the task again."

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from riskcert.auditing.logs.inspect_files import DAMAGE, entries
 from riskcert.auditing.logs.log import Item, Log, Score, fields_of, limited, unlike_reported
 from riskcert.tabular.frames import listing
@@ -26,7 +28,7 @@ def read_inspect(file: Path, wanted: Collection[str]) -> Iterator[Log]:
         for key, value in entries(file):
             run.add(key, value, wanted)
         log = run.log(file)
-    except (*DAMAGE, KeyError, TypeError, AttributeError) as error:
+    except (*DAMAGE, KeyError, TypeError, AttributeError, msgspec.ValidationError) as error:
         raise ValueError(
             f"{file.name} is not a whole Inspect log ({error}). If the run has ended, copy the "
             "file again, or run the task again."
@@ -68,7 +70,7 @@ class _Run:
 
     def log(self, file: Path) -> Log:
         spec = self._header["eval"]
-        model, task = spec["model"], spec["task"]
+        model, task = msgspec.convert([spec["model"], spec["task"]], tuple[str, str])
         reported = (self._header.get("results") or {}).get("scores", [])
         clusters = {
             f"metadata.{column}"
