@@ -149,3 +149,9 @@ def test_mlflow_gets_the_certified_model(cli, table, monkeypatch):
     loaded = _load_pyfunc("run")
     assert np.array_equal(loaded.predict(table), model.predict(table))
     assert loaded.get_raw_model().certificate_.upper == model.certificate_.upper
+
+
+def test_a_table_that_the_run_did_not_have_is_not_passed_over(cli, table):
+    assert cli("certify", "t.csv", "--target", "y", "--model", "linear", "--out", "run").status == 0
+    result = cli(*RETRAIN, "--unlabelled", "t.csv")
+    assert (result.status, "leave out --unlabelled" in result.err) == (2, True)

@@ -177,6 +177,8 @@ def _replay(
 
     certificate, record, done = run.certificate, run.certificate.record, found.checked
     refuse_table(certificate)
+    if sources.unlabelled is not None and record.data and not record.unlabelled:
+        raise ValueError("This run had no unlabelled table, so leave out --unlabelled.")
     if parts := record.parts:
         done.append(f"Each file ({len(parts):,} in all) matches its hash.")
     elif sources.further:
