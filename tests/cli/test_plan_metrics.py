@@ -12,6 +12,8 @@ import pytest
         ("--specificity 0.9 --prevalence 0.2 --comparisons 4", "goes with --margin"),
         ("--bound 0.01 --variables 3 --power 0.99", "takes no --power"),
         ("--bound 0.1 --margin 0.02 --sd 0.3", "one goal at a time"),
+        ("--margin 0.02 --sd=-1", "--sd must be from 0 to 1"),
+        ("--calibration 1e-200 --expected 0", "more modest"),
     ],
 )
 def test_a_plan_ignores_no_option_and_names_a_missing_one(cli, options, named):

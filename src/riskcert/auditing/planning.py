@@ -95,7 +95,8 @@ def plan_comparison(
 def _spread(disagreement: float | None, sd: float | None, worse_by: float, width: float) -> float:
     """The standard deviation of one row's difference."""
     if sd is not None and disagreement is None:
-        if not 0 <= sd <= (most := math.sqrt(width**2 - worse_by**2)):
+        most = math.sqrt(width**2 - worse_by**2)
+        if not 0 <= sd <= most:
             raise ValueError(f"--sd must be from 0 to {most:g} on this range, got {sd:g}.")
         return sd
     if disagreement is None or sd is not None:

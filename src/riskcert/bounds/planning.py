@@ -147,7 +147,7 @@ def rows_for_mean(
 
     low, high = 0, 1
     while not suffices(high):
-        low, high = high, _within_limit(4 * high)
+        low, high = high, within_limit(4 * high)
     # Each try is a whole bound, and an estimate has no use for more than three digits.
     while high - low > max(1, high // 1000):
         middle = (low + high) // 2
@@ -194,14 +194,15 @@ def _sure_size(bound: float, error: float, power: float, delta: float) -> int:
     middle = (bound + error) / 2
     certifies = log_inverse(delta) / divergence(middle, bound)
     is_likely = -math.log1p(-power) / divergence(middle, max(error, middle * 1e-12))
-    return _within_limit(math.ceil(1.01 * max(certifies, is_likely)) + 1)
+    return within_limit(math.ceil(1.01 * max(certifies, is_likely)) + 1)
 
 
 def _least(holds: Callable[[int], bool], guess: int) -> int:
-    return least_from(lambda count: holds(count if count <= guess else _within_limit(count)), guess)
+    return least_from(lambda count: holds(count if count <= guess else within_limit(count)), guess)
 
 
-def _within_limit(rows: int) -> int:
+def within_limit(rows: float) -> int:
+    """Round a planned size up, or refuse one that nobody could gather."""
     if rows > MAX_ROWS:
         raise ValueError(f"That goal may take over {MAX_ROWS:,} rows. Choose a more modest one.")
-    return rows
+    return math.ceil(rows)

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from riskcert import bounds
 from riskcert.certificate.evidence import Sums
 from riskcert.certificate.histograms import ONE, Histograms, grid_for
 from riskcert.certificate.metrics.answers import Floats, Mask
@@ -98,8 +99,8 @@ def _rows(bound: float, expected: float, prevalence: float, power: float, delta:
     by_chance = math.sqrt(2 / math.pi * (len(TENTHS) + 1))
     ahead, behind = scipy.special.ndtri([power, delta * float(1 - FOR_BINS)])
     margin = max(ahead, 0) - behind
-    variance = prevalence * (1 - prevalence)
-    return math.ceil(float(variance * ((by_chance + margin) / (bound - expected)) ** 2))
+    root = float(by_chance + margin) / (bound - expected)
+    return bounds.planning.within_limit(prevalence * (1 - prevalence) * root * root)
 
 
 CALIBRATION = Metric(
