@@ -25,7 +25,8 @@ from riskcert.training.scoring import differ, mean_of_each_group
 from riskcert.training.split.sample import Sample
 
 _BURN_IN = 0.3
-_BLOCKS = 6
+# More blocks give fresher models, which is worth the fits while those are quick.
+_BLOCKS, _BLOCKS_IF_SMALL, _SMALL = 6, 8, 2_000
 # The bound mixes one rate for each of these errors, and is near its best at any in between.
 _PLANNED_ERRORS = (0.005, 0.05, 0.25)
 _DRAW_STREAM = 0xD4A3
@@ -100,7 +101,8 @@ def recount(
 def _block_edges(units: int) -> list[int]:
     """Blocks that grow by a fixed factor, since a model changes less the more it has seen."""
     first = max(1, round(_BURN_IN * units))
-    edges = np.unique(np.geomspace(first, units, _BLOCKS + 1).round()).astype(int).tolist()
+    blocks = _BLOCKS_IF_SMALL if units <= _SMALL else _BLOCKS
+    edges = np.unique(np.geomspace(first, units, blocks + 1).round()).astype(int).tolist()
     return edges if len(edges) > 1 else [units, units]
 
 
