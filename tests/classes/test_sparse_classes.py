@@ -153,6 +153,9 @@ def test_edge_lists_as_people_save_them(cli, name, text, flags):
         ("(0, 0) (0, 1)\n(0, 1) (0, 2)\n", ("--edges",), "double quotes"),
         ('c,d\n"a,b\n', ("--edges",), "quotes on line 2"),
         ("# nothing\n", ("--edges",), "no edges"),
+        ("source,target\n", ("--edges",), "no edges"),
+        ("source,target\n1,2\nNaN,3\n", ("--edges",), "Line 3 of g.txt has a mark"),
+        ("1,2\n#N/A,3\n", ("--edges",), "Line 2 of g.txt has a mark"),
     ],
 )
 def test_what_is_not_plainly_an_edge_list_is_refused(cli, text, flags, message):

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from riskcert.classes.hypotheses.files import WORD_OF_LABELS, label_of
-from riskcert.tabular.cells import as_text
+from riskcert.tabular.cells import as_text, is_missing_mark
 from riskcert.tabular.files.options import ReadOptions
 from riskcert.tabular.files.text import TextInput
 from riskcert.tabular.frames import listing
+from riskcert.tabular.labels import missing_marks
 from riskcert.tabular.reading import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, read_table
 from riskcert.tabular.values import is_number, likeness, refuse_lookalikes
 
@@ -26,6 +27,7 @@ _COLUMN_NAME = re.compile(
     r"|(node|vertex|id)[ _]?[12ab]",
     re.IGNORECASE,
 )
+_GAP = re.compile(r"[\t;, ]")
 _UNCLOSED = re.compile(r"[(\[][^)\]]*")
 _LINES_LOOKED_AT = 1000
 
@@ -72,7 +74,15 @@ def read_edges(path: str | PathLike[str], options: ReadOptions | None) -> list[t
     edges = [(cells[0], cells[:2][-1]) for _, cells in lines]
     if all(_INTEGER.fullmatch(end) and end != "-0" for edge in edges for end in edge):
         return [(int(start), int(end)) for start, end in edges]
-    numbers = sorted(end for end in {*chain(*edges)} if is_number(likeness(end)))
+    vertices = {*chain(*edges)}
+    marks, doubtful = missing_marks(vertices)
+    if marks and not doubtful:
+        number = next(number for number, cells in lines if marks.intersection(cells[:2]))
+        raise ValueError(
+            f"Line {number} of {name} has a mark such as NA in place of a vertex's number. Fill "
+            "it in, or delete the line."
+        )
+    numbers = sorted(end for end in vertices if is_number(likeness(end)))
     refuse_lookalikes(numbers, likeness, f"vertices of {name}", "If not, rename one.")
     return edges
 
@@ -92,7 +102,7 @@ def _has_leading_column(top: list[str], name: str) -> bool:
 
 def _check_lines(lines: list[Line], name: str) -> None:
     width = next((len(cells) for _, cells in lines if len(cells) > 1), None)
-    if width is None:
+    if width is None or (len(lines) == 1 and _named_as_ends(lines[0][1])):
         raise ValueError(f"{name} holds no edges. Write two vertices on each line.")
     for number, cells in lines:
         if len(cells) not in (1, width) or not all(cells[:2]):
@@ -121,7 +131,9 @@ def _text_lines(path: str | PathLike[str], options: ReadOptions) -> Generator[Li
         for number, whole in enumerate(lines, 1):
             # NetworkX writes an edge's attributes after it, in braces.
             line = whole.partition(" {")[0].partition("\t{")[0].partition(" # ")[0].strip()
-            if not line.strip(",;") or line.startswith(_COMMENT):
+            # A spreadsheet's error, such as #N/A, begins like a remark.
+            is_remark = line.startswith(_COMMENT) and not is_missing_mark(_GAP.split(line)[0])
+            if is_remark or not line.strip(",;"):
                 continue
             sep = sep or next((mark for mark in "\t;, " if mark in line), None)
             try:
