@@ -10,7 +10,7 @@ from riskcert.cli._plans.decision import for_decision
 from riskcert.cli._plans.metrics import for_metric
 
 # Each metric that has a plan, by its option. --cost means a matrix in the other commands.
-_METRICS = {"mean_" * m.needs_costs + m.name: m for m in askable().values() if m.plan}
+_METRICS = {f"mean_{m.name}" if m.needs_costs else m.name: m for m in askable().values() if m.plan}
 # The further options that each goal takes.
 _TAKES: dict[str, tuple[str, ...]] = {
     **{name: ("expected", *m.plan.guesses, "power") for name, m in _METRICS.items() if m.plan},
