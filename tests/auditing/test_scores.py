@@ -285,3 +285,10 @@ def test_a_curve_that_lacks_a_rate_is_refused():
     stored["provenance"]["scores"]["curves"][0]["sensitivity"].pop()
     with pytest.raises(CertificateError, match="both rates"):
         Certificate.from_json(json.dumps(stored))
+
+
+def test_a_slice_pays_for_no_more_calibration_bins_than_there_are():
+    halves = pd.DataFrame({"half": np.where(np.arange(len(TABLE)) % 2, "odd", "even")})
+    certificate = audited(claims=["calibration"], slices=halves)
+    (gap,) = (claim for claim in certificate.singles if claim.slice)
+    assert [gap.evidence[side]["bins"] for side in ("own", "other")] == [3, 3]
