@@ -300,3 +300,9 @@ def test_a_ratio_without_an_upper_bound_is_charted():
     (chart,) = (each for each in main_charts(certificate) if "likelihood" in each.title)
     assert chart.limits[0] <= chart.rows[0].claim.lower <= chart.limits[1] < np.inf
     assert chart.rows[0].bound in render(certificate)
+
+
+def test_a_notebook_shortens_no_note_because_there_are_many(scored):
+    notes = [f"Note {letter} says {'much ' * 80}and ends." for letter in "ABCD"]
+    view = scored.with_record(notes=notes)._repr_html_()
+    assert all(note in view for note in notes)

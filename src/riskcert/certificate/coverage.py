@@ -74,7 +74,7 @@ def level_in_reach(claim: Claim) -> int:
     return math.floor(100 * (1 - bounds.clopper_pearson(0, claim.n, claim.delta)))
 
 
-def why_unbounded(certificate: "Certificate") -> list[str]:
+def why_unbounded(certificate: "Certificate", with_counts: bool = True) -> list[str]:
     """A sentence if the intervals hold every number, since nothing narrower could be proved."""
     claim = next((c for c in certificate.singles if c.evidence.get("everything")), None)
     if claim is None or certificate.record.sets:
@@ -83,6 +83,8 @@ def why_unbounded(certificate: "Certificate") -> list[str]:
     start = f"The intervals are infinite: a coverage of {100 * level:.10g}% is out of reach"
     if claim.n >= (needed := fewest_units(level, claim.delta)):
         return [f"{start}, as too many predictions failed or values were unlike those in training."]
+    if not with_counts:
+        return [f"{start} with so few certifying {units}."]
     sentence = f"{start} with {claim.n:,} certifying {units}. It takes {needed:,}"
     sentence += f", so about {math.ceil(needed * 1.5):,} {units} in all"
     if reach := level_in_reach(claim):

@@ -34,8 +34,7 @@ def model_card(certificate: Certificate) -> str:
         *map(str, head.cautions),
         *observed,
         *head.remarks,
-        *others[:1],
-        *(f"{line.strip().removesuffix('.')}." for line in others[1:]),
+        *(" ".join([first, *(f"{item}." for item in items)]) for first, items in others),
         *head.notes,
         _method(certificate, head.method),
         f"It rests on these assumptions. {' '.join(hide.assumptions())}",
@@ -80,11 +79,11 @@ def cover_lines(certificate: Certificate) -> str:
 
 def _gap_list(hide: Withholding) -> str:
     """The paragraph gives the largest gap, and a list gives the others that are proved."""
-    opening, *gaps = GapText(hide.certificate).proved() or [""]
-    if hide.is_on or len(gaps) < 2:
-        return ""
-    items = "".join(f"- {as_markdown(gap.strip())}\n" for gap in gaps)
-    return f"\n{as_markdown(opening)}\n\n{items}"
+    return "".join(
+        f"\n{as_markdown(opening)}\n\n" + "".join(f"- {as_markdown(gap)}\n" for gap in gaps)
+        for opening, gaps in GapText(hide.certificate).proved()
+        if len(gaps) > 1 and not hide.is_on
+    )
 
 
 def as_markdown(text: str) -> str:

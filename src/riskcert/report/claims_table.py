@@ -85,6 +85,6 @@ def _convert(table: pd.DataFrame, units: Units) -> None:
     for name, rows in table.groupby("metric").groups.items():
         columns = table.loc[rows, numbers].to_numpy(float).T
         table.loc[rows, numbers] = np.column_stack(units.convert_columns(str(name), *columns))
-        kind = METRICS[str(name)]
-        start = kind.title.partition(kind.compared.title)[0]
-        table.loc[rows, "measure"] = start + units.title(kind.name)
+        kind, title = METRICS[str(name)], units.title(str(name))
+        is_own = kind.compared is kind
+        table.loc[rows, "measure"] = title if is_own else kind.title_around.format(title)

@@ -7,7 +7,7 @@ from riskcert.report.text import context
 from riskcert.report.text.comparison import ComparisonText
 from riskcert.report.text.gaps import GapText
 from riskcert.report.text.numbers import confidence
-from riskcert.report.text.phrases import capital
+from riskcert.report.text.phrases import Listing, capital
 from riskcert.report.verdicts import Comparison
 from riskcert.report.withholding import Withholding
 
@@ -22,19 +22,23 @@ def markdown(certificate: Certificate, margin: float | None = None) -> str:
     heads += [f"Interval ({confidence(certificate.delta)})", capital(f"{text.unit}s")]
     table = [heads, ["---"] * 3 + ["---:"] * 5, *(_cells(text, each) for each in text.listed)]
     gaps = GapText(certificate)
-    notes = [*text.left_out(), *text.remarks(), *text.slice_lines(), *gaps.proved(), *gaps.others()]
-    notes += context.notes(certificate)
+    notes = [*map(Listing, text.left_out() + text.remarks()), *text.slice_listings()]
+    notes += [*gaps.proved(), *gaps.others(), *map(Listing, context.notes(certificate))]
     blocks = [
         f"**{as_markdown(text.sentence)}**",
         as_markdown(text.gate() or ""),
         *(f"> {as_markdown(str(caution))}" for caution in context.cautions(certificate)),
         "\n".join(f"| {' | '.join(cells)} |" for cells in table),
-        "\n".join(f"{'  ' * note.startswith(' ')}- {as_markdown(note.strip())}" for note in notes),
+        "\n".join(map(_bullet, notes)),
         "A difference is the model's value minus the baseline's. All intervals hold together, on "
         f"these assumptions. {as_markdown(' '.join(assumptions(certificate)))} Check them with "
         "`riskcert verify certificate.json`.",
     ]
     return cover_lines(certificate) + "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _bullet(listing: Listing) -> str:
+    return "- " + "\n  - ".join(map(as_markdown, [listing.opening, *listing.items]))
 
 
 def _cells(text: ComparisonText, each: Comparison) -> list[str]:

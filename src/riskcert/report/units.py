@@ -152,7 +152,7 @@ class Units:
         if self.measures and kind.needs_numbers:
             return self.measures.title(kind)
         if kind.is_error:
-            return kind.title.replace(ERROR.title, self.for_metric(metric).measure)
+            return kind.title_around.format(self.for_metric(metric).measure)
         title = kind.title if self.has_positive else kind.macro_title or kind.title
         return title + self.at_prevalence(metric)
 
@@ -202,16 +202,23 @@ class Units:
     def margin(self, margin: float) -> str:
         """A difference that the user chose, with all its digits."""
         figure = f"{100 * margin if self.is_percent else margin:,.12g}"
-        return figure + (self.points.removesuffix("s") if figure == "1" else self.points)
+        return figure + (" point" if figure == "1" and self.is_percent else self.points)
 
-    def ends(self, claim: Claim) -> tuple[str, str]:
+    def sizes(self, lower: float, upper: float) -> tuple[str, str]:
+        """How far each end of a difference's interval is from 0, rounded outward."""
+        return (
+            self.gap(abs(lower), ROUND_FLOOR if lower > 0 else ROUND_CEILING, sign=""),
+            self.gap(abs(upper), ROUND_FLOOR if upper < 0 else ROUND_CEILING, sign=""),
+        )
+
+    def ends(self, claim: Claim, names_unit: bool = True) -> tuple[str, str]:
         """Both bounds as text, each rounded to its safe side."""
         own, shown = self.for_claim(claim), self.convert(claim)
         if METRICS[claim.metric].is_ratio:
             return ratio(shown.lower, ROUND_FLOOR), ratio(shown.upper, ROUND_CEILING)
         if METRICS[claim.metric].is_signed:
             lowest, highest = own.gap(shown.lower, ROUND_FLOOR), own.gap(shown.upper, ROUND_CEILING)
-            return lowest, highest + own.points
+            return lowest, highest + own.points * names_unit
         return own.number(shown.lower, ROUND_FLOOR), own.number(shown.upper, ROUND_CEILING)
 
     def bound(self, claim: Claim) -> str:
@@ -221,9 +228,9 @@ class Units:
             return f"between {lowest} and {highest}"
         return f"at least {lowest}" if side == "lower" else f"at most {highest}"
 
-    def span(self, claim: Claim) -> str:
+    def span(self, claim: Claim, names_unit: bool = True) -> str:
         """Both ends of a claim, such as "1.5% to 4.2%"."""
-        return " to ".join(self.ends(claim))
+        return " to ".join(self.ends(claim, names_unit))
 
     def observed(self, claim: Claim) -> str:
         own, seen = self.for_claim(claim), self.convert(claim).observed or 0.0

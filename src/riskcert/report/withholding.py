@@ -1,10 +1,9 @@
 """What a report leaves out so that it shows no count of fewer rows than the user allows.
 
-Counts stand in a few tables, where they can be withheld together. Sentences and charts keep only
-what is known to give none away, so a new sentence is left out until it is listed here.
+Counts stand in a few tables, where they can be withheld together. Sentences are written without
+them, and a new remark is left out until it is listed here.
 """
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,20 +14,12 @@ from riskcert.certificate.metrics import METRICS
 from riskcert.report.gaps import gap_claims
 from riskcert.report.text.gaps import GapText
 from riskcert.report.text.headline import Headline, headline
-from riskcert.report.text.labels import cost_sentences
-from riskcert.report.text.scores import setting_sentences
+from riskcert.report.text.masking import quoted
 from riskcert.report.text.threshold import rule_sentences
 
-WITHHELD = "withheld"
 _SOME_GAPS = (
     "The gaps of the smallest levels are withheld, proved or not, so what is said of gaps leaves "
     "those levels out."
-)
-# A sentence that states a cut-off, whose figure is no count.
-_RULE = re.compile(r"(Predict|Answer) ")
-# A quoted name, which stays; or a number that is no part of a word or a date.
-_FIGURE = re.compile(
-    r"""(?<!\w)('.*?'|".*?")(?!\w)|(?<![\w.:/-])\d+(?:,\d{3})*(\.\d+)?(%?)(?![\w/]|[.:-]\d)"""
 )
 
 
@@ -98,28 +89,21 @@ class Withholding:
         return not (self.hides_totals or (self.is_on and is_part))
 
     def headline(self) -> Headline:
-        head, certificate = headline(self.certificate), self.certificate
+        certificate = self.certificate
+        head = headline(certificate, with_counts=not self.is_on)
         if not self.is_on:
             return head
         gaps = gap_claims(certificate)
         allowed = list(filter(self.allows, gaps))
-        scope = [_SOME_GAPS] * (len(allowed) < len(gaps))
-        settings = [*setting_sentences(certificate), *cost_sentences(certificate)]
-        notes = [note if note in settings else _masked(note) for note in head.notes]
-        rules = [s if _RULE.match(s) else _masked(s) for s in rule_sentences(certificate)]
-        return replace(
-            head,
-            alarm=head.alarm and _masked(head.alarm, whole_only=True),
-            cautions=[each._replace(sentence=_masked(each.sentence)) for each in head.cautions],
-            remarks=[*rules, *scope, *GapText(certificate, allowed).remarks()],
-            notes=[*notes, self._notice()],
-            verdicts=[],
-        )
+        remarks = rule_sentences(certificate, with_counts=False)
+        remarks += [_SOME_GAPS] * (len(allowed) < len(gaps))
+        remarks += GapText(certificate, allowed).remarks()
+        return replace(head, remarks=remarks, notes=[*head.notes, self._notice()], verdicts=[])
 
     def assumptions(self) -> list[str]:
         """What the user accepted may quote the counts that a check stopped on."""
         accepted = acceptances(self.certificate) if self.is_on else []
-        return [_masked(s) if s in accepted else s for s in assumptions(self.certificate)]
+        return [quoted(s, with_counts=s not in accepted) for s in assumptions(self.certificate)]
 
     def _notice(self) -> str:
         observed = "all observed values" if self.hides_totals else "what was observed on slices"
@@ -128,11 +112,3 @@ class Withholding:
             f"them away, {observed}, and slices that small. The bounds are computed from all "
             "counts, and certificate.json still holds them."
         )
-
-
-def _masked(sentence: str, whole_only: bool = False) -> str:
-    def mask(found: re.Match[str]) -> str:
-        stays = found[1] or (whole_only and (found[2] or found[3]))
-        return found[0] if stays else f"[{WITHHELD}]"
-
-    return _FIGURE.sub(mask, sentence)

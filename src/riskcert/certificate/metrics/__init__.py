@@ -59,6 +59,7 @@ CLASS_ERROR = Metric(
     wrong,
     per_class=True,
     asked_as="per_class",
+    title_around="{} on a class",
 )
 PAIRED = Metric(
     "paired",

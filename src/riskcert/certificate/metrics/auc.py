@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from riskcert import bounds
 from riskcert.certificate.histograms import ONE, Histograms
 from riskcert.certificate.metrics.answers import Floats
-from riskcert.certificate.metrics.base import Joint, Metric
+from riskcert.certificate.metrics.base import Joint, Metric, Summary
 from riskcert.certificate.metrics.planning import Plan, check_rate_guesses, loss_bound
 from riskcert.certificate.plain import Probability
 from riskcert.certificate.theorems.auc import AUC_ONE_STEP, AUC_TWO_STEPS, takes_two_steps
@@ -40,7 +40,7 @@ class RocCurve(Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, slots=True)
-class Ranking:
+class Ranking(Summary):
     """The rising scores of each class. Higher means positive."""
 
     positives: NDArray[Any]

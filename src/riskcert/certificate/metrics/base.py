@@ -16,14 +16,25 @@ from riskcert.certificate.theorems.base import Proof
 
 if TYPE_CHECKING:
     from riskcert.certificate import Certificate, Claim
+    from riskcert.certificate.metrics.auc import RocCurve
 
 Side = Literal["upper", "lower", "both"]
+
+_DIFFERENCE, _GAP, _RATIO = "difference in {}", "gap in {}", "ratio of {}s"
 
 
 class Summary(Protocol):
     """All that a claim needs of one model's scores."""
 
     def evidence(self) -> Proof: ...
+
+    def curve(self, model: str | None) -> "RocCurve | None":
+        """What was observed, if a curve goes beside the claim."""
+        return None
+
+    def bins(self) -> Sums:
+        """Columns of evidence, if an interval in each bin goes beside the claim."""
+        return {}
 
 
 class Joint(NamedTuple):
@@ -72,8 +83,10 @@ class Metric:
         Its words: "sensitivity" is "the share of positives that are found".
     short_title, macro_title
         Its title in a list, and with no positive label, if they differ.
+    title_around
+        What its title makes of that of the metric that it comes from, as in "gap in {}".
     loss_in_words, claim_in_words
-        What a loss is, unless it is a wrong answer; and a claim on a number, around its {bound}.
+        What a loss is, unless it is a wrong answer; and a claim on a number, around its bound.
     loss, rows
         Each row's loss, and the rows that count, by default all. A metric with no loss is made by
         one method in its own way, and cannot be asked for.
@@ -129,8 +142,9 @@ class Metric:
     is_auxiliary: bool = False
     short_title: str | None = None
     macro_title: str | None = None
+    title_around: str = "{}"
     loss_in_words: str = ""
-    claim_in_words: str = ""
+    claim_in_words: tuple[str, str] = ("", "")
     of_pairs: Callable[..., Proof] | None = None
     of_groups: Callable[..., Proof] | None = None
     joint: Joint | None = None
@@ -204,7 +218,8 @@ class Metric:
         return replace(
             self,
             name=f"{self.name}_difference",
-            title=f"difference in {self.title}",
+            title=_DIFFERENCE.format(self.title),
+            title_around=_DIFFERENCE,
             meaning=f"the model's {self.title} minus the baseline's",
             loss=None,
             asked_as=None,
@@ -219,18 +234,20 @@ class Metric:
             return []
         gap = Metric(
             f"{self.name}_gap",
-            f"gap in {self.title}",
+            _GAP.format(self.title),
             f"the {self.title} at a level of a column minus that at the reference level",
             better=self.better,
             range=(-1.0, 1.0),
             scale=self.scale,
             gap_in=self,
+            title_around=_GAP,
         )
         ratio = replace(
             gap,
             name=f"{self.name}_ratio",
-            title=f"ratio of {self.title}s",
-            meaning=gap.meaning.replace(" minus ", " over "),
+            title=_RATIO.format(self.title),
+            title_around=_RATIO,
+            meaning=f"the {self.title} at a level of a column over that at the reference level",
             range=(0.0, math.inf),
             is_ratio=True,
         )

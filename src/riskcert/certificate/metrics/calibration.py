@@ -14,7 +14,7 @@ from riskcert import bounds
 from riskcert.certificate.evidence import Sums
 from riskcert.certificate.histograms import ONE, Histograms, grid_for
 from riskcert.certificate.metrics.answers import Floats, Mask
-from riskcert.certificate.metrics.base import Joint, Metric
+from riskcert.certificate.metrics.base import Joint, Metric, Summary
 from riskcert.certificate.metrics.planning import Plan
 from riskcert.certificate.theorems.base import Proof
 from riskcert.certificate.theorems.calibration import CALIBRATION_BENTKUS, CALIBRATION_GAFFKE
@@ -34,7 +34,7 @@ def _in_bins(is_positive: Mask, probabilities: Floats, cuts: Sequence[float]) ->
 
 
 @dataclass(frozen=True, slots=True)
-class Binned:
+class Binned(Summary):
     """One model's rows in each bin: their number, positives, summed y - p and its histogram."""
 
     cuts: Sequence[float]
@@ -68,6 +68,12 @@ class Binned:
             "bin_steps": [fields["steps"] for fields in by_bin],
             "bin_counts": [fields["counts"] for fields in by_bin],
         }
+
+    def bins(self) -> Sums:
+        (rows, positives, residual), edges = self.sums, np.array([0.0, *self.cuts, 1.0])
+        mean = np.round((positives - residual / ONE) / np.maximum(rows, 1), 4)
+        described = {"low": edges[:-1], "high": edges[1:], "predicted": mean}
+        return {"errors": positives, "n": rows, **described}
 
 
 def _row_sums(is_positive: Mask, probabilities: Floats, cuts: Sequence[float]) -> Sums:

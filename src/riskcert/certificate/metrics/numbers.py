@@ -30,7 +30,7 @@ COVERAGE = Metric(
     lambda answers: answers.of_numbers["coverage"],
     better="higher",
     loss_in_words="Here a loss is a value outside its interval or set.",
-    claim_in_words="{bound} of the {values} lie in their interval",
+    claim_in_words=("", " of the {values} lie in their interval"),
     reads="numbers",
 )
 WITHIN = Metric(
@@ -40,7 +40,7 @@ WITHIN = Metric(
     lambda answers: answers.of_numbers["within"],
     better="higher",
     loss_in_words="Here a loss is an error beyond the tolerance.",
-    claim_in_words="{bound} of the predictions are off by no more than {limit}",
+    claim_in_words=("", " of the predictions are off by no more than {limit}"),
     reads="numbers",
     limit=Limit("tolerance", "share within {}", beyond_tolerance),
 )
@@ -50,7 +50,7 @@ MAE = Metric(
     "the mean size of an error, where none counts for more than the cap",
     lambda answers: answers.of_numbers["mae"],
     loss_in_words="Here a loss is the size of the error, up to the cap, over the cap.",
-    claim_in_words="the mean absolute error, with each error capped at {limit}, is {bound}",
+    claim_in_words=("the mean absolute error, with each error capped at {limit}, is ", ""),
     scale="cap",
     reads="numbers",
     limit=Limit("cap", "mean absolute error (capped at {})", capped_errors),

@@ -13,7 +13,7 @@ import numpy as np
 
 from riskcert.certificate import Claim
 from riskcert.certificate.metrics import METRICS
-from riskcert.report.units import PLAIN, Interval, Units
+from riskcert.report.units import Interval, Units
 
 MOST_ROWS = 12
 # Lengths of an axis, each with the number of steps that gives round marks.
@@ -42,7 +42,7 @@ class Row:
     def bound(self) -> str:
         is_both = self.claim.side == "both"
         # A chart of differences names its unit once.
-        span = self.units.span(self.claim).removesuffix(PLAIN.points)
+        span = self.units.span(self.claim, names_unit=False)
         return span if is_both else self.units.bound(self.claim)
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from riskcert.certificate import Certificate
 from riskcert.certificate.records import Confusion, RowCounts
 from riskcert.report.text.headline import featured_model
+from riskcert.report.text.masking import WITHHELD
 from riskcert.report.text.numbers import counted, percent
 from riskcert.report.text.phrases import joined
-from riskcert.report.withholding import WITHHELD, Withholding
+from riskcert.report.withholding import Withholding
 
 _MOST_COLUMNS = 12
 _MOST_BLANKS = 60

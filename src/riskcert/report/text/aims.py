@@ -14,35 +14,35 @@ from riskcert.report.text.phrases import first_few, unit
 _FAR = 1e299
 
 
-def missed_aim(certificate: Certificate) -> list[str]:
+def missed_aim(certificate: Certificate, with_counts: bool = True) -> list[str]:
     """If the level is out of reach, say what the model does instead, and what it would take."""
     aim, search = Aim.recorded(certificate.record), certificate.record.search
     if aim is None or not is_out_of_reach(certificate):
         return []
     if search is None:
-        return [_missed_coverage(certificate, aim)]
-    return [" ".join(_missed_threshold(certificate, aim, search))]
+        return [_missed_coverage(certificate, aim, with_counts)]
+    asked = "An error of at most" if aim.abstains else "A precision of"
+    start = f"{asked} {as_given(aim.level)} cannot be guaranteed"
+    if not with_counts:
+        return [f"{start}, so {aim.last_resort}."]
+    start += f" from {counted(search.tested, f'test {unit(certificate)}')}, so {aim.last_resort}."
+    return [f"{start} {_outlook(certificate, aim, search)}"]
 
 
-def aim_sentences(certificate: Certificate) -> list[str]:
+def aim_sentences(certificate: Certificate, with_counts: bool) -> list[str]:
     """The rule, and what its claims are about."""
     if (aim := Aim.recorded(certificate.record)) is None:
         return []
-    return _on_sets(certificate, aim) if aim.makes_sets else _on_threshold(certificate, aim)
+    return (_on_sets if aim.makes_sets else _on_threshold)(certificate, aim, with_counts)
 
 
-def _missed_threshold(certificate: Certificate, aim: Aim, search: Search) -> list[str]:
-    noun, outlook, level = unit(certificate), search.outlook, as_given(aim.level)
-    asked = f"An error of at most {level}" if aim.abstains else f"A precision of {level}"
-    sentences = [
-        f"{asked} cannot be guaranteed from {counted(search.tested, f'test {noun}')}, so "
-        f"{aim.last_resort}."
-    ]
+def _outlook(certificate: Certificate, aim: Aim, search: Search) -> str:
+    noun, outlook = unit(certificate), search.outlook
     sample = certificate.record.sample
     in_table = (sample.groups or sample.rows) if sample else search.tested
     if outlook is None or outlook.error is None:
         fewest = fewest_units(1 - aim.most_error, certificate.claim(aim.metric).delta)
-        return [*sentences, f"Even with no error, it takes {fewest:,} test {noun}s that are taken."]
+        return f"Even with no error, it takes {fewest:,} test {noun}s that are taken."
     could = f"an error of about {percent_up(outlook.error)}"
     if not aim.abstains:
         could = f"a precision of about {percent_down(1 - outlook.error)}"
@@ -50,14 +50,13 @@ def _missed_threshold(certificate: Certificate, aim: Aim, search: Search) -> lis
     if outlook.growth is not None:
         needed = about(math.ceil(in_table * outlook.growth))
         takes = f"the target would take about {needed} {noun}s in all, or more"
-    return [
-        *sentences,
-        f"An estimate, not a guarantee: a table of this size could prove {could}, and {takes}.",
-        f"A target that you pick after reading this needs new {noun}s.",
-    ]
+    return (
+        f"An estimate, not a guarantee: a table of this size could prove {could}, and {takes}. "
+        f"A target that you pick after reading this needs new {noun}s."
+    )
 
 
-def _on_threshold(certificate: Certificate, aim: Aim) -> list[str]:
+def _on_threshold(certificate: Certificate, aim: Aim, with_counts: bool) -> list[str]:
     record, claim, noun = certificate.record, certificate.claim(aim.metric), unit(certificate)
     assert record.search is not None
     threshold, sentences = claim.evidence["threshold"], []
@@ -83,11 +82,11 @@ def _on_threshold(certificate: Certificate, aim: Aim) -> list[str]:
             f"The target is for the mean over groups with {taken} row, and was tested on one such "
             "row of each."
         )
-    pilot = counted(record.search.pilot, f"pilot {noun}")
+    pilot = counted(record.search.pilot, f"pilot {noun}") if with_counts else f"pilot {noun}s"
     return [*sentences, f"The thresholds to try came from {pilot}, which their tests left out."]
 
 
-def _missed_coverage(certificate: Certificate, aim: Aim) -> str:
+def _missed_coverage(certificate: Certificate, aim: Aim, with_counts: bool) -> str:
     claims = [c for c in certificate.select(aim.metric) if not c.n or c.evidence["everything"]]
     start, worst = f"A coverage of {as_given(aim.level)}", min(claims, key=lambda claim: claim.n)
     if worst.slice:
@@ -99,7 +98,7 @@ def _missed_coverage(certificate: Certificate, aim: Aim) -> str:
             "another, so no coverage is claimed."
         )
         worst = worst.proved_at(certificate.delta, aim.shares[aim.metric] / certificate.attempts)
-    return f"{start} {_what_it_takes(certificate, aim, worst)}"
+    return f"{start} {_what_it_takes(certificate, aim, worst)}" if with_counts else start
 
 
 def _what_it_takes(certificate: Certificate, aim: Aim, claim: Claim) -> str:
@@ -114,7 +113,7 @@ def _what_it_takes(certificate: Certificate, aim: Aim, claim: Claim) -> str:
     return f"{sentence}, with which {reach}% can be guaranteed." if reach else f"{sentence}."
 
 
-def _on_sets(certificate: Certificate, aim: Aim) -> list[str]:
+def _on_sets(certificate: Certificate, aim: Aim, with_counts: bool) -> list[str]:
     assert certificate.record.sets is not None
     sizes, noun = certificate.record.sets.rows_by_size, unit(certificate)
     scope = f"all new {noun}s together, and can be lower for one class or kind of row"
@@ -123,7 +122,7 @@ def _on_sets(certificate: Certificate, aim: Aim) -> list[str]:
     sentences = [
         f"Coverage is the share of rows whose set of labels holds the true one. It is of {scope}."
     ]
-    if rows := sum(sizes):
+    if with_counts and (rows := sum(sizes)):
         mean = sum(size * count for size, count in enumerate(sizes)) / rows
         sentences.append(
             f"Observed, not guaranteed: a set holds {mean:.2f} labels on average; "

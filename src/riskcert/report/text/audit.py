@@ -18,7 +18,7 @@ from riskcert.report.text.comparison import ComparisonText
 from riskcert.report.text.gaps import GapText
 from riskcert.report.text.judged import judge_sentences
 from riskcert.report.text.numbers import counted, percent
-from riskcert.report.text.phrases import MOST_NAMED, slice_name
+from riskcert.report.text.phrases import MOST_NAMED, Listing, indented, slice_name
 from riskcert.report.units import Units
 
 _MOST_OTHERS = 5
@@ -37,16 +37,15 @@ def audit_summary(certificate: Certificate) -> list[str]:
     else:
         text = ComparisonText(certificate)
         verdicts = [text.sentence, *text.lines(), *text.uncompared()]
-        leading = [*verdicts, *beside, *text.slice_lines(), *bounds]
+        leading = [*verdicts, *beside, *indented(text.slice_listings()), *bounds]
     gaps = GapText(certificate)
     first, later = ([], gaps.proved()) if certificate.record.baseline else (gaps.proved(), [])
     return [
-        *first,
+        *indented(first),
         *leading,
-        *other_models(certificate, found),
+        *indented(other_models(certificate, found)),
         *_paired_tests(found, Units.of(certificate)),
-        *later,
-        *gaps.others(),
+        *indented(later + gaps.others()),
         *(_slices(certificate, found.slices, model) if found.slices else []),
         *error_alone(certificate, found),
         *_where_the_rest_is(certificate, found, classes),
@@ -77,7 +76,7 @@ def ranking_sentences(certificate: Certificate, found: Findings) -> list[str]:
     ]
 
 
-def other_models(certificate: Certificate, found: Findings) -> list[str]:
+def other_models(certificate: Certificate, found: Findings) -> list[Listing]:
     """Every claim on the models with the next smallest bounds, and on the highest scorer."""
     if not found.ranking:
         return _unranked_models(certificate)
@@ -86,11 +85,9 @@ def other_models(certificate: Certificate, found: Findings) -> list[str]:
     if not others:
         return []
     hidden = len(found.ranking) - 1 - len(others)
-    lines = [
-        f"{len(others)} of the {len(others) + hidden:,} other models:"
-        if hidden
-        else f"The other model{'s' * (len(others) > 1)}:"
-    ]
+    opening, items = f"The other model{'s' * (len(others) > 1)}:", []
+    if hidden:
+        opening = f"{len(others)} of the {len(others) + hidden:,} other models:"
     for error in others:
         rates = [claim for claim in own_claims(certificate, error.model) if claim is not error]
         parts = [f"{units.measure} {units.bound(error)} (observed: {units.observed(error)})"]
@@ -99,22 +96,23 @@ def other_models(certificate: Certificate, found: Findings) -> list[str]:
             parts.append(
                 f"{Units.of_page(certificate).worst} bound on a class: {_rate(certificate, claim)}"
             )
-        lines.append(f"  {error.model!r}: {'; '.join(parts)}")
-    return lines
+        items.append(f"{error.model!r}: {'; '.join(parts)}")
+    return [Listing(opening, items)]
 
 
-def _unranked_models(certificate: Certificate) -> list[str]:
+def _unranked_models(certificate: Certificate) -> list[Listing]:
     """Scores with no cut-off have no error to be ranked by, so they keep the order given."""
     _, *others = certificate.models or [None]
-    lines = [
-        f"  {model!r}: {'; '.join(_rate(certificate, c) for c in own_claims(certificate, model))}"
+    items = [
+        f"{model!r}: {'; '.join(_rate(certificate, c) for c in own_claims(certificate, model))}"
         for model in others[:MOST_NAMED]
     ]
     if len(others) > MOST_NAMED:
-        lines.append(f"  and {len(others) - MOST_NAMED:,} more")
+        items.append(f"and {len(others) - MOST_NAMED:,} more")
     doubt = ["Neither a higher bound nor a better observed value proves one model the better."]
     doubt *= certificate.record.baseline is None
-    return [f"The other model{'s' * (len(others) > 1)}:", *lines, *doubt] if others else []
+    opening = f"The other model{'s' * (len(others) > 1)}:"
+    return [Listing(opening, items), *map(Listing, doubt)] if others else []
 
 
 def error_alone(certificate: Certificate, found: Findings) -> list[str]:

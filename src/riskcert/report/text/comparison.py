@@ -1,6 +1,5 @@
 """Each model against the baseline, in words."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR
 from itertools import groupby
 
 from riskcert.certificate import Certificate
@@ -9,7 +8,7 @@ from riskcert.report.settling import SETTLING_POWER
 from riskcert.report.slice_verdicts import SliceChanges, slice_changes
 from riskcert.report.text import phrases
 from riskcert.report.text.numbers import about, as_given, counted
-from riskcert.report.text.phrases import MOST_NAMED, Words, why_no_difference
+from riskcert.report.text.phrases import MOST_NAMED, Listing, Words, why_no_difference
 from riskcert.report.units import Units
 from riskcert.report.verdicts import VERDICTS, Comparison, comparisons
 
@@ -167,17 +166,17 @@ class ComparisonText:
         missed += [f"any model in the {METRICS[name].title}" for name in self.found.uncompared]
         return f"The margin is missed. Not proved {goal}: {phrases.first_few(missed)}."
 
-    def slice_lines(self) -> list[str]:
+    def slice_listings(self) -> list[Listing]:
         """The slices and classes on which a model is provably worse or better."""
-        lines, found = [], slice_changes(self.certificate, _MOST_SLICES)
+        listings, found = [], slice_changes(self.certificate, _MOST_SLICES)
         for changes in _changed(found)[:MOST_NAMED]:
-            lines.append(self.slice_counts(changes))
-            lines += [
-                f"  {each.verdict} where {phrases.slice_name(each.slice)}: {self.change(each)} "
+            items = [
+                f"{each.verdict} where {phrases.slice_name(each.slice)}: {self.change(each)} "
                 f"({self.seen(each)})"
                 for each in changes.worse + changes.better
             ]
-        return lines + self._other_slices(found, MOST_NAMED)
+            listings.append(Listing(self.slice_counts(changes), items))
+        return [*listings, *map(Listing, self._other_slices(found, MOST_NAMED))]
 
     def slice_remarks(self) -> list[str]:
         """The same in brief, for a view that charts them."""
@@ -188,14 +187,13 @@ class ComparisonText:
         return remarks + self._other_slices(found, len(remarks))
 
     def slice_counts(self, changes: SliceChanges) -> str:
-        one, many = (
-            ("class", "classes") if METRICS[changes.metric].per_class else ("slice", "slices")
-        )
+        title, one, many = self.units.title(changes.metric), "slice", "slices"
+        if METRICS[changes.metric].per_class:
+            title, one, many = self.units.measure, "class", "classes"
         counts = {"worse": changes.worse_count, "better": changes.better_count}
         proved = " and ".join(f"{word} on {count:,}" for word, count in counts.items() if count)
         return (
-            f"In the {self.units.title(changes.metric).removesuffix(' on a class')}, "
-            f"{changes.model!r} is provably {proved} of {changes.total:,} "
+            f"In the {title}, {changes.model!r} is provably {proved} of {changes.total:,} "
             f"{one if changes.total == 1 else many}."
         )
 
@@ -222,10 +220,7 @@ class ComparisonText:
     def change(self, each: Comparison) -> str:
         """The interval without signs, such as "between 1.2 points lower and 0.4 points higher"."""
         units = self.units.for_metric(each.metric)
-        low, high = (
-            units.gap(end, rounding).lstrip("+-")
-            for end, rounding in ((each.lower, ROUND_FLOOR), (each.upper, ROUND_CEILING))
-        )
+        low, high = units.sizes(each.lower, each.upper)
         if each.lower > 0:
             return f"higher by {low} to {high}{units.points}"
         if each.upper < 0:

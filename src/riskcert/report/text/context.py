@@ -6,6 +6,7 @@ from riskcert.certificate import Certificate
 from riskcert.certificate.assumptions import acceptances, counts_one_row_of_each_group, warnings
 from riskcert.certificate.metrics import METRICS
 from riskcert.report.text.labels import label_sentences
+from riskcert.report.text.masking import quoted
 from riskcert.report.text.model_file import model_file_sentences
 from riskcert.report.text.period import period_sentences
 from riskcert.report.text.phrases import unit
@@ -22,8 +23,9 @@ class Caution(NamedTuple):
         return f"{self.mark} {self.sentence}"
 
 
-def cautions(certificate: Certificate) -> list[Caution]:
-    return marked(warnings(certificate), acceptances(certificate))
+def cautions(certificate: Certificate, with_counts: bool = True) -> list[Caution]:
+    found = marked(warnings(certificate), acceptances(certificate))
+    return [Caution(mark, quoted(sentence, with_counts)) for mark, sentence in found]
 
 
 def marked(warned: list[str], accepted: list[str]) -> list[Caution]:
@@ -33,17 +35,17 @@ def marked(warned: list[str], accepted: list[str]) -> list[Caution]:
     ]
 
 
-def notes(certificate: Certificate) -> list[str]:
+def notes(certificate: Certificate, with_counts: bool = True) -> list[str]:
     """What the method wants a reader to see, and anything unusual in reading the table."""
     record = certificate.record
     found = [
         *model_file_sentences(certificate),
-        *period_sentences(certificate),
-        *label_sentences(certificate),
+        *period_sentences(certificate, with_counts),
+        *label_sentences(certificate, with_counts),
         *score_sentences(certificate),
-        *record.notes,
+        *(quoted(note, with_counts) for note in record.notes),
         *_on_missing_labels(certificate),
-        *(record.data.notes() if record.data else []),
+        *(quoted(note, with_counts) for note in (record.data.notes() if record.data else ())),
     ]
     return list(dict.fromkeys(found))
 
@@ -62,16 +64,16 @@ def _on_missing_labels(certificate: Certificate) -> list[str]:
 
 def assumption(certificate: Certificate) -> str:
     """The assumption that every bound on new rows rests on."""
+    noun, which = unit(certificate), ""
+    if certificate.record.terms.prevalence:
+        which = " that have each class" if noun == "group" else " of each class"
     sentence = (
-        f"This assumes that the {unit(certificate)}s are independent draws from the same source as "
+        f"This assumes that the {noun}s{which} are independent draws from the same source as "
         "future ones."
     )
-    if certificate.record.terms.prevalence:
-        sentence = sentence.replace("the rows are", "the rows of each class are")
-        sentence = sentence.replace("the groups are", "the groups that have each class are")
     if certificate.record.period:
-        sentence = f"This assumes that the {unit(certificate)}s are independent, given their times."
-    if unit(certificate) == "group" and not counts_one_row_of_each_group(certificate):
+        sentence = f"This assumes that the {noun}s are independent, given their times."
+    if noun == "group" and not counts_one_row_of_each_group(certificate):
         return f"{sentence} Each group counts once, whatever its size."
     return sentence
 

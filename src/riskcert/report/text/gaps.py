@@ -1,14 +1,14 @@
 """The gaps between levels, in sentences."""
 
 from dataclasses import replace
-from decimal import ROUND_CEILING, ROUND_FLOOR
+from decimal import ROUND_CEILING
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.metrics import METRICS
 from riskcert.report.gaps import gap_claims, greatest_size, least_size, observed_at, ratio_beside
 from riskcert.report.text import phrases
 from riskcert.report.text.numbers import counted
-from riskcert.report.text.phrases import MOST_NAMED, slice_name
+from riskcert.report.text.phrases import MOST_NAMED, Listing, slice_name
 from riskcert.report.units import Units
 
 _MOST_UNPROVED = 5
@@ -23,25 +23,23 @@ class GapText:
         self._proved = [gap for gap in gaps if least_size(gap)]
         self._others = gaps[len(self._proved) :]
 
-    def proved(self) -> list[str]:
+    def proved(self) -> list[Listing]:
         if not self._proved:
             return []
         count = counted(len(self._proved), "gap")
         verb = "is" if len(self._proved) == 1 else "are"
-        lines = [f"{phrases.opening(self._certificate)}, {count} between levels {verb} proved:"]
-        lines += [f"  {self._finding(gap)} ({self.seen(gap)})" for gap in self._proved[:MOST_NAMED]]
-        return lines + _more(len(self._proved) - MOST_NAMED, "smaller")
+        opening = f"{phrases.opening(self._certificate)}, {count} between levels {verb} proved:"
+        items = [f"{self._finding(gap)} ({self.seen(gap)})" for gap in self._proved[:MOST_NAMED]]
+        return [Listing(opening, items + _more(len(self._proved) - MOST_NAMED, "smaller"))]
 
-    def others(self) -> list[str]:
-        if not self._others:
-            return []
-        lines = [f"{self._unproved} They could be as large as this:"]
-        lines += [
-            f"  {self._subject(gap)} where {slice_name(gap.slice)}, against "
+    def others(self) -> list[Listing]:
+        items = [
+            f"{self._subject(gap)} where {slice_name(gap.slice)}, against "
             f"{self.reference(gap)}: {self._units.span(gap)}{self._ratio(gap)}"
             for gap in self._others[:_MOST_UNPROVED]
         ]
-        return lines + _more(len(self._others) - _MOST_UNPROVED, "narrower")
+        items += _more(len(self._others) - _MOST_UNPROVED, "narrower")
+        return [Listing(f"{self._unproved} They could be as large as this:", items)] * bool(items)
 
     def remarks(self) -> list[str]:
         """For a headline: the largest gap that is proved, and the size of any that is not."""
@@ -80,12 +78,11 @@ class GapText:
 
     def _finding(self, gap: Claim) -> str:
         shown, units = self._units.convert(gap), self._units.for_metric(gap.metric)
-        least, most = sorted([abs(shown.lower), abs(shown.upper)])
+        least, most = units.sizes(*sorted([abs(shown.lower), abs(shown.upper)]))
         return (
             f"{self._subject(gap)} is {'higher' if shown.lower + shown.upper > 0 else 'lower'} "
             f"where {slice_name(gap.slice)} than where {self.reference(gap)}, by "
-            f"{units.gap(least, ROUND_FLOOR, sign='')} to "
-            f"{units.gap(most, ROUND_CEILING, sign='')}{units.points}{self._ratio(gap)}"
+            f"{least} to {most}{units.points}{self._ratio(gap)}"
         )
 
     def _ratio(self, gap: Claim) -> str:
@@ -104,4 +101,4 @@ class GapText:
 
 
 def _more(hidden: int, word: str) -> list[str]:
-    return [f"  and {counted(hidden, f'{word} one')}"] if hidden > 0 else []
+    return [f"and {counted(hidden, f'{word} one')}"] if hidden > 0 else []

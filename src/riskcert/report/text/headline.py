@@ -42,10 +42,14 @@ class Headline:
         return plain(self.parts)
 
 
-def headline(certificate: Certificate) -> Headline:
-    """Put a certificate of any method into one sentence and its remarks."""
+def headline(certificate: Certificate, with_counts: bool = True) -> Headline:
+    """Put a certificate of any method into one sentence and its remarks.
+
+    Without counts, its alarm, cautions and notes give no number of rows, nor a share of them.
+    """
     method, record = method_of(certificate), certificate.record
-    cautions, notes = context.cautions(certificate), context.notes(certificate)
+    cautions = context.cautions(certificate, with_counts)
+    notes = context.notes(certificate, with_counts)
     verdicts: list[str] = []
     if record.is_live:
         alarm = " ".join(monitor.alarm_sentences(certificate)) or None
@@ -53,7 +57,7 @@ def headline(certificate: Certificate) -> Headline:
         remarks = [*monitor.recent_sentences(certificate), *monitor.left_out(certificate)]
         remarks.append(monitor.scope(certificate))
     elif record.regression:
-        alarm = next(iter(why_unbounded(certificate)), None)
+        alarm = next(iter(why_unbounded(certificate, with_counts)), None)
         parts, remarks = regression_sentence(certificate), regression_remarks(certificate)
     elif isinstance(record, DecisionRecord):
         alarm, parts, remarks = None, decision_sentence(certificate), decision_remarks(certificate)
@@ -65,7 +69,8 @@ def headline(certificate: Certificate) -> Headline:
         remarks = [*met, *text.remarks(), *text.slice_remarks(), *GapText(certificate).remarks()]
         verdicts = [*text.lines(), *text.uncompared(), *met]
     else:
-        alarm, parts = next(iter(missed_target(certificate)), None), _sentence(certificate)
+        alarm = next(iter(missed_target(certificate, with_counts)), None)
+        parts = _sentence(certificate)
         remarks = [
             *rule_sentences(certificate),
             *_audit_remarks(certificate),

@@ -10,18 +10,18 @@ from riskcert.report.text.phrases import capital, first_few, joined
 from riskcert.report.units import Units
 
 
-def label_sentences(certificate: Certificate) -> list[str]:
+def label_sentences(certificate: Certificate, with_counts: bool) -> list[str]:
     return [
-        *_mix(certificate),
+        *_mix(certificate, with_counts),
         *_classes(certificate),
         *_rates_of_groups(certificate),
-        *cost_sentences(certificate),
+        *_costs(certificate),
         *_levels(certificate),
     ]
 
 
-def _mix(certificate: Certificate) -> Iterator[str]:
-    record, units = certificate.record, Units.of(certificate)
+def _mix(certificate: Certificate, with_counts: bool) -> Iterator[str]:
+    record = certificate.record
     mix, label = record.mix, record.positive_label
     if mix is None and (scores := record.scores) and scores.positives is not None:
         mix = Mix(str(label), scores.positives, scores.positives + (scores.negatives or 0))
@@ -29,12 +29,14 @@ def _mix(certificate: Certificate) -> Iterator[str]:
         return
     name = mix.label if label is None else label
     seen = f"Of the {counted(mix.of, 'row')} scored, {percent(mix.rows / mix.of)} are {name!r}."
+    if sentences := [seen] * with_counts + _bearing_of_mix(certificate):
+        yield " ".join(sentences)
+
+
+def _bearing_of_mix(certificate: Certificate) -> list[str]:
+    record, units = certificate.record, Units.of(certificate)
     if (stated := record.terms.prevalence) is not None:
-        yield (
-            f"{seen} The prevalence of {as_given(stated)} is the user's word, and is taken as "
-            "exact."
-        )
-        return
+        return [f"The prevalence of {as_given(stated)} is the user's word, and is taken as exact."]
     metrics = dict.fromkeys(METRICS[claim.metric] for claim in certificate.singles)
     mixed = [
         f"the {each.short_title or units.title(each.name)}"
@@ -42,8 +44,8 @@ def _mix(certificate: Certificate) -> Iterator[str]:
         if each.depends_on_mix and each.compared is each and (record.mix or not each.is_error)
     ]
     verb = "depends" if len(mixed) == 1 else "depend"
-    change = f" {capital(joined(mixed))} {verb} on the mix of classes, and would change with it."
-    yield seen + change * bool(mixed)
+    change = f"{capital(joined(mixed))} {verb} on the mix of classes, and would change with it."
+    return [change] * bool(mixed)
 
 
 def _classes(certificate: Certificate) -> Iterator[str]:
@@ -72,7 +74,7 @@ def _rates_of_groups(certificate: Certificate) -> Iterator[str]:
         )
 
 
-def cost_sentences(certificate: Certificate) -> Iterator[str]:
+def _costs(certificate: Certificate) -> Iterator[str]:
     if (costs := certificate.record.terms.cost) is not None:
         priced = [
             f"{cost:,.12g} for predicting {answer!r} on a true {true!r}"

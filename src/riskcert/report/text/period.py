@@ -4,7 +4,7 @@ from riskcert.certificate import Certificate
 from riskcert.report.text.phrases import period_name
 
 
-def period_sentences(certificate: Certificate) -> list[str]:
+def period_sentences(certificate: Certificate, with_counts: bool) -> list[str]:
     record = certificate.record
     if (period := record.period) is None:
         return []
@@ -17,6 +17,6 @@ def period_sentences(certificate: Certificate) -> list[str]:
     ]
     if record.groups:
         sentences.append("It is about the groups that first appear in that period.")
-    if period.left_out:
+    if period.left_out and with_counts:
         sentences.append(f"Left out, as later rows of earlier groups: {period.left_out:,}.")
     return sentences

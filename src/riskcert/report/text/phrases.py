@@ -1,6 +1,6 @@
 """The words for a claim, shared by the terminal, the page and the model card."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from riskcert.certificate import THEOREMS, Certificate, Claim
@@ -37,6 +37,18 @@ class Words(NamedTuple):
 
     text: str
     is_bound: bool = False
+
+
+class Listing(NamedTuple):
+    """A sentence and any items that it opens, which each view lays out in its own way."""
+
+    opening: str
+    items: Sequence[str] = ()
+
+
+def indented(listings: Iterable[Listing]) -> list[str]:
+    """Lines for a terminal."""
+    return [line for first, items in listings for line in (first, *(f"  {s}" for s in items))]
 
 
 def plain(parts: list[Words]) -> str:

@@ -57,8 +57,9 @@ def _claimed(certificate: Certificate, claim: Claim) -> list[Words]:
         bound = f"at least {as_given(level)}"
     values = f"values of {target!r}" if target else "true values"
     limit = metric.limit and in_full(claim.evidence[metric.limit.option])
-    around = metric.claim_in_words.split("{bound}")
-    before, after = (Words(text.format(values=values, limit=limit)) for text in around)
+    before, after = (
+        Words(text.format(values=values, limit=limit)) for text in metric.claim_in_words
+    )
     return [before, Words(bound, is_bound=True), after]
 
 

@@ -19,12 +19,6 @@ def score_sentences(certificate: Certificate) -> list[str]:
     return [*_rule(certificate, scores), *_bins(certificate), *_rows(certificate)]
 
 
-def setting_sentences(certificate: Certificate) -> list[str]:
-    """Those of the sentences that count no rows."""
-    scores = certificate.record.scores
-    return [*_rule(certificate, scores), *_bins(certificate)] if scores else []
-
-
 def _rule(certificate: Certificate, scores: ScoreRecord) -> Iterator[str]:
     label, is_lower = certificate.record.positive_label, scores.lower_is_positive
     if scores.cutoff is not None:

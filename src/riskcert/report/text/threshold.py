@@ -44,10 +44,10 @@ def threshold_summary(certificate: Certificate) -> list[str]:
     ]
 
 
-def rule_sentences(certificate: Certificate) -> list[str]:
+def rule_sentences(certificate: Certificate, with_counts: bool = True) -> list[str]:
     """State the cut-off, if the certificate has one, and whether it beats guessing."""
     if (point := certificate.record.operating_point) is None:
-        return aim_sentences(certificate)
+        return aim_sentences(certificate, with_counts)
     target, other = _rates(certificate, point)
     threshold, rule = target.evidence["threshold"], f"Predict {point.positive!r} when the score is"
     is_lower = certificate.record.request.lower_is_positive
@@ -59,15 +59,15 @@ def rule_sentences(certificate: Certificate) -> list[str]:
     return [rule, *_no_better_than_chance(target, other, is_lower)]
 
 
-def missed_target(certificate: Certificate) -> list[str]:
+def missed_target(certificate: Certificate, with_counts: bool = True) -> list[str]:
     """If a target rate is not guaranteed, say so, and what it would take."""
     point = certificate.record.operating_point
     if point is None:
-        return missed_aim(certificate)
+        return missed_aim(certificate, with_counts)
     if certificate.claim(point.rate).lower >= point.level:
         return []
     sentence = f"A {point.rate} of {as_given(point.level)} cannot be guaranteed"
-    if short := point.shortfall:
+    if with_counts and (short := point.shortfall):
         kind, more = f"{short.rows_of} {unit(certificate)}", short.more_rows
         present = counted(short.present, kind)
         if unit(certificate) == "group" and not counts_one_row_of_each_group(certificate):
