@@ -224,3 +224,10 @@ def test_a_test_with_a_few_questions_on_each_topic_runs():
     words = [chr(65 + number // 8) + chr(97 + number % 8) for number in topic]
     right = rng.random(len(topic)) < rng.uniform(0.3, 0.95, 57)[topic]
     assert not check(pd.DataFrame({"subject": words, "field": topic // 15, "died": right})).accepted
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_a_table_with_no_rows_shows_nothing(numeric):
+    empty = pd.DataFrame({"a": [], "b": []})
+    found = screen(empty, np.empty(0), features=["a", "b"], accept=["a"], numeric=numeric)
+    assert (found.warnings, [entry["column"] for entry in found.accepted]) == ([], ["a"])

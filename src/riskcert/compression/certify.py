@@ -144,7 +144,7 @@ def certify_scheme(
         check_not_regression(labels)
     own_loss = None if loss is None else Loss(loss, labels)
     screening = Screening()
-    if columns is not None and len(labels):
+    if columns is not None:
         known = named_index({"xs": xs, "ys": ys}, xs)
         numeric = loss is not None and is_quantity(labels)
         screening = screen(known, labels, features=columns, accept=accept, numeric=numeric)

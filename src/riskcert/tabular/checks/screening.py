@@ -54,7 +54,7 @@ def screen(
     numbers = as_numbers(labels) if numeric else None
     labels = labels if numbers is None else binned(numbers, _BINS)
     found = check_subjects(_excerpts(with_digests(columns), labels, groups), accept)
-    if len(features):
+    if len(features) and len(labels):
         codes, names = factorize(labels)
         # A lone feature cannot have slipped in unnoticed.
         stops = stops_at_leaks and len(features) > 1
