@@ -1,16 +1,16 @@
 """A member of a class together with its certificate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from riskcert.certificate import Certificate, Claim
 from riskcert.certificate.records import MemberRecord, ModelRecord, SampleRecord
 from riskcert.certificate.requests import MemberRequest
 from riskcert.classes.hypotheses.members import Member
+from riskcert.classes.hypotheses.samples import label_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +56,19 @@ def with_certificate(
     return CertifiedMember(member, labels, certificate)
 
 
-def screened(found: CertifiedMember, X: Any, y: Any, accept: Sequence[str]) -> CertifiedMember:
-    """Stop if a frame shows that its rows are related, and record what the user accepted."""
+def screen_sample(X: Any, y: Any, accept: Sequence[str]) -> dict[str, Any]:
+    """Stop if a frame shows that its rows are related, and give the findings to record.
+
+    Warnings point at whoever called the caller.
+    """
     if not hasattr(X, "columns"):
-        return found
+        return {}
     from riskcert.tabular.accepting import accepted_names
     from riskcert.tabular.checks import named_index, screen
     from riskcert.tabular.losses import is_quantity
 
-    known, labels = named_index({"X": X, "y": y}, X), np.asarray(y).ravel()
+    labels = label_column(X, y, len(X))
+    known = named_index({"X": X, "y": y}, X)
     screening = screen(known, labels, accept=accepted_names(accept), numeric=is_quantity(labels))
-    screening.warn()
-    return replace(found, certificate=found.certificate.with_record(**screening.provenance()))
+    screening.warn(stacklevel=3)
+    return screening.provenance()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from riskcert.certificate import Claim
 from riskcert.certificate.requests import MemberRequest
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems.uniform import MARGIN, MARGIN_RATIOS
-from riskcert.classes.certify.certified import CertifiedMember, screened, with_certificate
+from riskcert.classes.certify.certified import CertifiedMember, screen_sample, with_certificate
 from riskcert.classes.certify.kernel_machine import KernelMachine, fixed_kernel, read_machine
 from riskcert.classes.complexity.dispatch import is_learner
 from riskcert.classes.hypotheses.members import Features
@@ -45,6 +46,7 @@ def certify_margin(
     rows = real_rows(X, getattr(estimator, "n_features_in_", None), names)
     truth = label_column(X, y, len(rows))
     kernel = fixed_kernel(estimator, rows.shape[1])
+    findings = screen_sample(X, y, accept)
     if not hasattr(estimator, "classes_"):
         from sklearn.base import clone
 
@@ -54,7 +56,7 @@ def certify_margin(
     evidence = _evidence(machine, rows, truth == labels[1])
     claim = Claim.prove("error", MARGIN.name, evidence, delta=delta)
     found = with_certificate(machine, labels, claim, "margin", MemberRequest(kernel=vars(kernel)))
-    return screened(found, X, y, accept)
+    return replace(found, certificate=found.certificate.with_record(**findings))
 
 
 def _two_classes(estimator: Any, truth: NDArray) -> NDArray:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from riskcert.certificate.requests import MemberRequest
 from riskcert.certificate.shares import check_delta
 from riskcert.certificate.theorems import uniform
 from riskcert.classes.certify.any_loss import LossMatrix, given_losses, scored_losses
-from riskcert.classes.certify.certified import CertifiedMember, screened, with_certificate
+from riskcert.classes.certify.certified import CertifiedMember, screen_sample, with_certificate
 from riskcert.classes.certify.local_search import good_box, good_half_space
 from riskcert.classes.complexity.dispatch import (
     Classifiers,
@@ -97,6 +98,8 @@ def best_member(
     if X is None or y is None:
         raise ValueError("best_member needs a labelled sample: pass both X and y.")
     classifiers = _classifiers(hypotheses)
+    # The points of a finite class repeat by nature.
+    findings = {} if isinstance(classifiers, FiniteClass) else screen_sample(X, y, accept)
     if loss is None:
         found = _fewest_errors(classifiers, X, y, bound, delta, draws, random_state, n_jobs)
     else:
@@ -104,8 +107,7 @@ def best_member(
         found = _least_loss(scored, bound, delta, draws, random_state, n_jobs)
         if isinstance(found.member, UserPredictor):
             check_row_by_row(found.member.predict, X)
-    # The points of a finite class repeat by nature.
-    return found if isinstance(classifiers, FiniteClass) else screened(found, X, y, accept)
+    return replace(found, certificate=found.certificate.with_record(**findings))
 
 
 def _fewest_errors(

@@ -57,10 +57,13 @@ class Screening:
     def provenance(self) -> dict[str, Any]:
         return {key: entries for key, entries in vars(self).items() if entries}
 
-    def warn(self) -> None:
-        """Tell the caller's caller, who may read nothing of the certificate but its bound."""
+    def warn(self, stacklevel: int = 2) -> None:
+        """Tell the user, who may read nothing of the certificate but its bound.
+
+        ``stacklevel`` counts from the caller, as in ``warnings.warn``.
+        """
         for sentence in self.warnings:
-            warnings.warn(sentence, TableWarning, stacklevel=3)
+            warnings.warn(sentence, TableWarning, stacklevel=stacklevel + 1)
 
 
 class Excerpt(NamedTuple):
