@@ -132,6 +132,7 @@ def test_bad_sparse_classes_are_refused(build, message):
         ("g.txt", '"(0, 0)","(0, 1)"\n"(0, 1)","(0, 2)"\n"(0, 2)","(0, 3)"\n', ()),
         ("g.csv", '"a" , "b"\n"b" , "c"\n"c" , "d"\n', ()),
         ("g.txt", "00 01\n01 10\n10 11\n", ("--edges",)),
+        ("g.edges", "10 11\n11 1a\n1a 1b\n", ()),
     ],
 )
 def test_edge_lists_as_people_save_them(cli, name, text, flags):
@@ -156,6 +157,11 @@ def test_edge_lists_as_people_save_them(cli, name, text, flags):
         ("source,target\n", ("--edges",), "no edges"),
         ("source,target\n1,2\nNaN,3\n", ("--edges",), "Line 3 of g.txt has a mark"),
         ("1,2\n#N/A,3\n", ("--edges",), "Line 2 of g.txt has a mark"),
+        ("1 2\n2 three\n", ("--edges",), "Line 2 of g.txt has a word among numbered"),
+        ("1 2\n2 3\nend\n", ("--edges",), "Line 3 of g.txt has a word among numbered"),
+        ("user,genre\n1,jazz\n2,folk\n", ("--edges",), "Line 1 of g.txt has a word"),
+        ("1 2\n\uff12 3\n", ("--edges",), "Line 2 of g.txt has a number in digits other"),
+        ("\uff11 \uff12\n2 3\n", ("--edges",), "Line 1 of g.txt has a number in digits other"),
     ],
 )
 def test_what_is_not_plainly_an_edge_list_is_refused(cli, text, flags, message):
@@ -163,6 +169,21 @@ def test_what_is_not_plainly_an_edge_list_is_refused(cli, text, flags, message):
     result = cli("analyze", "g.txt", *flags)
     assert result.status == 2
     assert message in result.err
+
+
+@pytest.mark.parametrize(
+    ("text", "vertices"),
+    [
+        ("1 jazz\n2 jazz\n3 jazz\n4\n", ("1", "2", "3", "4", "jazz")),
+        ("\uff11 \uff12\n\uff12 \uff13\n", ("\uff11", "\uff12", "\uff13")),
+        ("0.5 1.5\n2 3\n", ("0.5", "1.5", "2", "3")),
+    ],
+)
+def test_vertices_that_are_not_whole_numbers_are_kept_where_no_slip_is_likely(
+    tmp_path, text, vertices
+):
+    (path := tmp_path / "g.edges").write_text(text, encoding="utf-8")
+    assert FiniteClass.from_graph(path).points == vertices
 
 
 def test_the_ends_of_an_edge_are_found_behind_an_id_in_parquet(tmp_path):

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from itertools import chain, islice
+from itertools import islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from riskcert.tabular.values import is_number, likeness, refuse_lookalikes
 _SUFFIXES = (".edges", ".edgelist", ".el")
 _NOT_TEXT = (*PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES)
 _COMMENT = ("#", "%", "```")
-_INTEGER = re.compile(r"-?(0|[1-9]\d{0,17})")
+_INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 _COLUMN_NAME = re.compile(
     r"(source|src|from|start|target|dst|dest|destination|to|end)[ _]?(node|vertex)?[ _]?(id)?"
     r"|(node|vertex|id)[ _]?[12ab]",
@@ -30,6 +30,8 @@ _COLUMN_NAME = re.compile(
 _GAP = re.compile(r"[\t;, ]")
 _UNCLOSED = re.compile(r"[(\[][^)\]]*")
 _LINES_LOOKED_AT = 1000
+# With fewer numbers than this for each word, the vertices are names, of which some are all digits.
+_NUMBERS_FOR_A_WORD = 2
 
 # A line's number, and its cells.
 Line = tuple[int, list[str]]
@@ -74,17 +76,39 @@ def read_edges(path: str | PathLike[str], options: ReadOptions | None) -> list[t
     edges = [(cells[0], cells[:2][-1]) for _, cells in lines]
     if all(_INTEGER.fullmatch(end) and end != "-0" for edge in edges for end in edge):
         return [(int(start), int(end)) for start, end in edges]
-    vertices = {*chain(*edges)}
+    _check_vertices(lines, name)
+    return edges
+
+
+def _check_vertices(lines: list[Line], name: str) -> None:
+    """Refuse what is likelier a slip among numbered vertices than a vertex of its own."""
+    sides = [{cells[at] for _, cells in lines if len(cells) > at} for at in (0, 1)]
+    vertices = sides[0] | sides[1]
+
+    def place(found: set[str]) -> str:
+        return f"Line {next(at for at, cells in lines if found.intersection(cells[:2]))} of {name}"
+
     marks, doubtful = missing_marks(vertices)
     if marks and not doubtful:
-        number = next(number for number, cells in lines if marks.intersection(cells[:2]))
         raise ValueError(
-            f"Line {number} of {name} has a mark such as NA in place of a vertex's number. Fill "
-            "it in, or delete the line."
+            f"{place(marks)} has a mark such as NA in place of a vertex's number. Fill it in, or "
+            "delete the line."
         )
-    numbers = sorted(end for end in vertices if is_number(likeness(end)))
-    refuse_lookalikes(numbers, likeness, f"vertices of {name}", "If not, rename one.")
-    return edges
+    numbers = {end for end in vertices if is_number(likeness(end))}
+    refuse_lookalikes(sorted(numbers), likeness, f"vertices of {name}", "If not, rename one.")
+    if numbers and (digits := {end for end in vertices - numbers if end.isdecimal()}):
+        raise ValueError(
+            f"{place(digits)} has a number in digits other than 0 to 9, such as full-width ones, "
+            f"which would be a vertex of its own ({listing(sorted(digits))}). Write it in 0 to 9."
+        )
+    # A column with no number in it names another kind of vertex, as in a bipartite graph.
+    words = vertices.difference(numbers, *(side for side in sides if side.isdisjoint(numbers)))
+    if 0 < _NUMBERS_FOR_A_WORD * len(words) <= len(numbers):
+        raise ValueError(
+            f"{place(words)} has a word among numbered vertices ({listing(sorted(words))}). "
+            "Correct it if it is a slip, begin the line with # if it is a header or a remark, or "
+            "give it an unused number if it is a vertex."
+        )
 
 
 def _has_leading_column(top: list[str], name: str) -> bool:
@@ -168,5 +192,5 @@ def _has_header(lines: list[Line]) -> bool:
     if not below.isdisjoint(top):
         return False
     if all(map(_INTEGER.fullmatch, below)):
-        return not any(map(_INTEGER.fullmatch, top))
+        return not any(is_number(cell) or cell.isdecimal() for cell in top)
     return _named_as_ends(top)
