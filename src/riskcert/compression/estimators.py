@@ -79,7 +79,8 @@ def check_repeatable(first: Any, second: Any, X: Any) -> None:
         )
     # Some rows may differ, as rounding can tip a tie between nearest neighbours.
     half = len(X) // 2
-    if _alike(scores[half:], class_scores(first, X[half:])).mean() < 0.5:
+    alike = _alike(scores[half:], class_scores(first, X[half:]))
+    if 2 * alike.sum() < len(alike):
         raise ValueError(
             "The estimator's scores for a row change with the other rows passed along, so the "
             "picks would not be stable. Compute statistics in fit, never in transform or predict."

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from riskcert._util.arguments import whole_number
 from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.classes.hypotheses.online_classes import LittlestoneClass
-from riskcert.classes.hypotheses.points import Position
 from riskcert.compression.scheme import UNSEEN_START, Kept, Pair, Scheme, as_points, as_sample, keep
 from riskcert.online import SOA, Hedge, Learner, NotRealizableError, OnlineLearner
 from riskcert.online.version_space import whole_space
@@ -86,7 +85,7 @@ class OrderedPredictor:
     labels: tuple[Any, ...]
 
     def predict(self, xs: ArrayLike) -> np.ndarray:
-        whole, kept = self._stages[0].version_space, dict(self._marked)
+        whole, kept = self._stages[0].version_space, dict(self._restored)
         keys = [whole.order(x) for x in kept]
         codes = [
             kept[x] if x in kept else self._stages[bisect_left(keys, whole.order(x))].predict_one(x)
@@ -94,16 +93,15 @@ class OrderedPredictor:
         ]
         return np.array(self.labels)[np.array(codes, np.intp)]
 
-    @property
-    def _marked(self) -> list[tuple[Any, int]]:
-        """The examples, with the mark of a position restored, which a model file does not keep."""
-        finite = isinstance(self.hypotheses, FiniteClass)
-        return [(Position(x) if finite else x, y) for x, y in self.examples]
+    @cached_property
+    def _restored(self) -> list[tuple[Any, int]]:
+        whole = whole_space(self.hypotheses)
+        return [(whole.restored(x), y) for x, y in self.examples]
 
     @cached_property
     def _stages(self) -> list[SOA]:
         stages = [SOA(self.hypotheses, conservative=True)]
-        for x, y in self._marked:
+        for x, y in self._restored:
             stages.append(copy(stages[-1]))
             stages[-1].learn_one(x, y)
         return stages

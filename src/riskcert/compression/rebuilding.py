@@ -1,7 +1,7 @@
 """Running a scheme on a sample: the model that its kept rows give, and that model's evidence."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
@@ -71,7 +71,7 @@ class Trial:
             raise ValueError(f"{name} kept {len(sent)} rows, but its max_size is {cap}.")
         return self.rebuild(keep(rows, rows, sent.positions).xs.tolist(), sent.message)
 
-    def rebuild(self, positions: Sequence[int], message: Any) -> Rebuilt:
+    def rebuild(self, positions: Sequence[int], message: Hashable) -> Rebuilt:
         rows = np.array(positions, dtype=np.intp)
         pairs = keep(self._xs[rows], self._ys[rows], range(len(rows)))
         model = deepcopy(self._scheme).reconstruct(Kept(pairs, message))

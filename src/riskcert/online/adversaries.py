@@ -1,5 +1,6 @@
 """Opponents that force as many mistakes as the class allows."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import count
@@ -28,7 +29,7 @@ class Adversary:
         self, hypotheses: FiniteClass | LittlestoneClass, rounds: int | None = None
     ) -> None:
         self._whole = whole_space(hypotheses)
-        if rounds is None and isinstance(hypotheses, LittlestoneClass):
+        if rounds is None and self._whole.size == math.inf:
             rounds = self._whole.dimension + _SPARE_ROUNDS
         self.rounds = None if rounds is None else whole_number(rounds, "rounds", 0)
 

@@ -23,9 +23,7 @@ class VersionSpaceLearner(OnlineLearner):
         self, hypotheses: FiniteClass | LittlestoneClass, conservative: bool = False
     ) -> None:
         self.conservative = conservative
-        self.version_space: Any = whole_space(hypotheses)
-        self._whole: Any = self.version_space
-        self._consistent = self._whole
+        self.version_space = self._whole = self._consistent = whole_space(hypotheses)
         self._predictions: dict[Any, int] = {}
 
     @property
@@ -45,12 +43,12 @@ class VersionSpaceLearner(OnlineLearner):
         return self._predictions[x]
 
     def update(self, x: Any, y: int) -> None:
-        space, consistent = self.version_space, self._consistent.given(x, y, self.rounds + 1)
-        if not self.conservative or self.predict_one(x) != y:
-            kept: Any = space.having(x, y) if self.conservative else consistent
-            if not isinstance(space, VersionSpace) or len(kept) < len(space):
-                self.version_space, self._predictions = kept, {}
-        self._consistent = consistent
+        space, number = self.version_space, self.rounds + 1
+        kept = self._consistent = self._consistent.given(x, y, number)
+        if self.conservative:
+            kept = space if self.predict_one(x) == y else space.given(x, y, number)
+        if kept is not space:
+            self.version_space, self._predictions = kept, {}
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy can work its predictions out again, and a model file has no room for their keys.
@@ -70,6 +68,8 @@ class Halving(VersionSpaceLearner):
     """
 
     reason = "each mistake at least halves the version space"
+    version_space: VersionSpace
+    _whole: VersionSpace
 
     def __init__(self, hypotheses: FiniteClass, conservative: bool = False) -> None:
         if isinstance(hypotheses, LittlestoneClass):

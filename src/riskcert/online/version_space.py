@@ -1,10 +1,11 @@
 """The hypotheses of a class that agree with some examples."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,10 @@ from riskcert.classes.dimensions.tree_search import LittlestoneSolver
 from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class
 from riskcert.classes.hypotheses.infinite import InfiniteClass
 from riskcert.classes.hypotheses.online_classes import LittlestoneClass, Part
+from riskcert.classes.hypotheses.points import Position
+
+if TYPE_CHECKING:
+    from riskcert.online.game import Transcript
 
 
 class NotRealizableError(ValueError):
@@ -29,13 +34,13 @@ class NotRealizableError(ValueError):
     def __init__(self, message: str, round: int = 0) -> None:
         super().__init__(message)
         self.round = round
-        self.transcript: Any = None
+        self.transcript: Transcript | None = None
 
 
 class Space(ABC):
     """What learners, adversaries and schemes ask of a version space, finite or not."""
 
-    hypotheses: Any
+    hypotheses: FiniteClass | LittlestoneClass
 
     @property
     @abstractmethod
@@ -44,12 +49,21 @@ class Space(ABC):
 
     @property
     @abstractmethod
+    def size(self) -> float:
+        """How many hypotheses are left, or ``math.inf`` if they cannot be counted."""
+
+    @property
     def settled(self) -> bool:
         """Whether only one hypothesis is left."""
+        return self.size <= 1
 
     @abstractmethod
     def read(self, x: Any) -> Any:
         """Check a point, and give it in one hashable form, which the other methods take too."""
+
+    def restored(self, x: Any) -> Any:
+        """A point that `read` gave, after a model file has held it as plain data."""
+        return x
 
     @abstractmethod
     def order(self, x: Any) -> Any:
@@ -61,7 +75,7 @@ class Space(ABC):
 
     @abstractmethod
     def having(self, x: Any, y: int) -> Self | None:
-        """The part that gives the point this label, or None if there is none."""
+        """The part that gives the point this label, which may be this very space, or None."""
 
     @abstractmethod
     def hardest_point(self) -> Any:
@@ -113,8 +127,8 @@ class InfiniteSpace(Space):
         return self.part.dimension
 
     @property
-    def settled(self) -> bool:
-        return not self.dimension
+    def size(self) -> float:
+        return math.inf if self.dimension else 1
 
     def read(self, x: Any) -> Any:
         return self.hypotheses.read(x)
@@ -150,7 +164,7 @@ class InfiniteSpace(Space):
 
 @dataclass(frozen=True, eq=False)
 class VersionSpace(Space):
-    """A part of a finite class. It never changes: ``split`` and ``given`` return new ones."""
+    """A part of a finite class. It never changes: ``split`` and ``given`` return its parts."""
 
     hypotheses: FiniteClass
     members: NDArray[np.bool_]
@@ -170,19 +184,23 @@ class VersionSpace(Space):
         return VersionSpace(whole, members & ~ones), VersionSpace(whole, members & ones)
 
     @property
-    def settled(self) -> bool:
-        return len(self) <= 1
+    def size(self) -> int:
+        return len(self)
 
     def read(self, x: Any) -> int:
         return self.hypotheses.position(x)
 
     order = read
 
+    def restored(self, x: int) -> int:
+        return Position(x)
+
     def name_of(self, x: Any) -> str:
         return str(self.hypotheses.points[self.read(x)])
 
     def having(self, x: Any, y: int) -> "VersionSpace | None":
-        return self.split(x)[y] or None
+        part = self.split(x)[y] or None
+        return self if part is not None and len(part) == len(self) else part
 
     def richer_label(self, x: Any) -> int:
         zeros, ones = self.split(x)

@@ -82,7 +82,7 @@ class PickToLearn(Scheme):
         self.pace = Pace(rounds, picks, _GROWTH)
         self.pretraining, self.warm_start = pretraining, warm_start
         is_fitted = warm_start and (not pretraining or hasattr(estimator, "classes_"))
-        self._first: Any = self.estimator if is_fitted else None
+        self._first: Predictor | None = self.estimator if is_fitted else None
         self._front: tuple[np.ndarray, np.ndarray] | None = None
         self._loss: Loss | None = None
 
@@ -90,12 +90,11 @@ class PickToLearn(Scheme):
         self._loss = loss
         self.stable = loss is None or loss.is_zero_one
         if len(ys):
-            first, again = self._fit(xs, ys), self._fit(xs, ys)
-            if not isinstance(first, Constant):
-                check_repeatable(first, again, xs.copy())
+            first = self._fit(xs, ys)
+            check_repeatable(first, self._fit(xs, ys), xs.copy())
+            if self.warm_start and self._can_fit(ys):
+                self.estimator = first
             self._first, self._front = first, (xs, ys)
-            if self.warm_start and not isinstance(self._first, Constant):
-                self.estimator = self._first
         return self
 
     def compress(self, xs: ArrayLike, ys: ArrayLike) -> Kept:
@@ -124,8 +123,7 @@ class PickToLearn(Scheme):
                 judge(model, np.delete(np.arange(n), picked))
             picked = np.delete(np.arange(n), min(rounds, key=lambda round: round[0])[1])
             model = self._refit(inputs[picked], labels[picked])
-        if not isinstance(model, Constant):
-            check_repeatable(model, self._refit(inputs[picked], labels[picked]), inputs.copy())
+        check_repeatable(model, self._refit(inputs[picked], labels[picked]), inputs.copy())
         return keep(inputs, labels, picked)
 
     def reconstruct(self, kept: Kept) -> Predictor:
@@ -139,11 +137,14 @@ class PickToLearn(Scheme):
             xs, ys = np.concatenate([self._front[0], xs]), np.concatenate([self._front[1], ys])
         return self._fit(xs, ys)
 
-    def _fit(self, xs: np.ndarray, ys: np.ndarray) -> Predictor:
+    def _can_fit(self, ys: np.ndarray) -> bool:
         labels = set(ys.tolist())
         # Weights for other classes than those of the rows cannot be carried on.
         known = set(getattr(self.estimator, "classes_", labels)) if self.warm_start else labels
-        if len(labels) < 2 or labels != known:
+        return len(labels) >= 2 and labels == known
+
+    def _fit(self, xs: np.ndarray, ys: np.ndarray) -> Predictor:
+        if not self._can_fit(ys):
             return Constant(ys[0]) if self._first is None else self._first
         model = copy.deepcopy(self.estimator)
         fitted = model.fit(xs.copy(), ys.copy())
