@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,15 @@ _BY_SIGNS = {
 }
 _BY_SIZE = {"vc": uniform.VC, "vc_classical": uniform.VC_CLASSICAL, "occam": uniform.OCCAM}
 BOUNDS = (*_BY_SIGNS, *_BY_SIZE)
+
+
+@dataclass(frozen=True)
+class _Options:
+    bound: str
+    delta: float
+    draws: Draws
+    seed: int
+    n_jobs: int | None
 
 
 def best_member(
@@ -93,44 +102,35 @@ def best_member(
     if bound not in BOUNDS:
         raise ValueError(f"bound must be one of {', '.join(BOUNDS)}; got {bound!r}.")
     check_delta(delta)
+    options = _Options(bound, delta, draws, random_state, n_jobs)
     if y is None and loss is None and _is_matrix_of_losses(hypotheses, X):
-        return _least_loss(given_losses(hypotheses, X), bound, delta, draws, random_state, n_jobs)
+        return _least_loss(given_losses(hypotheses, X), options)
     if X is None or y is None:
         raise ValueError("best_member needs a labelled sample: pass both X and y.")
     classifiers = _classifiers(hypotheses)
     # The points of a finite class repeat by nature.
     findings = {} if isinstance(classifiers, FiniteClass) else screen_sample(X, y, accept)
     if loss is None:
-        found = _fewest_errors(classifiers, X, y, bound, delta, draws, random_state, n_jobs)
+        found = _fewest_errors(classifiers, X, y, options)
     else:
-        scored = scored_losses(classifiers, X, y, loss)
-        found = _least_loss(scored, bound, delta, draws, random_state, n_jobs)
+        found = _least_loss(scored_losses(classifiers, X, y, loss), options)
         if isinstance(found.member, UserPredictor):
             check_row_by_row(found.member.predict, X)
     return replace(found, certificate=found.certificate.with_record(**findings))
 
 
-def _fewest_errors(
-    classifiers: Classifiers,
-    X: Any,
-    y: Any,
-    bound: str,
-    delta: float,
-    draws: Draws,
-    seed: int,
-    n_jobs: int | None,
-) -> CertifiedMember:
-    if bound in _BY_SIZE:
-        theorem, evidence = _size_of(classifiers, bound)
-        member, request = _search(classifiers, X, y), MemberRequest(bound=bound)
+def _fewest_errors(classifiers: Classifiers, X: Any, y: Any, options: _Options) -> CertifiedMember:
+    if options.bound in _BY_SIZE:
+        theorem, evidence = _size_of(classifiers, options.bound)
+        member, seed = _search(classifiers, X, y), None
         counts, labels = _count_errors(classifiers, member, X, y)
     else:
-        losses = errors_on(classifiers, X, y)
-        signs, member = Signs.plan(losses.n, draws, seed), losses.best()
-        theorem, request = _BY_SIGNS[bound].name, MemberRequest(bound=bound, seed=signs.seed)
+        theorem, losses = _BY_SIGNS[options.bound].name, errors_on(classifiers, X, y)
+        member = losses.best()
         counts, labels = _count_errors(classifiers, member, X, y)
-        evidence = _complexity(bound, losses, counts["errors"], signs, delta, n_jobs)
-    claim = Claim.prove("error", theorem, counts | evidence, delta=delta)
+        evidence, seed = _complexity(losses, counts["errors"], options)
+    claim = Claim.prove("error", theorem, counts | evidence, delta=options.delta)
+    request = MemberRequest(bound=options.bound, seed=seed)
     return with_certificate(member, labels, claim, "best_member", request)
 
 
@@ -160,11 +160,9 @@ def _is_matrix_of_losses(hypotheses: Any, X: Any) -> bool:
     return X is None or isinstance(as_class(hypotheses), np.ndarray)
 
 
-def _least_loss(
-    matrix: LossMatrix, bound: str, delta: float, draws: Draws, seed: int, n_jobs: int | None
-) -> CertifiedMember:
+def _least_loss(matrix: LossMatrix, options: _Options) -> CertifiedMember:
     """The member with the least summed loss, by the Occam bound or a Rademacher one."""
-    if bound not in (*_BY_SIGNS, "occam"):
+    if (bound := options.bound) not in (*_BY_SIGNS, "occam"):
         raise ValueError(f'The bound {bound!r} counts errors. For other losses, use "occam".')
     values, theorem = matrix.values, (_BY_SIGNS | _BY_SIZE)[bound]
     members, n = values.shape
@@ -173,15 +171,12 @@ def _least_loss(
     evidence: dict[str, Any] = {"errors": int(total), "n": n}
     if values.dtype != bool:
         theorem, evidence = uniform.FOR_ANY_LOSS[theorem.name], {"total": total, "n": n}
-    request = MemberRequest(bound=bound)
     if bound == "occam":
-        evidence["members"] = members
+        size, seed = {"members": members}, None
     else:
-        signs, losses = Signs.plan(n, draws, seed), searchable_table(values, matrix.member)
-        evidence |= _complexity(bound, losses, total, signs, delta, n_jobs)
-        request = MemberRequest(bound=bound, seed=signs.seed)
-    claim = Claim.prove("error", theorem.name, evidence, delta=delta)
-    member = matrix.member(best)
+        size, seed = _complexity(searchable_table(values, matrix.member), total, options)
+    claim = Claim.prove("error", theorem.name, evidence | size, delta=options.delta)
+    member, request = matrix.member(best), MemberRequest(bound=bound, seed=seed)
     return with_certificate(member, matrix.labels, claim, "best_member", request, matrix.loss)
 
 
@@ -236,28 +231,24 @@ def _vc_bound(classifiers: Classifiers) -> int:
     return len(classifiers).bit_length() - 1
 
 
-def _mcera(supremum: Supremum, signs: Signs, n_jobs: int | None) -> float:
-    return math.fsum(signs.evaluate(supremum, n_jobs)) / max(1, signs.n * signs.count)
-
-
 def _complexity(
-    bound: str,
-    losses: SearchableLosses,
-    errors: float,
-    signs: Signs,
-    delta: float,
-    n_jobs: int | None,
-) -> dict[str, Any]:
-    """The evidence of a Rademacher bound: the complexity of the class, or of each step's part."""
-    steps = {losses.n: _mcera(losses.suprema, signs, n_jobs)}
-    if bound != "localised":
-        return {"draws": signs.count, "mcera": steps[losses.n]}
+    losses: SearchableLosses, errors: float, options: _Options
+) -> tuple[dict[str, Any], int | None]:
+    """The complexity of the class, or of each step's part, as evidence; and the signs' seed."""
+    signs = Signs.plan(losses.n, options.draws, options.seed)
+
+    def mcera(supremum: Supremum) -> float:
+        return math.fsum(signs.evaluate(supremum, options.n_jobs)) / max(1, signs.n * signs.count)
+
+    steps = {losses.n: mcera(losses.suprema)}
+    if options.bound != "localised":
+        return {"draws": signs.count, "mcera": steps[losses.n]}, signs.seed
 
     def mcera_within(limit: int) -> float:
         if limit not in steps:
-            steps[limit] = _mcera(losses.within(limit), signs, n_jobs)
+            steps[limit] = mcera(losses.within(limit))
         return steps[limit]
 
     if losses.n:
-        uniform.localise(errors, losses.n, signs.count, delta, mcera_within)
-    return {"draws": signs.count, "limits": list(steps), "mceras": list(steps.values())}
+        uniform.localise(errors, losses.n, signs.count, options.delta, mcera_within)
+    return {"draws": signs.count, "limits": list(steps), "mceras": list(steps.values())}, signs.seed
