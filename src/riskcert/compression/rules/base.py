@@ -245,7 +245,10 @@ class RuleLearner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def _deciding_rules(self, X: Any) -> np.ndarray:
         table = self._matched(X)
         check_same_meaning(table, self.model_)
-        return _leaves(table, self.model_)
+        leaves = np.zeros(table.n, np.intp)
+        for leaf, rows in enumerate(_leaf_rows(table, self.model_)):
+            leaves[rowsets.to_positions(rows, table.n)] = leaf
+        return leaves
 
     def _matched(self, X: Any) -> Table:
         check_is_fitted(self)
@@ -314,10 +317,3 @@ def _leaf_rows(table: Table, model: DecisionList) -> Iterator[RowSet]:
         yield (decided := left & table.cover(rule.conditions))
         left ^= decided
     yield left
-
-
-def _leaves(table: Table, model: DecisionList) -> np.ndarray:
-    leaves = np.zeros(table.n, np.intp)
-    for leaf, rows in enumerate(_leaf_rows(table, model)):
-        leaves[rowsets.to_positions(rows, table.n)] = leaf
-    return leaves

@@ -1,7 +1,8 @@
 """What the theorem table needs to know about a model: its shape, kept rows and errors."""
 
+from functools import lru_cache, partial
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from riskcert.certificate import CertificateError
 from riskcert.compression.rules import rowsets
@@ -19,6 +20,13 @@ class Conjunction(NamedTuple):
     tests: frozenset[str]
     with_row: int
 
+    @classmethod
+    def of(cls, table: Table, listed: set[Condition], conditions: tuple[Condition, ...]) -> Self:
+        # A listed condition is a 0/1 column of its own, and its test is "x = 0".
+        tests = [ZERO if one in listed else one.test for one in conditions]
+        with_row = sum(test in TESTS_WITH_VALUE for test in tests)
+        return cls(table.cover(conditions), frozenset(tests), with_row)
+
 
 class Sample:
     """A labelled table as one route sees it. ``rows`` are the rows that certify."""
@@ -28,19 +36,8 @@ class Sample:
         self.rows = table.all_rows & ~route.pilot
         self.n = self.rows.bit_count()
         self._listed = {*route.listed, *(~condition for condition in route.listed)}
-        self._conjunctions: dict[tuple[Condition, ...], Conjunction] = {}
-
-    def conjunction(self, conditions: tuple[Condition, ...]) -> Conjunction:
-        known = self._conjunctions.get(conditions)
-        if known is None:
-            if len(self._conjunctions) * self.n > rowsets.REMEMBERED_BITS:
-                self._conjunctions.clear()
-            # A listed condition is a 0/1 column of its own, and its test is "x = 0".
-            tests = [ZERO if one in self._listed else one.test for one in conditions]
-            with_row = sum(test in TESTS_WITH_VALUE for test in tests)
-            known = Conjunction(self.table.cover(conditions), frozenset(tests), with_row)
-            self._conjunctions[conditions] = known
-        return known
+        remembered = lru_cache(rowsets.REMEMBERED_BITS // max(1, self.n))
+        self.conjunction = remembered(partial(Conjunction.of, table, self._listed))
 
     def right(self, model: DecisionList) -> RowSet:
         """The certifying rows that the model gets right."""

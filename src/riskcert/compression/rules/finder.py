@@ -1,6 +1,7 @@
 """The search for the most useful condition, over all of a table's indexes at once."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache, partial
 
 from riskcert.compression.rules.indexes import Index, PackedIndex, Proposal, Query
 from riskcert.compression.rules.layout import Mapper
@@ -18,7 +19,8 @@ class Finder:
     ) -> None:
         self._table, self._indexes, self._skipped, self._mapper = table, indexes, skipped, mapper
         # A search by small changes asks many questions twice.
-        self._answers: dict[tuple[RowSet, RowSet, float], list[Condition]] = {}
+        remembered = lru_cache(REMEMBERED_BITS // table.n)
+        self.search = remembered(partial(_search, indexes, mapper, table.n))
 
     def for_route(self, route: Route, *, cheap: bool) -> "Finder":
         """Add the route's listed conditions; if ``cheap``, drop those that take a row."""
@@ -26,17 +28,6 @@ class Finder:
         if listed := [one for one in route.listed if one.column not in self._skipped]:
             indexes.append(PackedIndex.of(self._table, listed, takes_row=False))
         return Finder(self._table, indexes, self._skipped, self._mapper)
-
-    def search(self, bad: RowSet, good: RowSet, penalty: float) -> list[Condition]:
-        """The most useful condition of each test and price, best first; ties go to the cheaper."""
-        if not bad:
-            return []
-        if len(self._answers) * self._table.n > REMEMBERED_BITS:
-            self._answers.clear()
-        answer = self._answers.get(question := (bad, good, penalty))
-        if answer is None:
-            answer = self._answers[question] = self._answer(Query(*question, self._table.n))
-        return answer
 
     def grow(self, bad: RowSet, good: RowSet, penalty: float) -> Iterator[Condition]:
         """Marchand and Shawe-Taylor's greedy cover: the most useful condition for the rows left.
@@ -48,12 +39,19 @@ class Finder:
             holds = self._table.rows(found[0])
             bad, good = bad & holds, good & holds
 
-    def _answer(self, query: Query) -> list[Condition]:
-        found = self._mapper(lambda index: list(index.search(query)), self._indexes)
-        best: dict[tuple[str, bool], Condition] = {}
-        for _, condition, takes_row in sorted((one for some in found for one in some), key=_rank):
-            best.setdefault((condition.test, takes_row), condition)
-        return list(best.values())
+
+def _search(
+    indexes: Sequence[Index], mapper: Mapper, n: int, bad: RowSet, good: RowSet, penalty: float
+) -> list[Condition]:
+    """The most useful condition of each test and price, best first; ties go to the cheaper."""
+    if not bad:
+        return []
+    query = Query(bad, good, penalty, n)
+    found = mapper(lambda index: list(index.search(query)), indexes)
+    best: dict[tuple[str, bool], Condition] = {}
+    for _, condition, takes_row in sorted((one for some in found for one in some), key=_rank):
+        best.setdefault((condition.test, takes_row), condition)
+    return list(best.values())
 
 
 def _rank(proposal: Proposal) -> tuple[float, bool, int, Condition]:

@@ -19,14 +19,7 @@ from riskcert.compression.rules.indexes import (
     Query,
     SparseIndex,
 )
-from riskcert.compression.rules.model import (
-    AT_MOST,
-    EQUALS,
-    NO_NUMBER,
-    ONE,
-    ZERO,
-    Condition,
-)
+from riskcert.compression.rules.model import AT_MOST, EQUALS, NO_NUMBER, ONE, ZERO, Condition
 from riskcert.compression.rules.table import Table, holds_plain_numbers
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]

@@ -7,6 +7,7 @@ lists at once, so the search may use it as its objective and keep the best list 
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -48,8 +49,7 @@ class ListSearch:
     ) -> None:
         self._sample, self._finder, self._effort = sample, finder, effort
         self._max_rules, self._max_conditions = max_rules, max_conditions
-        self._confidence = math.log(sample.route.ways) - math.log(delta)
-        self._scores: dict[DecisionList, float] = {}
+        self.score = cache(partial(_score, sample, math.log(sample.route.ways) - math.log(delta)))
 
     def run(self) -> DecisionList:
         """Grow a list from each of the commonest labels as the default, and improve the best."""
@@ -183,20 +183,14 @@ class ListSearch:
     def _best(self, models: Iterable[DecisionList]) -> DecisionList:
         return min(models, key=self.score)
 
-    def score(self, model: DecisionList) -> float:
-        """A quick stand-in for the bound, which only ranks lists. No certificate rests on it."""
-        score = self._scores.get(model)
-        if score is None:
-            score = self._scores[model] = self._score(model)
-        return score
 
-    def _score(self, model: DecisionList) -> float:
-        if len({rule.conditions for rule in model.rules}) < len(model.rules):
-            return math.inf
-        n = self._sample.n
-        errors = n - self._sample.right(model).bit_count()
-        cost = rule_list_cost(**self._sample.list_shape(model))
-        return _rough_log_bound(errors / n, (cost + self._confidence) / n)
+def _score(sample: Sample, confidence: float, model: DecisionList) -> float:
+    """A quick stand-in for the bound, which only ranks lists. No certificate rests on it."""
+    if len({rule.conditions for rule in model.rules}) < len(model.rules):
+        return math.inf
+    errors = sample.n - sample.right(model).bit_count()
+    cost = rule_list_cost(**sample.list_shape(model))
+    return _rough_log_bound(errors / sample.n, (cost + confidence) / sample.n)
 
 
 def _rough_log_bound(rate: float, budget: float) -> float:
