@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from riskcert._util.arguments import whole_number
 from riskcert.certificate import Certificate, CertificateError, Claim
-from riskcert.certificate.records import ModelRecord, RowRoles, SampleRecord, TrainingRecord
+from riskcert.certificate.records import ModelRecord, RowRoles, SampleRecord
 from riskcert.certificate.shares import check_delta
 from riskcert.compression.certify import CertifiedScheme, certify_scheme
 from riskcert.compression.from_online import Cycling, refuse_played
@@ -144,14 +144,13 @@ def certify_perceptron(
         scheme, xs[certifying], codes[certifying], delta=delta, random_state=seed, attempts=attempts
     )
     kept = certifying[list(inner.kept.positions)]
-    record = TrainingRecord(
+    certificate = inner.certificate.with_record(
         model=ModelRecord(description=name),
         sample=SampleRecord(rows=len(labels), groups=None),
         notes=features.types.notes(),
         rows=RowRoles(training=sorted(first.tolist()), kept=sorted(kept.tolist())),
+        **screening.provenance(),
     )
-    certificate = Certificate.issue("scheme", delta, [inner.certificate.claim()], (), record)
-    certificate = replace(certificate, attempts=attempts).with_record(**screening.provenance())
     screening.warn()
     return CertifiedPerceptron(features, classes, certifying, inner, certificate)
 
