@@ -199,8 +199,8 @@ class VersionSpace(Space):
         return str(self.hypotheses.points[self.read(x)])
 
     def having(self, x: Any, y: int) -> "VersionSpace | None":
-        part = self.split(x)[y] or None
-        return self if part is not None and len(part) == len(self) else part
+        size = len(part := self.split(x)[y])
+        return self if size == len(self) else part if size else None
 
     def richer_label(self, x: Any) -> int:
         zeros, ones = self.split(x)
