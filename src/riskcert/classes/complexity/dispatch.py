@@ -8,15 +8,9 @@ from numpy.typing import NDArray
 
 from riskcert.classes.complexity.balls import NormBall
 from riskcert.classes.complexity.cuts import IntervalLosses, StumpLosses, ThresholdLosses
-from riskcert.classes.complexity.losses import Losses, SearchableLosses, flips_for
+from riskcert.classes.complexity.losses import Losses, SearchableLosses
 from riskcert.classes.complexity.optimisers import ExactOptimiser, OptimisedLosses
-from riskcert.classes.complexity.tables import (
-    bit_table,
-    finite_losses,
-    searchable_table,
-    table_of_losses,
-)
-from riskcert.classes.hypotheses.bits import pack_rows
+from riskcert.classes.complexity.tables import finite_losses, searchable_table, table_of_losses
 from riskcert.classes.hypotheses.finite import FiniteClass
 from riskcert.classes.hypotheses.infinite import (
     InfiniteClass,
@@ -112,4 +106,4 @@ def _predictor_losses(predictors: Predictors, X: Any, y: Any) -> SearchableLosse
         raise ValueError("A list of predictors is scored against labels: pass y.")
     labels = label_column(X, y, len(X))
     wrong = np.array([predictor.predict(X) != labels for predictor in predictors])
-    return bit_table(pack_rows(wrong), flips_for(None, len(labels)), predictors.__getitem__)
+    return searchable_table(wrong, predictors.__getitem__)

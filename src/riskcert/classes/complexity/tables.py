@@ -1,7 +1,6 @@
 """Suprema over a table with one row for each member."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -110,11 +109,10 @@ def table_of_losses(matrix: Any) -> FiniteClass | NDArray[np.float64]:
         return FiniteClass(matrix)
     try:
         values = np.asarray(unmasked(matrix))
-    except ValueError:
-        return FiniteClass(matrix)
-    if values.dtype == object:
-        with suppress(TypeError, ValueError):
+        if values.dtype == object:
             values = values.astype(np.float64)
+    except (TypeError, ValueError):
+        return FiniteClass(matrix)
     if values.dtype.kind != "f" or values.ndim != 2 or np.isin(values, (-1, 0, 1)).all():
         return FiniteClass(matrix)
     outside = ~((values >= 0) & (values <= 1))

@@ -9,11 +9,7 @@ from numpy.typing import NDArray
 
 from riskcert._util.arguments import whole_number
 from riskcert.classes.dimensions._bits import PAUSED
-from riskcert.classes.dimensions._growth_kernel import (
-    greedy_sets,
-    new_stack,
-    search,
-)
+from riskcert.classes.dimensions._growth_kernel import greedy_sets, new_stack, search
 from riskcert.classes.dimensions.search import STEP_WORK, Dimension, deadline_after, last_step
 from riskcert.classes.dimensions.vc import vc_dimension
 from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,7 +17,6 @@ from riskcert.classes.hypotheses.storage import BitTable, LabelTable, SparseTabl
 
 MEMORY_MB = 1024
 
-Result = TypeVar("Result")
 Members = NDArray[np.bool_]
 # The points of a complete tree, level by level.
 Tree = NDArray[np.int32]
@@ -144,7 +142,7 @@ def _joined(root: int, after_zero: Tree, after_one: Tree) -> Tree:
     )
 
 
-def _finish(run: Generator[None, None, Result]) -> Result:
+def _finish(run: Attempt[Tree]) -> Tree | None:
     try:
         while True:
             next(run)
