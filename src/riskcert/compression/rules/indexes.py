@@ -96,31 +96,21 @@ class BinnedIndex:
     def __init__(
         self, table: Table, X: np.ndarray, picked: np.ndarray, columns: np.ndarray, missing: bool
     ) -> None:
-        self._table, self._X, self._picked, self._columns = table, X, picked, columns
+        self._table, self._columns = table, columns
         self._tests = (AT_MOST, ABOVE) if missing else (AT_MOST,)
-        self._edges, self._single_valued = _bin_edges(X, picked)
+        edges, single_valued = _bin_edges(X, picked)
         self._codes = np.empty((len(picked), len(X)), np.uint8)
-        trees = self._edges.take(_heap_order(self._edges.shape[1]), axis=1)
+        trees = edges.take(_heap_order(edges.shape[1]), axis=1)
         _kernels.bin_cells(X, picked, trees, self._codes)
-        self._counts = np.zeros((2, *self._edges.shape), np.int32)
+        self._counts = np.zeros((2, *edges.shape), np.int32)
+        self._binned = (X, picked, self._codes, edges, single_valued, self._counts)
         self._counted: tuple[RowSet, RowSet] = (0, 0)
 
     def search(self, query: Query) -> Iterator[Proposal]:
         self._recount(query)
         bad, good = query.positions
         for test in self._tests:
-            best = _kernels.best_binned(
-                self._X,
-                self._picked,
-                self._codes,
-                self._edges,
-                self._single_valued,
-                self._counts,
-                bad,
-                good,
-                query.stakes,
-                test == ABOVE,
-            )
+            best = _kernels.best_binned(*self._binned, bad, good, query.stakes, test == ABOVE)
             yield from _propose(best, self._table, self._columns, test)
 
     def _recount(self, query: Query) -> None:

@@ -5,6 +5,7 @@ offer. Nothing here can make a certificate false; a poor offer only makes a poor
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -112,9 +113,6 @@ def _index_dense(table: Table, X: np.ndarray, start: int, block: range) -> Itera
 
         return PackedIndex(words, condition_at, takes_row=value is not None)
 
-    def where(picked: np.ndarray, holds: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        return _pack(X, start + picked, holds)
-
     words = np.zeros((rowsets.word_count(table.n), len(block)), np.uint64)
     flags = np.zeros(len(block), np.uint8)
     _kernels.pack_zeros(X, start, words, flags)
@@ -124,18 +122,18 @@ def _index_dense(table: Table, X: np.ndarray, start: int, block: range) -> Itera
         return
     gappy = np.flatnonzero(flags & _kernels.HAS_MISSING)
     if len(gappy):
-        yield packed(where(gappy, np.isnan), gappy, NO_NUMBER)
+        yield packed(_pack(X, start + gappy, np.isnan), gappy, NO_NUMBER)
     # Without missing cells, x = 1 on a 0/1 column is only the negation of x = 0.
     gappy_bits = np.flatnonzero(flags == _kernels.HAS_MISSING)
     if len(gappy_bits):
-        yield packed(where(gappy_bits, lambda cells: cells == 1), gappy_bits, ONE)
+        yield packed(_pack(X, start + gappy_bits, lambda cells: cells == 1), gappy_bits, ONE)
     measures = np.flatnonzero(flags & _kernels.NOT_BINARY)
     if X.dtype == np.uint8 and table.p > _WIDE and len(measures):
         largest = X[:, start : start + len(block)].max(axis=0)[measures]
         for count in range(1, _FEW_COUNTS):
             picked = measures[(count < largest) & (largest <= _FEW_COUNTS)]
             if len(picked):
-                cuts = where(picked, lambda cells, count=count: cells <= count)  # type: ignore[misc]
+                cuts = _pack(X, start + picked, partial(np.greater_equal, count))
                 yield _CountIndex(table, packed(cuts, picked, AT_MOST, float(count)))
         measures = measures[largest > _FEW_COUNTS]
     if len(measures):

@@ -7,6 +7,7 @@ lists at once, so the search may use it as its objective and keep the best list 
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
@@ -34,33 +35,31 @@ THOROUGH = Effort(starts=2, labels=4, trade_offs=(0, 0.5, 1), finalists=3, patie
 QUICK = Effort(starts=1, labels=2, trade_offs=(0, 1), finalists=1, patience=2, regrow=False)
 
 
+@dataclass(eq=False)
 class ListSearch:
     """One route's search. Lists are kept with sorted conditions, so that equal ones are seen."""
 
-    def __init__(
-        self,
-        sample: Sample,
-        finder: Finder,
-        effort: Effort,
-        *,
-        max_rules: int,
-        max_conditions: int,
-        delta: float,
-    ) -> None:
-        self._sample, self._finder, self._effort = sample, finder, effort
-        self._max_rules, self._max_conditions = max_rules, max_conditions
-        self.score = cache(partial(_score, sample, math.log(sample.route.ways) - math.log(delta)))
+    sample: Sample
+    finder: Finder
+    effort: Effort
+    max_rules: int
+    max_conditions: int
+    delta: float
+
+    def __post_init__(self) -> None:
+        confidence = math.log(self.sample.route.ways) - math.log(self.delta)
+        self.score = cache(partial(_score, self.sample, confidence))
 
     def run(self) -> DecisionList:
         """Grow a list from each of the commonest labels as the default, and improve the best."""
-        defaults = self._commonest(self._sample.rows, self._effort.starts)
+        defaults = self._commonest(self.sample.rows, self.effort.starts)
         best = min((self.extend(DecisionList((), label)) for label in defaults), key=self.score)
-        return self._regrow(best) if self._effort.regrow else best
+        return self._regrow(best) if self.effort.regrow else best
 
     def extend(self, model: DecisionList) -> DecisionList:
         """Add rules until several in a row have not paid, and give the best list on the way."""
         best, failures = model, 0
-        for _ in track(range(2 * self._max_rules), "Adding rules", None):
+        for _ in track(range(2 * self.max_rules), "Adding rules", None):
             longer = self._with_new_rule(model)
             if longer is None:
                 break
@@ -70,7 +69,7 @@ class ListSearch:
                 continue
             # A rule that does not pay alone may pay with the next one.
             model, failures = longer, failures + 1
-            if failures >= self._effort.patience:
+            if failures >= self.effort.patience:
                 break
         return best
 
@@ -97,10 +96,10 @@ class ListSearch:
         return model
 
     def _with_new_rule(self, model: DecisionList) -> DecisionList | None:
-        if len(model.rules) >= self._max_rules:
+        if len(model.rules) >= self.max_rules:
             return None
         grown = sorted(dict.fromkeys(self._insertions(model)), key=lambda pair: self.score(pair[0]))
-        tuned = [self._tune(longer, place) for longer, place in grown[: self._effort.finalists]]
+        tuned = [self._tune(longer, place) for longer, place in grown[: self.effort.finalists]]
         return self._best(tuned) if tuned else None
 
     def _insertions(self, model: DecisionList) -> Iterator[tuple[DecisionList, int]]:
@@ -109,8 +108,8 @@ class ListSearch:
         ends = [place for place in range(1, len(rules)) if labels[place - 1] != labels[place]]
         for place in dict.fromkeys([0, *ends[len(ends) // 2 :][:1], len(rules)]):
             reach = self._reach(model, place)
-            right = self._sample.right(DecisionList(rules[place:], model.default))
-            for label in self._commonest(reach & ~right, self._effort.labels):
+            right = self.sample.right(DecisionList(rules[place:], model.default))
+            for label in self._commonest(reach & ~right, self.effort.labels):
                 bad, good = self._stakes(reach, right, label)
                 for conditions in self._conjunctions(bad, good):
                     options = [_inserted(model, place, Rule(some, label)) for some in conditions]
@@ -119,15 +118,15 @@ class ListSearch:
     def _conjunctions(self, bad: RowSet, good: RowSet) -> Iterator[list[tuple[Condition, ...]]]:
         """For each trade-off, the prefixes of the greedy conjunction."""
         odds = bad.bit_count() / good.bit_count()
-        for power in self._effort.trade_offs:
-            grown = self._finder.grow(bad, good, odds**power)
-            if found := list(islice(grown, self._max_conditions)):
+        for power in self.effort.trade_offs:
+            grown = self.finder.grow(bad, good, odds**power)
+            if found := list(islice(grown, self.max_conditions)):
                 yield [tuple(sorted(found[:size])) for size in range(1, len(found) + 1)]
 
     def _tune(self, model: DecisionList, place: int) -> DecisionList:
         """Improve one rule a condition at a time, with the other rules held fixed."""
         label = model.rules[place].label
-        right = self._sample.right(DecisionList(model.rules[place + 1 :], model.default))
+        right = self.sample.right(DecisionList(model.rules[place + 1 :], model.default))
         bad, good = self._stakes(self._reach(model, place), right, label)
         rest = _without(model, place)
         while True:
@@ -144,17 +143,17 @@ class ListSearch:
         """The conjunction with a condition dropped, replaced by the best, or added."""
         bases = [conditions[:at] + conditions[at + 1 :] for at in range(len(conditions))]
         yield from filter(None, bases)
-        if len(conditions) < self._max_conditions:
+        if len(conditions) < self.max_conditions:
             bases.append(conditions)
         for base in bases:
-            cover = self._sample.conjunction(base).cover
-            for condition in self._finder.search(bad & cover, good & cover, 1.0):
+            cover = self.sample.conjunction(base).cover
+            for condition in self.finder.search(bad & cover, good & cover, 1.0):
                 yield tuple(sorted((*base, condition)))
 
     def _rearranged(self, model: DecisionList) -> Iterator[DecisionList]:
         """The list with another default, or with one rule dropped or moved to join a run."""
         rules, last = model.rules, len(model.rules)
-        yield DecisionList(rules, self._sample.labels.commonest(self._reach(model, last)))
+        yield DecisionList(rules, self.sample.labels.commonest(self._reach(model, last)))
         for place, rule in enumerate(rules):
             rest = _without(model, place)
             yield rest
@@ -165,18 +164,18 @@ class ListSearch:
 
     def _reach(self, model: DecisionList, place: int) -> RowSet:
         """The rows that no rule before ``place`` decides."""
-        reach = self._sample.rows
+        reach = self.sample.rows
         for rule in model.rules[:place]:
-            reach ^= reach & self._sample.conjunction(rule.conditions).cover
+            reach ^= reach & self.sample.conjunction(rule.conditions).cover
         return reach
 
     def _stakes(self, reach: RowSet, right: RowSet, label: int) -> tuple[RowSet, RowSet]:
         """The rows that a rule for ``label`` would spoil and mend, if later rules get ``right``."""
-        own = self._sample.labels.rows[label]
+        own = self.sample.labels.rows[label]
         return reach & right & ~own, reach & own & ~right
 
     def _commonest(self, among: RowSet, most: int) -> list[int]:
-        counts = self._sample.labels.counts(among)
+        counts = self.sample.labels.counts(among)
         present = [label for label, count in enumerate(counts) if count]
         return sorted(present, key=lambda label: -counts[label])[:most]
 

@@ -89,14 +89,9 @@ class RuleListClassifier(RuleLearner):
 
     def _search(self, sample: Sample, finder: Finder, *, cheap: bool) -> ListSearch:
         most_cells = _THOROUGH_PACKED_CELLS if cheap else _THOROUGH_CELLS
-        return ListSearch(
-            sample,
-            finder.for_route(sample.route, cheap=cheap),
-            THOROUGH if sample.table.n * sample.table.p <= most_cells else QUICK,
-            max_rules=self.max_rules,
-            max_conditions=self.max_conditions,
-            delta=self.delta,
-        )
+        effort = THOROUGH if sample.table.n * sample.table.p <= most_cells else QUICK
+        finder = finder.for_route(sample.route, cheap=cheap)
+        return ListSearch(sample, finder, effort, self.max_rules, self.max_conditions, self.delta)
 
     def _shape(self, sample: Sample, model: DecisionList) -> dict[str, Any]:
         return sample.list_shape(model)
