@@ -162,11 +162,8 @@ def _pretrain(
     labels = range(classes + 1)
     fresh = Cycling(OneAgainstRest(learner, classes), passes, labels)
     kept = fresh.compress(xs, codes)
-    return (
-        len(kept),
-        type(learner).__name__,
-        Cycling(fresh.reconstruct(kept).learner, passes, labels),
-    )
+    warm = Cycling(fresh.reconstruct(kept).learner, passes, labels)
+    return len(kept), type(learner).__name__, warm
 
 
 def _sample(X: Any, y: ArrayLike, accept: Sequence[str]) -> tuple[pd.DataFrame, np.ndarray]:

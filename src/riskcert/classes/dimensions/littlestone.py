@@ -46,10 +46,8 @@ def littlestone_dimension(
     if isinstance(hypotheses, InfiniteClass):
         stated = hypotheses.dimensions()[1]
         return Dimension(stated, stated, None)
-    table, memo_bytes = (
-        as_finite_class(hypotheses).table,
-        whole_number(memory_mb, "memory_mb", 0) << 20,
-    )
+    table = as_finite_class(hypotheses).table
+    memo_bytes = whole_number(memory_mb, "memory_mb", 0) << 20
     if not len(table.distinct):
         return Dimension(-1, -1, None)
     known = Dimension(0, table.deepest, ShatteredTree(()))

@@ -50,9 +50,7 @@ class AffineSubspaces(LittlestoneClass):
     def vc(self) -> int:
         return self.dimension + 1
 
-    @property
-    def littlestone(self) -> int:
-        return self.dimension + 1
+    littlestone = vc
 
     def whole(self) -> "_Subspaces":
         size = self.features + 1

@@ -30,9 +30,7 @@ class FiniteSets(LittlestoneClass):
     def vc(self) -> int:
         return self.size
 
-    @property
-    def littlestone(self) -> int:
-        return self.size
+    littlestone = vc
 
     def whole(self) -> "_Sets":
         return _Sets(self.size)

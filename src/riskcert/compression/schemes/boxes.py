@@ -64,8 +64,9 @@ class Boxes(Scheme):
         points, wanted = real_rows(xs), self._has_inside_label(ys)
         faces = self._faces(points.shape[1])
         if self.noisy:
-            inside, faces = self._search(points, np.where(wanted, 1, -1))
-            wanted &= inside
+            gains = np.where(wanted, 1, -1)
+            inside, faces = self._search(points, gains)
+            wanted &= inside & (gains[inside].sum() > 0)
         rows = np.flatnonzero(wanted)
         if not rows.size:
             return keep(xs, ys, [])
@@ -114,8 +115,7 @@ class Boxes(Scheme):
                 faces[:, column] = np.isfinite([lower, upper])
             if np.array_equal(before, within):
                 break
-        inside = within.all(axis=1)
-        return inside & (gains[inside].sum() > 0), faces
+        return np.all(within, axis=1), faces
 
     def _has_inside_label(self, ys: np.ndarray) -> np.ndarray:
         inside = ys == self.labels[1]
@@ -148,8 +148,7 @@ class Intervals(Boxes):
     def _search(self, points: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values, faces = points[:, 0], self._faces(1)
         lower, upper = _best_interval(values, gains, toll=0.0, closed_above=bool(faces[1, 0]))
-        inside = (lower <= values) & (values <= upper)
-        return inside & (gains[inside].sum() > 0), faces
+        return (lower <= values) & (values <= upper), faces
 
 
 class Thresholds(Intervals):
