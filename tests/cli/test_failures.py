@@ -76,7 +76,7 @@ def in_ascii(tmp_path, monkeypatch):
 
 
 def test_help_fits_an_ascii_terminal(in_ascii):
-    for words in ((), *((name,) for name in COMMANDS)):
+    for words in ((), *((path.partition(":")[2],) for path in COMMANDS)):
         status, out = in_ascii(*words, "--help")
         assert (status, b"Usage" in out) == (0, True)
 

@@ -11,19 +11,20 @@ from riskcert.cli.terminal import escape_what_cannot_be_encoded, progress_displa
 if TYPE_CHECKING:
     from cyclopts import App
 
+# Each function is imported only if it is asked for, so the list of commands needs a summary of it.
 COMMANDS = {
-    "demo": "Certify a model on a bundled table.",
-    "certify": "Train a model on a table, and bound its error.",
-    "predict": "Label new rows with a certified model.",
-    "audit": "Bound the errors of given predictions, per model, class and slice.",
-    "threshold": "Find the cut-off that guarantees a sensitivity or specificity.",
-    "monitor": "Bound a deployed model's error as labels arrive.",
-    "verify": "Check a certificate.",
-    "report": "Write a certificate as a web page or a model-card paragraph.",
-    "plan": "Say how many test rows a guarantee needs.",
-    "bound": "Evaluate a named bound.",
-    "analyze": "Compute the dimensions of a hypothesis class.",
-    "play": "Play the online learning game on a hypothesis class.",
+    "riskcert.cli.demo:demo": "Certify a model on a bundled table.",
+    "riskcert.cli.certify:certify": "Train a model on a table, and bound its error.",
+    "riskcert.cli.predict:predict": "Label new rows with a certified model.",
+    "riskcert.cli.audit:audit": "Bound the errors of given predictions, by model, class and slice.",
+    "riskcert.cli.threshold:threshold": "Find a cut-off with guaranteed sensitivity or specificity.",
+    "riskcert.cli.monitor:monitor": "Bound a deployed model's error as labels arrive.",
+    "riskcert.cli.verify:verify": "Check a certificate.",
+    "riskcert.cli.report:report": "Write a certificate as a web page or a model-card paragraph.",
+    "riskcert.cli.plan:plan": "Say how many test rows a guarantee needs.",
+    "riskcert.cli.bound:bound": "Evaluate a named bound.",
+    "riskcert.cli.analyze:analyze": "Compute the dimensions of a hypothesis class.",
+    "riskcert.cli.play:play": "Play the online learning game on a hypothesis class.",
 }
 
 
@@ -39,10 +40,10 @@ def _application(asked: Sequence[str]) -> "App":
         result_action="return_int_as_exit_code_else_zero",
         suppress_keyboard_interrupt=False,
     )
-    for place, (name, summary) in enumerate(COMMANDS.items()):
-        # The summary spares the list of commands from importing them; a docstring says more.
-        text = None if name in asked else summary
-        app.command(f"riskcert.cli.{name}:{name}", name=name, help=text, sort_key=place)
+    for place, (path, summary) in enumerate(COMMANDS.items()):
+        name = path.partition(":")[2]
+        # The docstring of the command that is asked for says more.
+        app.command(path, name=name, help=None if name in asked else summary, sort_key=place)
     return app
 
 
