@@ -37,10 +37,10 @@ def open_class(text: str, reading: Reading, edges: bool) -> "FiniteClass | Infin
     if edges or text == "-" or Path(text).exists():
         from riskcert.classes.hypotheses.edge_lists import looks_like_edges
 
-        if edges or looks_like_edges(text, reading.options()):
-            return FiniteClass.from_graph(text, options=reading.options())
+        if edges or looks_like_edges(text, reading):
+            return FiniteClass.from_graph(text, options=reading)
         try:
-            return FiniteClass.from_file(text, reading.options())
+            return FiniteClass.from_file(text, reading)
         except ValueError as error:
             raise ValueError(f"{error} If this is a graph's edge list, pass --edges.") from None
     if families.known_name(text.split(":")[0]):

@@ -208,7 +208,7 @@ def audit(
         if str(claims_file) == "-":
             raise ValueError("--table writes a file, and cannot write to standard output.")
         check_new_file(claims_file, force, read)
-    tables = dict.fromkeys(files, reading.options())
+    tables = dict.fromkeys(files, reading)
     if model_file is None:
         certificate = audit_found(tables, request, scheduler)
     else:
@@ -258,7 +258,7 @@ def _draw(
     if count is None or to is None or str(to) == "-":
         raise ValueError("To draw rows to label, give both --draw N and --to FILE.")
     check_new_file(to, force, [table, *find_files(table)])
-    total = draw_rows(table, to, count, request, reading.options(), seed)
+    total = draw_rows(table, to, count, request, reading, seed)
     say(
         f"Drew {count:,} of {counted(total, 'group' if request.group else 'row')}. In {to}, fill "
         f"in {true_column(request)!r} on every row whose {MARK_COLUMN!r} is {MARK!r}, and on no "

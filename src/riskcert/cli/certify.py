@@ -116,7 +116,7 @@ def certify(
     out = out or first_free("riskcert-run")
     check_destination(out, force, [table, unlabelled])
     request = options.request_from(TrainingRequest, locals() | {"cost": read_costs(cost)})
-    fitted = certify_table(table, request, reading.options(), unlabelled, jobs, encoder)
+    fitted = certify_table(table, request, reading, unlabelled, jobs, encoder)
     certificate = fitted.certificate_
     gates = [*targets, *parse_gates(require, [*certificate.record.request.claims, *rates])]
     status = deliver(

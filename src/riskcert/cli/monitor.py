@@ -94,7 +94,7 @@ def monitor(
     certificate = monitor_table(
         table,
         request_from(MonitorRequest, locals() | as_request(limits)),
-        reading.options(),
+        reading,
         state=state,
         new_rows=new_rows,
         all_new=all_new,

@@ -97,44 +97,8 @@ Trust = Annotated[
 SkipUnlabelled = Annotated[
     bool, ROWS, Parameter(help="Leave out rows whose label is blank, in place of stopping.")
 ]
-
-
-@Parameter(name="*", group="Reading the table")
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """How to read a table, where the file does not make it plain.
-
-    Parameters
-    ----------
-    sep
-        The character between cells.
-    encoding
-        The text encoding, such as utf-8 or cp1251.
-    sheet
-        The sheet of a workbook.
-    decimal
-        The decimal mark, a point or a comma.
-    header_line
-        The line that holds the column names, counted from 1.
-    quote
-        double if quotes enclose cells, or none if they are just text, as in raw messages.
-    keep_last_row
-        The last row is a case, though it looks like a row of totals.
-    """
-
-    sep: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    decimal: str | None = None
-    header_line: int | None = None
-    quote: str | None = None
-    keep_last_row: bool | None = None
-
-    def options(self) -> ReadOptions:
-        return ReadOptions(**asdict(self))
-
-
-AS_FOUND = Reading()
+Reading = Annotated[ReadOptions, Parameter(name="*", group="Reading the table")]
+AS_FOUND = ReadOptions()
 
 
 @Parameter(name="*", group="The report")

@@ -120,7 +120,7 @@ def _set_up(
         )
     state = GameState(whole_space(found))
     if sequence is not None:
-        return state, read_sequence(sequence, found, reading.options())
+        return state, read_sequence(sequence, found, reading)
     return state, HumanAdversary(state) if adversary == "human" else online.Adversary(found, rounds)
 
 

@@ -58,8 +58,8 @@ def predict(
     stored, sources = Run.open(run), None if data is None else Sources(data, unlabelled)
     stored.certificate.verify()
     model, _ = read_model(stored, trust, sources, encoder, predict_only=True)
-    with open_table(table, reading.options()) as opened:
-        predictions = Predictions(model, opened, keep or [], probabilities, reading.options())
+    with open_table(table, reading) as opened:
+        predictions = Predictions(model, opened, keep or [], probabilities, reading)
         if out is None and json:
             print_json_list(predictions)
         elif out is None:

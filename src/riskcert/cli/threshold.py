@@ -68,7 +68,7 @@ def threshold(
     target = None if Aim.asked(locals()) else Target.of(sensitivity, specificity)
     check_destination(out, force, [table])
     request = options.request_from(ThresholdRequest, locals())
-    certificate = threshold_table(table, request, reading.options())
+    certificate = threshold_table(table, request, reading)
     gates = [Gate(target.rate, target.level)] if target else []
     status = deliver(
         certificate, out=out, force=force, as_json=json, gates=gates, reporting=reporting

@@ -15,17 +15,17 @@ class ReadOptions:
     Attributes
     ----------
     sep : str, optional
-        The character between cells, or its name, such as ``tab``.
+        The character between cells, or its name, such as tab.
     encoding : str, optional
-        A Python codec name, such as ``cp1250``.
+        The text encoding, such as utf-8 or cp1251.
     sheet : str or int, optional
-        A workbook's sheet, by name or by its number from 1.
+        The sheet of a workbook, by name or by its number from 1.
     decimal : {".", ","}, optional
-        The decimal mark. The other of the two then groups thousands.
+        The decimal mark, a point or a comma. The other of the two then groups thousands.
     header_line : int, optional
-        The line, from 1, that holds the column names; 0 if there is none.
+        The line that holds the column names, counted from 1; 0 if there is none.
     quote : {"double", "none"}, optional
-        Whether double quotes enclose cells, or are text like any other.
+        double if quotes enclose cells, or none if they are just text, as in raw messages.
     keep_last_row : bool, optional
         The last row is a case, though it looks like a row of totals.
     """
