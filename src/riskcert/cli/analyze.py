@@ -7,8 +7,7 @@ from riskcert._util.atomic import write_file
 from riskcert.cli._classes import Class, Edges, open_class
 from riskcert.cli.destinations import check_new_file
 from riskcert.cli.options import AS_FOUND, Delta, Force, Jobs, Json, Reading, Seed
-from riskcert.cli.output import print_json
-from riskcert.cli.terminal import say_sentences
+from riskcert.cli.terminal import print_json, say_sentences
 
 
 def analyze(

@@ -13,8 +13,7 @@ from cyclopts import Parameter
 from riskcert import bounds
 from riskcert.cli._bound_help import MEANINGS, PURPOSES
 from riskcert.cli.options import Json
-from riskcert.cli.output import print_json
-from riskcert.cli.terminal import say
+from riskcert.cli.terminal import print_json, say
 
 _DIGITS = 7
 _DEFAULTS = {"delta": 0.05, "etas": bounds.DEFAULT_ETAS}

@@ -1,6 +1,5 @@
 """How a command hands over its result."""
 
-import json
 import shlex
 import sys
 from collections.abc import Sequence
@@ -15,10 +14,6 @@ from riskcert.cli.terminal import say, say_sentences
 from riskcert.report.pull_request import markdown
 from riskcert.report.summary import summary
 from riskcert.runs.folder import ARCHIVE_FILE
-
-
-def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=1, allow_nan=False))
 
 
 def deliver(

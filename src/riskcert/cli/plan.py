@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from riskcert.cli.headings import COMPARISON, CONFIDENCE, GOAL, GUESSES
 from riskcert.cli.options import Delta, Json
-from riskcert.cli.terminal import say_sentences
+from riskcert.cli.terminal import print_json, say_sentences
 
 
 def plan(
@@ -88,7 +88,6 @@ def plan(
         The wanted chance that the study reaches its goal.
     """
     from riskcert.cli._plans.goals import answer_to
-    from riskcert.cli.output import print_json
 
     answer = answer_to(locals(), plan.__kwdefaults__ or {})
     if json:

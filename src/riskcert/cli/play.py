@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from riskcert.cli._classes import Class, Edges, open_class
 from riskcert.cli.options import AS_FOUND, Json, Reading
-from riskcert.cli.output import print_json
-from riskcert.cli.terminal import complain, say
+from riskcert.cli.terminal import complain, print_json, say
 from riskcert.report.text.numbers import counted
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from riskcert.cli import options
 from riskcert.cli.headings import OUTPUT
-from riskcert.cli.terminal import complain, say
+from riskcert.cli.terminal import complain, print_json, say
 
 
 def predict(
@@ -44,7 +44,6 @@ def predict(
         Add each class's estimated probability. These are not certified.
     """
     from riskcert.cli.destinations import check_new_file
-    from riskcert.cli.output import print_json
     from riskcert.runs.folder import Run
     from riskcert.runs.loading import read_model
     from riskcert.runs.predict_table import Predictions

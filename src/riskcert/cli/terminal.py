@@ -1,6 +1,7 @@
 """Writing to the terminal: users' text stays text, and progress shows only to a person."""
 
 import io
+import json
 import shutil
 import sys
 import textwrap
@@ -33,6 +34,10 @@ def say_sentences(sentences: Iterable[str]) -> None:
     for sentence in sentences:
         wraps = sys.stdout.isatty() and len(sentence) > width and "\n" not in sentence
         say(textwrap.fill(sentence, width, break_on_hyphens=False) if wraps else sentence)
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=1, allow_nan=False))
 
 
 def complain(message: str) -> None:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from riskcert.cli import options
 from riskcert.cli.headings import MODEL, REPLAY
-from riskcert.cli.terminal import complain, say_sentences
+from riskcert.cli.terminal import complain, print_json, say_sentences
 
 if TYPE_CHECKING:
     from riskcert.report.text.headline import Headline
@@ -48,7 +48,6 @@ def verify(
         With --data: train the model again and compare, to see whether it saw its certifying rows.
     """
     from riskcert.certificate import CertificateError, FormatError, UndecidedError
-    from riskcert.cli.output import print_json
     from riskcert.report.text.headline import headline
     from riskcert.runs import verify_run
     from riskcert.runs.sources import Sources
