@@ -6,6 +6,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from riskcert import CertifiedClassifier, audit
 from riskcert.cli.gate_options import parse_gates
+from riskcert.cli.options import Output
 from riskcert.cli.output import deliver
 
 ROWS = np.arange(1000)
@@ -18,7 +19,7 @@ def gated(capsys):
     def run(certificate, required=(), any_of=(), **options):
         gates = parse_gates(required, RATES)
         options["any_of"] = parse_gates(any_of, RATES, "--require-any")
-        return deliver(certificate, out=None, gates=gates, **options), *capsys.readouterr()
+        return deliver(certificate, gates=gates, **options), *capsys.readouterr()
 
     return run
 
@@ -46,7 +47,7 @@ def test_any_model_may_pass_and_is_named(gated, marks):
 
 
 def test_json_stays_one_document(gated, marks):
-    _, out, err = gated(marks, any_of=["0.35"], as_json=True)
+    _, out, err = gated(marks, any_of=["0.35"], output=Output(json=True))
     assert (json.loads(out)["method"], "met by 'baseline'" in err) == ("audit", True)
 
 
@@ -67,14 +68,14 @@ def test_sets_by_class_are_gated_on_each_class():
     model = CertifiedClassifier(GaussianNB(), coverage=0.8, claims=("per_class",)).fit(X, TRUTH)
     for limit, status in ((0.8, 0), (0.85, 1)):
         gates = parse_gates([f"coverage={limit}"], ["coverage"])
-        assert deliver(model.certificate_, out=None, gates=gates) == status
+        assert deliver(model.certificate_, gates=gates) == status
 
 
 @pytest.mark.parametrize(("limit", "status"), [(0.5, 0), (1, 1)])
 def test_a_gap_as_large_as_the_cap_is_no_gate(limit, status):
     certificate = audit(ROWS + 0.5, ROWS + ROWS % 7 / 7, cap=1, slices={"half": ROWS % 2})
     gates = parse_gates([f"mae_gap={limit}"], ["mae"])
-    assert deliver(certificate, out=None, gates=gates) == status
+    assert deliver(certificate, gates=gates) == status
 
 
 def test_a_mistake_names_its_option():

@@ -14,6 +14,7 @@ from riskcert._util.atomic import write_file
 from riskcert._util.reserving import reservations
 from riskcert.cli import output
 from riskcert.cli.destinations import check_destination, check_new_file
+from riskcert.cli.options import Output
 from riskcert.runs.folder import first_free
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="links, pipes and file modes")
@@ -129,7 +130,7 @@ def test_a_named_pipe_is_written_to_and_needs_no_force(cli):
 def test_the_second_run_on_one_output_stops_at_once(cli):
     before = everything()
     with reservations():
-        check_destination(Path("run"), force=True)
+        check_destination(Output(out=Path("run"), force=True))
         check_new_file(Path("claims.csv"), force=False)
         for option, name in (("--out", "run"), ("--table", "claims.csv")):
             assert "Another riskcert is writing" in cli(*AUDIT, option, name, "--force").err

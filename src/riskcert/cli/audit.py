@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from riskcert.cli import options
+from riskcert.cli.destinations import check_destination, check_new_file
 from riskcert.cli.headings import (
     COLUMNS,
     COMPARISON,
@@ -76,13 +77,11 @@ def audit(
     delta: options.Delta = 0.05,
     attempts: options.Attempts = 1,
     scheduler: Annotated[str | None, RUNNING] = None,
-    out: options.Out = None,
+    output: options.Output = options.PRINTED,
     claims_file: Annotated[Path | None, Parameter(name="--table"), OUTPUT] = None,
     require: options.Require = None,
     require_any: Annotated[list[str] | None, GATES] = None,
-    json: options.Json = False,
     markdown: Annotated[bool, OUTPUT] = False,
-    force: options.Force = False,
     reporting: options.Reporting = options.NO_COVER,
     reading: options.Reading = options.AS_FOUND,
 ) -> int:
@@ -177,14 +176,14 @@ def audit(
     from riskcert.auditing.logs.auditing import audit_found
     from riskcert.auditing.logs.finding import find_files
     from riskcert.certificate.requests import AuditRequest
-    from riskcert.cli.destinations import check_destination, check_new_file
     from riskcert.cli.gate_options import audit_gates, check_margin_gate
     from riskcert.cli.output import deliver
 
     given = locals() | {"item": item[0] if item and not item[1:] else item}
     request = request_of({name: given.get(name) for name in AuditRequest.__struct_fields__})
     if draw is not None or to is not None:
-        if any([out, claims_file, require, require_any, json, markdown, margin is not None]):
+        further = output.out, output.json, markdown, claims_file
+        if any([*further, require, require_any, margin is not None]):
             raise ValueError(
                 "--draw makes no certificate, so it takes no gate and no other output."
             )
@@ -192,9 +191,9 @@ def audit(
             raise ValueError("--draw runs no model; leave out --model-file.")
         if more:
             raise ValueError("--draw takes one table, log or folder of logs.")
-        return _draw(source, request, draw, to, seed, force, reading)
+        return _draw(source, request, draw, to, seed, output.force, reading)
     check_margin_gate(request)
-    if json and markdown:
+    if output.json and markdown:
         raise ValueError("Give either --json or --markdown; each is all that is printed.")
     gates = audit_gates(require, request, "--require")
     any_of = audit_gates(require_any, request, "--require-any")
@@ -203,11 +202,10 @@ def audit(
     if model_file is None and (features or model_labels or trust):
         raise ValueError("--feature, --model-labels and --trust go with --model-file.")
     read: list[str | Path | None] = [*sources, *files, model_file]
-    check_destination(out, force, read)
-    if claims_file is not None:
-        if str(claims_file) == "-":
-            raise ValueError("--table writes a file, and cannot write to standard output.")
-        check_new_file(claims_file, force, read)
+    check_destination(output, read)
+    if str(claims_file) == "-":
+        raise ValueError("--table writes a file, and cannot write to standard output.")
+    check_new_file(claims_file, output.force, read)
     tables = dict.fromkeys(files, reading)
     if model_file is None:
         certificate = audit_found(tables, request, scheduler)
@@ -216,19 +214,10 @@ def audit(
 
         wiring = features or (), model_labels or ()
         certificate = audit_with_file(tables, request, model_file, *wiring, trust, scheduler)
-    status = deliver(
-        certificate,
-        out=out,
-        force=force,
-        as_json=json,
-        as_markdown=markdown,
-        gates=gates,
-        any_of=any_of,
-        reporting=reporting,
-    )
+    status = deliver(certificate, output, reporting, gates, any_of=any_of, as_markdown=markdown)
     # After the run folder, which is replaced whole, since the table may lie in it.
     if claims_file is not None:
-        _write_claims(certificate, claims_file, quietly=json or markdown)
+        _write_claims(certificate, claims_file, quietly=output.json or markdown)
     return status
 
 
@@ -253,7 +242,6 @@ def _draw(
     from riskcert.auditing.judged.drawing import draw_rows, true_column
     from riskcert.auditing.judged.randomness import MARK, MARK_COLUMN
     from riskcert.auditing.logs.finding import find_files
-    from riskcert.cli.destinations import check_new_file
 
     if count is None or to is None or str(to) == "-":
         raise ValueError("To draw rows to label, give both --draw N and --to FILE.")

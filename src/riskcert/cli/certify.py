@@ -1,5 +1,6 @@
 """``riskcert certify``"""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -13,7 +14,7 @@ def certify(
     /,
     *,
     target: Annotated[str, COLUMNS],
-    out: options.Out = None,
+    output: options.Output = options.PRINTED,
     method: Annotated[
         Literal["holdout", "compression", "refit", "progressive"] | None, MODEL
     ] = None,
@@ -45,8 +46,6 @@ def certify(
     delta: options.Delta = 0.05,
     seed: Annotated[options.Seed, RUNNING] = 0,
     jobs: Annotated[options.Jobs, RUNNING] = None,
-    json: options.Json = False,
-    force: options.Force = False,
     reporting: options.Reporting = options.NO_COVER,
     reading: options.Reading = options.AS_FOUND,
 ) -> int:
@@ -99,33 +98,22 @@ def certify(
     from riskcert.certificate.requests import TrainingRequest
     from riskcert.certificate.terms import with_cost
     from riskcert.cli.destinations import check_destination
-    from riskcert.cli.gate_options import parse_gates
-    from riskcert.cli.gates import Gate
+    from riskcert.cli.gate_options import parse_gates, target_gates
     from riskcert.cli.output import deliver
     from riskcert.runs.certify_table import certify_table
     from riskcert.runs.folder import first_free
     from riskcert.tabular.costs import read_costs
 
-    levels = dict(zip(CUT_OFF_RATES, (sensitivity, specificity), strict=True))
-    targets = [Gate(rate, level) for rate, level in levels.items() if level is not None]
-    aim = Aim.asked(locals())
+    targets, aim = target_gates(sensitivity, specificity), Aim.asked(locals())
     rates = tuple(aim.shares) if aim else CUT_OFF_RATES if targets else ()
     # What a run claims depends on its target, so the gates are read again once that is known.
     numeric = [name for name in NUMERIC_METRICS if any(t.startswith(name) for t in require or ())]
     parse_gates(require, [*with_cost(claims or ["error"], cost), *rates, *numeric])
-    out = out or first_free("riskcert-run")
-    check_destination(out, force, [table, unlabelled])
+    output = replace(output, out=output.out or first_free("riskcert-run"))
+    check_destination(output, [table, unlabelled])
     request = options.request_from(TrainingRequest, locals() | {"cost": read_costs(cost)})
     fitted = certify_table(table, request, reading, unlabelled, jobs, encoder)
     certificate = fitted.certificate_
     gates = [*targets, *parse_gates(require, [*certificate.record.request.claims, *rates])]
-    status = deliver(
-        certificate,
-        out=out,
-        force=force,
-        as_json=json,
-        gates=gates,
-        model=fitted,
-        reporting=reporting,
-    )
+    status = deliver(certificate, output, reporting, gates, model=fitted)
     return status or len(why_unbounded(certificate)) or int(is_out_of_reach(certificate))

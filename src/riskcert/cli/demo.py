@@ -1,6 +1,7 @@
 """``riskcert demo``"""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from riskcert.cli import options
@@ -10,13 +11,11 @@ from riskcert.cli.terminal import say_sentences
 
 def demo(
     *,
-    out: options.Out = None,
+    output: options.Output = options.PRINTED,
     table: Path | None = None,
     delta: options.Delta = 0.05,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
-    json: options.Json = False,
-    force: options.Force = False,
 ) -> int:
     """Certify a model on scikit-learn's bundled breast-cancer table.
 
@@ -31,13 +30,12 @@ def demo(
     from riskcert.runs.folder import first_free
     from riskcert.tabular.files.writing import write_table
 
-    out = out or first_free("riskcert-demo")
-    check_destination(out, force, [table])
-    if table is not None:
-        check_new_file(table, force)
+    output = replace(output, out=output.out or first_free("riskcert-demo"))
+    check_destination(output, [table])
+    check_new_file(table, output.force)
     bundle = load_breast_cancer(as_frame=True)
     patients = bundle.data.assign(diagnosis=bundle.target_names[bundle.target])
-    if not json:
+    if not output.json:
         opening = f"Learning from {len(patients)} tumours of the Wisconsin breast-cancer data."
         say_sentences([opening, ""])
     with tempfile.TemporaryDirectory() as scratch:
@@ -48,10 +46,8 @@ def demo(
             target="diagnosis",
             claims=["error", "sensitivity"],
             positive="malignant",
-            out=out,
+            output=output,
             delta=delta,
             seed=seed,
             jobs=jobs,
-            json=json,
-            force=force,
         )

@@ -9,20 +9,23 @@ from pathlib import Path
 
 from riskcert._util.atomic import is_stream
 from riskcert._util.reserving import real_path, reservations, reserve
+from riskcert.cli.options import Output
 from riskcert.runs.folder import CERTIFICATE_FILE, RUN_FILES, reserve_folder
 
 Inputs = Iterable[str | PathLike[str] | None]
 
 
-def check_destination(out: Path | None, force: bool, inputs: Inputs = ()) -> None:
-    """Reserve a run folder, unless that would lose an input or, without `force`, a run."""
-    if out is not None:
-        _spare_inputs(out, inputs)
-        reserve_folder(out, force=force)
+def check_destination(output: Output, inputs: Inputs = ()) -> None:
+    """Reserve a run folder, unless that would lose an input or, without ``--force``, a run."""
+    if output.out is not None:
+        _spare_inputs(output.out, inputs)
+        reserve_folder(output.out, force=output.force)
 
 
-def check_new_file(path: Path, force: bool, inputs: Inputs = ()) -> None:
+def check_new_file(path: Path | None, force: bool, inputs: Inputs = ()) -> None:
     """Reserve a file. Check a command's run folder first, so that a clash with it is seen."""
+    if path is None:
+        return
     _spare_inputs(path, inputs)
     if is_stream(path):
         return

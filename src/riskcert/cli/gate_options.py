@@ -3,7 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from riskcert.certificate.metrics import ERROR, METRICS, asked_metrics, metric_of_claim
+from riskcert.certificate.metrics import (
+    CUT_OFF_RATES,
+    ERROR,
+    METRICS,
+    asked_metrics,
+    metric_of_claim,
+)
 from riskcert.certificate.requests import AuditRequest
 from riskcert.cli.gates import SCORE, Gate
 from riskcert.report.text.phrases import why_no_difference
@@ -31,6 +37,12 @@ def check_margin_gate(request: AuditRequest) -> None:
                 f"--claim {metric.name}, or leave out --margin and gate it with --require "
                 f"{metric.name}={0.9 if metric.is_rate else 0.1}."
             )
+
+
+def target_gates(sensitivity: float | None, specificity: float | None) -> list[Gate]:
+    """A rate that a threshold is set for is also required."""
+    levels = zip(CUT_OFF_RATES, (sensitivity, specificity), strict=True)
+    return [Gate(rate, level) for rate, level in levels if level is not None]
 
 
 def audit_gates(texts: Iterable[str] | None, request: AuditRequest, option: str) -> list[Gate]:

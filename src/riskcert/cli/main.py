@@ -17,7 +17,7 @@ COMMANDS = {
     "riskcert.cli.certify:certify": "Train a model on a table, and bound its error.",
     "riskcert.cli.predict:predict": "Label new rows with a certified model.",
     "riskcert.cli.audit:audit": "Bound the errors of given predictions, by model, class and slice.",
-    "riskcert.cli.threshold:threshold": "Find a cut-off with guaranteed sensitivity or specificity.",
+    "riskcert.cli.threshold:threshold": "Find a cut-off that ensures a sensitivity or specificity.",
     "riskcert.cli.monitor:monitor": "Bound a deployed model's error as labels arrive.",
     "riskcert.cli.verify:verify": "Check a certificate.",
     "riskcert.cli.report:report": "Write a certificate as a web page or a model-card paragraph.",

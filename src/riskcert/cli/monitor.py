@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from riskcert.cli.headings import CLAIMS, COLUMNS, CONFIDENCE, GATES, ROWS, STATE
-from riskcert.cli.options import AS_FOUND, Force, Json, Out, Positive, Reading, Table, request_from
+from riskcert.cli.options import AS_FOUND, PRINTED, Output, Positive, Reading, Table, request_from
 from riskcert.cli.terminal import say
 
 
@@ -30,9 +30,7 @@ def monitor(
     stop_on_alarm: Annotated[bool, GATES] = False,
     exact: Annotated[bool, COLUMNS] = False,
     accept: Annotated[list[str] | None, ROWS] = None,
-    out: Out = None,
-    force: Force = False,
-    json: Json = False,
+    output: Output = PRINTED,
     reading: Reading = AS_FOUND,
 ) -> int:
     """Bound a deployed model's error and rates, however often you look.
@@ -86,11 +84,10 @@ def monitor(
     if (new_rows or all_new) and state is None:
         raise ValueError("--new-rows and --all-new continue a monitor; name it with --state.")
     limits = parse_limits(claims or [], limit or [])
-    check_destination(out, force, [table, state])
-    if state is not None:
-        check_new_file(state, True, [table])
+    check_destination(output, [table, state])
+    check_new_file(state, True, [table])
     piped = table == "-" or Path(table).is_fifo()
-    stream = sys.stderr if json else sys.stdout
+    stream = sys.stderr if output.json else sys.stdout
     certificate = monitor_table(
         table,
         request_from(MonitorRequest, locals() | as_request(limits)),
@@ -102,7 +99,7 @@ def monitor(
     )
     if stopped := stopped_sentence(certificate):
         say(stopped, file=stream)
-    deliver(certificate, out=out, force=force, as_json=json)
+    deliver(certificate, output)
     record = certificate.record_as(MonitorRecord)
     if record.alarm_waits:
         raise ValueError(

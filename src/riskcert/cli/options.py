@@ -28,7 +28,6 @@ Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
 Jobs = Annotated[int | None, Parameter(help="How many cores to use; the result stays the same.")]
 Json = Annotated[bool, OUTPUT, Parameter(help="Print one JSON document in place of the summary.")]
 Force = Annotated[bool, OUTPUT, Parameter(help="Replace the output if it exists.")]
-Out = Annotated[Path | None, OUTPUT, Parameter(help="The run folder to write.")]
 Positive = Annotated[
     str | None,
     CLAIMS,
@@ -99,6 +98,19 @@ SkipUnlabelled = Annotated[
 ]
 Reading = Annotated[ReadOptions, Parameter(name="*", group="Reading the table")]
 AS_FOUND = ReadOptions()
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """Where a certificate goes."""
+
+    out: Annotated[Path | None, OUTPUT, Parameter(help="The run folder to write.")] = None
+    json: Json = False
+    force: Force = False
+
+
+PRINTED = Output()
 
 
 @Parameter(name="*", group="The report")

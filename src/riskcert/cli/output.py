@@ -9,7 +9,7 @@ from typing import Any
 
 from riskcert.certificate import Certificate
 from riskcert.cli.gates import Gate, gates_pass
-from riskcert.cli.options import NO_COVER, Reporting
+from riskcert.cli.options import NO_COVER, PRINTED, Output, Reporting
 from riskcert.cli.terminal import say, say_sentences
 from riskcert.report.pull_request import markdown
 from riskcert.report.summary import summary
@@ -18,29 +18,27 @@ from riskcert.runs.folder import ARCHIVE_FILE
 
 def deliver(
     certificate: Certificate,
-    *,
-    out: Path | None,
-    force: bool = False,
-    as_json: bool = False,
-    as_markdown: bool = False,
-    gates: Sequence[Gate] = (),
-    any_of: Sequence[Gate] = (),
-    model: Any = None,
+    output: Output = PRINTED,
     reporting: Reporting = NO_COVER,
+    gates: Sequence[Gate] = (),
+    *,
+    any_of: Sequence[Gate] = (),
+    as_markdown: bool = False,
+    model: Any = None,
 ) -> int:
     """Write the run folder if there is one, print the result, and give the exit status."""
     certificate = certificate.with_cover(**asdict(reporting))
-    if out is not None:
+    if output.out is not None:
         from riskcert.runs.saving import write_run
 
-        certificate = write_run(certificate, model, out, force=force)
-    if as_json:
+        certificate = write_run(certificate, model, output.out, force=output.force)
+    if output.json:
         print(certificate.to_json(), end="")
     elif as_markdown:
         say(markdown(certificate))
     else:
-        say_sentences([*summary(certificate), *_saved(certificate, out)])
-    verdicts_to = sys.stderr if as_json or as_markdown else None
+        say_sentences([*summary(certificate), *_saved(certificate, output.out)])
+    verdicts_to = sys.stderr if output.json or as_markdown else None
     return int(not gates_pass(certificate, gates, any_of, verdicts_to))
 
 

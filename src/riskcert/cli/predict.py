@@ -52,8 +52,7 @@ def predict(
     from riskcert.tabular.reading import open_table
 
     options.check_needs_data(data, unlabelled=unlabelled)
-    if out is not None:
-        check_new_file(out, force, [run, table, data, unlabelled])
+    check_new_file(out, force, [run, table, data, unlabelled])
     stored, sources = Run.open(run), None if data is None else Sources(data, unlabelled)
     stored.certificate.verify()
     model, _ = read_model(stored, trust, sources, encoder, predict_only=True)

@@ -24,9 +24,7 @@ def threshold(
     delta: options.Delta = 0.05,
     attempts: options.Attempts = 1,
     skip_unlabelled: options.SkipUnlabelled = False,
-    out: options.Out = None,
-    force: options.Force = False,
-    json: options.Json = False,
+    output: options.Output = options.PRINTED,
     reporting: options.Reporting = options.NO_COVER,
     reading: options.Reading = options.AS_FOUND,
 ) -> int:
@@ -57,20 +55,15 @@ def threshold(
     group
         The column that names each row's patient, user or document. Groups then count equally.
     """
-    from riskcert.auditing.threshold.plan import Target
     from riskcert.auditing.threshold.table import threshold_table
-    from riskcert.certificate.aims import Aim, is_out_of_reach
+    from riskcert.certificate.aims import is_out_of_reach
     from riskcert.certificate.requests import ThresholdRequest
     from riskcert.cli.destinations import check_destination
-    from riskcert.cli.gates import Gate
+    from riskcert.cli.gate_options import target_gates
     from riskcert.cli.output import deliver
 
-    target = None if Aim.asked(locals()) else Target.of(sensitivity, specificity)
-    check_destination(out, force, [table])
+    check_destination(output, [table])
     request = options.request_from(ThresholdRequest, locals())
     certificate = threshold_table(table, request, reading)
-    gates = [Gate(target.rate, target.level)] if target else []
-    status = deliver(
-        certificate, out=out, force=force, as_json=json, gates=gates, reporting=reporting
-    )
+    status = deliver(certificate, output, reporting, target_gates(sensitivity, specificity))
     return status or int(is_out_of_reach(certificate))
