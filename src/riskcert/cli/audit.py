@@ -34,7 +34,7 @@ def audit(
     source: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *more: str,
-    truth: Annotated[str | None, COLUMNS] = None,
+    truth: options.Truth = None,
     predictions: Annotated[Columns, Parameter(name="--prediction"), COLUMNS] = None,
     scores: Annotated[Columns, Parameter(name="--score"), COLUMNS] = None,
     model_file: Annotated[Path | None, MODEL_FILE] = None,
@@ -72,7 +72,7 @@ def audit(
     to: Annotated[Path | None, JUDGE] = None,
     seed: Annotated[int, JUDGE] = 0,
     failed_as_wrong: Annotated[bool, ROWS] = False,
-    exact: Annotated[bool, COLUMNS] = False,
+    exact: options.Exact = False,
     skip_unlabelled: options.SkipUnlabelled = False,
     delta: options.Delta = 0.05,
     attempts: options.Attempts = 1,
@@ -98,8 +98,6 @@ def audit(
         model; or logs of Inspect or lm-evaluation-harness. A folder stands for its files.
     more
         Further files or folders.
-    truth
-        The column of true labels.
     predictions
         A column of predicted labels for each model, or a pattern such as 'pred_*'.
     scores
@@ -163,8 +161,6 @@ def audit(
         With --draw: the seed of the draw.
     failed_as_wrong
         In logs: give failed and unscored samples the worst score, in place of stopping.
-    exact
-        Match labels by exact spelling, so that 1.0 is not 1 and yes is not Yes.
     scheduler
         The address of a Dask scheduler whose workers should do the counting.
     claims_file

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from riskcert.cli import options
 from riskcert.cli.headings import CLAIMS, COLUMNS, CONFIDENCE, GATES, ROWS, STATE
-from riskcert.cli.options import AS_FOUND, PRINTED, Output, Positive, Reading, Table, request_from
 from riskcert.cli.terminal import say
 
 
 def monitor(
-    table: Table,
+    table: options.Table,
     /,
     *,
     truth: Annotated[str | None, COLUMNS] = None,
@@ -20,7 +20,7 @@ def monitor(
     loss: Annotated[str | None, COLUMNS] = None,
     correct: Annotated[str | None, COLUMNS] = None,
     claims: Annotated[list[str] | None, Parameter(name="--claim"), CLAIMS] = None,
-    positive: Positive = None,
+    positive: options.Positive = None,
     limit: Annotated[list[str] | None, GATES] = None,
     delta: Annotated[float | None, CONFIDENCE] = None,
     state: Annotated[Path | None, STATE] = None,
@@ -28,10 +28,10 @@ def monitor(
     all_new: Annotated[bool, STATE] = False,
     skip_unlabelled: Annotated[bool, ROWS] = False,
     stop_on_alarm: Annotated[bool, GATES] = False,
-    exact: Annotated[bool, COLUMNS] = False,
+    exact: options.Exact = False,
     accept: Annotated[list[str] | None, ROWS] = None,
-    output: Output = PRINTED,
-    reading: Reading = AS_FOUND,
+    output: options.Output = options.PRINTED,
+    reading: options.Reading = options.AS_FOUND,
 ) -> int:
     """Bound a deployed model's error and rates, however often you look.
 
@@ -67,8 +67,6 @@ def monitor(
         Read NA as no label and, with --state, give up the blank rows that hold up labelled ones.
     stop_on_alarm
         Stop reading a pipe once the alarm is raised.
-    exact
-        Match labels letter for letter.
     accept
         The truth column, if its values mean what they spell: NA is a label, and 7 is not 7.0.
     """
@@ -90,7 +88,7 @@ def monitor(
     stream = sys.stderr if output.json else sys.stdout
     certificate = monitor_table(
         table,
-        request_from(MonitorRequest, locals() | as_request(limits)),
+        options.request_from(MonitorRequest, locals() | as_request(limits)),
         reading,
         state=state,
         new_rows=new_rows,

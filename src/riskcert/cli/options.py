@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from riskcert.certificate.cover import Cover
 from riskcert.certificate.metrics import askable
-from riskcert.cli.headings import CLAIMS, CONFIDENCE, GATES, OUTPUT, ROWS
+from riskcert.cli.headings import CLAIMS, COLUMNS, CONFIDENCE, GATES, OUTPUT, ROWS
 from riskcert.tabular.files.options import ReadOptions
 
 Kind = TypeVar("Kind", bound=Struct)
@@ -28,6 +28,10 @@ Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
 Jobs = Annotated[int | None, Parameter(help="How many cores to use; the result stays the same.")]
 Json = Annotated[bool, OUTPUT, Parameter(help="Print one JSON document in place of the summary.")]
 Force = Annotated[bool, OUTPUT, Parameter(help="Replace the output if it exists.")]
+Truth = Annotated[str | None, COLUMNS, Parameter(help="The column of true labels.")]
+Exact = Annotated[
+    bool, COLUMNS, Parameter(help="Match labels as spelled: 1.0 is not 1, and yes is not Yes.")
+]
 Positive = Annotated[
     str | None,
     CLAIMS,

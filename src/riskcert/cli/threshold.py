@@ -11,7 +11,7 @@ def threshold(
     /,
     *,
     score: Annotated[str, COLUMNS],
-    truth: Annotated[str | None, COLUMNS] = None,
+    truth: options.Truth = None,
     positive: Annotated[options.Positive, COLUMNS] = None,
     sensitivity: Annotated[float | None, GOAL] = None,
     specificity: Annotated[float | None, GOAL] = None,
@@ -36,8 +36,6 @@ def threshold(
 
     Parameters
     ----------
-    truth
-        The column of true labels.
     score
         The column of scores, higher for rows that look positive.
     sensitivity
