@@ -1,7 +1,6 @@
 """JSON Lines: one object on each line, with its values as cells of text."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +14,7 @@ from riskcert.tabular.files.text import TextInput
 # Numbers keep their spelling, as they do in a CSV file.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str)
 # Half an emoji, left where a text was cut short, is no character. It is read as its escape.
-_HALF_PAIR = re.compile(r"(?i)\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]))")
+_ESCAPE = "backslashreplace"
 
 
 class JsonLinesStream(TableStream):
@@ -29,7 +28,9 @@ class JsonLinesStream(TableStream):
         keys = Counter(key for record in self._first for key in record)
         if not keys:
             raise ValueError(f"{self.name} is empty. JSON Lines has one object on each line.")
-        super().__init__(list(keys), {key for key, n in keys.items() if 2 * n < len(self._first)})
+        self._keys = {key.encode("utf-8", _ESCAPE).decode(): key for key in keys}
+        rare = {name for name, key in self._keys.items() if 2 * keys[key] < len(self._first)}
+        super().__init__(list(self._keys), rare)
 
     def where(self, position: int) -> str:
         return self._text.where(position)
@@ -38,7 +39,10 @@ class JsonLinesStream(TableStream):
         records, self._first = self._first, []
         while records or (piece := self._text.read()):
             records = records or self._parse(piece)
-            cells = [[spell(record.get(name)) for record in records] for name in columns]
+            cells = [
+                [spell(record.get(key)).encode("utf-8", _ESCAPE) for record in records]
+                for key in (self._keys[name] for name in columns)
+            ]
             records = []
             yield pa.table([pa.array(column, pa.large_string()) for column in cells], names=columns)
 
@@ -46,7 +50,6 @@ class JsonLinesStream(TableStream):
         return self._text.facts() | {"format": "jsonl"}
 
     def _parse(self, piece: str) -> list[dict[str, Any]]:
-        piece = _HALF_PAIR.sub(lambda escape: "\\" * bool(escape[1]) + escape[0], piece)
         lines = [row for row in enumerate(piece.split("\n"), self._line) if row[1].strip()]
         self._text.record_rows([number for number, _ in lines])
         self._line += piece.count("\n")
