@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -139,11 +140,7 @@ def _in_array(cells: np.ndarray, true_labels: Any) -> Entries:
 
 
 def _paired(rows: Iterable[Any], columns: Iterable[Any], cells: np.ndarray) -> Entries:
-    return [
-        (true, answer, cost)
-        for true, row in zip(rows, cells, strict=True)
-        for answer, cost in zip(columns, row, strict=True)
-    ]
+    return [(*pair, cost) for pair, cost in zip(product(rows, columns), cells.flat, strict=True)]
 
 
 def cost_table(

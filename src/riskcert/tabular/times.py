@@ -1,7 +1,7 @@
 """A column of dates or numbers as the order of the rows in time."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,14 @@ def read_times(values: Any, name: str, where: Callable[[int], str] = "position {
     times = _read(column, name)
     is_dated = times.dtype.kind == "M"
     known = (times > _EARLIEST) & (times < _LATEST) if is_dated else np.isfinite(times)
-    if not known.all():
-        _refuse_cell(column, np.flatnonzero(~known), name, where)
+    if len(rows := np.flatnonzero(~known)):
+        cell = spell(column.iloc[rows[0]])
+        what = listing([cell]) if cell.strip() else "a blank"
+        others = f", and {len(rows) - 1:,} more rows have no readable time" * (len(rows) > 1)
+        raise ValueError(
+            f"The time column {name!r} has {what} at {where(int(rows[0]))}{others}. Give every "
+            "row a date such as 2024-01-31, or every row a number such as the year."
+        )
     return times
 
 
@@ -55,15 +61,3 @@ def _read(column: pd.Series, name: str) -> Times:
             "2024-01-31."
         )
     return moments
-
-
-def _refuse_cell(
-    column: pd.Series, rows: NDArray[np.intp], name: str, where: Callable[[int], str]
-) -> NoReturn:
-    cell = spell(column.iloc[rows[0]])
-    what = listing([cell]) if cell.strip() else "a blank"
-    others = f", and {len(rows) - 1:,} more rows have no readable time" * (len(rows) > 1)
-    raise ValueError(
-        f"The time column {name!r} has {what} at {where(int(rows[0]))}{others}. Give every row a "
-        "date such as 2024-01-31, or every row a number such as the year."
-    )

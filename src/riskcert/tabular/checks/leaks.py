@@ -61,12 +61,9 @@ def restatement(column: Coding, labels: Codes) -> str | None:
     if not right.all():
         return None
     if np.count_nonzero(counts.sum(axis=1) > _SLIPS * sizes.min()) <= classes:
-        return (
-            "has a value for each class"
-            if (right >= (1 - _SLIPS) * counts.sum(axis=0)).all()
-            and right.sum() - right.max() >= _FEWEST_A_SIDE
-            else None
-        )
+        is_match = (right >= (1 - _SLIPS) * counts.sum(axis=0)).all()
+        has_both_sides = right.sum() - right.max() >= _FEWEST_A_SIDE
+        return "has a value for each class" if is_match and has_both_sides else None
     is_grade = column.is_ordered and column.count <= _MOST_GRADES * (classes - 1)
     is_cut = is_grade and np.count_nonzero(np.diff(implied)) < classes
     fewest = _FEWEST_FOR_A_CUT if is_cut else _FEWEST_FOR_MANY_LEVELS

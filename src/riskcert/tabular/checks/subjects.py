@@ -6,7 +6,7 @@ from them is many values with few rows each, whose rows are alike in a way that 
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -48,19 +48,15 @@ _PERSON = re.compile(
 )
 
 
+@dataclass
 class Rows:
     """Some rows of a table, with their outcomes, and their groups if the user named any."""
 
-    def __init__(
-        self,
-        frame: pd.DataFrame,
-        outcomes: Mapping[str, NDArray[np.float64]],
-        groups: Codes | None,
-        classes: int,
-    ) -> None:
-        self.classes = classes
-        self.frame, self.outcomes, self.groups = frame, outcomes, groups
-        self._codings: dict[str, Coding] = {}
+    frame: pd.DataFrame
+    outcomes: Mapping[str, NDArray[np.float64]]
+    groups: Codes | None
+    classes: int
+    _codings: dict[str, Coding] = field(default_factory=dict)
 
     def coding(self, name: str) -> Coding:
         if name not in self._codings:

@@ -41,9 +41,7 @@ class Blocks:
             if name in self.vectors:
                 matrix = vectors.as_vectors(column, self.vectors[name])
             else:
-                common = vectors.as_sparse(column, self.sparse[name]).tocoo()
-                matrix = np.zeros(common.shape)
-                matrix[common.row, common.col] = common.data
+                matrix = vectors.as_sparse(column, self.sparse[name]).toarray()
             # The null character keeps these names apart from those of the table.
             names = [f"{name}\0{place}" for place in range(matrix.shape[1])]
             parts.append(pd.DataFrame(matrix, frame.index, names, copy=False))
