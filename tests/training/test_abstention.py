@@ -1,5 +1,6 @@
 """Classifiers that abstain, keep a precision or give sets of labels."""
 
+import copy
 import io
 import json
 from dataclasses import replace
@@ -17,6 +18,7 @@ from riskcert import CertificateError, CertifiedClassifier, load, save
 from riskcert.auditing import TargetMissedWarning
 from riskcert.cli.main import main
 from riskcert.report.summary import summary
+from riskcert.training.methods.abstaining import Abstaining, LabelSets
 
 STORED = Path(__file__).parents[1] / "fixtures" / "abstention"
 TABLE = str(STORED / "table.csv")
@@ -117,6 +119,28 @@ def test_a_replay_notices_a_moved_threshold_and_a_saved_model_keeps_it(tmp_path)
     model.predictor_.threshold -= 0.01
     with pytest.raises(CertificateError, match="another threshold"):
         model.replay(X, y, model.certificate_)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [{"max_error": 0.1}, {"coverage": 0.9}, {"precision": 0.8}, {"sensitivity": 0.8}],
+    ids=str,
+)
+def test_a_replay_refuses_a_predictor_of_another_kind(asked):
+    X, y = blobs(400, 0)
+    model = CertifiedClassifier(GaussianNB(), positive=y[0], **asked).fit(X, y)
+    certified = model.predictor_
+    limit = np.ravel(*certified.cut_offs.values())[0]
+    # The labels and the limit are the certified ones, so only the kind can tell.
+    if "max_error" in asked:
+        other = LabelSets(certified.model, model.classes_, np.full(len(set(y)), limit))
+    else:
+        other = Abstaining(certified.model, limit)
+    bare = copy.copy(certified.model)
+    for predictor, message in [(other, "another threshold"), (bare, "has none")]:
+        predictor.predict, model.predictor_ = certified.predict, predictor
+        with pytest.raises(CertificateError, match=message):
+            model.replay(X, y, model.certificate_)
 
 
 @pytest.mark.parametrize("run", ["answers", "precision", "sets", "threshold"])

@@ -25,6 +25,7 @@ from support.known_risk import Cells, Memory
 from support.patients import features_and_labels
 
 from riskcert import CertifiedClassifier
+from riskcert.training.methods.progressive import _block_edges
 
 
 def linear(**settings):
@@ -206,6 +207,13 @@ def test_the_lottery_draws_afresh_by_block_size_even_after_loading():
     )
     stored = pickle.dumps(model)
     assert (pickle.loads(stored).predict(rows) != pickle.loads(stored).predict(rows)).any()
+
+
+@pytest.mark.parametrize(("units", "blocks"), [(100, 8), (2_000, 8), (2_001, 6), (1_000_000, 6)])
+def test_progressive_validation_scores_more_blocks_of_a_small_table(units, blocks):
+    edges = _block_edges(units)
+    assert (len(edges) - 1, edges[0], edges[-1]) == (blocks, round(0.3 * units), units)
+    assert np.all(np.diff(edges) > 0)
 
 
 def test_unlabelled_copies_of_the_training_rows_are_refused():

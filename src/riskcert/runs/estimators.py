@@ -72,20 +72,12 @@ def classifier_for(request: TrainingRequest, has_unlabelled: bool, jobs: int | N
     from riskcert.training.classifier import CertifiedClassifier
     from riskcert.training.learner import DefaultLearner
 
-    family = request.model or "auto"
+    family, goal = request.model or "auto", ("positive", *CUT_OFF_RATES, *_TERMS, *AIM_OPTIONS)
     return CertifiedClassifier(
         None if family == "auto" else DefaultLearner(family=family, **seeded),
         method=request.method or ("refit" if has_unlabelled else "holdout"),
         claims=tuple(request.claims or ["error"]),
-        positive=request.positive,
-        sensitivity=request.sensitivity,
-        specificity=request.specificity,
-        cost=request.cost,
-        prevalence=request.prevalence,
-        two_sided=request.two_sided,
-        max_error=request.max_error,
-        precision=request.precision,
-        coverage=request.coverage,
+        **{name: getattr(request, name) for name in goal},
         **shared,
     )
 

@@ -143,9 +143,7 @@ def _on_recorded_rows(record: TrainingRecord, fresh: Any, rows: Labelled) -> NDA
     """The answers of the run's learner, trained on the rows that the certificate lists."""
     X = with_categories(_as_trained(fresh, rows.X), record.categories)
     sample = fresh._sample(X, as_known(rows, fresh), rows.groups, None, record.request.seed)
-    learner, order = fresh._learner(sample.seed, fresh._framed), sample.positions(0)
-    if fresh._encoder:
-        learner.encoder = fresh._encoder
+    learner, order = fresh._learner_again(sample.seed), sample.positions(0)
     training = order[np.isin(order, record.rows.training or [])]
     found = learner.train(*sample.rows(training)).predict(X)
     return found if record.regression else as_text(found)

@@ -23,7 +23,7 @@ from riskcert.training.protocols import Learner
 from riskcert.training.wrapping.checks import check_estimator
 from riskcert.training.wrapping.own_estimator import OwnEstimator
 
-METHODS: dict[str, Method] = {
+METHODS: dict[str, Method[Learner, Goal]] = {
     "holdout": holdout,
     "compression": compression,
     "refit": refit,

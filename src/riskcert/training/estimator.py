@@ -26,6 +26,8 @@ from riskcert.training.encoder.frozen import Encoder
 from riskcert.training.fitted import FittedModel, has_names
 from riskcert.training.goal import Goal
 from riskcert.training.learner import DefaultLearner
+from riskcert.training.methods.outcome import Method
+from riskcert.training.protocols import LearnerOf, Model
 from riskcert.training.recording import fingerprint, training_record
 from riskcert.training.split.sample import Sample
 from riskcert.training.usable import check_usable
@@ -35,7 +37,7 @@ from riskcert.training.wrapping.checks import warn_if_fitted
 class CertifiedModel(BaseEstimator, FittedModel):
     """A kind of model gives its methods, its goal and its learner."""
 
-    _methods: ClassVar[Mapping[str, Any]]
+    _methods: ClassVar[Mapping[str, Method[Any, Any]]]
     _predicts_numbers: ClassVar[bool] = False
 
     estimator: Any
@@ -93,9 +95,7 @@ class CertifiedModel(BaseEstimator, FittedModel):
             raise CertificateError(
                 "On this table the model does not give the recorded predictions."
             )
-        learner = self._learner(sample.seed, self._framed)
-        if self._encoder:
-            learner.encoder = self._encoder
+        learner = self._learner_again(sample.seed)
         return self._methods[certificate.method].recount(
             self.predictor_, learner, sample, goal, certificate
         )
@@ -138,6 +138,12 @@ class CertifiedModel(BaseEstimator, FittedModel):
         self._named, self._framed = has_names(X), framed
         return sample, screening
 
+    def _learner_again(self, seed: int) -> LearnerOf[Model]:
+        """The learner as ``fit`` had it."""
+        learner = self._learner(seed, self._framed)
+        learner.encoder = self._encoder or learner.encoder
+        return learner
+
     def _opened_encoder(self) -> Encoder | None:
         if type(self.estimator) is DefaultLearner and self.encoder is None:
             return Encoder.named(self.estimator.encoder)
@@ -153,7 +159,7 @@ class CertifiedModel(BaseEstimator, FittedModel):
         """The goal that these parameters, or this recorded request, describe."""
         raise NotImplementedError
 
-    def _learner(self, seed: int, framed: bool) -> Any:
+    def _learner(self, seed: int, framed: bool) -> LearnerOf[Model]:
         raise NotImplementedError
 
     def _as_trained(self, X: Any) -> pd.DataFrame:

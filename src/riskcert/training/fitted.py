@@ -1,6 +1,6 @@
 """A certified model once it is fitted: all that predicting needs, without scikit-learn."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,10 @@ from riskcert.certificate import Certificate
 from riskcert.tabular.columns.vectors import SPARSE, as_sparse_rows, width_of
 from riskcert.tabular.frames import as_frame, select_columns
 from riskcert.training.encoder.frozen import Encoder
+from riskcert.training.protocols import Classifier, Predictor
+
+if TYPE_CHECKING:
+    from riskcert.training.regression.intervals import Intervals, Tolerant
 
 
 def has_names(X: Any) -> bool:
@@ -20,7 +24,7 @@ class FittedModel:
     """Lines new rows up with the training columns, and hands them to the certified predictor."""
 
     certificate_: Certificate
-    predictor_: Any
+    predictor_: Predictor
     n_features_in_: int
     _encoder: Encoder | None = None
     # The columns' names, whether the user gave those names, and whether X was a frame.
@@ -54,12 +58,13 @@ class FittedModel:
 
 
 class FittedClassifier(FittedModel):
+    predictor_: Classifier
     classes_: NDArray[Any]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The certified predictions. Named columns are matched by name."""
         frame = self._new_rows(X)
-        predicted = self.predictor_.predict(frame) if len(frame) else []
+        predicted = self.predictor_.predict(frame) if len(frame) else ()
         return np.asarray(predicted, dtype=self.classes_.dtype)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -87,10 +92,14 @@ class FittedClassifier(FittedModel):
 
     @property
     def threshold_(self) -> float:
+        if not hasattr(self.predictor_, "threshold"):
+            raise AttributeError("The model was fitted without a threshold.")
         return self.predictor_.threshold
 
 
 class FittedRegressor(FittedModel):
+    predictor_: "Intervals | Tolerant"
+
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The certified predictions. Named columns are matched by name."""
         frame = self._new_rows(X)

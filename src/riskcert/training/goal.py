@@ -61,30 +61,22 @@ class Goal:
 
     def allow_only(self, is_proved: Callable[[Metric], bool], method: str) -> None:
         """Refuse what this method has no proof for."""
-        if self.aim is not None:
-            raise ValueError(
-                f'The method "{method}" has no proof for {flag(self.aim.option)} '
-                f'({self.aim.option}= in Python). Use the method "holdout".'
-            )
-        if self.target is not None:
-            raise ValueError(
-                f'The method "{method}" cannot guarantee a {self.target.rate} by a threshold. '
-                'Use the method "holdout".'
-            )
-        if self.terms != NO_TERMS:
-            raise ValueError(
-                f'The method "{method}" has no proof for a cost, a stated prevalence or a second '
-                'side. Use the method "holdout".'
-            )
-        if unproved := [
+        unproved = [
             name
             for name in self.claims
             if not is_proved(metric := askable()[name])
             or metric.needs_scores
             or metric.from_counts
             or metric.guarded_side == "both"
-        ]:
-            raise ValueError(
-                f'The method "{method}" has no proof for the claim {unproved[0]}. '
-                'Use the method "holdout".'
-            )
+        ]
+        if self.aim is not None:
+            lack = f"has no proof for {flag(self.aim.option)} ({self.aim.option}= in Python)"
+        elif self.target is not None:
+            lack = f"cannot guarantee a {self.target.rate} by a threshold"
+        elif self.terms != NO_TERMS:
+            lack = "has no proof for a cost, a stated prevalence or a second side"
+        elif unproved:
+            lack = f"has no proof for the claim {unproved[0]}"
+        else:
+            return
+        raise ValueError(f'The method "{method}" {lack}. Use the method "holdout".')

@@ -27,7 +27,6 @@ from riskcert.training.methods.outcome import Outcome
 from riskcert.training.protocols import Predictor
 from riskcert.training.row_counts import row_counts
 from riskcert.training.split.sample import Sample
-from riskcert.training.split.timed import TimedSample
 from riskcert.training.wrapping.settings import settings_of
 
 _FINGERPRINTED_ROWS = 2_000
@@ -46,9 +45,8 @@ def training_record(
 ) -> TrainingRecord:
     """``names`` are the request's fields that name columns."""
     columns = outcome.predictor.columns_
-    labels, period = sample.y, None
-    if isinstance(sample, TimedSample):
-        labels, period = sample.y[outcome.certifying], sample.period(outcome.certifying)
+    period = sample.period(outcome.certifying)
+    labels = sample.y[outcome.certifying] if period else sample.y
     return TrainingRecord(
         request=TrainingRequest(seed=sample.seed, **goal.request, **names),
         sample=SampleRecord(

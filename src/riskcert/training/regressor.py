@@ -13,13 +13,17 @@ from riskcert.certificate.coverage import why_unbounded
 from riskcert.tabular.accepting import accepted_names
 from riskcert.training.estimator import CertifiedModel
 from riskcert.training.fitted import FittedRegressor
+from riskcert.training.methods.outcome import Method
 from riskcert.training.regression import compression, holdout
 from riskcert.training.regression.goal import DEFAULT_COVERAGE, RegressionGoal
 from riskcert.training.regression.learner.estimator import NumberLearner
 from riskcert.training.wrapping.checks import check_estimator
 from riskcert.training.wrapping.own_regressor import OwnRegressor
 
-METHODS = {"holdout": holdout, "compression": compression}
+METHODS: dict[str, Method[NumberLearner, RegressionGoal]] = {
+    "holdout": holdout,
+    "compression": compression,
+}
 
 
 @dataclass(eq=False, repr=False)

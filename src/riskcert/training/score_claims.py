@@ -17,6 +17,7 @@ from riskcert.certificate.summaries import curves, rates_in_bins
 from riskcert.training.goal import Goal
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
+from riskcert.training.protocols import Classifier
 from riskcert.training.scoring import differ
 from riskcert.training.split.sample import Rows, Sample
 
@@ -24,7 +25,7 @@ from riskcert.training.split.sample import Rows, Sample
 _ROUNDING = 1e-6
 
 
-def with_score_claims(outcome: Outcome, model: Any, sample: Sample, goal: Goal) -> Outcome:
+def with_score_claims(outcome: Outcome, model: Classifier, sample: Sample, goal: Goal) -> Outcome:
     """A threshold leaves the scores as they are, so these claims pay nothing for one."""
     shares = {metric: share for metric, share in goal.shares.items() if metric.needs_scores}
     if not shares:
@@ -51,7 +52,7 @@ def with_score_claims(outcome: Outcome, model: Any, sample: Sample, goal: Goal) 
     return replace(outcome, claims=claims, families=families, scores=record)
 
 
-def _answers(model: Any, rows: Rows, positive: Any, reads: Collection[str]) -> Answers:
+def _answers(model: Classifier, rows: Rows, positive: Any, reads: Collection[str]) -> Answers:
     """What the metrics read of the model."""
     answers = Answers(np.empty(0), is_positive=~differ(rows.y, positive))
     if "scores" in reads:
@@ -64,7 +65,7 @@ def _answers(model: Any, rows: Rows, positive: Any, reads: Collection[str]) -> A
     return answers._replace(probabilities=chances[:, ~differ(model.classes_, positive)].sum(axis=1))
 
 
-def _scores(model: Any, rows: Rows, positive: Any) -> NDArray[np.float64]:
+def _scores(model: Classifier, rows: Rows, positive: Any) -> NDArray[np.float64]:
     if not hasattr(model, "predict_proba") and not hasattr(model, "decision_function"):
         raise ValueError(
             "The AUC needs an estimator with predict_proba or decision_function. Of labels alone, "
@@ -73,7 +74,7 @@ def _scores(model: Any, rows: Rows, positive: Any) -> NDArray[np.float64]:
     return Thresholded(model, positive, spare=None).scores(rows.X)
 
 
-def _probabilities(model: Any, rows: Rows) -> NDArray[np.float64]:
+def _probabilities(model: Classifier, rows: Rows) -> NDArray[np.float64]:
     if not hasattr(model, "predict_proba"):
         raise ValueError(
             "The Brier score and calibration need an estimator with predict_proba. Wrap yours in "

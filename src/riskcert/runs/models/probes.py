@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from riskcert._util.estimator_parts import reachable
 from riskcert.runs.models.estimators import UserCodeError
+from riskcert.training.fitted import FittedModel
 from riskcert.training.wrapping.own_estimator import Wrapping
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 200, 20, 200_000
@@ -24,9 +25,9 @@ _ROUNDING = 1e-4
 _ANY_WORDS = ("Not", "very", "GOOD!", "the", "42", "it's", "bad,", "Café", "<b>", "a@b.example")
 
 
-def make_probes(model: Any) -> dict[str, Any] | None:
+def make_probes(model: FittedModel) -> dict[str, Any] | None:
     """Give rows and answers as plain arrays, or None if the model has no steady answers."""
-    if (own := _own_estimator(model)) is None:
+    if (own := model.predictor_.wrapping) is None:
         return None
     names = model._names
     count = int(np.clip(_MOST_CELLS // len(names), _FEWEST_ROWS, _MOST_ROWS))
@@ -46,22 +47,14 @@ def make_probes(model: Any) -> dict[str, Any] | None:
     return None
 
 
-def check_probes(model: Any, probes: dict[str, Any] | None) -> None:
+def check_probes(model: FittedModel, probes: dict[str, Any] | None) -> None:
     """Refuse a loaded model that answers its stored probes otherwise."""
-    if probes and (own := _own_estimator(model)) is not None and not _agrees(own, probes):
+    if probes and (own := model.predictor_.wrapping) is not None and not _agrees(own, probes):
         raise UserCodeError(
             "The model no longer answers as it did when it was saved, so its certificate does not "
             "apply. A function or class that it names has changed since: restore that code, or "
             "certify again."
         )
-
-
-def _own_estimator(model: Any) -> Wrapping | None:
-    """The models of one run share their code, so one stands for all."""
-    predictor = getattr(model.predictor_, "models", [model.predictor_])[-1]
-    while hasattr(predictor, "model"):
-        predictor = predictor.model
-    return predictor if isinstance(predictor, Wrapping) else None
 
 
 def _column(

@@ -27,6 +27,7 @@ from riskcert.training.learner.model import BlendModel
 from riskcert.training.learner.roster import KINDS, pilot_roster, roster
 from riskcert.training.learner.task import Member, Task, some_rows
 from riskcert.training.learner.weighing import tune, weigh
+from riskcert.training.protocols import Model
 
 # These bound the memory of a fit: a larger table is learned from a random subset of its rows.
 MOST_CELLS = 20_000_000
@@ -128,7 +129,7 @@ class DefaultLearner(ClassifierMixin, BaseEstimator, BlendModel):
             numbers = numbers.join(select_columns(frame, columns.blocks.names))
         return pilot.frozen(model), numbers
 
-    def check(self, model: Any, X: pd.DataFrame) -> None:
+    def check(self, model: Model, X: pd.DataFrame) -> None:
         """Every member scores a row from that row alone, so there is nothing to refuse."""
 
     def _roster(self, task: Task) -> list[Member]:

@@ -14,10 +14,11 @@ from riskcert.training.learner.blend import Blend
 from riskcert.training.learner.blocks.member import comparable
 from riskcert.training.learner.blocks.scores import BlockScores
 from riskcert.training.learner.features import Features
+from riskcert.training.protocols import Predictor
 
 
 @dataclass(eq=False, repr=False)
-class BlendModel:
+class BlendModel(Predictor):
     """From a table to labels. ``order_`` gives the blend's code for each of ``classes_``."""
 
     classes_: np.ndarray

@@ -8,15 +8,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.training.methods.thresholded import rounded_scores, scores_by_class
-from riskcert.training.protocols import Forwarding
+from riskcert.training.protocols import Classifier, Forwarding
 
 
 @dataclass
 class Abstaining(Forwarding):
     """Answers the rows on which the model's confidence is at least ``threshold``."""
 
-    model: Any
+    model: Classifier
     threshold: float = 0.0
+
+    @property
+    def cut_offs(self) -> dict[str, float]:
+        return {"confidence": self.threshold}
 
     def confidence(self, X: pd.DataFrame) -> NDArray[np.float64]:
         """The score of the likeliest class."""
@@ -30,9 +34,13 @@ class Abstaining(Forwarding):
 class LabelSets(Forwarding):
     """A row's set holds each of ``labels`` whose misfit is at most its entry in ``cuts``."""
 
-    model: Any
+    model: Classifier
     labels: NDArray[Any]
     cuts: NDArray[np.float64]
+
+    @property
+    def cut_offs(self) -> dict[str, NDArray[np.float64]]:
+        return {"misfit": self.cuts}
 
     def misfits(self, X: pd.DataFrame) -> NDArray[np.float64]:
         """Minus each label's score, and infinity for a label that the model does not know."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from riskcert.auditing.threshold.pilot import ScoredRows
 from riskcert.auditing.threshold.search import search_threshold
-from riskcert.certificate import CertificateError
 from riskcert.certificate.aims import Aim
 from riskcert.certificate.coverage import coverage_claim, least_cut
 from riskcert.certificate.evidence import after_search
@@ -19,24 +18,23 @@ from riskcert.training.goal import Goal
 from riskcert.training.methods.abstaining import Abstaining, LabelSets
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
-from riskcert.training.protocols import Model
-from riskcert.training.score_claims import with_score_claims
+from riskcert.training.protocols import Classifier
 from riskcert.training.scoring import differ, held_out_claims, predictions, scored_claims
 from riskcert.training.split.sample import Positions, Rows, Sample
 
 
 def meet_aim(
-    model: Model, sample: Sample, goal: Goal, training: Positions, certifying: Positions
+    model: Classifier, sample: Sample, goal: Goal, training: Positions, certifying: Positions
 ) -> Outcome:
     aim = goal.aim
     assert aim is not None
-    rows, outcome = sample.rows(certifying), Outcome(model, [], training, certifying)
+    outcome = Outcome(model, [], training, certifying)
     if not aim.makes_sets and not aim.abstains:
-        outcome = _with_precision(outcome, sample, rows, goal, aim)
-        return with_score_claims(outcome, model, sample, goal)
+        return _with_precision(outcome, model, sample, goal, aim)
+    rows = sample.rows(certifying)
     predicted = predictions(model, rows)
     if aim.makes_sets:
-        outcome = _with_sets(outcome, sample, rows, goal, aim)
+        outcome = _with_sets(outcome, model, np.unique(sample.y), rows, goal, aim)
     else:
         scored = ScoredRows(
             Abstaining(model).confidence(rows.X), differ(rows.y, predicted), rows.groups
@@ -46,25 +44,14 @@ def meet_aim(
         outcome = replace(outcome, predictor=predictor, claims=found.claims, search=found.record)
     # The labels themselves are as they were, so the unread rows are still a test set for them.
     claims = [*outcome.claims, *held_out_claims(rows, predicted, model.classes_.tolist(), goal)]
-    return with_score_claims(replace(outcome, claims=claims), model, sample, goal)
+    return replace(outcome, claims=claims)
 
 
-def meet_aim_again(predictor: Any, sample: Sample, goal: Goal, certifying: Positions) -> Outcome:
-    """The outcome of a replay, which must arrive at the stored predictor."""
-    if not isinstance(predictor, Abstaining | LabelSets | Thresholded):
-        raise CertificateError("The certificate is about a threshold, and the model has none.")
-    outcome = meet_aim(predictor.model, sample, goal, certifying[:0], certifying)
-    stored, fresh = (
-        each.cuts if isinstance(each, LabelSets) else each.threshold
-        for each in (predictor, outcome.predictor)
-    )
-    if type(predictor) is not type(outcome.predictor) or not np.allclose(stored, fresh, 1e-9, 0):
-        raise CertificateError("The recorded rows give another threshold than the model's.")
-    return outcome
-
-
-def _with_precision(outcome: Outcome, sample: Sample, rows: Rows, goal: Goal, aim: Aim) -> Outcome:
-    scorer = Thresholded.around(outcome.predictor, goal.positive, sample.y)
+def _with_precision(
+    outcome: Outcome, model: Classifier, sample: Sample, goal: Goal, aim: Aim
+) -> Outcome:
+    rows = sample.rows(outcome.certifying)
+    scorer = Thresholded.around(model, goal.positive, sample.y)
     scored = ScoredRows(scorer.scores(rows.X), differ(rows.y, goal.positive), rows.groups)
     found = search_threshold(scored, aim, goal.delta, sample.seed)
     predictor = replace(scorer, threshold=found.threshold)
@@ -75,8 +62,9 @@ def _with_precision(outcome: Outcome, sample: Sample, rows: Rows, goal: Goal, ai
     return replace(outcome, predictor=predictor, claims=claims, search=found.record)
 
 
-def _with_sets(outcome: Outcome, sample: Sample, rows: Rows, goal: Goal, aim: Aim) -> Outcome:
-    model, labels = outcome.predictor, np.unique(sample.y)
+def _with_sets(
+    outcome: Outcome, model: Classifier, labels: np.ndarray, rows: Rows, goal: Goal, aim: Aim
+) -> Outcome:
     sets, claims = LabelSets(model, labels, np.full(len(labels), np.inf)), []
     misfits, truth = sets.misfits(rows.X), np.searchsorted(labels, rows.y)
     own, known = misfits[np.arange(len(truth)), truth], model.classes_.tolist()

@@ -8,8 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from riskcert.training.learner.model import BlendModel
-from riskcert.training.protocols import Forwarding
+from riskcert.training.protocols import Classifier, Forwarding
 
 _TINY = 1e-300
 
@@ -23,9 +22,13 @@ class Anchored(Forwarding):
     count. The pretrained model saw a fair sample, and ``weight`` is its say.
     """
 
-    model: BlendModel
-    pretrained: BlendModel
+    model: Classifier
+    pretrained: Classifier
     weight: float
+
+    @property
+    def base(self) -> Classifier:
+        return self.pretrained
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]

@@ -9,10 +9,9 @@ import numpy as np
 from riskcert.certificate import Certificate, CertificateError, Claim
 from riskcert.tabular.columns import FirstRules
 from riskcert.training.goal import Goal
-from riskcert.training.methods.anchored import Anchored
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.pretraining import pretrain, pretraining_rows
-from riskcert.training.protocols import Learner, Model, Predictor
+from riskcert.training.protocols import Classifier, Learner, Predictor
 from riskcert.training.scoring import differ, predictions, scored_claims
 from riskcert.training.split.sample import Positions, Rows, Sample
 
@@ -22,7 +21,7 @@ OTHER_MODEL = (
 )
 
 
-def train(learner: Learner, sample: Sample, goal: Goal, first: Model | None = None) -> Outcome:
+def train(learner: Learner, sample: Sample, goal: Goal, first: Classifier | None = None) -> Outcome:
     # The proof needs a condition on the row alone, as the same rows have shaped the model.
     goal.allow_only(lambda metric: not metric.rows_depend_on_model, "compression")
     pretraining, certifying = split_for_pretraining(sample)
@@ -34,7 +33,7 @@ def train(learner: Learner, sample: Sample, goal: Goal, first: Model | None = No
 
 
 def recount(
-    predictor: Any, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
+    predictor: Predictor, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
 ) -> list[Claim]:
     """Run the loop again: the bound holds for the rows that it picks, and no others.
 
@@ -44,8 +43,7 @@ def recount(
     if (stored := predictor.columns_).by_first_rules:
         learner = copy.copy(learner)
         learner.accept = FirstRules(stored.dates)
-    first = predictor.pretrained if isinstance(predictor, Anchored) else predictor
-    again = train(learner, sample, goal, first if learner.frozen(first) else None)
+    again = train(learner, sample, goal, predictor.base if learner.frozen(predictor.base) else None)
     check_same_roles(again, certificate)
     if differ(again.predictor.predict(sample.X), predictor.predict(sample.X)).any():
         raise CertificateError(OTHER_MODEL)

@@ -13,7 +13,7 @@ from scipy.special import softmax
 from riskcert.tabular.costs import cost_table
 from riskcert.training.goal import Goal
 from riskcert.training.methods.thresholded import check_scores, scores_by_class
-from riskcert.training.protocols import Forwarding, Learner, Model
+from riskcert.training.protocols import Classifier, Forwarding, Learner
 from riskcert.training.scoring import differ
 from riskcert.training.split.sample import Rows
 
@@ -30,7 +30,7 @@ _CLEARLY_LESS = 0.9
 class Decided(Forwarding):
     """Answers the class with the least expected loss. ``losses`` has a row for each true class."""
 
-    model: Any
+    model: Classifier
     losses: Floats
     aim: str
 
@@ -41,7 +41,7 @@ class Decided(Forwarding):
         return f"{self.model.describe()}, with a decision rule that aims at the {self.aim}"
 
 
-def aimed(model: Model, learner: Learner, rows: Rows, goal: Goal) -> Any:
+def aimed(model: Classifier, learner: Learner, rows: Rows, goal: Goal) -> Classifier:
     """The model, deciding for the first claim that its likeliest class does not serve."""
     terms, classes = goal.terms, model.classes_
     rules = ((each, each.decision_rule) for each in goal.shares if each.decision_rule)
@@ -49,7 +49,7 @@ def aimed(model: Model, learner: Learner, rows: Rows, goal: Goal) -> Any:
     if not needed or len(classes) < 2 or model.failure_:
         return model
     metric, rule = needed[0]
-    rows = rows if np.isin(rows.y, classes).all() else _of_known_classes(rows, model)
+    rows = rows.where(np.isin(rows.y, classes))
     aim = rule(
         truth=np.searchsorted(classes, rows.y),
         is_positive=~differ(classes, goal.positive) | (goal.positive is None),
@@ -67,28 +67,21 @@ def aimed(model: Model, learner: Learner, rows: Rows, goal: Goal) -> Any:
     return Decided(model, losses / (np.abs(losses).max() or 1), title)
 
 
-def _of_known_classes(rows: Rows, model: Model) -> Rows:
-    known = np.isin(rows.y, model.classes_)
-    return Rows(rows.X[known], rows.y[known], None if rows.groups is None else rows.groups[known])
-
-
 def _answers(chances: Floats, losses: Floats) -> NDArray[np.intp]:
     return np.asarray(np.round(chances @ losses, _DECIMALS).argmin(axis=1))
 
 
-def _chances(model: Any, X: pd.DataFrame) -> Floats:
+def _chances(model: Classifier, X: pd.DataFrame) -> Floats:
     scores = scores_by_class(model, X)
     return scores.clip(0, 1) if hasattr(model, "predict_proba") else softmax(scores, axis=1)
 
 
-def _held_out_chances(model: Model, learner: Learner, rows: Rows) -> Floats:
+def _held_out_chances(model: Classifier, learner: Learner, rows: Rows) -> Floats:
     """Each training row's chances by a fit that left it out, where such a fit succeeds."""
     trainer, chances = learner.frozen(model) or learner, _chances(model, rows.X)
-    units = np.arange(len(rows.y)) if rows.groups is None else rows.groups
-    for held in (units % _FOLDS == fold for fold in range(_FOLDS)):
-        groups = None if rows.groups is None else rows.groups[~held]
+    for held in (rows.units % _FOLDS == fold for fold in range(_FOLDS)):
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            part = trainer.train(rows.X[~held], rows.y[~held], groups)
+            part = trainer.train(*rows.where(~held))
             if np.array_equal(part.classes_, model.classes_) and not part.failure_:
                 chances[held] = _chances(part, rows.X[held])
     return chances

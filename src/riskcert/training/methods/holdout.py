@@ -1,9 +1,7 @@
 """Learn from the front of the shuffled sample, then score the unread rest once."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,12 +10,12 @@ from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.certificate import Certificate, CertificateError, Claim, Family
 from riskcert.certificate.theorems.held_out import BINOMIAL
 from riskcert.training.goal import Goal
-from riskcert.training.methods.aiming import meet_aim, meet_aim_again
-from riskcert.training.methods.decided import Decided, aimed
+from riskcert.training.methods.aiming import meet_aim
+from riskcert.training.methods.decided import aimed
 from riskcert.training.methods.operating import set_threshold
 from riskcert.training.methods.outcome import Outcome
-from riskcert.training.methods.thresholded import Thresholded, check_scores
-from riskcert.training.protocols import Learner, Model, Predictor
+from riskcert.training.methods.thresholded import check_scores
+from riskcert.training.protocols import Classifier, Learner, LearnerOf, M_co, Predictor
 from riskcert.training.score_claims import with_score_claims
 from riskcert.training.scoring import held_out_claims, predictions
 from riskcert.training.split.adaptive import train_adaptively
@@ -30,36 +28,26 @@ def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:
     model, training, certifying = fit_on_front(learner, sample, goal)
     if goal.aim or goal.target or any(metric.needs_scores for metric in goal.shares):
         check_scores(model, sample.rows(training).X)
-    if goal.aim is not None:
-        return meet_aim(model, sample, goal, training, certifying)
-    if goal.target is not None:
-        return set_threshold(model, sample, goal, training, certifying)
-    decided = aimed(model, learner, sample.rows(training), goal)
-    return _scored(decided, sample, goal, training, certifying)
+    if not (goal.aim or goal.target):
+        model = aimed(model, learner, sample.rows(training), goal)
+    return _certified(model, sample, goal, training, certifying)
 
 
 def recount(
-    predictor: Any, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
+    predictor: Classifier, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
 ) -> Sequence[Claim | Family]:
-    certifying = recorded_rest(sample, certificate)
-    if goal.aim is not None:
-        return _recounted(meet_aim_again(predictor, sample, goal, certifying), certificate)
-    if goal.target is None:
-        return _recounted(_scored(predictor, sample, goal, certifying[:0], certifying), certificate)
-    if not isinstance(predictor, Thresholded):
-        raise CertificateError("The certificate is about a threshold, and the model has none.")
-    if any(claim.theorem == BINOMIAL.name for claim in certificate.singles):
+    certifying, model = recorded_rest(sample, certificate), predictor
+    if goal.aim or goal.target:
+        if not predictor.cut_offs:
+            raise CertificateError("The certificate is about a threshold, and the model has none.")
+        model = predictor.base
+    if goal.target and any(claim.theorem == BINOMIAL.name for claim in certificate.singles):
         # Such a claim counts rows. With groups, version 0.1.0 made it of one random row from each.
         certifying = one_row_per_group(certifying, sample.groups, sample.seed)
         sample = replace(sample, groups=None)
-    outcome = set_threshold(predictor.model, sample, goal, certifying[:0], certifying)
-    assert isinstance(outcome.predictor, Thresholded)
-    if not math.isclose(outcome.predictor.threshold, predictor.threshold, rel_tol=1e-9):
+    outcome = _certified(model, sample, goal, certifying[:0], certifying)
+    if not cut_alike(outcome.predictor, predictor, 1e-9):
         raise CertificateError("The recorded rows give another threshold than the model's.")
-    return _recounted(outcome, certificate)
-
-
-def _recounted(outcome: Outcome, certificate: Certificate) -> list[Claim | Family]:
     record = certificate.record
     recorded = record.scores, record.search, record.sets
     if (outcome.scores, outcome.search, outcome.sets) != recorded:
@@ -71,9 +59,15 @@ def _recounted(outcome: Outcome, certificate: Certificate) -> list[Claim | Famil
     return [*outcome.claims, *outcome.families]
 
 
+def cut_alike(fresh: Predictor, stored: Predictor, rounding: float) -> bool:
+    """Whether a replay has set the stored limits, on the same things."""
+    new, old = fresh.cut_offs, stored.cut_offs
+    return new.keys() == old.keys() and all(np.allclose(new[k], old[k], rounding, 0) for k in old)
+
+
 def fit_on_front(
-    learner: Learner, sample: Sample, goal: Goal
-) -> tuple[Model, Positions, Positions]:
+    learner: LearnerOf[M_co], sample: Sample, goal: Goal
+) -> tuple[M_co, Positions, Positions]:
     """A frozen model, the rows that were read to make it, and the rows that were not."""
     reader = Reader(sample)
     model = train_adaptively(learner, reader, goal, sample.seed)
@@ -96,15 +90,21 @@ def recorded_rest(sample: Sample, certificate: Certificate) -> Positions:
     return rest
 
 
+def _certified(
+    model: Classifier, sample: Sample, goal: Goal, training: Positions, certifying: Positions
+) -> Outcome:
+    certify = meet_aim if goal.aim else set_threshold if goal.target else _scored
+    outcome = certify(model, sample, goal, training, certifying)
+    outcome = with_score_claims(outcome, model, sample, goal)
+    claims = [goal.terms.on_asked_sides(claim, goal.delta) for claim in outcome.claims]
+    return replace(outcome, claims=claims)
+
+
 def _scored(
-    model: Predictor, sample: Sample, goal: Goal, training: Positions, certifying: Positions
+    model: Classifier, sample: Sample, goal: Goal, training: Positions, certifying: Positions
 ) -> Outcome:
     rows = sample.rows(certifying)
     predicted = predictions(model, rows)
     claims = list(held_out_claims(rows, predicted, model.classes_.tolist(), goal))
     table = of_predictions(rows.y, predicted)
-    outcome = Outcome(model, claims, training, certifying, confusion=table)
-    scorer = model.model if isinstance(model, Decided) else model
-    outcome = with_score_claims(outcome, scorer, sample, goal)
-    claims = [goal.terms.on_asked_sides(claim, goal.delta) for claim in outcome.claims]
-    return replace(outcome, claims=claims)
+    return Outcome(model, claims, training, certifying, confusion=table)

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from riskcert.auditing.confusion import at_cut_off
 from riskcert.auditing.threshold.band import roc_band
 from riskcert.auditing.threshold.point import operating_point, rows_after_threshold
@@ -13,14 +11,13 @@ from riskcert.tabular.values import value_of
 from riskcert.training.goal import BAND_SHARE, Goal
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.thresholded import Thresholded
-from riskcert.training.protocols import Model
-from riskcert.training.score_claims import with_score_claims
+from riskcert.training.protocols import Classifier
 from riskcert.training.scoring import differ, held_out_claims
 from riskcert.training.split.sample import Positions, Sample
 
 
 def set_threshold(
-    model: Model, sample: Sample, goal: Goal, training: Positions, certifying: Positions
+    model: Classifier, sample: Sample, goal: Goal, training: Positions, certifying: Positions
 ) -> Outcome:
     assert goal.target is not None
     rows, scorer = sample.rows(certifying), Thresholded.around(model, goal.positive, sample.y)
@@ -32,20 +29,17 @@ def set_threshold(
     band = roc_band(is_positive, scores, goal.delta, BAND_SHARE, rows.groups, sample.seed)
     predictor = replace(scorer, threshold=point.threshold)
 
-    units = np.arange(len(certifying)) if rows.groups is None else rows.groups
-    is_left, candidates = rows_after_threshold(point.row, units)
+    is_left, candidates = rows_after_threshold(point.row, rows.units)
     rest = sample.rows(certifying[is_left])
     predicted, prove = predictor.predict_known(rest.X), partial(after_threshold, candidates)
     claims = [*point.claims, *held_out_claims(rest, predicted, predictor.known, goal, prove)]
-    cut_off = point.record(goal.positive)
     table = at_cut_off(None, value_of(goal.positive), is_positive, scores >= point.threshold)
-    outcome = Outcome(
+    return Outcome(
         predictor,
         claims,
         training,
         certifying,
         families=list(band),
-        operating_point=cut_off,
+        operating_point=point.record(goal.positive),
         confusion=[table],
     )
-    return with_score_claims(outcome, model, sample, goal)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from riskcert.certificate.records import (
     SetSizes,
 )
 from riskcert.training.goal import Goal
-from riskcert.training.protocols import Learner
+from riskcert.training.protocols import LearnerOf, Predictor
 from riskcert.training.split.sample import Positions, Sample
 
 
@@ -24,7 +24,7 @@ from riskcert.training.split.sample import Positions, Sample
 class Outcome:
     """The predictor that is certified, its claims, and the positions of the rows in each role."""
 
-    predictor: Any
+    predictor: Predictor
     claims: list[Claim]
     training: Positions
     certifying: Positions
@@ -44,15 +44,19 @@ class Outcome:
         return {role: np.sort(rows) for role, rows in roles.items() if rows is not None}
 
 
-class Method(Protocol):
+L = TypeVar("L", bound=LearnerOf[Any], contravariant=True)
+G = TypeVar("G", bound=Goal, contravariant=True)
+
+
+class Method(Protocol[L, G]):
     """A module with these two functions."""
 
-    def train(self, learner: Learner, sample: Sample, goal: Goal) -> Outcome: ...
+    def train(self, learner: L, sample: Sample, goal: G) -> Outcome: ...
 
     def recount(
-        self, predictor: Any, learner: Learner, sample: Sample, goal: Goal, certificate: Certificate
+        self, predictor: Any, learner: L, sample: Sample, goal: G, certificate: Certificate
     ) -> Sequence[Claim | Family]:
-        """Gather the evidence again for a predictor that ``train`` gave.
+        """Gather the evidence again for a predictor of the kind that ``train`` gives.
 
         Raise CertificateError if the recorded rows are not the ones that the method must use.
         """

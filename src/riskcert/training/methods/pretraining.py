@@ -7,6 +7,7 @@ shown any other row. So those settings stay the same when other rows are dropped
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from riskcert._util.row_by_row import check_row_by_row
 from riskcert.compression.estimators import check_repeatable, class_columns, faults
 from riskcert.compression.pick_to_learn import Pace, faults_of, pick_to_learn
 from riskcert.training.methods.anchored import Anchored
-from riskcert.training.protocols import Learner, Model, Trainer
+from riskcert.training.protocols import Classifier, Learner, Trainer
 from riskcert.training.scoring import differ
 from riskcert.training.split.curve import measure_curve
 from riskcert.training.split.sample import Positions, Rows
@@ -46,7 +47,7 @@ def pretraining_rows(size: int) -> int:
 
 
 def pretrain(
-    learner: Learner, front: Rows, remaining: int, seed: int, first: Model | None = None
+    learner: Learner, front: Rows, remaining: int, seed: int, first: Classifier | None = None
 ) -> "Pretrained":
     """Fit the learner on the front of a sample that has ``remaining`` further rows.
 
@@ -60,22 +61,27 @@ def pretrain(
     return kind(frozen or learner, front, first, error, pace)
 
 
+@dataclass
 class Pretrained(ABC):
-    def __init__(self, trainer: Trainer, front: Rows, first: Any, error: float, pace: Pace) -> None:
-        self._trainer, self._front, self.first = trainer, front, first
-        self._error, self.pace = error, pace
+    """``first`` has learned from the ``front``, and ``error`` is a forecast for new rows."""
 
-    def learn(self, rows: Rows) -> tuple[Positions, Any]:
+    trainer: Trainer[Classifier]
+    front: Rows
+    first: Classifier
+    error: float
+    pace: Pace
+
+    def learn(self, rows: Rows) -> tuple[Positions, Classifier]:
         """Run Pick-to-Learn on these rows; give the positions picked and the model."""
 
-        def refit(picked: Positions) -> Any:
-            X = pd.concat([self._front.X, rows.X.take(picked)], ignore_index=True)
-            return self._refit(Rows(X, np.concatenate([self._front.y, rows.y[picked]]), None))
+        def refit(picked: Positions) -> Classifier | None:
+            X = pd.concat([self.front.X, rows.X.take(picked)], ignore_index=True)
+            return self._refit(Rows(X, np.concatenate([self.front.y, rows.y[picked]]), None))
 
         return pick_to_learn(self.first, refit, self._faults(rows), len(rows.y), self.pace)
 
     @abstractmethod
-    def _refit(self, rows: Rows) -> Any:
+    def _refit(self, rows: Rows) -> Classifier | None:
         """Fit on the pretraining rows and the picks; None to stop at the model before."""
 
     @abstractmethod
@@ -87,8 +93,7 @@ class PretrainedDefault(Pretrained):
     """The default learner keeps the choices that it made on the pretraining rows."""
 
     def _refit(self, rows: Rows) -> Anchored:
-        refit: Any = self._trainer.train(rows.X, rows.y)
-        return Anchored(refit, self.first, _ANCHOR_WEIGHT)
+        return Anchored(self.trainer.train(*rows), self.first, _ANCHOR_WEIGHT)
 
     def _faults(self, rows: Rows) -> Faults:
         # Computed once, since the learner gives a row the same probabilities in any batch.
@@ -107,15 +112,15 @@ class PretrainedDefault(Pretrained):
 class PretrainedOwn(Pretrained):
     """A user's estimator is fitted afresh each round, its preprocessing included."""
 
-    def learn(self, rows: Rows) -> tuple[Positions, Any]:
-        self._probes = pd.concat([self._front.X[:_PROBED_ROWS], rows.X[:_PROBED_ROWS]])
+    def learn(self, rows: Rows) -> tuple[Positions, Classifier]:
+        self._probes = pd.concat([self.front.X[:_PROBED_ROWS], rows.X[:_PROBED_ROWS]])
         self._probed = False
-        self._probe(self.first, self._front)
-        self._tolerated = max(self._front_errors(self.first), self._error * len(self._front.y))
+        self._probe(self.first, self.front)
+        self._tolerated = max(self._front_errors(self.first), self.error * len(self.front.y))
         return super().learn(rows)
 
-    def _refit(self, rows: Rows) -> Any:
-        model = self._trainer.train(rows.X, rows.y)
+    def _refit(self, rows: Rows) -> Classifier | None:
+        model = self.trainer.train(rows.X, rows.y)
         self._probe(model, rows)
         # Outliers can drag a rigid model away from the bulk of the rows. It shows when the model
         # errs more on the pretraining rows than the first one would on new rows.
@@ -125,18 +130,18 @@ class PretrainedOwn(Pretrained):
     def _faults(self, rows: Rows) -> Faults:
         return lambda model, positions: faults(model, rows.X.take(positions), rows.y[positions])
 
-    def _front_errors(self, model: Model) -> int:
-        return int(differ(model.predict(self._front.X), self._front.y).sum())
+    def _front_errors(self, model: Classifier) -> int:
+        return int(differ(model.predict(self.front.X), self.front.y).sum())
 
-    def _probe(self, model: Model, rows: Rows) -> None:
+    def _probe(self, model: Classifier, rows: Rows) -> None:
         """Test the first model that is no constant guess. This can refuse, and do nothing else."""
         if _has_learned(model) and not self._probed:
             self._probed = True
-            check_repeatable(model, self._trainer.train(rows.X, rows.y), self._probes)
+            check_repeatable(model, self.trainer.train(rows.X, rows.y), self._probes)
             check_row_by_row(model.predict, rows.X)
 
 
-def _has_learned(model: Model) -> bool:
+def _has_learned(model: Classifier) -> bool:
     return len(model.classes_) > 1 and not model.failure_
 
 

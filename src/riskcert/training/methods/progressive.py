@@ -20,7 +20,7 @@ from riskcert.certificate.metrics import ERROR
 from riskcert.training.goal import Goal
 from riskcert.training.methods.holdout import recorded_rest
 from riskcert.training.methods.outcome import Outcome
-from riskcert.training.protocols import Learner, Model
+from riskcert.training.protocols import Classifier, Forwarding, Learner
 from riskcert.training.scoring import differ, mean_of_each_group
 from riskcert.training.split.sample import Sample
 
@@ -32,17 +32,18 @@ _PLANNED_ERRORS = (0.005, 0.05, 0.25)
 _DRAW_STREAM = 0xD4A3
 
 
-class Randomised:
+class Randomised(Forwarding):
     """Answers each row with a model drawn afresh, in proportion to the size of its block."""
 
-    def __init__(self, models: list[Model], sizes: list[int], seed: int) -> None:
+    def __init__(self, models: list[Classifier], sizes: list[int], seed: int) -> None:
         self.models, self.sizes = models, sizes
         self.classes_ = np.unique(np.concatenate([model.classes_ for model in models]))
         self._generator = np.random.default_rng([_DRAW_STREAM, seed])
 
     @property
-    def columns_(self) -> Any:
-        return self.models[-1].columns_
+    def model(self) -> Classifier:
+        """The models of one run share their code, so the last stands for all."""
+        return self.models[-1]
 
     def predict(self, X: pd.DataFrame) -> NDArray[Any]:
         chances = np.divide(self.sizes, sum(self.sizes))
@@ -59,7 +60,7 @@ class Randomised:
         return np.average(votes, axis=0, weights=self.sizes)
 
     def describe(self) -> str:
-        count, last = len(self.models), self.models[-1].describe()
+        count, last = len(self.models), self.model.describe()
         return f"a fresh draw for every row among {count} models, the last of which is {last}"
 
     @cached_property

@@ -15,7 +15,7 @@ from riskcert.tabular.cells import as_text
 from riskcert.training.goal import Goal
 from riskcert.training.methods.holdout import fit_on_front, recorded_rest
 from riskcert.training.methods.outcome import Outcome
-from riskcert.training.protocols import Forwarding, Learner, Model
+from riskcert.training.protocols import Classifier, Forwarding, Learner
 from riskcert.training.scoring import differ, predictions
 from riskcert.training.split.sample import Positions, Sample
 
@@ -27,8 +27,8 @@ _FALSE_REFUSAL = 1e-6
 class Refitted(Forwarding):
     """Predicts as ``model`` does. The surrogate is kept so that the evidence can be recounted."""
 
-    model: Model
-    surrogate: Model
+    model: Classifier
+    surrogate: Classifier
 
 
 def train(learner: Learner, sample: Sample, goal: Goal) -> Outcome:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert._util.row_by_row import check_row_by_row
-from riskcert.training.protocols import Forwarding
+from riskcert.training.protocols import Classifier, Forwarding
 from riskcert.training.scoring import differ
 
 # Matrix products can differ in their last bits from one batch to the next. Unrounded, that could
@@ -24,18 +24,22 @@ class Thresholded(Forwarding):
     ``spare`` is the other answer of a model that has met no other class.
     """
 
-    model: Any
+    model: Classifier
     positive: Any
     spare: Any
     threshold: float = 0.0
 
     @classmethod
-    def around(cls, model: Any, positive: Any, y: NDArray[Any]) -> Self:
+    def around(cls, model: Classifier, positive: Any, y: NDArray[Any]) -> Self:
         """Given the labels of all rows."""
         spare = next((label for label in np.unique(y).tolist() if label != positive), None)
         if spare is None:
             raise ValueError("A threshold needs rows of a second class; every row is positive.")
         return cls(model, positive, spare)
+
+    @property
+    def cut_offs(self) -> dict[str, float]:
+        return {"score": self.threshold}
 
     @property
     def known(self) -> set[Any]:
@@ -68,14 +72,14 @@ def rounded_scores(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.ldexp(np.round(np.ldexp(mantissa, _SCORE_BITS)), exponent - _SCORE_BITS)
 
 
-def check_scores(model: Any, X: pd.DataFrame) -> None:
+def check_scores(model: Classifier, X: pd.DataFrame) -> None:
     """Refuse scores that depend on the other rows. They can, even where the labels do not."""
     if (classes := len(model.classes_)) > 1:
         # Unequal weights, so that a shift from one class to another shows.
         check_row_by_row(lambda rows: scores_by_class(model, rows) @ np.arange(1, classes + 1), X)
 
 
-def scores_by_class(model: Any, X: pd.DataFrame) -> NDArray[np.float64]:
+def scores_by_class(model: Classifier, X: pd.DataFrame) -> NDArray[np.float64]:
     """Finite scores, a column for each of the model's classes: probabilities, if it has them."""
     if hasattr(model, "predict_proba"):
         values = model.predict_proba(X)

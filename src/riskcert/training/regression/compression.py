@@ -1,7 +1,5 @@
 """Pretrain on the front of the sample, then let Pick-to-Learn take rows beyond the tolerance."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -16,6 +14,7 @@ from riskcert.training.methods.compression import (
 )
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.methods.pretraining import pace_for
+from riskcert.training.protocols import Predictor
 from riskcert.training.regression.goal import WITHIN_ONLY, RegressionGoal
 from riskcert.training.regression.intervals import Tolerant
 from riskcert.training.regression.learner.estimator import NumberLearner
@@ -77,7 +76,11 @@ def train(
 
 
 def recount(
-    predictor: Any, learner: Any, sample: Sample, goal: RegressionGoal, certificate: Certificate
+    predictor: Tolerant,
+    learner: NumberLearner,
+    sample: Sample,
+    goal: RegressionGoal,
+    certificate: Certificate,
 ) -> list[Claim]:
     """Run the loop again: the bound holds for the rows that it picks, and no others."""
     again = train(learner, sample, goal, predictor)
@@ -98,7 +101,7 @@ def _miss_rate(learner: NumberLearner, first: NumberModel, front: Rows, toleranc
     return float(beyond_tolerance(front.y[count:], predicted, tolerance).mean())
 
 
-def _check_repeatable(one: Any, other: Any, X: pd.DataFrame) -> None:
+def _check_repeatable(one: Predictor | None, other: Predictor | None, X: pd.DataFrame) -> None:
     if one and not (other and _agree(one, other, X)):
         raise ValueError(
             "Compression needs a deterministic estimator, and two fits on the same rows gave "
@@ -106,7 +109,7 @@ def _check_repeatable(one: Any, other: Any, X: pd.DataFrame) -> None:
         )
 
 
-def _agree(one: Any, other: Any, X: pd.DataFrame) -> bool:
+def _agree(one: Predictor, other: Predictor, X: pd.DataFrame) -> bool:
     predicted = one.predict(X)
     slack = 1e-6 * np.std(np.nan_to_num(predicted))
     return np.allclose(predicted, other.predict(X), rtol=1e-9, atol=slack, equal_nan=True)

@@ -6,7 +6,6 @@ the claims on the size of the errors.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,17 +14,17 @@ from riskcert.certificate.coverage import coverage_claim, least_cut
 from riskcert.certificate.metrics import COVERAGE, MAE
 from riskcert.certificate.metrics.numbers import outside
 from riskcert.certificate.shares import delta_for
-from riskcert.training.methods.holdout import fit_on_front, recorded_rest
+from riskcert.training.methods.holdout import cut_alike, fit_on_front, recorded_rest
 from riskcert.training.methods.outcome import Outcome
 from riskcert.training.regression.goal import RegressionGoal
 from riskcert.training.regression.intervals import Intervals, Tolerant
+from riskcert.training.regression.learner.estimator import NumberLearner
 from riskcert.training.regression.scoring import check_recorded, observations
 from riskcert.training.scoring import evidence_for
 from riskcert.training.split.sample import Positions, Rows, Sample
 
 
-def train(learner: Any, sample: Sample, goal: RegressionGoal) -> Outcome:
-    model: Any
+def train(learner: NumberLearner, sample: Sample, goal: RegressionGoal) -> Outcome:
     model, training, certifying = fit_on_front(replace(learner, level=goal.coverage), sample, goal)
     if goal.coverage is None:
         return _scored(Tolerant(model, goal.tolerance), sample, training, certifying, goal)
@@ -36,14 +35,18 @@ def train(learner: Any, sample: Sample, goal: RegressionGoal) -> Outcome:
 
 
 def recount(
-    predictor: Any, learner: Any, sample: Sample, goal: RegressionGoal, certificate: Certificate
+    predictor: Intervals | Tolerant,
+    learner: NumberLearner,
+    sample: Sample,
+    goal: RegressionGoal,
+    certificate: Certificate,
 ) -> list[Claim]:
     certifying = recorded_rest(sample, certificate)
     training = sample.positions(0, sample.units - sample.units_in(certifying))
-    if isinstance(predictor, Intervals) != bool(goal.coverage):
+    if ("reach" in predictor.cut_offs) != bool(goal.coverage):
         raise CertificateError("The certificate and the model differ in having intervals.")
     again = _scored(predictor, sample, training, certifying, goal)
-    if goal.coverage and not np.isclose(again.predictor.cut, predictor.cut, rtol=1e-6, atol=0):
+    if not cut_alike(again.predictor, predictor, 1e-6):
         raise CertificateError("The recorded rows give other intervals than the model's.")
     assert again.regression is not None
     check_recorded(certificate, again.regression)
@@ -51,7 +54,11 @@ def recount(
 
 
 def _scored(
-    predictor: Any, sample: Sample, training: Positions, certifying: Positions, goal: RegressionGoal
+    predictor: Intervals | Tolerant,
+    sample: Sample,
+    training: Positions,
+    certifying: Positions,
+    goal: RegressionGoal,
 ) -> Outcome:
     rows, known = sample.rows(certifying), sample.y[training]
     if MAE in goal.shares and goal.cap is None:

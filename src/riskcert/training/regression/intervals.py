@@ -45,6 +45,10 @@ class Intervals(Forwarding):
             scores = np.maximum((predicted - least) / reach[:, 0], (most - predicted) / reach[:, 1])
         return np.where(np.isnan(scores) | (y < self.floor), np.inf, scores)
 
+    @property
+    def cut_offs(self) -> dict[str, float]:
+        return {"reach": self.cut}
+
     def at(self, cut: float) -> Self:
         return replace(self, cut=cut)
 

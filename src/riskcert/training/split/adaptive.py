@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from riskcert.certificate.metrics import ERROR
 from riskcert.training.goal import Goal
-from riskcert.training.protocols import Learner, Model
+from riskcert.training.protocols import LearnerOf, M_co, Model
 from riskcert.training.split.curve import measure_curve
 from riskcert.training.split.forecast import best_split
 from riskcert.training.split.sample import Reader
@@ -23,13 +23,13 @@ _MOST_RETRIES = 3
 _LEAST_BLIND = 0.45
 
 
-def train_adaptively(learner: Learner, reader: Reader, goal: Goal, random_state: int) -> Model:
+def train_adaptively(learner: LearnerOf[M_co], reader: Reader, goal: Goal, seed: int) -> M_co:
     """Train on rows from the front, and leave the rest unread.
 
     A learner that refuses its rows gets half of the unread ones more, a few times over. Its last
     refusal stands.
     """
-    count = _choose_split(learner, reader, goal, random_state)
+    count = _choose_split(learner, reader, goal, seed)
     for _ in range(_MOST_RETRIES):
         more = (reader.units - count) // 2
         if not more:
@@ -47,7 +47,7 @@ def surely_read(total: int) -> int:
     return first_look if first_look >= _FEWEST_MEASURED else max(1, round(total * _LEAST_BLIND))
 
 
-def _choose_split(learner: Learner, reader: Reader, goal: Goal, random_state: int) -> int:
+def _choose_split(learner: LearnerOf[Model], reader: Reader, goal: Goal, seed: int) -> int:
     """Give the number of units to train on, having read no more than that."""
     total = reader.units
     if (planned := goal.planned_split(total)) is not None:
@@ -61,6 +61,6 @@ def _choose_split(learner: Learner, reader: Reader, goal: Goal, random_state: in
     for count in counts:
         if count > counts[0] and wanted < _NEAR * count:
             break
-        curve = measure_curve(learner, reader.read(count), random_state)
+        curve = measure_curve(learner, reader.read(count), seed)
         wanted = max(count, wanted) if curve is None else best_split(curve, goal, count, total)
     return wanted

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.training.protocols import Learner, Trainer
+from riskcert.training.protocols import LearnerOf, Model, Trainer
 from riskcert.training.scoring import differ, mean_of_each_group
 from riskcert.training.split.sample import Rows
 
@@ -51,9 +51,9 @@ class Curve:
         return 1 - falling + falling * (units / measured_at) ** -power
 
 
-def measure_curve(learner: Learner, rows: Rows, random_state: int) -> Curve | None:
+def measure_curve(learner: LearnerOf[Model], rows: Rows, random_state: int) -> Curve | None:
     """Compare fits on a quarter and on three quarters of the rows; None if the larger fail."""
-    units = np.arange(len(rows.y)) if rows.groups is None else rows.groups
+    units = rows.units
     count = int(units.max()) + 1
     fold = np.random.default_rng(random_state).permutation(count)[units] % _FOLDS
     used = range(int(np.clip(_FOLDS * _SCORED_ROWS // count, 1, _FOLDS)))
@@ -100,15 +100,13 @@ def _update(usual: float, before: NDArray[np.float64], after: NDArray[np.float64
 
 
 def _trial(
-    pilot: Trainer, rows: Rows, training: NDArray[np.bool_], held: NDArray[np.bool_]
+    pilot: Trainer[Model], rows: Rows, training: NDArray[np.bool_], held: NDArray[np.bool_]
 ) -> tuple[NDArray[Any], NDArray[np.float64]] | None:
     """Give predictions and losses on the held rows, or None if the rows were too few to fit."""
-    groups = None if rows.groups is None else rows.groups[training]
-    X, y = rows.X[held], rows.y[held]
     try:
         with warnings.catch_warnings(action="ignore"):
-            model = pilot.train(rows.X[training], rows.y[training], groups)
-            guesses = model.predict(X)
+            model = pilot.train(*rows.where(training))
+            guesses = model.predict(rows.X[held])
     except ValueError:
         return None
-    return None if model.failure_ else (guesses, differ(y, guesses).astype(float))
+    return None if model.failure_ else (guesses, differ(rows.y[held], guesses).astype(float))

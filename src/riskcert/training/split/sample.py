@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskcert.certificate.records import Period
+
 Positions = NDArray[np.intp]
 
 # Keeps the shuffle's random stream apart from any other that starts from the same seed.
@@ -15,11 +17,20 @@ _SHUFFLE_STREAM = 0x5B117
 
 
 class Rows(NamedTuple):
-    """Some rows, with no trace of where they stood. Groups are numbered 0, 1, ... in order."""
+    """Some rows, with no trace of where they stood. A sample numbers groups 0, 1, ... in order."""
 
     X: pd.DataFrame
     y: NDArray[Any]
     groups: NDArray[np.intp] | None
+
+    @property
+    def units(self) -> NDArray[np.intp]:
+        """The number of each row's group, or else of the row."""
+        return np.arange(len(self.y)) if self.groups is None else self.groups
+
+    def where(self, mask: NDArray[np.bool_]) -> "Rows":
+        """Some of the rows, whose groups keep their numbers."""
+        return Rows(self.X[mask], self.y[mask], None if self.groups is None else self.groups[mask])
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +66,10 @@ class Sample:
     def cut_near(self, count: int) -> int:
         """The number of units that a learner gets, if it asks for ``count``."""
         return max(0, min(count, self.units))
+
+    def period(self, certifying: Positions) -> Period | None:
+        """When these rows are from, if the units are in order of time."""
+        return None
 
     def _permutation(self) -> Positions:
         # RandomState keeps its stream in every NumPy release, so a reviewer gets this order too.

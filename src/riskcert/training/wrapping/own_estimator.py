@@ -1,7 +1,7 @@
 """A user's estimator, made to take any table from the training rows' evidence alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,15 +16,12 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.utils.metaestimators import available_if
 
 from riskcert._util.estimator_parts import parts
-from riskcert._util.row_by_row import check_row_by_row
 from riskcert._util.seeding import seeded
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.columns.vectors import shapes_in
-from riskcert.training.protocols import Model
+from riskcert.training.protocols import LearnerOf, Predictor
 from riskcert.training.wrapping import selections
-from riskcert.training.wrapping.views import NumericView, Shape, SparseView, TypedView
-
-View = TypedView | NumericView | SparseView
+from riskcert.training.wrapping.views import NumericView, Shape, SparseView, TypedView, View
 
 # Under these sizes an estimator's refusal is put down to too little data.
 _FEW_ROWS = 30
@@ -40,7 +37,7 @@ def _inner_has(method: str) -> Any:
 
 
 @dataclass(eq=False, repr=False)
-class Wrapping(BaseEstimator):
+class Wrapping(BaseEstimator, Predictor):
     """Fit a clone of ``estimator`` on the typed table or, if it cannot take that, on numbers.
 
     Seeds left at None become ``random_state``. Unless ``framed``, the estimator gets arrays.
@@ -50,6 +47,10 @@ class Wrapping(BaseEstimator):
     random_state: int = 0
     framed: bool = True
     accept: Sequence[str] = ()
+
+    @property
+    def wrapping(self) -> Self:
+        return self
 
     def train(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
         return clone(self).fit(X, y, groups)
@@ -127,19 +128,18 @@ class Wrapping(BaseEstimator):
         return selections.reads_text(estimator) or bool(parts(estimator, ColumnTransformer))
 
     def _fit_either_view(self, view: View, X: pd.DataFrame, y: NDArray[Any], groups: Any) -> Self:
-        if not isinstance(view, TypedView):
-            return self._fit_on(view, X, y, groups)
         try:
             return self._fit_on(view, X, y, groups)
         except (KeyError, AttributeError, IndexError):
             if view.shape != "column":
                 raise
             # A step before the vectoriser takes the text out of a table.
-            return self._fit_on(replace(view, shape="frame"), X, y, groups)
+            view.shape = "frame"
         except (ValueError, TypeError):
-            if self._picks_columns:
+            if view.shape == "numbers" or self._picks_columns:
                 raise
-            return self._fit_on(NumericView.infer(X, self.columns_), X, y, groups)
+            view = NumericView.infer(X, self.columns_)
+        return self._fit_on(view, X, y, groups)
 
     def _fit_on(self, view: View, X: pd.DataFrame, y: NDArray[Any], groups: Any) -> Self:
         estimator = seeded(self.estimator, self.random_state)
@@ -173,18 +173,7 @@ class Wrapping(BaseEstimator):
         return f"the estimator {type(self.estimator_).__name__}"
 
 
-class OwnEstimator(ClassifierMixin, Wrapping):
-    def pilot(
-        self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None
-    ) -> tuple[Self, pd.DataFrame]:
-        return self, X
-
-    def frozen(self, model: Any) -> None:
-        """Nothing is known of the estimator's choices, so each fit makes them afresh."""
-
-    def check(self, model: Model, X: pd.DataFrame) -> None:
-        check_row_by_row(model.predict, X)
-
+class OwnEstimator(ClassifierMixin, Wrapping, LearnerOf["OwnEstimator"]):
     def fit(self, X: pd.DataFrame, y: NDArray[Any], groups: Any = None) -> Self:
         view = self._view(X, groups)
         self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)

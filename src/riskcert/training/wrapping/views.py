@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta, timezone
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,18 @@ from riskcert.tabular.columns.vectors import SPARSE, as_sparse
 from riskcert.tabular.dates import as_moments
 from riskcert.tabular.frames import select_columns
 
-Shape = Literal["frame", "array", "column"]
+Shape = Literal["frame", "array", "column", "numbers"]
 
 # Rarer levels of a column get no indicator, which keeps the matrix narrow.
 _MOST_LEVELS = 64
+
+
+class View(Protocol):
+    """Shows a table in some ``shape``. Only that of "numbers" is one that any estimator takes."""
+
+    shape: Shape
+
+    def __call__(self, X: pd.DataFrame) -> Any: ...
 
 
 @dataclass
@@ -164,6 +172,7 @@ class NumericView:
     medians: NDArray[np.float64]
     gappy: NDArray[np.bool_]
     indicators: NDArray[np.intp]
+    shape: Shape = "numbers"
 
     @classmethod
     def infer(cls, X: pd.DataFrame, types: ColumnTypes) -> Self:
@@ -196,6 +205,7 @@ class SparseView:
     """The sparse matrix as it was given."""
 
     width: int
+    shape: Shape = "numbers"
 
     def __call__(self, X: pd.DataFrame) -> Any:
         return as_sparse(X[SPARSE], self.width)

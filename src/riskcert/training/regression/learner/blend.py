@@ -22,6 +22,9 @@ class NumberBlend:
     weights: np.ndarray
     offset: float
 
+    # It reads features and no table, and is no estimator of a user's.
+    columns_ = failure_ = wrapping = None
+
     @classmethod
     def constant(cls, y: np.ndarray) -> Self:
         return cls([], [], np.empty(0), float(np.median(y)))

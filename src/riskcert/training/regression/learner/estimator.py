@@ -3,13 +3,13 @@
 import copy
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from riskcert._util.row_by_row import check_row_by_row
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.tabular.targets import binned
 from riskcert.training.encoder.frozen import Encoder
@@ -19,6 +19,7 @@ from riskcert.training.learner.estimator import FEWEST_ROWS, MOST_CELLS, trainin
 from riskcert.training.learner.features import Features
 from riskcert.training.learner.scaling import Scaling
 from riskcert.training.learner.task import LARGE, Member, Task, some_rows
+from riskcert.training.protocols import LearnerOf, Model
 from riskcert.training.regression.learner.blend import NumberBlend
 from riskcert.training.regression.learner.linear import RobustLinear
 from riskcert.training.regression.learner.model import NumberModel
@@ -26,6 +27,8 @@ from riskcert.training.regression.learner.process import Process
 from riskcert.training.regression.learner.spread import Spread
 from riskcert.training.regression.learner.task import NumberTask, TargetScale
 from riskcert.training.regression.learner.trees import ExactBoosting, NumberForest, RobustBoosting
+from riskcert.training.split.sample import Rows
+from riskcert.training.wrapping.own_regressor import OwnRegressor
 
 # Features are chosen, and levels are rated, by the bin that the target falls in.
 _BINS = 4
@@ -36,13 +39,13 @@ _BENT = 0.1
 
 
 @dataclass
-class NumberLearner:
+class NumberLearner(LearnerOf[NumberModel]):
     """Learns the prediction and, for a ``level`` of coverage, the shape of its intervals.
 
     ``own`` is a user's estimator in its wrapping, and None the default blend.
     """
 
-    own: Any = None
+    own: OwnRegressor | None = None
     level: float | None = None
     random_state: int = 0
     n_jobs: int | None = None
@@ -63,8 +66,8 @@ class NumberLearner:
             return model
         with one_thread():
             task = self._task(model, frame, y, units)
-            if own:
-                predicted = self._held_out(frame, task, grouping)
+            if self.own is not None:
+                predicted = _held_out(self.own, Rows(frame, y, grouping), task)
             else:
                 model.model, predicted = NumberBlend.of(_roster(task, model), task, self.n_jobs)
             if self.level is not None and np.isfinite(predicted).all():
@@ -81,9 +84,9 @@ class NumberLearner:
             model.model = first.model.refit(task)
         return model
 
-    def check(self, model: NumberModel, X: pd.DataFrame) -> None:
+    def check(self, model: Model, X: pd.DataFrame) -> None:
         if self.own is not None:
-            check_row_by_row(model.predict, X)
+            super().check(model, X)
 
     def _task(self, model: NumberModel, X: pd.DataFrame, y: np.ndarray, units: np.ndarray) -> Task:
         """Turn the rows into numbers, and give the model its features if it has none."""
@@ -103,18 +106,14 @@ class NumberLearner:
         features = model.features_.prepare(matrix, bins, units)
         return NumberTask(features, sources, y, 1, units, self.random_state)
 
-    def _held_out(self, X: pd.DataFrame, task: Task, groups: Any) -> np.ndarray:
-        """The user's estimator's predictions for rows that it has not seen; NaN if it fails."""
-        predicted = np.full(task.rows, np.nan)
+
+def _held_out(own: OwnRegressor, rows: Rows, task: Task) -> np.ndarray:
+    """The user's estimator's predictions for rows that it has not seen; NaN if it fails."""
+    predicted = np.full(task.rows, np.nan)
+    with suppress(ValueError), warnings.catch_warnings(action="ignore"):
         for held in task.folds:
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    rest = None if groups is None else groups[~held]
-                    model = self.own.train(X[~held], task.labels[~held], rest)
-                    predicted[held] = model.predict(X[held])
-            except ValueError:
-                break
-        return predicted[task.scored]
+            predicted[held] = own.train(*rows.where(~held)).predict(rows.X[held])
+    return predicted[task.scored]
 
 
 def _roster(task: Task, model: NumberModel) -> list[tuple[Member, TargetScale]]:

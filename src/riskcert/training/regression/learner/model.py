@@ -1,7 +1,7 @@
 """A fitted model of a number: from a table to a prediction, and the reach of its errors."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,23 +10,31 @@ from riskcert.tabular.columns import ColumnTypes
 from riskcert.training.learner._numeric import batches, one_thread
 from riskcert.training.learner.blocks.scores import BlockScores
 from riskcert.training.learner.features import Features
+from riskcert.training.protocols import Predictor
 from riskcert.training.regression.learner.blend import NumberBlend
 from riskcert.training.regression.learner.spread import Spread
 
+if TYPE_CHECKING:
+    from riskcert.training.wrapping.own_estimator import Wrapping
+
 
 @dataclass(eq=False, repr=False)
-class NumberModel:
+class NumberModel(Predictor):
     """``model`` is the default blend, or a user's estimator in its wrapping."""
 
     columns_: ColumnTypes
     features_: Features | None
-    model: Any
+    model: "NumberBlend | Wrapping"
     spread: Spread
     blocks_: BlockScores | None = None
 
     @property
     def failure_(self) -> str | None:
-        return getattr(self.model, "failure_", None)
+        return self.model.failure_
+
+    @property
+    def wrapping(self) -> "Wrapping | None":
+        return self.model.wrapping
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return self._estimate(X, Spread())[0]
@@ -45,7 +53,7 @@ class NumberModel:
 
     def _estimate(self, X: pd.DataFrame, spread: Spread) -> tuple[np.ndarray, np.ndarray]:
         predicted, reach = np.empty(len(X)), np.empty((len(X), 2))
-        is_blend = isinstance(self.model, NumberBlend)
+        is_blend = self.model.columns_ is None
         if len(X) and not is_blend:
             predicted[:] = self.model.predict(X)
         for batch in batches(len(X)):
