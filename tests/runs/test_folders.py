@@ -143,7 +143,7 @@ def test_a_users_estimator_is_refused_under_another_scikit_learn_until_a_replay_
 )
 def test_a_fault_of_ours_is_not_laid_on_the_users_files(made, cli, monkeypatch, part):
     def fail(*_):
-        raise np.linalg.LinAlgError if "replay" in part else NameError
+        raise np.linalg.LinAlgError if "replay" in part else KeyError
 
     data = made("holdout")
     monkeypatch.setattr(part, fail)

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from fractions import Fraction
 from pathlib import Path
-from pkgutil import resolve_name
 from zipfile import ZipFile
 
 import numpy as np
@@ -19,7 +18,7 @@ from support.patients import features_and_labels
 from riskcert import CertifiedClassifier, load, save
 from riskcert.runs.model_files import ModelFile, model_bytes
 from riskcert.runs.models.archive import Archive, write_archive
-from riskcert.runs.models.tags import TAGS, tag_of
+from riskcert.runs.models.tags import kinds, tag_of
 from riskcert.training import DefaultLearner
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -97,8 +96,9 @@ def test_the_default_learner_in_a_pipeline_is_stored_by_its_tags_too(tmp_path):
 def test_every_tag_names_its_class_and_has_a_stored_fixture():
     documents = (members(file.read_bytes())["model.json"] for file in FIXTURES.rglob("model.zip"))
     stored = {tag for text in documents for tag in re.findall(r'"part": "(.*?)"', text.decode())}
-    assert stored == set(TAGS)
-    assert [tag_of(object.__new__(resolve_name(kind.path))) for kind in TAGS.values()] == list(TAGS)
+    tags = [kind.tag for kind in kinds()]
+    assert sorted(stored) == sorted(tags)
+    assert [tag_of(object.__new__(kind.cls)) for kind in kinds()] == tags
 
 
 def npy(array):
@@ -116,6 +116,14 @@ def npy(array):
         (b'"order_": {"array": "', b'"order_": {"array": "../', "no item named"),
         (b'"members": [', b'"members": [7, ', ""),
         (b'"format"', b"[" * 100_000, ""),
+        (b'{"tuple"', b'{"fraction": "1/0", "tuple"', ""),
+        (b'"fitted":', b'"other":', "lacks the entry 'fitted'"),
+        (b'"fitted":', b'"fitted": 7, "other":', "no fitted model"),
+        (
+            b'"estimator": {"part": "classifier/1"',
+            b'"estimator": 7, "other": {"a": 0',
+            "no estimator",
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -142,6 +150,30 @@ def test_a_damaged_or_pickled_array_gives_a_message(model, array):
 def test_any_other_file_gives_a_message(model, name, content):
     with pytest.raises(ValueError, match=f"{name} cannot be loaded"):
         ModelFile(name, content, trust=False).read(model.certificate_)
+
+
+@pytest.mark.parametrize("fault", [KeyError, TypeError, AttributeError, ValueError])
+@pytest.mark.parametrize(
+    "part",
+    ["riskcert.runs.models.archive.build", "riskcert.runs.models.archive.read_array"],
+)
+def test_a_fault_in_decoding_is_not_called_damage(model, monkeypatch, part, fault):
+    def fail(*_):
+        raise fault("ours")
+
+    _, content = model_bytes(model)
+    monkeypatch.setattr(part, fail)
+    with pytest.raises(fault, match=r"^'?ours'?$"):
+        ModelFile("model.zip", content, trust=False).read(model.certificate_)
+
+
+def test_a_failed_trial_names_both_causes_on_loading_and_is_ours_on_saving(model, monkeypatch):
+    _, content = model_bytes(model)
+    monkeypatch.setattr("riskcert.training.learner.blend.vote", None)
+    with pytest.raises(ValueError, match="a fault in riskcert if the file is as it was saved"):
+        ModelFile("model.zip", content, trust=False).read(model.certificate_)
+    with pytest.raises(RuntimeError, match="just written"):
+        model_bytes(model)
 
 
 def test_predicting_with_a_default_model_imports_no_learning_library(tmp_path):

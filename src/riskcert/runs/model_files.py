@@ -2,27 +2,25 @@
 
 import copy
 import json
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
+from riskcert._util.refusals import is_refusal
 from riskcert.certificate import Certificate
 from riskcert.runs.estimators import rule_learner
 from riskcert.runs.folder import ARCHIVE_FILE, RULES_FILE, sha256
 from riskcert.runs.models.archive import Archive, write_archive
+from riskcert.runs.models.damage import DamageError, parsing, trying
 from riskcert.runs.models.estimators import Trust, UntrustedError, UserCodeError
 from riskcert.runs.models.migration import OldArchive
-from riskcert.runs.models.tags import build, fields_of
+from riskcert.runs.models.tags import build, fields_of, tag_of
 
-# What wrong bytes, or values of a wrong type or shape, can raise.
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError)
-_DAMAGE_OF_BYTES = (BadZipFile, zlib.error, EOFError, RecursionError)
+_FITTED_TAGS = ("fitted-classifier/1", "fitted-regressor/1")
 _OF_ANOTHER_VERSION = (UserCodeError, AttributeError, TypeError, LookupError)
 
 
@@ -53,6 +51,8 @@ def model_bytes(model: Any) -> tuple[str, bytes]:
             content = write_archive(entries | {"probes": make_probes(model)})
             archive = Archive(content, trust=True)
             check_probes(_whole(archive), archive.read("probes"))
+    except DamageError as error:
+        raise RuntimeError("The model file that was just written does not load.") from error
     except UserCodeError as error:
         raise ValueError(
             f"This model cannot be stored so that it loads again ({error}). "
@@ -80,7 +80,7 @@ class ModelFile:
         """
         with explaining(self._name):
             if self._archive is None:
-                model = rule_learner(certificate.method).from_json(self._content.decode())
+                model = _rules(certificate.method, self._content)
                 saved_with = certificate_digest(model.certificate_)
             else:
                 model = (_fitted if predict_only else _whole)(self._archive)
@@ -97,29 +97,44 @@ class ModelFile:
             check_probes(model, probes)
 
 
+def _rules(method: str, content: bytes) -> Any:
+    with parsing():
+        text = content.decode()
+    try:
+        return rule_learner(method).from_json(text)
+    except ValueError as error:
+        if is_refusal(error):
+            raise DamageError(error) from error
+        raise
+
+
 def _whole(archive: Archive | OldArchive) -> Any:
     fitted, model = _fitted(archive), archive.read("estimator")
+    if not hasattr(model, "fit"):
+        raise DamageError("it holds no estimator")
     vars(model).update(vars(fitted))
     return model
 
 
 def _fitted(archive: Archive | OldArchive) -> Any:
-    fitted = archive.read("fitted")
+    if tag_of(fitted := archive.read("fitted")) not in _FITTED_TAGS:
+        raise DamageError("it holds no fitted model")
     # riskcert's own models take any row, so one trial shows if their arrays fit together.
     if not archive.holds_estimator:
-        blank = pd.DataFrame(np.nan, index=[0], columns=fitted._names)
-        predictor = fitted.predictor_
-        getattr(predictor, "predict_proba", predictor.predict)(blank)
+        with trying("its model fails on a blank row"):
+            blank = pd.DataFrame(np.nan, index=[0], columns=fitted._names)
+            predictor = fitted.predictor_
+            getattr(predictor, "predict_proba", predictor.predict)(blank)
     return fitted
 
 
 @contextmanager
 def explaining(name: str) -> Iterator[None]:
+    """Name the file and the remedy. Any other failure is ours, and passes as it is."""
     try:
         yield
-    except UntrustedError:
-        raise
-    except _DAMAGE + _DAMAGE_OF_BYTES as error:
+    # A document may nest deeper than it can be walked.
+    except (DamageError, UserCodeError, RecursionError) as error:
         raise ValueError(
             f"{name} cannot be loaded: {error}. Get an undamaged copy, or install the "
             "riskcert, and any modules of your own, that it was saved with."
@@ -131,7 +146,7 @@ def blaming_the_version(needed: str | None) -> Iterator[None]:
     """An estimator that ``needed`` another scikit-learn may fail to be built, or to run."""
     try:
         yield
-    except _DAMAGE as error:
+    except (ValueError, *_OF_ANOTHER_VERSION) as error:
         # A failure while reading comes wrapped in a message.
         cause = error.__cause__ or error
         if needed is None or not isinstance(cause, _OF_ANOTHER_VERSION):

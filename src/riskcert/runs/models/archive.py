@@ -16,6 +16,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import numpy as np
 
 from riskcert.runs.models import estimators
+from riskcert.runs.models.damage import DamageError, parsing
 from riskcert.runs.models.tags import build, fields_of, tag_of
 
 FORMAT = "riskcert-model/1"
@@ -89,10 +90,12 @@ class Archive:
     """An open model file. An entry is built only when it is read."""
 
     def __init__(self, content: bytes, trust: estimators.Trust) -> None:
-        self._archive, self._trust = ZipFile(io.BytesIO(content)), trust
-        self._document = json.loads(self._archive.read(_DOCUMENT))
-        if (found := self._document["format"]) != FORMAT:
-            raise ValueError(f"it has the unknown format {found!r}")
+        with parsing():
+            self._archive, self._trust = ZipFile(io.BytesIO(content)), trust
+            self._document = json.loads(self._archive.read(_DOCUMENT))
+            found = self._document["format"]
+        if found != FORMAT:
+            raise DamageError(f"it has the unknown format {found!r}")
 
     @property
     def holds_estimator(self) -> bool:
@@ -101,6 +104,8 @@ class Archive:
         return any(name.startswith("fitted/") and name.endswith(".skops") for name in names)
 
     def read(self, entry: str) -> Any:
+        if entry not in self._document:
+            raise DamageError(f"it lacks the entry {entry!r}")
         return self._decode(self._document[entry])
 
     def _decode(self, node: Any) -> Any:
@@ -116,9 +121,11 @@ class Archive:
             case {"objects": list(items)}:
                 return np.fromiter(self._decode(items), dtype=object)
             case {"float": str(text)}:
-                return float(text)
+                with parsing():
+                    return float(text)
             case {"fraction": str(text)}:
-                return Fraction(*map(int, text.split("/")))
+                with parsing():
+                    return Fraction(*map(int, text.split("/")))
             case {"range": int(count)}:
                 return range(count)
             case {"tuple": list(items)}:
@@ -126,12 +133,14 @@ class Archive:
             case {"dict": dict(values)}:
                 return {key: self._decode(value) for key, value in values.items()}
             case {"skops": str(name), "parts": list(parts)}:
-                return estimators.load(self._archive.read(name), self._decode(parts), self._trust)
+                with parsing():
+                    content = self._archive.read(name)
+                return estimators.load(content, self._decode(parts), self._trust)
             case dict():
-                raise ValueError(f"it holds a value of no known kind, {list(node)[:2]!r}")
+                raise DamageError(f"it holds a value of no known kind, {list(node)[:2]!r}")
         return node
 
 
 def read_array(archive: ZipFile, name: str) -> np.ndarray:
-    with archive.open(name) as file:
+    with parsing(), archive.open(name) as file:
         return np.lib.format.read_array(file, allow_pickle=False)

@@ -32,7 +32,7 @@ def dump(estimator: Any) -> tuple[bytes, list[Any]]:
 
     parts = [one for one in reachable(estimator) if tag_of(one)]
     marks = {id(part): {MARK: number} for number, part in enumerate(parts)}
-    with _in_user_code():
+    with in_user_code():
         return skops.io.dumps(copy.deepcopy(estimator, marks) if parts else estimator), parts
 
 
@@ -40,7 +40,7 @@ def load(content: bytes, parts: list[Any], trust: Trust) -> Any:
     import skops.io
     from sklearn.exceptions import InconsistentVersionWarning
 
-    with _in_user_code():
+    with in_user_code():
         found = skops.io.get_untrusted_types(data=content)
     allowed = {*TRUSTED_TYPES, *(found if trust is True else trust or ())}
     if refused := [name for name in found if name not in allowed]:
@@ -51,16 +51,17 @@ def load(content: bytes, parts: list[Any], trust: Trust) -> Any:
         )
     # The caller deals with another scikit-learn version, and more strictly.
     quietly = warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning)
-    with quietly, _in_user_code():
+    with quietly, in_user_code():
         estimator = skops.io.loads(content, trusted=found)
     if not parts:
         return estimator
     marks = [one for one in reachable(estimator) if isinstance(one, dict) and MARK in one]
-    return copy.deepcopy(estimator, {id(mark): parts[mark[MARK]] for mark in marks})
+    with in_user_code():
+        return copy.deepcopy(estimator, {id(mark): parts[mark[MARK]] for mark in marks})
 
 
 @contextmanager
-def _in_user_code() -> Iterator[None]:
+def in_user_code() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # skops and users' classes raise all kinds.

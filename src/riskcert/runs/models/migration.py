@@ -13,7 +13,8 @@ import numpy as np
 
 from riskcert.runs.models import estimators
 from riskcert.runs.models.archive import read_array
-from riskcert.runs.models.tags import TAGS, build, fields_of
+from riskcert.runs.models.damage import parsing, trying
+from riskcert.runs.models.tags import build, fields_of, kind_of
 from riskcert.tabular.columns import ColumnTypes
 from riskcert.training.learner.histogram import Booster, export
 
@@ -53,11 +54,13 @@ class OldArchive:
     """An open ``model.skops``, with the entries of an ``Archive``."""
 
     def __init__(self, content: bytes, trust: estimators.Trust) -> None:
-        self._archive, self._trust = ZipFile(io.BytesIO(content)), trust
-        schema = self._archive.read("schema.json")
-        self._root = json.loads(schema)
+        with parsing():
+            self._archive, self._trust = ZipFile(io.BytesIO(content)), trust
+            schema = self._archive.read("schema.json")
+            self._root = json.loads(schema)
         self.holds_estimator = b'"__class__": "OwnEstimator"' in schema
 
+    @trying("its nodes are not those of a model")
     def read(self, entry: str) -> Any:
         if entry == "fitted":
             return self._part("fitted-classifier/1", self._root, is_predictor=True)
@@ -89,7 +92,7 @@ class OldArchive:
         old = _attributes(node)
         if node is self._root and not is_predictor:
             # Its fitted attributes are an entry of their own.
-            old = {name: old[name] for name in TAGS[tag].required.split() if name in old}
+            old = {name: old[name] for name in kind_of(tag).required.split() if name in old}
         elif tag == "anchored/1":
             old = old | {"model": old["refit"], "pretrained": _attributes(old["refit"])["template"]}
         elif tag == "columns/1":
@@ -135,8 +138,9 @@ class OldArchive:
             return {key: marked(value) for key, value in inner.items()}
 
         versions = {key: self._root[key] for key in ("protocol", "_skops_version")}
-        with ZipFile(buffer := io.BytesIO(), "w") as archive:
-            archive.writestr("schema.json", json.dumps(marked(node) | versions))
+        schema = json.dumps(marked(node) | versions)
+        with parsing(), ZipFile(buffer := io.BytesIO(), "w") as archive:
+            archive.writestr("schema.json", schema)
             for name in files:
                 archive.writestr(name, self._archive.read(name))
         return estimators.load(buffer.getvalue(), parts, self._trust)

@@ -12,6 +12,7 @@ from riskcert._util.estimator_parts import reachable
 from riskcert.auditing.own_model.fitted import routes, used_names
 from riskcert.auditing.own_model.outputs import Outputs, estimator_outputs
 from riskcert.runs.model_files import blaming_the_version, explaining
+from riskcert.runs.models.damage import parsing
 from riskcert.runs.models.estimators import Trust, load
 from riskcert.runs.own_model.cells import Cells
 
@@ -23,7 +24,7 @@ class SkopsFile:
 
     def __init__(self, name: str, content: bytes, trust: Trust) -> None:
         self._name, self.runtime = name, f"scikit-learn {version('scikit-learn')}"
-        with explaining(name):
+        with explaining(name), parsing():
             saved = _SAVED_UNDER.search(zipfile.ZipFile(io.BytesIO(content)).read("schema.json"))
         other = (
             saved[1].decode() if saved and saved[1].decode() != version("scikit-learn") else None
