@@ -134,6 +134,12 @@ def test_a_bad_loss_is_named_and_nothing_is_added(losses):
     assert monitor.n == 1
 
 
+@pytest.mark.parametrize("loss", [1.5, -1, np.nan, np.float32("nan"), None, np.ma.masked])
+def test_a_bad_loss_on_its_own_is_refused_too(loss):
+    with pytest.raises(ValueError, match="row 2 "):
+        Monitor().update(0).update(loss)
+
+
 @pytest.mark.parametrize("losses", ["wrong", np.zeros((2, 2)), 1j, {1: 2}])
 def test_what_is_no_column_of_numbers_is_refused(losses):
     with pytest.raises(ValueError, match=r"(?i)loss"):

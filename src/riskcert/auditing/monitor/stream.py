@@ -18,6 +18,7 @@ from riskcert.certificate.requests import Limits, MonitorRequest
 from riskcert.certificate.shares import check_delta
 
 RECENT_ROWS = 1000
+_ONE_NUMBER = (float, int, np.bool_, np.integer, np.floating)
 
 
 class Monitor:
@@ -234,6 +235,9 @@ def _as_label(positive: Any) -> Any:
 
 
 def _as_losses(values: Any, seen: int) -> NDArray[Any]:
+    # Checking an array would be a third of the work on one loss. NaN fails the comparison.
+    if isinstance(values, _ONE_NUMBER) and 0 <= values <= 1:
+        return np.array([values], np.float64)
     try:
         losses = np.atleast_1d(values)
         # Sums would pass over a masked loss, and so count it as 0.
