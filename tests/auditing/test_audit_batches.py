@@ -133,6 +133,18 @@ def test_a_long_table_that_does_not_pair_up_is_refused(rows, message):
         audit(long.y, [0] * len(long), models=long.model, items=long["item"])
 
 
+@pytest.mark.parametrize("models", [["a"] * 4, ["a", "b"] * 2])
+def test_a_blank_beside_a_score_never_takes_its_item_out(models):
+    with pytest.raises(ValueError, match=r"'a' has no value .* item '2', which has one"):
+        audit(correct=[1, 1, None, 0], models=models, items=[1, 1, 2, 2], skip_unlabelled=True)
+
+
+def test_items_that_were_never_scored_are_left_out_and_counted_as_items():
+    found = audit(correct=[1, 0, None, None, None], items=[1, 1, 2, 2, 2], skip_unlabelled=True)
+    assert (found.overall.n, found.overall.observed) == (1, 0.5)
+    assert found.record.notes[0].startswith("Items left out for want of a label: 1.")
+
+
 def test_a_group_is_one_group_whatever_type_each_file_gives_it(tmp_path):
     for part, names in enumerate([[7, 8], [7.0, 9.0], [" 7", "8"]]):
         pd.DataFrame({"loss": 0, "patient": names}).to_parquet(tmp_path / f"{part}.parquet")

@@ -90,6 +90,21 @@ def test_a_long_table_averages_each_loss_over_the_repeats():
     assert seen == pytest.approx([0, 3, 1, 0.5])
 
 
+@pytest.mark.parametrize("other", [3, None])
+def test_the_rows_of_an_item_must_agree_on_its_true_number(other):
+    long = {"models": [*"abab"], "items": [1, 1, 2, 2], "skip_unlabelled": True}
+    with pytest.raises(ValueError, match="'y_true' differs between the rows of item '2'"):
+        audit([1, 1, 2, other], [1, 1, 2, 3], cap=5, **long)
+
+
+def test_a_true_number_may_be_spelled_in_two_ways_in_a_long_file(run, tmp_path):
+    rows = "1,2.50,2 1,2.5,3 2,0,0 2,-0.0,1 3,,1 3,NA,1".split()
+    (tmp_path / "log.csv").write_text("\n".join(["flat,rent,new", *rows, ""]))
+    said = run("--prediction new --cap 5 --item flat --skip-unlabelled")
+    assert "0.500 on 2 items" in said
+    assert "Items left out for want of a label: 1." in said
+
+
 def test_rows_without_a_value_are_left_out_of_every_claim():
     found = audit([None, 1, 2] * 9, [5, 1, 4] * 9, cap=5, tolerance=1, skip_unlabelled=True)
     assert [(c.n, c.observed) for c in found.claims] == [(18, 0.5), (18, pytest.approx(1))]

@@ -47,7 +47,7 @@ def as_batch(inputs: Mapping[str, Any], question: Question) -> Batch:
         judge=frames.get("judge", nothing),
         ranks_by=scores,
     )
-    return scored(batch, question.measures, question.skip_unlabelled)
+    return scored(batch, question)
 
 
 def _with_ends(inputs: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,16 +1,15 @@
 """Counting on Dask. Every task is a pure function, so a lost worker costs only time."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from riskcert.auditing.batch.arrays import as_batch
 from riskcert.auditing.batch.long_table import Entries, entries, widen
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.tally import Tally, accumulate, merge, tally
-
-BatchMaker = Callable[[Mapping[str, Any], Question], Batch]
 
 _MERGED_AT_ONCE = 8
 _BATCHES_A_THREAD = 2
@@ -23,9 +22,7 @@ def is_partitioned(values: Any) -> bool:
     return hasattr(type(values), "to_delayed") and hasattr(type(values), "divisions")
 
 
-def tally_partitions(
-    inputs: Mapping[str, Any], to_batch: BatchMaker, question: Question, *, is_long: bool
-) -> Tally:
+def tally_partitions(inputs: Mapping[str, Any], question: Question) -> Tally:
     """Count each partition where it lies, on the current Dask scheduler, and merge the counts."""
     from dask import delayed
 
@@ -38,10 +35,10 @@ def tally_partitions(
         raise ValueError(f"The inputs have different numbers of partitions. {_ALIGN}")
     work = delayed(_count_partition)
     parts = [
-        work(dict(zip(inputs, pieces, strict=True)), number, to_batch, question, is_long)
+        work(dict(zip(inputs, pieces, strict=True)), number, question)
         for number, pieces in enumerate(zip(*partitions, strict=True))
     ]
-    if is_long:
+    if question.is_long:
         return delayed(_count_long)(parts, question).compute()
     while len(parts) > 1:
         starts = range(0, len(parts), _MERGED_AT_ONCE)
@@ -96,15 +93,13 @@ def _count_batch(batch: Batch, question: Question) -> Tally:
     return tally([batch], question)
 
 
-def _count_partition(
-    inputs: Mapping[str, Any], number: int, to_batch: BatchMaker, question: Question, is_long: bool
-) -> Tally | Entries:
+def _count_partition(inputs: Mapping[str, Any], number: int, question: Question) -> Tally | Entries:
     first, *others = inputs.values()
     if not all(first.index.equals(other.index) for other in others):
         raise ValueError(f"The inputs hold different rows in partition {number}. {_ALIGN}")
     where = f"position {{}} of partition {number}".format
-    batch = replace(to_batch(inputs, question), where=where)
-    return entries(batch, question) if is_long else tally([batch], question)
+    batch = replace(as_batch(inputs, question), where=where)
+    return entries(batch, question) if question.is_long else tally([batch], question)
 
 
 def _count_long(parts: list[Entries], question: Question) -> Tally:

@@ -90,9 +90,10 @@ def _hints_on_cuts(families: list[Family]) -> Iterator[str]:
 def _notes(counts: Counts, skipped: int, doubtful: set[str], question: Question) -> Iterator[str]:
     seen = counts.spellings
     if skipped:
+        unit = "item" if question.is_long else "row"
         yield (
-            f"Rows left out for want of a label: {skipped:,}. The bounds speak for such rows only "
-            "if a label's absence is unrelated to how hard the row is."
+            f"{unit.title()}s left out for want of a label: {skipped:,}. The bounds speak for such "
+            f"{unit}s only if a label's absence is unrelated to how hard the {unit} is."
         )
     if doubtful:
         yield (

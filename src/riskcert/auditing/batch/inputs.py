@@ -163,6 +163,7 @@ def audit(
     inputs, accept = _inputs(locals(), measures), accepted_names(accept)
     settings = {
         "given": next(name for name in _ANSWERS if name in inputs),
+        "is_long": items is not None,
         "has_scores": scores is not None,
         "range": None if range is None else checked_range(range),
         "cuts": cuts_by_column(cuts),
@@ -198,17 +199,17 @@ def _audited(
     inputs: dict[str, Any], X: Any, question: Question, accept: Sequence[str]
 ) -> tuple[Certificate, Screening]:
     """Count the inputs, which go by the names of `audit`'s arguments, and check their rows."""
-    is_long = "items" in inputs
     judged = JudgedAudit(question) if "judge" in inputs else None
     if any(map(cluster.is_partitioned, inputs.values())):
         if judged:
             raise ValueError("With judge=, compute() Dask inputs first, or audit their files.")
-        counted = cluster.tally_partitions(inputs, as_batch, question, is_long=is_long)
+        counted = cluster.tally_partitions(inputs, question)
         inputs = cluster.first_partition(inputs) if "slices" in inputs else {}
         batch = as_batch(inputs, question) if inputs else None
     else:
-        batch = as_batch(inputs, question)
-        wide = widen([entries(batch, question)], question) if is_long and not judged else batch
+        batch = wide = as_batch(inputs, question)
+        if question.is_long and not judged:
+            wide = widen([entries(batch, question)], question)
         pieces = track(list(wide.pieces()), "Counting")
         counted = tally(judged.labelled(pieces) if judged else pieces, question)
     screening = Screening()

@@ -50,7 +50,7 @@ def entries(batch: Batch, question: Question) -> Entries:
     else:
         value = batch.scores(question.skip_unlabelled, question.limits)[0]
     traits = {
-        (role, str(name)): Coded.of(*read_labels(column, question.exact and role == "truth"))
+        (role, str(name)): _trait(column, role, question)
         for role in _ITEM_ROLES
         for name, column in batch.frames[role].items()
     }
@@ -62,6 +62,13 @@ def entries(batch: Batch, question: Question) -> Entries:
     return Entries(
         names(batch.model) or {"": only}, names(batch.items), value, traits, batch.of_numbers
     )
+
+
+def _trait(column: pd.Series, role: str, question: Question) -> Coded:
+    if role == "truth" and question.measures:
+        # NaN would get no code, and no true number is infinite.
+        return Coded.of(np.arange(len(column)), column.fillna(np.inf).to_numpy())
+    return Coded.of(*read_labels(column, question.exact and role == "truth"))
 
 
 def widen(parts: Iterable[Entries], question: Question) -> Batch:
@@ -85,8 +92,9 @@ def widen(parts: Iterable[Entries], question: Question) -> Batch:
     if isinstance(values[0], Coded):
         columns = _predictions(Coded.joined(values), slot, model, item)
     else:
-        means = _means(np.concatenate(values), slot).clip(*question.limits)
-        columns = list(means.reshape(len(model.levels), -1))
+        scores = np.concatenate(values)
+        _check_blanks(np.isnan(scores), slot, model, item)
+        columns = list(_means(scores, slot).clip(*question.limits).reshape(len(model.levels), -1))
     lines = {name: line for line, name in enumerate(short_names(list(map(str, model.levels))))}
     lines = {name: lines[name] for name in in_reading_order(list(lines))}
 
@@ -133,6 +141,18 @@ def _check_complete(slot: NDArray[np.int64], model: Coded, item: Coded) -> None:
             f"Model {name!r} has no row for item {absent!r}. Every model needs every item, as "
             "leaving out the items that a model failed on would flatter it. Add such rows as "
             "wrong answers, or audit that model on its own."
+        )
+
+
+def _check_blanks(
+    blank: NDArray[np.bool_], slot: NDArray[np.int64], model: Coded, item: Coded
+) -> None:
+    if blank.any() and (failed := blank & np.isin(item.codes, item.codes[~blank])).any():
+        name, scored = _subject(slot[np.argmax(failed)], model, item)
+        raise ValueError(
+            f"Model {name!r} has no value (blank or NaN) on a row of item {scored!r}, which has "
+            "one on another row. Score a failed answer as wrong, as leaving it out would flatter "
+            "the model. --skip-unlabelled leaves out only items that were never scored."
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.certificate.metrics import METRICS
 from riskcert.certificate.metrics.answers import Floats
@@ -15,16 +16,16 @@ from riskcert.tabular.labels import SKIP_REMEDY, describe_missing
 from riskcert.tabular.targets import blank_numbers, read_numbers
 
 
-def scored(batch: Batch, measures: Measures | None, skip_unlabelled: bool) -> Batch:
-    """Put each model's losses in place of the truth and its answers.
+def scored(batch: Batch, question: Question) -> Batch:
+    """Read the truth as numbers, and put each model's losses in place of its answers.
 
     A row without a true value is left blank.
     """
-    if measures is None:
+    if (measures := question.measures) is None:
         return batch
     column, cells = next(batch.truth.items())
     blank = blank_numbers(cells)
-    if blank.any() and not skip_unlabelled:
+    if blank.any() and not question.skip_unlabelled:
         rows = describe_missing(np.flatnonzero(blank), str(column), batch.place)
         raise ValueError(
             f"{rows} Fill them in, or {SKIP_REMEDY} if their absence is unrelated to how hard "
@@ -40,7 +41,8 @@ def scored(batch: Batch, measures: Measures | None, skip_unlabelled: bool) -> Ba
         names = [lower if lower == upper else f"{lower}..{upper}" for lower, upper in pairs]
     losses = losses_of(y, batch.models, measures)
     models = pd.DataFrame(losses[measures.claims[0]].T, batch.models.index, names)
-    return replace(batch, models=models, of_numbers=losses, truth=batch.truth.iloc[:, :0])
+    truth = pd.DataFrame({column: y}, batch.models.index)
+    return replace(batch, models=models, of_numbers=losses, truth=truth)
 
 
 def losses_of(y: Floats, answers: pd.DataFrame, measures: Measures) -> dict[str, Floats]:

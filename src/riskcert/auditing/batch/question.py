@@ -35,10 +35,12 @@ class Question:
     """The settings that `audit` documents, and what the models' columns hold.
 
     ``given`` is "predictions", "losses", "correct" for marks on which 1 is right, or "scores"
-    that rank the rows. Predictions may come with such scores too.
+    that rank the rows. Predictions may come with such scores too. A table ``is_long`` if its rows
+    name their items.
     """
 
     given: str
+    is_long: bool = False
     claims: Sequence[str] = ("error",)
     positive: Any = None
     depth: int = 1

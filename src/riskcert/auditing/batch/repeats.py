@@ -176,6 +176,9 @@ def check_batch(
     given = batch.frames | {"models": batch.models.iloc[:, :_MODELS_SCORED]}
     del given["slices"]
     given["ranks_by"] = batch.ranks_by.iloc[:, :0]
+    if question.measures:
+        # The models' columns already hold their losses.
+        given["truth"] = batch.truth.iloc[:, :0]
     # Inputs may share a name, as a file's columns cannot.
     frames = {role: frame.add_prefix(f"\0{role} ") for role, frame in given.items()}
     roles = {role: frame.columns.tolist() for role, frame in frames.items()}

@@ -62,6 +62,7 @@ def audit_stream(
     slices = slice_columns(asked.slices, table)
     settings = {
         "given": asked.given,
+        "is_long": bool(asked.items),
         "measures": asked.measures,
         "has_scores": bool(asked.scores),
         "cuts": {name: cuts for name, cuts in slices.items() if cuts},
@@ -72,16 +73,16 @@ def audit_stream(
     check = RepeatCheck(roles, question, asked.accept)
     # A format that knows its length can give a column without reading the others.
     frames = check.read(table, selection, None if table.rows is None else again)
-    batches: Iterable[Batch]
-    batches = (_batch(frame, roles, table) for frame in track(frames, "Counting"))
-    batches = (scored(batch, asked.measures, asked.skip_unlabelled) for batch in batches)
+    batches: Iterable[Batch] = (
+        scored(_batch(frame, roles, table), question) for frame in track(frames, "Counting")
+    )
     if judged := asked.judge is not None and JudgedAudit(question):
         batches = judged.labelled(batches)
-    if asked.items:
+    if question.is_long:
         parts = [entries(batch, question) for batch in batches]
         # First, as its message says more about a table that cannot be widened.
         check.check_items()
-        batches = (piece for piece in widen(parts, question).pieces())
+        batches = widen(parts, question).pieces()
     if scheduler is None:
         counted = tally(batches, question)
     else:
