@@ -98,7 +98,7 @@ def test_the_rows_of_an_item_must_agree_on_its_true_number(other):
 
 
 def test_a_true_number_may_be_spelled_in_two_ways_in_a_long_file(run, tmp_path):
-    rows = "1,2.50,2 1,2.5,3 2,0,0 2,-0.0,1 3,,1 3,NA,1".split()
+    rows = ["1,2.50,2", "1,2.5,3", "2,0,0", "2,-0.0,1", "3,,1", "3,NA,1"]
     (tmp_path / "log.csv").write_text("\n".join(["flat,rent,new", *rows, ""]))
     said = run("--prediction new --cap 5 --item flat --skip-unlabelled")
     assert "0.500 on 2 items" in said

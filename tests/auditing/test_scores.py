@@ -11,6 +11,7 @@ from support.coverage import assert_covers
 
 from riskcert import Certificate, CertificateError, audit, choose_threshold
 from riskcert.auditing.batch import rows
+from riskcert.auditing.threshold.draw import one_row_per_group
 from riskcert.report.summary import summary
 
 TABLE = known.risk_table()
@@ -133,6 +134,34 @@ def test_copies_within_a_group_add_no_confidence():
     for metric in ALL:
         once, claim = audited().claim(metric), grouped.claim(metric)
         assert (claim.lower, claim.upper) == pytest.approx((once.lower, once.upper), abs=1e-6)
+
+
+@pytest.mark.parametrize("metric", ["auc", "calibration"])
+def test_copies_within_a_group_add_no_confidence_in_a_slice_or_a_gap(metric):
+    copied = TABLE.loc[TABLE.index.repeat(1 + TABLE.index % 4)]
+    people, copied = copied.index.to_numpy(), copied.reset_index(drop=True)
+    asked = {"claims": [metric], "reference": "south"}
+    grouped = audited(copied, slices=copied["site"], groups=people, **asked)
+    once = audited(slices=TABLE["site"], **asked)
+    grouped.verify()
+    for site, size in TABLE["site"].value_counts().items():
+        (own,), (plain,) = (each.select(metric, slice={"site": site}) for each in (grouped, once))
+        assert (own.n, own.lower, own.upper) == (size, plain.lower, plain.upper)
+    own, plain = (each.select(f"{metric}_gap")[0].evidence for each in (grouped, once))
+    assert (own["own"], own["other"], own["apart"]) == (plain["own"], plain["other"], False)
+
+
+@pytest.mark.parametrize("metric", ["auc", "calibration"])
+def test_a_group_at_several_levels_counts_at_that_of_its_one_drawn_row(metric):
+    people = np.arange(len(TABLE)) // 4
+    certificate = audited(claims=[metric], slices=TABLE["site"], groups=people)
+    certificate.verify()
+    drawn = TABLE.iloc[one_row_per_group(np.arange(len(TABLE)), people, seed=0)]
+    assert len(drawn) == certificate.claim(metric).n == 150
+    for site, part in drawn.groupby("site"):
+        (sliced,) = certificate.select(metric, slice={"site": site})
+        alone = audited(part, claims=[metric]).claim(metric)
+        assert (sliced.n, sliced.observed) == (len(part), pytest.approx(alone.observed))
 
 
 def test_the_brier_score_and_the_bins_cover_and_are_tight():
