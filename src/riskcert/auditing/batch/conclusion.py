@@ -25,7 +25,7 @@ from riskcert.tabular.values import accept_option
 
 
 def conclude(tally: Tally, question: Question) -> Certificate:
-    counts, skipped = tally.settle(question)
+    counts, skipped, doubtful = tally.settle(question)
     if counts.rows > MOST_ROWS:
         raise ValueError(f"An audit takes at most {MOST_ROWS:,} rows, got {counts.rows:,}.")
     if counts.truth is not None:
@@ -46,7 +46,7 @@ def conclude(tally: Tally, question: Question) -> Certificate:
     record = AuditRecord(
         sample=SampleRecord(rows=counts.rows, groups=prover.of_means.groups),
         notes=[
-            *_notes(counts, skipped, tally.marks[1], question),
+            *_notes(counts, skipped, doubtful, question),
             *_hints_on_cuts(families),
             *gaps.notes,
         ],

@@ -1,7 +1,9 @@
 """Counting batch after batch, while rows with no label are refused, skipped or held apart."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
@@ -9,11 +11,11 @@ from riskcert.auditing.batch.counting import count_losses, count_predictions
 from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
+from riskcert.auditing.marks import Marks
 from riskcert.auditing.matching import read_labels
-from riskcert.tabular.cells import is_missing_mark
-from riskcert.tabular.labels import SKIP_REMEDY, describe_doubt, describe_missing, missing_marks
-from riskcert.tabular.values import is_accepted
+from riskcert.tabular.labels import SKIP_REMEDY, describe_missing
 
+_UNMARKED = ""
 _WAITING_FOR_EACH_HELD = 3
 _SKIP = (
     f"Fill the labels in or, if their absence is unrelated to how hard the rows are, {SKIP_REMEDY}."
@@ -22,61 +24,44 @@ _SKIP = (
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    """The counts of some batches.
+    """The counts of some batches. Rows whose label is a mark such as NA wait under that mark."""
 
-    Rows whose label is a mark such as NA wait in ``marked``, and ``marked_at`` has each mark's
-    first place. What a mark means depends on the other labels, which only all rows can tell.
-    """
-
-    labelled: Counts | None = None
-    marked: Mapping[str, Counts] = field(default_factory=dict)
-    marked_at: Mapping[str, str] = field(default_factory=dict)
+    counts: Mapping[str, Counts] = field(default_factory=dict)
+    marks: Marks = field(default_factory=Marks)
     skipped: int = 0
 
     @property
     def size(self) -> int:
-        return sum(len(part.totals) + len(part.sliced or ()) for part in self._parts)
+        return sum(len(part.totals) + len(part.sliced or ()) for part in self.counts.values())
 
-    @property
-    def _parts(self) -> list[Counts]:
-        return [part for part in (self.labelled, *self.marked.values()) if part is not None]
-
-    @property
-    def marks(self) -> tuple[set[str], set[str]]:
-        """After the last batch: the marks that stand for no label, and those in doubt."""
-        labels = [label for part in self._parts for label in part.spellings.true]
-        return missing_marks(labels if self.marked else ())
-
-    def settle(self, question: Question) -> tuple[Counts, int]:
-        """After the last batch: the counts of the labelled rows, and how many were skipped."""
-        missing, doubtful = self.marks
-        marked_rows = sum(self.marked[mark].rows for mark in missing)
+    def settle(self, question: Question) -> tuple[Counts, int, set[str]]:
+        """After the last batch: the labelled rows' counts, the rows skipped, the marks in doubt."""
+        labels = (label for part in self.counts.values() for label in part.spellings.true)
+        missing, doubtful = self.marks.missing(labels, skip=question.skip_unlabelled)
+        marked_rows = sum(self.counts[mark].rows for mark in missing)
         if missing and not question.skip_unlabelled:
-            mark = next(mark for mark in self.marked_at if mark in missing)
-            column, place = str(self.marked[mark].truth), self.marked_at[mark]
             raise ValueError(
-                describe_doubt(mark, column, place)
-                if doubtful
-                else f"Column {column!r} has a mark such as NA in place of a label on "
-                f"{marked_rows:,} of its rows, first at {place}. {_SKIP}"
+                f"Column {self.marks.column!r} has a mark such as NA in place of a label on "
+                f"{marked_rows:,} of its rows, first at {next(iter(self.marks.places.values()))}. "
+                f"{_SKIP}"
             )
-        labels = [part for mark, part in self.marked.items() if mark not in missing]
-        counts = _merged([self.labelled, *labels])
-        if counts is None:
+        # In one order wherever the batches were cut, as a row is drawn from each group.
+        kept = [key for key in (_UNMARKED, *self.marks.places) if key not in missing]
+        if not (parts := [self.counts[key] for key in kept if key in self.counts]):
             raise ValueError("There are no labelled rows to audit.")
-        return counts, self.skipped + marked_rows
+        return Counts.merged(parts), self.skipped + marked_rows, doubtful
 
 
 def merge(parts: Sequence[Tally]) -> Tally:
-    places: dict[str, str] = {}
+    by_mark = defaultdict(list)
     for part in parts:
-        places |= {mark: place for mark, place in part.marked_at.items() if mark not in places}
-    marked = {
-        mark: Counts.merged([part.marked[mark] for part in parts if mark in part.marked])
-        for mark in places
-    }
-    labelled = _merged([part.labelled for part in parts])
-    return Tally(labelled, marked, places, sum(part.skipped for part in parts))
+        for mark, counts in part.counts.items():
+            by_mark[mark].append(counts)
+    return Tally(
+        {mark: Counts.merged(counts) for mark, counts in by_mark.items()},
+        reduce(Marks.then, (part.marks for part in parts)),
+        sum(part.skipped for part in parts),
+    )
 
 
 def tally(batches: Iterable[Batch], question: Question) -> Tally:
@@ -98,37 +83,31 @@ def accumulate(parts: Iterable[Tally]) -> Tally:
     return merge(held)
 
 
-def _merged(parts: Sequence[Counts | None]) -> Counts | None:
-    present = [part for part in parts if part is not None]
-    return Counts.merged(present) if present else None
-
-
 def _tally_losses(batch: Batch, question: Question) -> Iterator[Tally]:
     scores = batch.scores(question.skip_unlabelled, question.limits)
     if (blank := np.isnan(scores[0])).any():
         yield Tally(skipped=int(blank.sum()))
         batch, scores = batch.take(~blank), scores[:, ~blank]
     if len(batch):
-        yield Tally(count_losses(batch, scores, question))
+        yield Tally({_UNMARKED: count_losses(batch, scores, question)})
 
 
 def _tally_predictions(batch: Batch, question: Question) -> Iterator[Tally]:
     column = batch.truth.columns[0]
     codes, spelled = read_labels(batch.truth.iloc[:, 0], question.exact)
     blank = np.array([not text.strip() for text in spelled])
-    marks = np.array([is_missing_mark(text) for text in spelled])
-    if is_accepted(column, question.accept):
-        marks = blank
-    if not marks.any():
-        yield Tally(count_predictions(batch, codes, spelled, question))
+    marks = Marks.of(column, codes, spelled, batch.place, question.accept)
+    if not (blank.any() or marks.places):
+        yield Tally({_UNMARKED: count_predictions(batch, codes, spelled, question)})
         return
     if blank.any() and not question.skip_unlabelled:
         rows = describe_missing(np.flatnonzero(blank[codes]), column, batch.place)
         raise ValueError(f"{rows} {_SKIP}")
-    yield Tally(skipped=int(blank[codes].sum()))
-    if len(plain := batch.take(~marks[codes])):
+    yield Tally(marks=marks, skipped=int(blank[codes].sum()))
+    is_marked = np.array([text in marks.places for text in spelled])
+    if len(plain := batch.take(~(blank | is_marked)[codes])):
         yield from _tally_predictions(plain, question)
-    for code in np.flatnonzero(marks & ~blank):
+    for code in np.flatnonzero(is_marked):
         mark, marked = spelled[code], batch.take(codes == code)
         counts = count_predictions(marked, np.zeros(len(marked), np.intp), [mark], question)
-        yield Tally(marked={mark: counts}, marked_at={mark: marked.place(0)})
+        yield Tally({mark: counts})

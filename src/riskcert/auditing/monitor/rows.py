@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskcert.auditing.marks import Marks
 from riskcert.auditing.matching import Spellings, key_reader, match, read_labels
 from riskcert.auditing.monitor.labels import refuse_unmet_positive
 from riskcert.certificate.metrics import Answers
 from riskcert.certificate.requests import MonitorRequest
 from riskcert.tabular.cells import as_numbers, is_missing_mark, spellings
 from riskcert.tabular.frames import listing
-from riskcert.tabular.labels import describe_doubt, missing_marks
 from riskcert.tabular.values import accept_option, is_accepted, value_of
 
 ROLES = ("truth", "prediction", "loss", "correct")
@@ -53,7 +53,7 @@ class LossReader:
         self._columns, self._exact, self._where = columns, request.exact, where
         self._skip, self._accept = request.skip_unlabelled, request.accept
         self._seen = Spellings({}, {columns["prediction"]: {}} if "truth" in columns else {})
-        self._marked_at: dict[str, str] = {}
+        self._marks = Marks()
         self._missing: set[str] = set()
 
     def answers(self, frame: pd.DataFrame) -> Answers:
@@ -104,24 +104,17 @@ class LossReader:
 
     def _judge_marks(self, truth: pd.Series, codes: NDArray[np.intp], spelled: list[str]) -> None:
         """Decide which marks are no label. Rows already counted cannot be read in another way."""
-        column, earlier = self._columns["truth"], set(self._marked_at)
-        if is_accepted(column, self._accept):
-            return
-        for code, text in enumerate(spelled):
-            if text.strip() and is_missing_mark(text) and text not in earlier:
-                self._marked_at[text] = self._where(truth.index[np.argmax(codes == code)])
-        if not self._marked_at:
-            return
-        labels = [*self._marked_at, *spelled, *self._seen.true]
-        missing, doubtful = missing_marks(labels)
+        column, earlier = self._columns["truth"], self._marks
+        self._marks = earlier.then(
+            Marks.of(column, codes, spelled, lambda at: self._where(truth.index[at]), self._accept)
+        )
+        labels = [*spelled, *self._seen.true]
         # Until a label comes, NA may yet turn out to stand among numbers.
-        if doubtful and not self._skip and not all(map(is_missing_mark, labels)):
-            mark = min(doubtful)
-            remedy = "pass --skip-unlabelled"
-            raise ValueError(describe_doubt(mark, column, self._marked_at[mark], remedy))
-        if changed := sorted((missing & earlier) ^ self._missing):
+        skip = self._skip or all(map(is_missing_mark, labels))
+        missing, _ = self._marks.missing(labels, skip=skip, remedy="pass --skip-unlabelled")
+        if changed := sorted(missing.intersection(earlier.places) ^ self._missing):
             raise ValueError(
-                f"Column {column!r} has {listing(changed[:1])} at {self._marked_at[changed[0]]}, "
+                f"Column {column!r} has {listing(changed[:1])} at {earlier.places[changed[0]]}, "
                 "which is a label among words but not among numbers. If it is a label, pass "
                 f"{accept_option(column)}. If not, leave such cells blank."
             )
