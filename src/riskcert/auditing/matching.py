@@ -141,20 +141,20 @@ class Spellings:
             return names
         return dict(zip(names, short_names(list(map(value_of, names.values()))), strict=True))
 
-    def count_predictions(self, counts_if: Callable[[str], bool]) -> int:
-        return sum(
-            count
-            for seen in self.predicted.values()
-            for text, count in seen.items()
-            if counts_if(text)
-        )
+    def blanks(self) -> dict[str, int]:
+        """How many of each column's predictions are blank."""
+        return {
+            name: sum(count for text, count in seen.items() if not text.strip())
+            for name, seen in self.predicted.items()
+        }
 
     def respelled(self, exact: bool) -> int:
         """How many predictions were taken for a true label that is spelled differently."""
         if exact or not self.is_complete:
             return 0
         keys = set(map(likeness, self.true))
-        return self.count_predictions(lambda text: text not in self.true and likeness(text) in keys)
+        answers = (each for seen in self.predicted.values() for each in seen.items())
+        return sum(n for text, n in answers if text not in self.true and likeness(text) in keys)
 
 
 @dataclass(frozen=True, slots=True)

@@ -104,7 +104,7 @@ def _notes(counts: Counts, skipped: int, doubtful: set[str], question: Question)
         yield "For the scores, every label but the positive one counts as negative."
     for name in seen.graded_columns()[:1]:
         yield f"Column {name!r} predicts several numbers that are no true label. {SCORE_HINT}"
-    if blank := seen.count_predictions(lambda text: not text.strip()):
+    if blank := sum(seen.blanks().values()):
         costing = ", at the highest cost for its true label" * bool(question.cost)
         yield f"Blank predictions, each counted as wrong{costing}: {blank:,}."
     if respelled := seen.respelled(question.exact):

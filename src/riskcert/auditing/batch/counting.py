@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.batch.counts import Counts, check_classes
+from riskcert.auditing.batch.counts import Counts
 from riskcert.auditing.batch.names import read_names
 from riskcert.auditing.batch.question import Question
 from riskcert.auditing.batch.rows import Batch
 from riskcert.auditing.batch.slices import MOST_GAP_LEVELS, Partitions
 from riskcert.auditing.confusion import MOST_MODELS, count_pairs
-from riskcert.auditing.labels.counts import ALARMS, Answered, with_answers
+from riskcert.auditing.labels.counts import ALARMS, Answered
 from riskcert.auditing.matching import Spellings, match
 from riskcert.auditing.scores.counts import ScoreCounts, sums_for_slices
 from riskcert.auditing.totals import Coded, Totals, of_metric
@@ -51,7 +51,10 @@ def count_predictions(
             flags = zip(batch.models, answers.flagged, strict=True)
             pairs = {name: count_pairs(answers.is_positive, "01", own, "01") for name, own in flags}
             seen = replace(seen, pairs=pairs)
-    answers, answered = with_answers(answers, matched.truth, labels, question)
+    answered = None
+    if question.counts_pairs or question.cost:
+        answered = Answered.of(matched.truth, labels, answers, question)
+        answers = answers._replace(costs=question.cost and answered.costs(question))
     by_class = any(each.per_class for each in question.metrics)
     by_class |= question.counts_pairs and not batch.group.columns.empty
     keys = {"class": matched.truth} if by_class else {}
@@ -93,8 +96,6 @@ def _add_up(
             sliced = partitions.count(Totals(levels, {**sums, **of_scores}))
         if affords_histograms(len(models), len(batch)):
             histograms = _histograms(by_metric, {at: levels[at] for at in with_gaps}, question)
-    totals = Totals(keys, sums).by(*keys)
-    check_classes(totals)
     if rule:
         held = {name: key for name, key in (keys | levels).items() if name != "class"}
         kept = ScoreCounts.of(answers, held, question.metrics, rule.bins)
@@ -103,7 +104,7 @@ def _add_up(
         truth=next(iter(batch.truth.columns), None),
         group=next(iter(batch.group.columns), None),
         partitions=partitions,
-        totals=totals,
+        totals=Totals(keys, sums).by(*keys),
         sliced=sliced,
         crossed=products(by_metric[ERROR.name]) if is_paired and not is_grouped else None,
         histograms=histograms,

@@ -45,6 +45,14 @@ class Counts:
     scores: ScoreCounts | None
     pairs: PairCounts
 
+    def __post_init__(self) -> None:
+        if "class" in self.totals.keys and len(self.totals.keys["class"].levels) > MOST_LABELS:
+            raise ValueError(
+                f"Claims on classes take at most {MOST_LABELS:,} true labels. Ask for the error "
+                "alone."
+            )
+        check_claims(len(self.sliced or ()) * len(self.models))
+
     @property
     def rows(self) -> int:
         return int(self.totals.sums["n"].sum())
@@ -57,27 +65,20 @@ class Counts:
         """After the last batch: the same counts, with one spelling of each group's name."""
         if self.group is None:
             return self
-        keys = {
-            **self.totals.keys,
-            "group": tidy_names(self.totals.keys["group"], self.group, accept),
-        }
-        return replace(self, totals=Totals(keys, self.totals.sums))
+        names = tidy_names(self.totals.keys["group"], self.group, accept)
+        return replace(self, totals=Totals({**self.totals.keys, "group": names}, self.totals.sums))
 
     @staticmethod
     def merged(parts: Sequence["Counts"]) -> "Counts":
         first = parts[0]
         if len(parts) == 1:
             return first
-        totals = Totals.merged([part.totals for part in parts])
-        check_classes(totals)
         tables = [part.sliced for part in parts if part.sliced is not None]
-        sliced = Totals.merged(tables) if tables else None
-        check_claims(len(sliced or ()) * len(first.models))
         crossed = [part.crossed for part in parts if part.crossed is not None]
         return replace(
             first,
-            totals=totals,
-            sliced=sliced,
+            totals=Totals.merged([part.totals for part in parts]),
+            sliced=Totals.merged(tables) if tables else None,
             crossed=np.sum(crossed, axis=0) if crossed else None,
             histograms={
                 key: Histograms.merged([p.histograms[key] for p in parts if key in p.histograms])
@@ -87,11 +88,4 @@ class Counts:
             pairs=merged_pairs([part.pairs for part in parts]),
             spellings=Spellings.merged([part.spellings for part in parts]),
             scores=first.scores and ScoreCounts.merged([p.scores for p in parts if p.scores]),
-        )
-
-
-def check_classes(totals: Totals) -> None:
-    if "class" in totals.keys and len(totals.keys["class"].levels) > MOST_LABELS:
-        raise ValueError(
-            f"Claims on classes take at most {MOST_LABELS:,} true labels. Ask for the error alone."
         )

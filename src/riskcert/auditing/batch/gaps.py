@@ -74,13 +74,13 @@ class Gaps:
 
     def _claims(self, metric: Metric, column: int, parts: int) -> Iterator[Claim]:
         prover, (levels, reference) = self.prover, self.columns[column]
-        others = prover.proofs(metric, column, reference)
+        others = prover.of(metric).proofs(metric, column, reference)
         # That no group in the sample is at two levels does not show that none can be.
         described = {"apart": levels.cap is None, "reference": levels.names[reference]}
         described |= {} if levels.cap is None else {"most_levels": levels.cap}
         name, groups = prover.counts.partitions.columns[column], prover.of_means.groups
         for level in (level for level in levels.names if level != reference):
-            proofs = zip(prover.proofs(metric, column, level), others, strict=True)
+            proofs = zip(prover.of(metric).proofs(metric, column, level), others, strict=True)
             for model, ((by, own), (_, other)) in zip(prover.counts.models, proofs, strict=True):
                 part = part_of_level(len(levels.names) - 1, own["n"], groups, levels.cap)
                 scale = {metric.scale: own[metric.scale]} if metric.scale else {}

@@ -13,7 +13,6 @@ from riskcert.auditing.scores.proving import ScoreProver
 from riskcert.certificate import Claim, Family
 from riskcert.certificate.metrics import ERROR, METRICS, Metric
 from riskcert.certificate.plans import AuditShares, audit_shares
-from riskcert.certificate.theorems.base import Proof
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Prover:
         """For each model, the metrics that were asked for, and their differences."""
         for metric, share in self._shares_of_metrics.items():
             if not metric.per_class:
-                yield from self._prover_of(metric).singles(metric, share)
+                yield from self.of(metric).singles(metric, share)
 
     def singles_at_levels(self) -> Iterator[Claim]:
         """The slices of the metrics that no family serves."""
@@ -51,10 +50,6 @@ class Prover:
         if self.shares.pairs:
             yield self.of_means.pairs(self.shares.pairs)
 
-    def proofs(self, metric: Metric, column: int, level: str) -> list[Proof]:
-        """For each model, the theorem and evidence on a metric at one level of a column."""
-        return self._prover_of(metric).proofs(metric, column, level)
-
     @property
     def gap_columns(self) -> list[int]:
         return self.question.gap_columns(self.counts.partitions.columns, len(self.counts.models))
@@ -73,7 +68,7 @@ class Prover:
     def of_means(self) -> MeanProver:
         return MeanProver(self.counts, self.question)
 
-    def _prover_of(self, metric: Metric) -> ScoreProver | LabelProver | MeanProver:
+    def of(self, metric: Metric) -> ScoreProver | LabelProver | MeanProver:
         if metric.joint:
             return self.of_scores
         return self.of_labels if self.question.terms.from_counts(metric) else self.of_means

@@ -20,11 +20,7 @@ def row_counts(counts: Counts, question: Question, skipped: int, positive: str |
     if sizes and confusion.are_classes(len(sizes), counts.rows):
         names = {k: name for k, name in seen.classes(question.exact).items() if k in sizes}
     levels = dict(_levels(counts, question))
-    blanks = {
-        name: sum(count for text, count in answers.items() if not text.strip())
-        for name, answers in seen.predicted.items()
-    }
-    blanks |= {name: each.get(MISSING_LEVEL, 0) for name, each in levels.items()}
+    blanks = seen.blanks() | {name: each.get(MISSING_LEVEL, 0) for name, each in levels.items()}
     return RowCounts(
         unlabelled=skipped,
         classes=dict(sorted((name, sizes[k]) for k, name in names.items())),

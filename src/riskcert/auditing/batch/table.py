@@ -1,6 +1,6 @@
 """An audit of a table file, read once in batches. Its request is recorded, so it can be rerun."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 from os import PathLike
@@ -74,7 +74,8 @@ def audit_stream(
     # A format that knows its length can give a column without reading the others.
     frames = check.read(table, selection, None if table.rows is None else again)
     batches: Iterable[Batch] = (
-        scored(_batch(frame, roles, table), question) for frame in track(frames, "Counting")
+        scored(Batch(**{role: frame[roles[role]] for role in roles}, where=table.where), question)
+        for frame in track(frames, "Counting")
     )
     if judged := asked.judge is not None and JudgedAudit(question):
         batches = judged.labelled(batches)
@@ -169,7 +170,3 @@ def _roles(
             raise ValueError("Give each --prediction a --lower and an --upper column, in order.")
         ends = [name for own in zip(models, ends[::2], ends[1::2], strict=True) for name in own]
     return roles | {"models": ends or models, "ranks_by": scores}
-
-
-def _batch(frame: pd.DataFrame, roles: Mapping[str, list[str]], table: TableStream) -> Batch:
-    return Batch(**{role: frame[names] for role, names in roles.items()}, where=table.where)

@@ -74,16 +74,6 @@ class Answered:
         return found
 
 
-def with_answers(
-    answers: Answers, truth: Coded, labels: pd.DataFrame, question: Question
-) -> tuple[Answers, Answered | None]:
-    """Add the costs, and give the answers themselves, if a claim reads them."""
-    if not (question.counts_pairs or question.cost):
-        return answers, None
-    answered = Answered.of(truth, labels, answers, question)
-    return answers._replace(costs=question.cost and answered.costs(question)), answered
-
-
 def sides_of_cutoff(question: Question) -> list[Any]:
     """The keys of the positive label and of all the others, which a cut-off does not tell apart."""
     key = key_reader(question.exact)

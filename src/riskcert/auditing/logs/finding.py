@@ -35,7 +35,8 @@ def find_files(paths: Paths, complete: bool = True) -> list[Path]:
         if str(path) != "-" and not path.exists():
             raise FileNotFoundError(f"There is no file {str(path)!r}.")
         files += _inside(path) if path.is_dir() else [path]
-    beside = {results.resolve(): results for results in _results_of(files)}
+    found = (harness.results_beside(f) for f in files if f.is_file() and harness.is_samples(f))
+    beside = {results.resolve(): results for results in found if results}
     for results in [f for f in files if harness.is_results(f) and f.resolve() not in beside]:
         if not (samples := harness.samples_beside(results)) and complete:
             raise ValueError(
@@ -69,11 +70,6 @@ def joint_facts(parts: Sequence[Source]) -> dict[str, str]:
         return {"name": parts[0].name, "sha256": parts[0].sha256}
     lines = os.fsencode("".join(f"{part.sha256}  {part.name}\n" for part in parts))
     return {"name": f"{len(parts):,} files", "sha256": hashlib.sha256(lines).hexdigest()}
-
-
-def _results_of(files: Sequence[Path]) -> list[Path]:
-    samples = [file for file in files if file.is_file() and harness.is_samples(file)]
-    return list(filter(None, map(harness.results_beside, samples)))
 
 
 def _inside(folder: Path) -> list[Path]:

@@ -49,17 +49,12 @@ class Stretch:
         return Stretch(self.n, self.n * STEPS_PER_LOSS - self.steps, sums, marks)
 
 
-def suspects(stretch: Stretch, limit: float, delta: float) -> Iterator[tuple[int, int]]:
-    """The (end, start) of every window that may prove the limit broken, in order."""
-    # One minus a tiny limit is rounded to 1.
-    return _Screen(stretch, min(limit, math.nextafter(1, 0)), delta).candidates()
-
-
-class _Screen:
+class Screen:
     """The wealth of betting against the limit, in floats, for every restart of a stretch."""
 
     def __init__(self, stretch: Stretch, limit: float, delta: float) -> None:
-        self.first, self.last, self.limit = stretch.n, stretch.end, limit
+        # One minus a tiny limit is rounded to 1.
+        self.first, self.last, self.limit = stretch.n, stretch.end, min(limit, math.nextafter(1, 0))
         self.sums = stretch.sums / STEPS_PER_LOSS
         fresh = np.arange((self.first // SPACING + 1) * SPACING, self.last, SPACING)
         self.starts = np.concatenate([list(stretch.marks), fresh])
@@ -68,7 +63,8 @@ class _Screen:
         restart = self.starts / SPACING
         self.goals = np.log(2 * (restart + 1) * (restart + 2)) - math.log(delta) - _SLACK
 
-    def candidates(self) -> Iterator[tuple[int, int]]:
+    def suspects(self) -> Iterator[tuple[int, int]]:
+        """The (end, start) of every window that may prove the limit broken, in order."""
         restarts, blocks = self._doubtful_blocks()
         groups = blocks // _BLOCKS_AT_ONCE
         for group in np.unique(groups):

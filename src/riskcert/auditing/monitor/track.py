@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.auditing.monitor.alarm import Stretch, suspects
+from riskcert.auditing.monitor.alarm import Screen, Stretch
 from riskcert.auditing.monitor.windows import SPACING, STEPS_PER_LOSS, Window, live_starts
 from riskcert.certificate import Claim
 from riskcert.certificate.metrics import METRICS, Answers, Side
@@ -91,7 +91,7 @@ class Track:
         return min(found, key=lambda window: (window.end, window.start)) if found else None
 
     def _first_proof(self, stretch: Stretch, screened: Stretch, limit: float) -> list[Window]:
-        for end, start in suspects(screened, limit, self.delta / self.parts):
+        for end, start in Screen(screened, limit, self.delta / self.parts).suspects():
             window = Window(start, end, stretch.steps_at(end) - stretch.steps_at(start))
             if breaks(self.against_limits(window), self.limits):
                 return [window]

@@ -103,7 +103,10 @@ class ScoreProver:
     def _table(self, metric: Metric) -> Totals:
         """Every slice that has a row, drawn or not, with the metric's sums."""
         if metric not in self._tables:
-            partitions, listed = self.counts.partitions, self.counts.sliced or self._listed()
+            partitions, listed = self.counts.partitions, self.counts.sliced
+            if listed is None:
+                # With groups, no slice was counted on the way.
+                listed = partitions.table(self.counts.totals.by(*at) for at in partitions.members)
             if len(listed) * len(self.counts.models) > _MOST_SLICES:
                 raise ValueError(
                     f"The {metric.title} is bounded in at most {_MOST_SLICES:,} slices, counted "
@@ -113,12 +116,6 @@ class ScoreProver:
                 listed = partitions.table(self._of_rows(metric, at) for at in partitions.members)
             self._tables[metric] = listed
         return self._tables[metric]
-
-    def _listed(self) -> Totals:
-        """With groups, no slice was counted on the way."""
-        levels = {name: key for name, key in self._rows.keys.items() if name != "group"}
-        rows = np.ones((1, len(self._rows.is_positive)), np.uint8)
-        return self.counts.partitions.count(Totals(levels, {"n": rows}))
 
     def _of_rows(self, metric: Metric, member: tuple[int, ...]) -> Totals:
         """The slices of one partition, each with the metric's sums over its drawn rows."""
