@@ -92,13 +92,13 @@ def _add_up(
         keys.update(levels)
     else:
         if levels:
-            of_scores = sums_for_slices(answers, question.metrics, rule.bins) if rule else {}
+            of_scores = sums_for_slices(answers, rule) if rule else {}
             sliced = partitions.count(Totals(levels, {**sums, **of_scores}))
         if affords_histograms(len(models), len(batch)):
             histograms = _histograms(by_metric, {at: levels[at] for at in with_gaps}, question)
     if rule:
         held = {name: key for name, key in (keys | levels).items() if name != "class"}
-        kept = ScoreCounts.of(answers, held, question.metrics, rule.bins)
+        kept = ScoreCounts.of(answers, held, rule)
     return Counts(
         models=models,
         truth=next(iter(batch.truth.columns), None),

@@ -127,8 +127,7 @@ class Question:
 
     @cached_property
     def score_rule(self) -> ScoreRule | None:
-        asked = self.cutoff, self.lower_is_positive, self.bins
-        return ScoreRule.asked(self.has_scores, self.metrics, *asked)
+        return ScoreRule.of(self)
 
     @property
     def has_truth(self) -> bool:

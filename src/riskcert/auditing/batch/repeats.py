@@ -157,12 +157,11 @@ class RepeatCheck:
             return found[measures.claims[0]].mean(axis=0)
         if (labels := self._labels(rows)) is not None:
             exact = self._question.exact
+            truth = read_labels(labels, exact)
             if (rule := self._question.score_rule) and self._question.given == "scores":
-                known = match(*read_labels(labels, exact), rows[[]], exact, self._question.positive)
+                known = match(*truth, rows[[]], exact, self._question.positive)
                 return rule.misplacement(known.answers.is_positive, rows[self._models])
-            return match(*read_labels(labels, exact), rows[self._models], exact).answers.wrong.mean(
-                axis=0
-            )
+            return match(*truth, rows[self._models], exact).answers.wrong.mean(axis=0)
         mean = np.mean([as_numbers(rows[name]) for name in self._models], axis=0)
         return self._question.losses(mean)
 

@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from riskcert.auditing.scores.rule import ScoreRule
 from riskcert.auditing.totals import Coded, of_metric
 from riskcert.certificate.evidence import Sums
-from riskcert.certificate.metrics import METRICS, Answers, Metric
+from riskcert.certificate.metrics import METRICS, Answers
 from riskcert.certificate.metrics.base import Summary
 
 
@@ -43,21 +44,15 @@ class ScoreCounts:
     rows: Sequence[ScoredRows]
 
     @classmethod
-    def of(
-        cls,
-        answers: Answers,
-        keys: Mapping[Any, Coded],
-        metrics: Sequence[Metric],
-        bins: Sequence[float],
-    ) -> Self:
+    def of(cls, answers: Answers, keys: Mapping[Any, Coded], rule: ScoreRule) -> Self:
         summaries, held = {}, {}
-        for metric in metrics:
+        for metric in rule.metrics:
             if (joint := metric.joint) is None:
                 continue
             lines = metric.scores_in(answers)
             if joint.merged and "group" not in keys:
                 summaries[metric.name] = [
-                    joint.summary(answers.is_positive, s, bins) for s in lines
+                    joint.summary(answers.is_positive, s, rule.bins) for s in lines
                 ]
             else:
                 held[metric.name] = lines
@@ -77,11 +72,11 @@ class ScoreCounts:
         return cls(sum(part.positives for part in parts), summaries, rows)
 
 
-def sums_for_slices(answers: Answers, metrics: Sequence[Metric], bins: Sequence[float]) -> Sums:
+def sums_for_slices(answers: Answers, rule: ScoreRule) -> Sums:
     """What each row adds to its slices, for the metrics on scores whose rows are not held."""
     sums: dict[str, Any] = {}
-    for metric in metrics:
+    for metric in rule.metrics:
         if metric.joint and metric.joint.row_sums:
-            own = metric.joint.row_sums(answers.is_positive, metric.scores_in(answers), bins)
+            own = metric.joint.row_sums(answers.is_positive, metric.scores_in(answers), rule.bins)
             sums |= of_metric(metric.name, own)
     return sums

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ from riskcert.certificate.metrics.calibration import TENTHS
 from riskcert.certificate.theorems.calibration import MOST_BINS
 from riskcert.tabular.cells import as_numbers, spell
 from riskcert.tabular.frames import listing
+
+if TYPE_CHECKING:
+    from riskcert.auditing.batch.question import Question
 
 
 def inner_edges(given: Any) -> list[float]:
@@ -63,24 +66,19 @@ def _own_words(names: Sequence[str]) -> list[list[str]]:
 
 @dataclass(frozen=True, kw_only=True)
 class ScoreRule:
-    """``bins`` are the inner edges of the bins of probabilities."""
+    """``bins`` are the inner edges of the bins of probabilities. ``metrics`` are those claimed."""
 
     cutoff: float | None
     lower_is_positive: bool
     bins: Sequence[float]
+    metrics: Sequence[Metric]
     are_probabilities: bool
 
     @classmethod
-    def asked(
-        cls,
-        has_scores: bool,
-        metrics: Sequence[Metric],
-        cutoff: Any,
-        lower_is_positive: bool,
-        bins: Any,
-    ) -> Self | None:
-        edges = inner_edges(() if bins is None else bins)
-        if not has_scores:
+    def of(cls, asked: "Question") -> Self | None:
+        metrics, cutoff, lower_is_positive = asked.metrics, asked.cutoff, asked.lower_is_positive
+        edges = inner_edges(() if asked.bins is None else asked.bins)
+        if not asked.has_scores:
             needing = [f"The claim {each.name}" for each in metrics if each.needs_scores]
             options = {"--cutoff": cutoff is not None, "--lower-is-positive": lower_is_positive}
             needing += [name for name, given in (options | {"--bins": len(edges)}).items() if given]
@@ -96,6 +94,7 @@ class ScoreRule:
             cutoff=None if cutoff is None else checked_cutoff(cutoff),
             lower_is_positive=bool(lower_is_positive),
             bins=edges or TENTHS,
+            metrics=metrics,
             are_probabilities=any(each.reads == "probabilities" for each in metrics),
         )
 
