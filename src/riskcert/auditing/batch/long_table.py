@@ -29,7 +29,7 @@ class Entries:
     model: dict[str, Coded]
     item: dict[str, Coded]
     value: Coded | NDArray[np.float64]
-    traits: dict[tuple[str, str], Coded]
+    traits: dict[tuple[str, str], Coded | NDArray[np.float64]]
     of_numbers: Mapping[str, NDArray[np.float64]]
 
 
@@ -64,10 +64,10 @@ def entries(batch: Batch, question: Question) -> Entries:
     )
 
 
-def _trait(column: pd.Series, role: str, question: Question) -> Coded:
+def _trait(column: pd.Series, role: str, question: Question) -> Coded | NDArray[np.float64]:
     if role == "truth" and question.measures:
-        # NaN would get no code, and no true number is infinite.
-        return Coded.of(np.arange(len(column)), column.fillna(np.inf).to_numpy())
+        # NaN would differ from itself, and no true number is infinite.
+        return column.fillna(np.inf).to_numpy()
     return Coded.of(*read_labels(column, question.exact and role == "truth"))
 
 
@@ -86,8 +86,13 @@ def widen(parts: Iterable[Entries], question: Question) -> Batch:
         for role in (*_ITEM_ROLES, "model", "items", "judge", "ranks_by")
     }
     for role, name in parts[0].traits:
-        trait = Coded.joined([part.traits[role, name] for part in parts])
-        frames[role][name] = _per_item(trait, item, name)
+        cells: Sequence[Any] = [part.traits[role, name] for part in parts]
+        if isinstance(cells[0], Coded):
+            trait = Coded.joined(cells)
+            codes = _per_item(trait.codes, item, name)
+            frames[role][name] = pd.Categorical.from_codes(codes, trait.levels)
+        else:
+            _per_item(np.concatenate(cells), item, name)
     _check_complete(slot, model, item)
     if isinstance(values[0], Coded):
         columns = _predictions(Coded.joined(values), slot, model, item)
@@ -180,14 +185,15 @@ def _means(scores: NDArray[np.float64], slot: NDArray[np.int64]) -> NDArray[np.f
     return np.bincount(slot, weights=scores) / repeats
 
 
-def _per_item(trait: Coded, item: Coded, column: str) -> pd.Categorical:
+def _per_item(cells: NDArray[Any], item: Coded, column: str) -> NDArray[Any]:
+    """The one value that all the rows of each item have."""
     row = np.empty(len(item.levels), dtype=np.intp)
     row[item.codes] = np.arange(len(item.codes))
-    if (differs := trait.codes != trait.codes[row][item.codes]).any():
+    if (differs := cells != cells[row][item.codes]).any():
         raise ValueError(
             f"Column {column!r} differs between the rows of item "
             f"{str(item.levels[item.codes[np.argmax(differs)]])!r}. In a long table the truth, the "
             "slices and the group belong to the item, so its rows must agree on them. If these "
             f"are different items, add {column!r} to --item (items= takes a frame in Python)."
         )
-    return pd.Categorical.from_codes(trait.codes[row], trait.levels)
+    return cells[row]
