@@ -1,6 +1,7 @@
 """Learners for sequences that some member of a class labels correctly."""
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any
 
 from riskcert.classes import FiniteClass, LittlestoneClass
@@ -24,7 +25,10 @@ class VersionSpaceLearner(OnlineLearner):
     ) -> None:
         self.conservative = conservative
         self.version_space = self._whole = self._consistent = whole_space(hypotheses)
-        self._predictions: dict[Any, int] = {}
+
+    @cached_property
+    def _predictions(self) -> dict[Any, int]:
+        return {}
 
     @property
     @abstractmethod

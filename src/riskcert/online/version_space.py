@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcert.classes.dimensions.tree_search import LittlestoneSolver
 from riskcert.classes.hypotheses.finite import FiniteClass, as_finite_class
 from riskcert.classes.hypotheses.infinite import InfiniteClass
 from riskcert.classes.hypotheses.online_classes import LittlestoneClass, Part
 from riskcert.classes.hypotheses.points import Position
 
 if TYPE_CHECKING:
+    from riskcert.classes.dimensions.tree_search import LittlestoneSolver
     from riskcert.online.game import Transcript
 
 
@@ -217,11 +217,15 @@ class VersionSpace(Space):
 
     def reaches(self, depth: int) -> bool:
         """Whether the dimension is at least ``depth``, which is quicker than finding it."""
-        return LittlestoneSolver.of(self.hypotheses.table).at_least(self.members, depth)
+        return self._solver().at_least(self.members, depth)
 
     def hardest_point(self) -> Any:
-        solver = LittlestoneSolver.of(self.hypotheses.table)
-        return self.hypotheses.index.point(solver.best_point(self.members, self.dimension))
+        return self.hypotheses.index.point(self._solver().best_point(self.members, self.dimension))
+
+    def _solver(self) -> "LittlestoneSolver":
+        from riskcert.classes.dimensions import tree_search  # numba is slow to load
+
+        return tree_search.LittlestoneSolver.of(self.hypotheses.table)
 
     def names(self) -> list[str]:
         """The names of the hypotheses that are left."""

@@ -59,6 +59,8 @@ class _Encoder:
                 return [self.encode(item) for item in value]
             case tuple():
                 return {"tuple": self.encode(list(value))}
+            case frozenset():
+                return {"set": sorted(map(self.encode, value), key=json.dumps)}
             case dict() if all(isinstance(key, str) for key in value):
                 return {"dict": self._encode_values(value)}
         if tag := tag_of(value):
@@ -130,6 +132,10 @@ class Archive:
                 return range(count)
             case {"tuple": list(items)}:
                 return tuple(self._decode(items))
+            case {"set": list(items)}:
+                members = self._decode(items)
+                with parsing():
+                    return frozenset(members)
             case {"dict": dict(values)}:
                 return {key: self._decode(value) for key, value in values.items()}
             case {"skops": str(name), "parts": list(parts)}:

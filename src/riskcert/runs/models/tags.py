@@ -15,7 +15,7 @@ class Kind(NamedTuple):
     """A tag, today's class, and the attributes that are stored.
 
     An estimator has the ``optional`` ones if it is stored fitted, as inside a user's pipeline.
-    Any other ``optional`` field is None where a file lacks it.
+    Any other ``optional`` field has its class's default where a file lacks it.
     """
 
     tag: str
@@ -33,6 +33,8 @@ _FITTED_REGRESSOR = "predictor_ n_features_in_ _names _named _framed"
 _BLEND_MODEL = "classes_ order_ columns_ features_ blend_"
 _KERNEL = "name metric sharpness ridge centres coefficients"
 _LINEAR = "setting slopes offsets"
+_SPACES = "conservative version_space _whole _consistent"
+_MARGIN = "intercept updates _features"
 
 
 def kinds() -> Iterator[Kind]:
@@ -127,7 +129,6 @@ def kinds() -> Iterator[Kind]:
     yield Kind("randomised/1", progressive.Randomised, "models sizes classes_")
 
     # What the shipped compression schemes rebuild.
-    from riskcert.classes.hypotheses import affine, finite_sets
     from riskcert.compression.scheme import Constant
     from riskcert.compression.schemes import boxes
     from riskcert.compression.schemes.neighbours import NearestNeighbour
@@ -135,8 +136,35 @@ def kinds() -> Iterator[Kind]:
     yield Kind("constant/1", Constant, "label")
     yield Kind("box/1", boxes.Box, "lower upper labels")
     yield Kind("nearest-neighbour/1", NearestNeighbour, "points labels")
+
+    # Online learners, and their classes of hypotheses.
+    from riskcert.classes.hypotheses import affine, finite, finite_sets, points, storage
+    from riskcert.compression import from_online
+    from riskcert.online import experts, perceptrons, realizable, version_space, winnow
+
+    yield Kind("finite-class/1", finite.FiniteClass, "table points hypotheses index")
+    yield Kind("point-index/1", points.PointIndex, "names by")
+    yield Kind("bit-table/1", storage.BitTable, "shape _packed")
+    yield Kind("sparse-table/1", storage.SparseTable, "shape _starts _points")
     yield Kind("finite-sets/1", finite_sets.FiniteSets, "size")
+    yield Kind("sets-left/1", finite_sets._Sets, "dimension inside outside")
     yield Kind("affine-subspaces/1", affine.AffineSubspaces, "features dimension")
+    yield Kind("subspaces-left/1", affine._Subspaces, "features most equations inside outside")
+    yield Kind("version-space/1", version_space.VersionSpace, "hypotheses members")
+    yield Kind("infinite-space/1", version_space.InfiniteSpace, "hypotheses part")
+    yield Kind("ordered-soa/1", from_online.OrderedPredictor, "hypotheses examples labels")
+    yield Kind("frozen-learner/1", from_online.FrozenLearner, "learner labels")
+    yield Kind("soa/1", realizable.SOA, _SPACES, "rounds")
+    yield Kind("halving/1", realizable.Halving, _SPACES, "rounds")
+    yield Kind("majority/1", experts.WeightedMajority, "_class experts losses beta", "rounds")
+    yield Kind("winnow/1", winnow.Winnow, "variables _exponents", "rounds")
+    yield Kind("perceptron/1", perceptrons.Perceptron, f"{_MARGIN} weights", "rounds")
+    yield Kind(
+        "kernel-perceptron/1",
+        perceptrons.KernelPerceptron,
+        f"{_MARGIN} kernel gamma degree _rows _signs",
+        "rounds",
+    )
 
     # Those that import scikit-learn.
     from riskcert.compression.schemes.support_vectors import SupportMachine
@@ -181,16 +209,6 @@ def kinds() -> Iterator[Kind]:
     yield Kind("numeric-view/1", views.NumericView, "types medians gappy indicators")
     yield Kind("sparse-view/1", views.SparseView, "width")
     yield Kind("support-machine/1", SupportMachine, "machine")
-
-    # An online learner's predictor, which imports numba, and its class of hypotheses.
-    from riskcert.classes.hypotheses import finite, points, storage
-    from riskcert.compression.from_online import OrderedPredictor
-
-    yield Kind("ordered-soa/1", OrderedPredictor, "hypotheses examples labels")
-    yield Kind("finite-class/1", finite.FiniteClass, "table points hypotheses index")
-    yield Kind("point-index/1", points.PointIndex, "names by")
-    yield Kind("bit-table/1", storage.BitTable, "shape _packed")
-    yield Kind("sparse-table/1", storage.SparseTable, "shape _starts _points")
 
 
 @cache
