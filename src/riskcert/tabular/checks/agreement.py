@@ -9,6 +9,8 @@ from scipy.special import chdtrc, ndtr
 
 Codes = NDArray[np.intp]
 
+# An agreement that luck gives more often than this is never a sign.
+NO_SIGN = 1e-3
 # One pair of values proves little: a step in a smooth trend lies between some two of them.
 _MOST_FROM_A_PAIR = 12.0
 _LEAST_AMONG_NEIGHBOURS = 0.4
@@ -56,10 +58,11 @@ def beyond_neighbours(sharing: Sharing, measured: NDArray[np.float64]) -> Agreem
     order = np.arange(len(sharing.sizes))
     even, odd = _compare(sharing, measured, order), _compare(sharing, measured, order[1:])
     share = (even.share + odd.share) / 2
+    if (chance := max(even.chance, odd.chance)) > NO_SIGN:
+        return Agreement(share, chance)
     # A few steps in a trend part some neighbours, but far more of the values that lie apart.
-    if share < _LEAST_AMONG_NEIGHBOURS * beyond_chance(sharing, measured).share:
-        return Agreement(share, 1.0)
-    return Agreement(share, max(even.chance, odd.chance))
+    is_trend = share < _LEAST_AMONG_NEIGHBOURS * beyond_chance(sharing, measured).share
+    return Agreement(share, 1.0 if is_trend else chance)
 
 
 def beyond_chance(sharing: Sharing, measured: NDArray[np.float64]) -> Agreement:

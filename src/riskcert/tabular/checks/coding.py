@@ -6,9 +6,11 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from riskcert.tabular.cells import MISSING_MARKS, as_measures, as_numbers, spellings
+from riskcert.tabular.cells import MISSING_MARKS, as_measures, as_numbers, null_unless, spellings
 from riskcert.tabular.columns.free_text import is_free_text
 from riskcert.tabular.columns.vectors import DIGEST
 from riskcert.tabular.dates import DAY_FIRST, MONTH_FIRST, as_days
@@ -16,6 +18,7 @@ from riskcert.tabular.dates import DAY_FIRST, MONTH_FIRST, as_days
 Kind = Literal["whole", "fraction", "date", "code", "word"]
 
 _TRIED = 40
+_MARKS = pa.array(sorted(MISSING_MARKS), pa.large_string())
 _DIGIT = re.compile(r"[0-9]")
 
 
@@ -46,9 +49,12 @@ class Coding:
             if not is_text or (len(present) > len(numbers) / 2 and np.abs(present).max() < 2**53):
                 return cls._by_size(numbers, "fraction" if (present % 1).any() else "whole")
         codes, spelled = spellings(column)
-        texts = pd.Series(spelled, dtype="string[pyarrow]").str.strip()
-        merged, values = pd.factorize(texts.mask(texts.str.lower().isin(MISSING_MARKS)))
-        sizes, kind = _sizes(values.to_numpy(dtype=object))
+        texts = pc.utf8_trim_whitespace(pa.array(spelled, pa.large_string()))
+        is_mark = pc.is_in(pc.utf8_lower(texts), _MARKS)
+        encoded = null_unless(pc.invert(is_mark), texts).dictionary_encode()
+        merged = encoded.indices.fill_null(-1).to_numpy().astype(np.intp)
+        values = encoded.dictionary.to_numpy(zero_copy_only=False)
+        sizes, kind = _sizes(values)
         if sizes is not None:
             merged = np.append(np.argsort(np.argsort(sizes, kind="stable")), -1)[merged]
         codes, distinct = merged[codes], values.tolist()

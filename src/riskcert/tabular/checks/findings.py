@@ -102,13 +102,10 @@ def check_subjects(excerpts: Iterable[Excerpt], accept: Collection[str]) -> Scre
             if not covering:
                 raise AssumptionError(_stop(suspect), suspect.name, suspect.splitters)
             accepted[suspect.name if suspect.name in accept else covering[0].name] = None
-        names = [
-            *filter(is_subject_name, excerpt.only or rows.frame),
-            *(each.name for each in tried),
-        ]
-        named |= {
-            name: None for name in names if name not in accept and Suspect(name, rows).looks_like_id
-        }
+        by_name = filter(is_subject_name, excerpt.only or rows.frame)
+        for each in [*(Suspect(name, rows) for name in by_name), *tried]:
+            if each.name not in accept and each.looks_like_id:
+                named[each.name] = None
     for name in accepted:
         found.accept(
             name,

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcert.tabular.checks.agreement import (
+    NO_SIGN,
     Agreement,
     Codes,
     Matches,
@@ -33,7 +34,7 @@ FEWEST_SUBJECTS = 8
 # unless there are many.
 _MANY_CODES, _MANY_WORDS = 20, 100
 # How often luck may pass for a sign, in a column with a telling name and in all others together.
-_FALSE_SIGN_NAMED, _FALSE_SIGN = 1e-3, 1e-4
+_FALSE_SIGN_NAMED, _FALSE_SIGN = NO_SIGN, 1e-4
 # How much related rows must add to the variance of a mean, as a share of it, to stop a run.
 _HARM_OF_IDS, _HARM_OF_MEASUREMENTS = 0.25, 0.5
 _LARGEST_SUBJECT = 30
@@ -111,7 +112,7 @@ class Suspect:
     @cached_property
     def signs(self) -> list[str]:
         """Why the column names subjects, in words; nothing if it does not seem to."""
-        if len(self.sharing.sizes) < FEWEST_SUBJECTS or not self._is_plausible:
+        if not self._is_plausible or len(self.sharing.sizes) < FEWEST_SUBJECTS:
             return []
         if self.repeats_by_nature:
             return []
