@@ -177,7 +177,8 @@ def main():
             print(large_row(name), flush=True)
         return
     for search, *_ in SIDES.values():
-        search(family("rectangles:4"))
+        # Of a named family, a dimension may be known without the kernel that is to be timed.
+        search(FiniteClass(matrix_of("random:64:16:0.5")))
     print("| Dimension | Class | Size | Value | riskcert | Baseline | Ratio |")
     print("|---|---|---|---|---|---|---|")
     for kind, names in INSTANCES.items():
