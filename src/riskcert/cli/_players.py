@@ -1,5 +1,6 @@
 """People at the terminal on either side of the game, and sequences from a file."""
 
+import math
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -62,7 +63,7 @@ def _extent(space: Space | None) -> dict[str, int | None]:
     """The size and dimension of a part. A size of None is infinite."""
     if space is None:
         return {"hypotheses": 0, "littlestone": -1}
-    size = len(space) if isinstance(space, VersionSpace) else 1 if space.settled else None
+    size = None if space.size == math.inf else int(space.size)
     return {"hypotheses": size, "littlestone": space.dimension}
 
 
