@@ -14,6 +14,7 @@ from riskcert.certificate.assumptions import assumptions
 from riskcert.report.card import model_card
 from riskcert.report.html import render
 from riskcert.report.summary import summary
+from riskcert.report.units import PLAIN
 
 ROWS = np.arange(1000)
 WARNING, ACCEPTED = "Column 'patient' is named like an id.", "Rows of one 'site' are independent."
@@ -149,3 +150,15 @@ def test_no_view_hides_an_alarm_that_waits_for_a_label():
 def test_a_summary_says_how_many_runs_it_pays_for(name):
     assert "--attempts K" in summary(stored(name))[-1]
     assert "pays for 4 runs" in summary(stored(name).as_one_of(4, 0.2))[-1]
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper", "sizes"),
+    [
+        (0.1239, 0.4561, ("12.3", "45.7")),
+        (-0.4561, -0.1239, ("45.7", "12.3")),
+        (-0.1231, 0.4561, ("12.4", "45.7")),
+    ],
+)
+def test_the_sizes_of_a_difference_are_rounded_outward(lower, upper, sizes):
+    assert PLAIN.sizes(lower, upper) == sizes
